@@ -1,0 +1,291 @@
+//! The one ordered stream of everything seen during a run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ChangeKind, Problem};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RunEvent"))]
+pub struct Event {
+    /// Counts up from 1, without gaps.
+    pub seq: u64,
+    /// Since the run started. Never decreases.
+    pub time_ms: u64,
+    /// The process's id inside the sandbox, or 0 where no one process is known to be behind the event.
+    pub pid: u32,
+    #[serde(flatten)]
+    pub detail: Detail,
+    /// Why this event is ordinary, if it is. Views fold such events away.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub routine: Option<String>,
+}
+
+/// What a sensor saw, before it has its place in the stream.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sighting {
+    pub pid: u32,
+    pub detail: Detail,
+}
+
+impl From<Detail> for Sighting {
+    fn from(detail: Detail) -> Self {
+        Self { pid: 0, detail }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Detail {
+    Output(Output),
+    /// A process that is still a copy of its parent. One whose first act is an exec has no `fork` event.
+    Fork {
+        parent: u32,
+    },
+    Exec(Exec),
+    Exit(Exit),
+    File(FileAttempt),
+    /// A file on disk now differs from how the run found it.
+    Change(LiveChange),
+    Network(NetworkAttempt),
+    Syscall(Syscall),
+    Sample(Sample),
+    /// The user paused, resumed or extended the run.
+    State(RunState),
+    Notice(Problem),
+}
+
+/// How an attempt turned out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum AttemptResult {
+    Allowed,
+    Blocked,
+    Missing,
+    Decoy,
+    Faked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Attempt {
+    pub result: AttemptResult,
+    /// Why, in plain words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub reason: Option<String>,
+}
+
+impl Attempt {
+    pub const ALLOWED: Self = Self { result: AttemptResult::Allowed, reason: None };
+    pub const MISSING: Self = Self { result: AttemptResult::Missing, reason: None };
+
+    pub fn blocked(reason: impl Into<String>) -> Self {
+        Self { result: AttemptResult::Blocked, reason: Some(reason.into()) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Output {
+    pub stream: Stream,
+    #[serde(flatten)]
+    pub chunk: Chunk,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+    Terminal,
+}
+
+/// Exact bytes: `text` where they are valid UTF-8, `base64` where not.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Chunk {
+    Text(String),
+    Base64(
+        #[serde(with = "base64_bytes")]
+        #[cfg_attr(test, ts(type = "string"))]
+        Vec<u8>,
+    ),
+}
+
+impl Chunk {
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Base64(bytes) => bytes,
+        }
+    }
+}
+
+impl From<Vec<u8>> for Chunk {
+    fn from(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Base64(error.into_bytes()), Self::Text)
+    }
+}
+
+mod base64_bytes {
+    use base64::prelude::*;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Exec {
+    /// 1 is Belljar's own init, the parent of the command.
+    pub parent: u32,
+    /// The file that was asked for. Unlike `argv[0]`, the program can't choose it freely.
+    pub path: String,
+    pub argv: Vec<String>,
+    #[serde(flatten)]
+    pub attempt: Attempt,
+}
+
+/// A process ended. Both fields are absent when the kernel did not say how.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Exit {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct FileAttempt {
+    pub operation: FileOperation,
+    /// Absolute, as the program sees it.
+    pub path: String,
+    /// The new name of a rename, what a link points at, or where an opened path really leads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// The new mode of a `chmod`, in octal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+    #[serde(flatten)]
+    pub attempt: Attempt,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum FileOperation {
+    Read,
+    /// Opened a folder.
+    List,
+    Write,
+    Create,
+    Mkdir,
+    Delete,
+    Rename,
+    Link,
+    Symlink,
+    Chmod,
+    Chown,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct LiveChange {
+    /// Written as in a report's `changes`.
+    pub path: String,
+    /// Against the start of the run. Null once the path is back to how it began, like a removed temporary file.
+    pub change: Option<ChangeKind>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct NetworkAttempt {
+    pub operation: NetworkOperation,
+    pub protocol: Protocol,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// An IP address, a socket's path, or `@name` for an abstract socket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// 0 for a socket that has no ports.
+    pub port: u16,
+    #[serde(flatten)]
+    pub attempt: Attempt,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum NetworkOperation {
+    Lookup,
+    Connect,
+    Send,
+    Bind,
+    Listen,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    Tcp,
+    Udp,
+    Dns,
+    Unix,
+    Netlink,
+    Other,
+}
+
+/// A refused system call or, with `--trace all`, any call.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Syscall {
+    pub name: String,
+    /// The six argument registers, in hexadecimal.
+    pub args: Vec<String>,
+    /// The error the program got, such as `EPERM`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errno: Option<String>,
+    /// What a traced call returned, if it succeeded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returned: Option<i64>,
+    #[serde(flatten)]
+    pub attempt: Attempt,
+}
+
+/// What the whole process tree is using.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Sample {
+    /// Since the last sample. 100 is one core.
+    pub cpu_percent: u32,
+    /// Since the start.
+    pub cpu_ms: u64,
+    pub memory_bytes: u64,
+    /// Threads count too.
+    pub processes: u64,
+    pub disk_bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RunState {
+    pub paused: bool,
+    /// Time counted against the limit so far. Pauses don't count.
+    pub elapsed_ms: u64,
+    pub time_limit_ms: u64,
+    pub cpu_limit_ms: u64,
+}

@@ -1,0 +1,20 @@
+//! Profiles, events and reports as plain data, with no I/O.
+//!
+//! These types are the JSON that scripts read and that the store keeps, so a field is never renamed or
+//! removed. `ui/src/model.ts` is generated from them.
+
+mod event;
+mod problem;
+mod profile;
+mod project;
+mod report;
+pub mod text;
+#[cfg(test)]
+mod typescript;
+pub mod units;
+
+pub use event::*;
+pub use problem::*;
+pub use profile::*;
+pub use project::*;
+pub use report::*;

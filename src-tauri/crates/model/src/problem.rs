@@ -1,0 +1,81 @@
+//! What goes wrong, in a form that every front end can show.
+
+use std::{fmt, io};
+
+use serde::{Deserialize, Serialize};
+
+/// A failure, or a warning of one: the step and its cause, then what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Problem {
+    pub code: ProblemCode,
+    pub message: String,
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemCode {
+    /// The path is missing, unreadable or of a kind that can't be run.
+    BadPath,
+    /// The path holds the user's home or Belljar's own data.
+    PathTooWide,
+    NoCommand,
+    MissingProgram,
+    /// A script has CRLF line ends or a byte order mark that its interpreter rejects.
+    ScriptEncoding,
+    BadProfile,
+    BadOption,
+    NoBubblewrap,
+    NoUserNamespaces,
+    DiskFull,
+    WantsDisplay,
+    WantsNetwork,
+    ThirtyTwoBit,
+    /// A part of the project, or of the record, is missing.
+    Incomplete,
+    /// The sandbox could not be built, or broke.
+    Sandbox,
+    /// One of Belljar's own files could not be read or written.
+    Storage,
+}
+
+impl Problem {
+    pub fn new(code: ProblemCode, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { code, message: message.into(), remedy: remedy.into() }
+    }
+
+    /// A failure on one of Belljar's own files. `step` completes "Could not …".
+    pub fn storage(step: &str, error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::new(
+                ProblemCode::DiskFull,
+                format!("Could not {step}: the disk is full."),
+                "Free some space, or set XDG_DATA_HOME to a folder on another disk.",
+            ),
+            _ => Self::new(
+                ProblemCode::Storage,
+                format!("Could not {step}: {}.", crate::text::cause(error)),
+                "Check that the folder is yours and writable, or set XDG_DATA_HOME to one that is.",
+            ),
+        }
+    }
+
+    /// A failure while building or watching the sandbox. `step` completes "Could not …".
+    pub fn sandbox(step: &str, cause: impl fmt::Display) -> Self {
+        Self::new(
+            ProblemCode::Sandbox,
+            format!("Could not {step}: {cause}."),
+            "Run `belljar doctor` to see which layer this system lacks.",
+        )
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.message, self.remedy)
+    }
+}
+
+impl std::error::Error for Problem {}

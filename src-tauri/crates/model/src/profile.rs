@@ -1,0 +1,90 @@
+//! What a run may see, reach and use.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Problem, units};
+
+/// A profile with every inherited value filled in.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Profile {
+    pub name: String,
+    /// What it is for.
+    pub summary: String,
+    /// The file it came from. Null for a built-in profile.
+    pub file: Option<String>,
+    pub project: ProjectAccess,
+    /// Whether the toolchains in the user's home are shared, read-only.
+    pub toolchains: bool,
+    pub network: NetworkMode,
+    pub limits: Limits,
+    pub env: BTreeMap<String, String>,
+    /// A sentence on the files that the code can see.
+    pub sees: String,
+    /// A sentence on the network that the code can reach.
+    pub reaches: String,
+}
+
+/// The profiles that loaded, the default first, and why the others did not.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ProfileList {
+    pub profiles: Vec<Profile>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum ProjectAccess {
+    CopyOnWrite,
+    ReadOnly,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum NetworkMode {
+    None,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Limits {
+    pub time_ms: u64,
+    pub cpu_ms: u64,
+    pub memory_bytes: u64,
+    /// Threads count too.
+    pub processes: u64,
+    pub disk_bytes: u64,
+    pub output_bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Time,
+    Cpu,
+    Memory,
+    Processes,
+    Disk,
+    Output,
+}
+
+impl Limits {
+    /// One limit with its value, such as "memory limit (512 MiB)".
+    pub fn describe(&self, limit: Limit) -> String {
+        let (name, value) = match limit {
+            Limit::Time => ("time", units::show_duration(self.time_ms)),
+            Limit::Cpu => ("CPU time", units::show_duration(self.cpu_ms)),
+            Limit::Memory => ("memory", units::show_size(self.memory_bytes)),
+            Limit::Processes => ("processes", format!("{}, threads included", self.processes)),
+            Limit::Disk => ("disk", units::show_size(self.disk_bytes)),
+            Limit::Output => ("output", units::show_size(self.output_bytes)),
+        };
+        format!("{name} limit ({value})")
+    }
+}

@@ -1,0 +1,56 @@
+//! What is known before anything runs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{LayerState, Problem};
+
+/// A dropped folder or file, looked at without running any of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Project {
+    pub name: String,
+    /// For display only: bytes that are not UTF-8 are escaped.
+    pub path: String,
+    pub kind: ProjectKind,
+    /// For a file, the folder that "include its folder" would add. Null where that folder may not be shared.
+    pub folder: Option<String>,
+    /// The likeliest first. The last is always "Open a shell here".
+    pub commands: Vec<Suggestion>,
+    pub notices: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum ProjectKind {
+    Folder,
+    File,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Suggestion {
+    pub label: String,
+    /// As it would be typed in a shell.
+    pub line: String,
+    /// The program that it needs and this machine lacks.
+    pub missing: Option<Problem>,
+}
+
+/// One line of `belljar doctor`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Check {
+    pub name: String,
+    pub state: LayerState,
+    pub detail: String,
+    pub remedy: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Diagnosis {
+    /// Whether a sandbox could be started.
+    pub ok: bool,
+    pub checks: Vec<Check>,
+}

@@ -1,0 +1,246 @@
+//! What a run was, and how it ended.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Limit, Problem, Profile};
+
+/// The `format` of a report, and the version of a stored run.
+pub const FORMAT: u32 = 1;
+
+/// What is known of a run from its start.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RunInfo {
+    pub format: u32,
+    pub id: String,
+    /// Milliseconds since 1970, UTC.
+    pub started_at_ms: u64,
+    /// The folder or file that was given.
+    pub path: String,
+    pub command: Vec<String>,
+    pub profile: Profile,
+    pub layers: Layers,
+    /// The home folder as the program sees it.
+    pub home: String,
+    pub trace_all: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Report {
+    #[serde(flatten)]
+    pub info: RunInfo,
+    pub outcome: Outcome,
+    /// The outcome as a sentence.
+    pub summary: String,
+    pub usage: Usage,
+    pub changes: Vec<Change>,
+    pub counts: Counts,
+    /// Calls by name: the refused ones or, with `--trace all`, every one.
+    pub syscalls: BTreeMap<String, u64>,
+    pub notices: Vec<Problem>,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    pub dropped_events: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Outcome {
+    Exited {
+        code: i32,
+    },
+    Signalled {
+        signal: i32,
+    },
+    /// The user stopped it.
+    Stopped,
+    /// Belljar could not go on. A notice says why.
+    Interrupted,
+    Limit {
+        limit: Limit,
+    },
+}
+
+/// What was really in force, as read back from inside the sandbox.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Layers {
+    pub bubblewrap: BubblewrapLayer,
+    pub landlock: LandlockLayer,
+    pub seccomp: Layer,
+    pub workspace: WorkspaceLayer,
+    pub network: Layer,
+    pub limits: Layer,
+}
+
+impl Layers {
+    /// Each layer with its name, outermost first.
+    pub fn named(&self) -> [(&'static str, &Layer); 6] {
+        [
+            ("bubblewrap", &self.bubblewrap.layer),
+            ("Landlock", &self.landlock.layer),
+            ("seccomp", &self.seccomp),
+            ("workspace", &self.workspace.layer),
+            ("network", &self.network),
+            ("limits", &self.limits),
+        ]
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Layer {
+    pub state: LayerState,
+    pub detail: String,
+}
+
+impl Layer {
+    pub fn new(state: LayerState, detail: impl Into<String>) -> Self {
+        Self { state, detail: detail.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum LayerState {
+    On,
+    Partial,
+    Off,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct BubblewrapLayer {
+    #[serde(flatten)]
+    pub layer: Layer,
+    /// The namespaces found to differ from Belljar's own.
+    pub namespaces: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct LandlockLayer {
+    #[serde(flatten)]
+    pub layer: Layer,
+    /// The ABI in use. 0 without Landlock.
+    pub abi: u32,
+    pub files: bool,
+    pub scopes: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct WorkspaceLayer {
+    #[serde(flatten)]
+    pub layer: Layer,
+    pub mode: WorkspaceMode,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum WorkspaceMode {
+    Overlay,
+    Copy,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Usage {
+    /// Pauses don't count.
+    pub wall_ms: u64,
+    pub cpu_ms: u64,
+    pub peak_memory_bytes: u64,
+    pub peak_processes: u64,
+    pub disk_bytes: u64,
+    pub output_bytes: u64,
+}
+
+/// Numbers of events. The last three leave routine ones out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Counts {
+    pub events: u64,
+    pub routine: u64,
+    pub processes: u64,
+    pub blocked_files: u64,
+    pub blocked_network: u64,
+    pub refused_syscalls: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Change {
+    /// Relative inside the project, `~/…` in the home, absolute elsewhere.
+    pub path: String,
+    pub change: ChangeKind,
+    /// The old path of a renamed file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(rename = "type")]
+    pub entry: EntryKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum EntryKind {
+    File,
+    Directory,
+    Symlink,
+    /// A FIFO, socket or device.
+    Special,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Dangerous,
+    Suspicious,
+    Inconclusive,
+    Quiet,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub summary: String,
+    /// The `seq` of each piece of evidence.
+    pub events: Vec<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Dangerous,
+    Suspicious,
+    Note,
+}
+
+/// What a front end receives from a run, in order. `Finished` comes once, last.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Update {
+    Events(Vec<crate::Event>),
+    Finished(Box<Report>),
+}

@@ -1,0 +1,32 @@
+//! Generates `ui/src/model.ts`, and checks that it is current.
+
+use ts_rs::{Config, TS};
+
+use crate::*;
+
+macro_rules! declarations {
+    ($($name:ty),* $(,)?) => {{
+        let config = Config::new().with_large_int("number");
+        [$(format!("{}export {}\n", <$name>::docs().unwrap_or_default(), <$name>::decl(&config))),*]
+    }};
+}
+
+#[test]
+fn the_typescript_types_are_current() {
+    #[rustfmt::skip]
+    let declarations = declarations![
+        Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, Stream, Chunk, Exec, Exit,
+        FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
+        RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
+        Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
+        LandlockLayer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
+        Finding, Severity, Update,
+    ];
+    let update = "UPDATE_TYPES=1 cargo test -p belljar-model";
+    let generated = format!("// Generated from the Rust types by `{update}`.\n\n{}", declarations.join("\n"));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/model.ts");
+    if std::env::var_os("UPDATE_TYPES").is_some() {
+        std::fs::write(path, &generated).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == generated, "ui/src/model.ts is stale: run `{update}`");
+}

@@ -1,0 +1,347 @@
+// Generated from the Rust types by `UPDATE_TYPES=1 cargo test -p belljar-model`.
+
+/**
+ * A failure, or a warning of one: the step and its cause, then what to do about it.
+ */
+export type Problem = { code: ProblemCode, message: string, remedy: string, };
+
+export type ProblemCode = "bad_path" | "path_too_wide" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+
+export type RunEvent = { 
+/**
+ * Counts up from 1, without gaps.
+ */
+seq: number, 
+/**
+ * Since the run started. Never decreases.
+ */
+time_ms: number, 
+/**
+ * The process's id inside the sandbox, or 0 where no one process is known to be behind the event.
+ */
+pid: number, 
+/**
+ * Why this event is ordinary, if it is. Views fold such events away.
+ */
+routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem);
+
+export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem;
+
+/**
+ * How an attempt turned out.
+ */
+export type AttemptResult = "allowed" | "blocked" | "missing" | "decoy" | "faked";
+
+export type Attempt = { result: AttemptResult, 
+/**
+ * Why, in plain words.
+ */
+reason?: string, };
+
+export type Output = { stream: Stream, } & ({ "text": string } | { "base64": string });
+
+export type Stream = "stdout" | "stderr" | "terminal";
+
+/**
+ * Exact bytes: `text` where they are valid UTF-8, `base64` where not.
+ */
+export type Chunk = { "text": string } | { "base64": string };
+
+export type Exec = { 
+/**
+ * 1 is Belljar's own init, the parent of the command.
+ */
+parent: number, 
+/**
+ * The file that was asked for. Unlike `argv[0]`, the program can't choose it freely.
+ */
+path: string, argv: Array<string>, result: AttemptResult, 
+/**
+ * Why, in plain words.
+ */
+reason?: string, };
+
+/**
+ * A process ended. Both fields are absent when the kernel did not say how.
+ */
+export type Exit = { code?: number, signal?: number, };
+
+export type FileAttempt = { operation: FileOperation, 
+/**
+ * Absolute, as the program sees it.
+ */
+path: string, 
+/**
+ * The new name of a rename, what a link points at, or where an opened path really leads.
+ */
+target?: string, 
+/**
+ * The new mode of a `chmod`, in octal.
+ */
+mode?: string, result: AttemptResult, 
+/**
+ * Why, in plain words.
+ */
+reason?: string, };
+
+export type FileOperation = "read" | "list" | "write" | "create" | "mkdir" | "delete" | "rename" | "link" | "symlink" | "chmod" | "chown";
+
+export type LiveChange = { 
+/**
+ * Written as in a report's `changes`.
+ */
+path: string, 
+/**
+ * Against the start of the run. Null once the path is back to how it began, like a removed temporary file.
+ */
+change: ChangeKind | null, };
+
+export type NetworkAttempt = { operation: NetworkOperation, protocol: Protocol, host?: string, 
+/**
+ * An IP address, a socket's path, or `@name` for an abstract socket.
+ */
+address?: string, 
+/**
+ * 0 for a socket that has no ports.
+ */
+port: number, result: AttemptResult, 
+/**
+ * Why, in plain words.
+ */
+reason?: string, };
+
+export type NetworkOperation = "lookup" | "connect" | "send" | "bind" | "listen";
+
+export type Protocol = "tcp" | "udp" | "dns" | "unix" | "netlink" | "other";
+
+/**
+ * A refused system call or, with `--trace all`, any call.
+ */
+export type Syscall = { name: string, 
+/**
+ * The six argument registers, in hexadecimal.
+ */
+args: Array<string>, 
+/**
+ * The error the program got, such as `EPERM`.
+ */
+errno?: string, 
+/**
+ * What a traced call returned, if it succeeded.
+ */
+returned?: number, result: AttemptResult, 
+/**
+ * Why, in plain words.
+ */
+reason?: string, };
+
+/**
+ * What the whole process tree is using.
+ */
+export type Sample = { 
+/**
+ * Since the last sample. 100 is one core.
+ */
+cpu_percent: number, 
+/**
+ * Since the start.
+ */
+cpu_ms: number, memory_bytes: number, 
+/**
+ * Threads count too.
+ */
+processes: number, disk_bytes: number, };
+
+export type RunState = { paused: boolean, 
+/**
+ * Time counted against the limit so far. Pauses don't count.
+ */
+elapsed_ms: number, time_limit_ms: number, cpu_limit_ms: number, };
+
+/**
+ * A profile with every inherited value filled in.
+ */
+export type Profile = { name: string, 
+/**
+ * What it is for.
+ */
+summary: string, 
+/**
+ * The file it came from. Null for a built-in profile.
+ */
+file: string | null, project: ProjectAccess, 
+/**
+ * Whether the toolchains in the user's home are shared, read-only.
+ */
+toolchains: boolean, network: NetworkMode, limits: Limits, env: { [key in string]: string }, 
+/**
+ * A sentence on the files that the code can see.
+ */
+sees: string, 
+/**
+ * A sentence on the network that the code can reach.
+ */
+reaches: string, };
+
+/**
+ * The profiles that loaded, the default first, and why the others did not.
+ */
+export type ProfileList = { profiles: Array<Profile>, problems: Array<Problem>, };
+
+export type ProjectAccess = "copy-on-write" | "read-only";
+
+export type NetworkMode = "none";
+
+export type Limits = { time_ms: number, cpu_ms: number, memory_bytes: number, 
+/**
+ * Threads count too.
+ */
+processes: number, disk_bytes: number, output_bytes: number, };
+
+export type Limit = "time" | "cpu" | "memory" | "processes" | "disk" | "output";
+
+/**
+ * A dropped folder or file, looked at without running any of it.
+ */
+export type Project = { name: string, 
+/**
+ * For display only: bytes that are not UTF-8 are escaped.
+ */
+path: string, kind: ProjectKind, 
+/**
+ * For a file, the folder that "include its folder" would add. Null where that folder may not be shared.
+ */
+folder: string | null, 
+/**
+ * The likeliest first. The last is always "Open a shell here".
+ */
+commands: Array<Suggestion>, notices: Array<Problem>, };
+
+export type ProjectKind = "folder" | "file";
+
+export type Suggestion = { label: string, 
+/**
+ * As it would be typed in a shell.
+ */
+line: string, 
+/**
+ * The program that it needs and this machine lacks.
+ */
+missing: Problem | null, };
+
+/**
+ * One line of `belljar doctor`.
+ */
+export type Check = { name: string, state: LayerState, detail: string, remedy: string | null, };
+
+export type Diagnosis = { 
+/**
+ * Whether a sandbox could be started.
+ */
+ok: boolean, checks: Array<Check>, };
+
+/**
+ * What is known of a run from its start.
+ */
+export type RunInfo = { format: number, id: string, 
+/**
+ * Milliseconds since 1970, UTC.
+ */
+started_at_ms: number, 
+/**
+ * The folder or file that was given.
+ */
+path: string, command: Array<string>, profile: Profile, layers: Layers, 
+/**
+ * The home folder as the program sees it.
+ */
+home: string, trace_all: boolean, };
+
+export type Report = { outcome: Outcome, 
+/**
+ * The outcome as a sentence.
+ */
+summary: string, usage: Usage, changes: Array<Change>, counts: Counts, 
+/**
+ * Calls by name: the refused ones or, with `--trace all`, every one.
+ */
+syscalls: { [key in string]: number }, notices: Array<Problem>, verdict: Verdict, findings: Array<Finding>, dropped_events: number, format: number, id: string, 
+/**
+ * Milliseconds since 1970, UTC.
+ */
+started_at_ms: number, 
+/**
+ * The folder or file that was given.
+ */
+path: string, command: Array<string>, profile: Profile, layers: Layers, 
+/**
+ * The home folder as the program sees it.
+ */
+home: string, trace_all: boolean, };
+
+export type Outcome = { "kind": "exited", code: number, } | { "kind": "signalled", signal: number, } | { "kind": "stopped" } | { "kind": "interrupted" } | { "kind": "limit", limit: Limit, };
+
+/**
+ * What was really in force, as read back from inside the sandbox.
+ */
+export type Layers = { bubblewrap: BubblewrapLayer, landlock: LandlockLayer, seccomp: Layer, workspace: WorkspaceLayer, network: Layer, limits: Layer, };
+
+export type Layer = { state: LayerState, detail: string, };
+
+export type LayerState = "on" | "partial" | "off";
+
+export type BubblewrapLayer = { 
+/**
+ * The namespaces found to differ from Belljar's own.
+ */
+namespaces: Array<string>, state: LayerState, detail: string, };
+
+export type LandlockLayer = { 
+/**
+ * The ABI in use. 0 without Landlock.
+ */
+abi: number, files: boolean, scopes: boolean, state: LayerState, detail: string, };
+
+export type WorkspaceLayer = { mode: WorkspaceMode, state: LayerState, detail: string, };
+
+export type WorkspaceMode = "overlay" | "copy";
+
+export type Usage = { 
+/**
+ * Pauses don't count.
+ */
+wall_ms: number, cpu_ms: number, peak_memory_bytes: number, peak_processes: number, disk_bytes: number, output_bytes: number, };
+
+/**
+ * Numbers of events. The last three leave routine ones out.
+ */
+export type Counts = { events: number, routine: number, processes: number, blocked_files: number, blocked_network: number, refused_syscalls: number, };
+
+export type Change = { 
+/**
+ * Relative inside the project, `~/…` in the home, absolute elsewhere.
+ */
+path: string, change: ChangeKind, 
+/**
+ * The old path of a renamed file.
+ */
+from?: string, type: EntryKind, };
+
+export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
+
+export type EntryKind = "file" | "directory" | "symlink" | "special";
+
+export type Verdict = "dangerous" | "suspicious" | "inconclusive" | "quiet";
+
+export type Finding = { rule: string, severity: Severity, summary: string, 
+/**
+ * The `seq` of each piece of evidence.
+ */
+events: Array<number>, };
+
+export type Severity = "dangerous" | "suspicious" | "note";
+
+/**
+ * What a front end receives from a run, in order. `Finished` comes once, last.
+ */
+export type Update = { "events": Array<RunEvent> } | { "finished": Report };
