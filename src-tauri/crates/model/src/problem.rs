@@ -62,6 +62,27 @@ impl Problem {
         }
     }
 
+    /// A path that the user gave can't be opened.
+    pub fn unreadable(path: &str, error: &io::Error) -> Self {
+        let remedy = match error.kind() {
+            io::ErrorKind::PermissionDenied => "Make it readable, or copy it to a folder of your own.",
+            _ => "Check the path.",
+        };
+        Self::new(
+            ProblemCode::BadPath,
+            format!("Could not read {path}: {}.", crate::text::cause(error)),
+            remedy,
+        )
+    }
+
+    pub fn thirty_two_bit(program: &str) -> Self {
+        Self::new(
+            ProblemCode::ThirtyTwoBit,
+            format!("`{program}` is 32-bit code, whose system calls Belljar can't watch and so refuses."),
+            "Use a 64-bit build of it, or a virtual machine.",
+        )
+    }
+
     /// A failure while building or watching the sandbox. `step` completes "Could not …".
     pub fn sandbox(step: &str, cause: impl fmt::Display) -> Self {
         Self::new(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Problem, units};
+use crate::{Problem, Usage, units};
 
 /// A profile with every inherited value filled in.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +75,19 @@ pub enum Limit {
 }
 
 impl Limits {
+    /// The limit that this use goes past, if any. Time is the clock's to enforce.
+    pub fn passed_by(&self, usage: &Usage) -> Option<Limit> {
+        let passed = [
+            (Limit::Processes, usage.peak_processes > self.processes),
+            (Limit::Memory, usage.peak_memory_bytes > self.memory_bytes),
+            // The kernel stops any one file at exactly this size.
+            (Limit::Disk, usage.disk_bytes >= self.disk_bytes),
+            (Limit::Output, usage.output_bytes > self.output_bytes),
+            (Limit::Cpu, usage.cpu_ms > self.cpu_ms),
+        ];
+        passed.into_iter().find_map(|(limit, passed)| passed.then_some(limit))
+    }
+
     /// One limit with its value, such as "memory limit (512 MiB)".
     pub fn describe(&self, limit: Limit) -> String {
         let (name, value) = match limit {

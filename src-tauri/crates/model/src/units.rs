@@ -27,6 +27,11 @@ pub fn parse_duration(text: &str) -> Result<u64, String> {
     parse(text, factor).ok_or_else(|| format!("`{text}` is not a time above zero, such as 30s, 10m or 2h"))
 }
 
+pub fn parse_count(text: &str) -> Result<u64, String> {
+    let count = text.trim().parse::<u32>().ok().filter(|count| *count > 0);
+    count.map(u64::from).ok_or_else(|| format!("`{text}` is not a whole number above zero"))
+}
+
 fn parse(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<u64> {
     /// Sums of limits must not overflow, and JavaScript must read them exactly.
     const LARGEST: f64 = (1u64 << 52) as f64;

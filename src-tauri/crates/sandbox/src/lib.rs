@@ -1,1 +1,34 @@
+//! Launches, confines and observes one program.
+//!
+//! The host side builds a [`View`] and a [`Workspace`], and [`launch`] starts bubblewrap with them. Inside,
+//! this same binary runs as init, applies limits, Landlock and seccomp, and starts the command.
 
+mod bubblewrap;
+mod filter;
+mod init;
+mod launch;
+mod layers;
+mod meter;
+mod observe;
+mod policy;
+mod pretend;
+mod procfs;
+pub mod script;
+#[allow(unsafe_code)]
+mod sys;
+mod view;
+mod wire;
+mod workspace;
+
+pub use bubblewrap::Bubblewrap;
+pub use init::enter_init_if_asked;
+pub use launch::{Plan, ProcessTree, Sandbox, Streams, launch};
+pub use meter::{Meter, Reading};
+pub use observe::{Ending, Origins};
+pub use policy::routine_refusals;
+pub use view::{Host, PROJECT, Toolchain, View, matches};
+pub use wire::{Stdio, TerminalSize};
+pub use workspace::{DiskMeter, LiveChanges, Source, Workspace, remove_all};
+
+/// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
+pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;

@@ -1,0 +1,175 @@
+//! Finding bubblewrap, and writing its command line.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs::File,
+    io::{self, Seek, Write},
+    os::fd::{AsRawFd, OwnedFd},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use belljar_model::{Limits, Problem, ProblemCode, WorkspaceMode, text};
+use rustix::fs::MemfdFlags;
+
+use crate::{
+    script::is_executable,
+    view::{HOST_NAME, Host, INIT, Mount, PROJECT, View},
+    workspace::Workspace,
+};
+
+const INSTALL: &str = "Install it with `sudo apt install bubblewrap`, or your distribution's equivalent, or set \
+                       BELLJAR_BWRAP to a working one. Nothing runs without it.";
+
+#[derive(Debug, Clone)]
+pub struct Bubblewrap {
+    pub path: PathBuf,
+    /// Its `--help`, which shows the options that this version has.
+    help: String,
+}
+
+impl Bubblewrap {
+    pub fn find(host: &Host) -> Result<Self, Problem> {
+        let missing = |message: String| Problem::new(ProblemCode::NoBubblewrap, message, INSTALL);
+        // The system's comes first: PATH can hold a folder of the project's, such as an activated venv.
+        let folders = [PathBuf::from("/usr/bin")].into_iter().chain(host.path());
+        let path = match host.variable("BELLJAR_BWRAP") {
+            Some(path) => PathBuf::from(path),
+            None => folders.map(|folder| folder.join("bwrap")).find(|path| is_executable(path)).ok_or_else(
+                || missing("bubblewrap (`bwrap`), which builds the sandbox, is not installed.".to_owned()),
+            )?,
+        };
+        let shown = text::from_os(&path);
+        let output = Command::new(&path).arg("--help").stdin(Stdio::null()).output();
+        let output = output.map_err(|error| {
+            missing(format!("Could not start bubblewrap at {shown}: {}.", text::cause(&error)))
+        })?;
+        let found = Self { path, help: String::from_utf8_lossy(&output.stdout).into_owned() };
+        if found.has("--as-pid-1") {
+            Ok(found)
+        } else {
+            Err(missing(format!("{shown} is not a working bubblewrap.")))
+        }
+    }
+
+    fn has(&self, option: &str) -> bool {
+        self.help.split_whitespace().any(|word| word == option)
+    }
+
+    /// From bubblewrap 0.11.
+    pub fn has_overlay(&self) -> bool {
+        self.has("--overlay")
+    }
+
+    /// Everything up to init's own arguments.
+    pub(crate) fn arguments(
+        &self,
+        view: &View,
+        workspace: &Workspace,
+        limits: &Limits,
+        init: &Path,
+    ) -> io::Result<Arguments> {
+        let mut line = Arguments::default();
+        // The network namespace is the launcher's.
+        line.words(&[
+            "--unshare-user",
+            "--unshare-pid",
+            "--unshare-ipc",
+            "--unshare-uts",
+            "--unshare-cgroup",
+        ]);
+        line.words(&[
+            "--as-pid-1",
+            "--die-with-parent",
+            "--new-session",
+            "--cap-drop",
+            "ALL",
+            "--hostname",
+            HOST_NAME,
+        ]);
+        // From 0.8. The seccomp filter refuses new user namespaces in any case.
+        if self.has("--disable-userns") {
+            line.words(&["--disable-userns"]);
+        }
+
+        line.words(&["--proc", "/proc", "--dev", "/dev"]);
+        // From 0.7. The monitor counts this folder against the memory limit in any case.
+        if self.has("--size") {
+            line.words(&["--size", &limits.memory_bytes.to_string()]);
+        }
+        line.words(&["--tmpfs", "/dev/shm", "--remount-ro", "/dev"]);
+
+        match workspace.mode {
+            WorkspaceMode::Overlay => {
+                line.option("--overlay-src", &[&workspace.source.folder]);
+                line.option(
+                    "--overlay",
+                    &[&workspace.project, &workspace.overlay_work(), Path::new(PROJECT)],
+                );
+            }
+            WorkspaceMode::Copy => line.option("--bind", &[&workspace.project, Path::new(PROJECT)]),
+        }
+        line.option("--bind", &[&workspace.home, &view.home]);
+        line.option("--bind", &[&workspace.tmp, Path::new("/tmp")]);
+
+        let mut read_only = vec![Path::new("/")];
+        read_only.extend((!view.project_writable).then_some(Path::new(PROJECT)));
+        for (path, mount) in &view.mounts {
+            match mount {
+                Mount::Shared => line.option("--ro-bind", &[path, path]),
+                Mount::Symlink(target) => line.option("--symlink", &[target, path]),
+                Mount::Generated(text) => line.data("--file", memory_file(text.as_bytes())?, "0644", path),
+                Mount::EmptyFile => line.data("--ro-bind-data", memory_file(b"")?, "0444", path),
+                Mount::EmptyFolder => {
+                    line.option("--tmpfs", &[path]);
+                    read_only.push(path);
+                }
+            }
+        }
+        if init.exists() {
+            line.option("--ro-bind", &[init, Path::new(INIT)]);
+        } else {
+            // An upgrade replaced this binary while it ran. Init must still be the same version.
+            line.data("--ro-bind-data", File::open("/proc/self/exe")?.into(), "0555", Path::new(INIT));
+        }
+        read_only.iter().for_each(|path| line.option("--remount-ro", &[path]));
+        line.words(&["--chdir", PROJECT, "--", INIT]);
+        Ok(line)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Arguments {
+    pub words: Vec<OsString>,
+    /// What the words refer to by number.
+    pub fds: Vec<OwnedFd>,
+}
+
+impl Arguments {
+    pub fn words(&mut self, words: &[&str]) {
+        self.words.extend(words.iter().map(OsString::from));
+    }
+
+    pub fn fd(&mut self, fd: OwnedFd) {
+        self.words(&[&fd.as_raw_fd().to_string()]);
+        self.fds.push(fd);
+    }
+
+    fn option(&mut self, name: &str, paths: &[&Path]) {
+        self.words(&[name]);
+        self.words.extend(paths.iter().map(|path| OsStr::new(path).to_owned()));
+    }
+
+    fn data(&mut self, name: &str, fd: OwnedFd, mode: &str, path: &Path) {
+        self.words(&["--perms", mode, name]);
+        self.fd(fd);
+        self.words.push(path.into());
+    }
+}
+
+pub(crate) fn memory_file(bytes: &[u8]) -> io::Result<OwnedFd> {
+    let mut file = File::from(rustix::fs::memfd_create("belljar", MemfdFlags::CLOEXEC)?);
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file.into())
+}

@@ -1,0 +1,160 @@
+//! Process 1 inside the sandbox: confines and starts the command, then waits for it.
+//!
+//! The command can't reach init. Process 1 ignores signals from its own namespace, init is not dumpable, and
+//! the command is in a Landlock domain of its own. When init ends, the kernel ends every other process.
+
+mod command;
+mod landlock;
+mod lift;
+mod pause;
+mod program;
+mod stdio;
+mod tracer;
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    path::Path,
+};
+
+use belljar_model::{Problem, text};
+use rustix::{
+    event::{PollFd, PollFlags},
+    process::{DumpableBehavior, Pid, PidfdFlags, Signal},
+};
+
+use self::{command::Started, pause::Pause, program::Program, tracer::Tracer};
+use crate::{
+    procfs::{self, Stat},
+    sys::process,
+    wire::{FromInit, Link, Orders, ToInit},
+};
+
+/// The first argument with which bubblewrap starts this binary. Two descriptor numbers follow.
+pub const INIT_ARGUMENT: &str = "--sandbox-init";
+
+/// Becomes the sandbox's init, and never returns, if this process was started as one.
+pub fn enter_init_if_asked() {
+    let mut args = std::env::args_os().skip(1);
+    if args.next().is_none_or(|first| first != INIT_ARGUMENT) {
+        return;
+    }
+    let mut fds =
+        args.filter_map(|arg| process::adopt(arg.to_str()?.parse().ok().filter(|fd| *fd > 2)?).ok());
+    let (Some(link), Some(orders)) = (fds.next().map(Link), fds.next()) else {
+        eprintln!("belljar: {INIT_ARGUMENT} is for Belljar's own use");
+        process::exit_now(2);
+    };
+    if let Err(problem) = run(&link, orders) {
+        let _ = link.send(&FromInit::Failed(problem), &[]);
+    }
+    process::exit_now(0);
+}
+
+fn failed(step: &'static str) -> impl Fn(io::Error) -> Problem {
+    move |error| Problem::sandbox(step, text::cause(&error))
+}
+
+fn run(link: &Link, orders: OwnedFd) -> Result<(), Problem> {
+    let orders = read_orders(orders).map_err(failed("read the sandbox's orders"))?;
+    check_namespaces(&orders).map_err(failed("confirm that the sandbox is sealed"))?;
+    harden().map_err(failed("protect the sandbox's init"))?;
+    let program = Program::find(&orders)?;
+    let streams = stdio::open(orders.stdio).map_err(failed("open the program's terminal"))?;
+    let root = File::open("/").map_err(failed("open the sandbox's root"))?;
+    let pidfd = rustix::process::pidfd_open(Pid::INIT, PidfdFlags::empty());
+    let pidfd = pidfd.map_err(io::Error::from).map_err(failed("identify the sandbox's init"))?;
+    let signals = process::child_signals().map_err(failed("watch for the program's end"))?;
+
+    let rules = landlock::Rules::new(&orders)?;
+    let landlock = rules.enforce()?;
+    let mut fds: Vec<BorrowedFd> = vec![root.as_fd(), pidfd.as_fd()];
+    fds.extend(streams.host.iter().map(AsFd::as_fd));
+    link.send(&FromInit::Ready { landlock }, &fds).map_err(failed("reach Belljar"))?;
+    drop(streams.host);
+
+    let started = command::start(link, &orders, &program, &rules, streams.program)?;
+    supervise(link, &signals, started, &program).map_err(failed("wait for the program"))
+}
+
+fn read_orders(fd: OwnedFd) -> io::Result<Orders> {
+    let mut bytes = Vec::new();
+    File::from(fd).read_to_end(&mut bytes)?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+/// Nothing runs unconfined, whatever stood in for bubblewrap.
+fn check_namespaces(orders: &Orders) -> io::Result<()> {
+    for (kind, host) in &orders.host_namespaces {
+        if procfs::namespace(kind)? == *host {
+            return Err(io::Error::other(format!("bubblewrap did not make a new {kind} namespace")));
+        }
+    }
+    if rustix::process::getpid().is_init() { Ok(()) } else { Err(io::Error::other("init is not process 1")) }
+}
+
+fn harden() -> io::Result<()> {
+    // If the machine runs out of memory before the monitor acts, the kernel picks the sandbox.
+    let _ = fs::write("/proc/self/oom_score_adj", "1000");
+    process::close_all_on_exec()?;
+    rustix::thread::set_no_new_privs(true)?;
+    Ok(rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
+}
+
+fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program) -> io::Result<()> {
+    let mut tracer = Tracer::default();
+    let mut pause = Pause::default();
+    let status = loop {
+        // One at a time, so that a flood of traced calls can't keep the host's orders waiting.
+        let news = process::wait_any(false);
+        match news {
+            Some((pid, status)) if libc::WIFSTOPPED(status) => tracer.stopped(link, pid, status)?,
+            Some((pid, status)) => {
+                tracer.ended(link, pid)?;
+                if pid == started.pid.as_raw_pid() {
+                    break status;
+                }
+            }
+            None => {}
+        }
+
+        let mut ready = [PollFd::new(link, PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
+        rustix::event::poll(&mut ready, news.map(|_| Default::default()).as_ref())?;
+        if !ready[1].revents().is_empty() {
+            let _ = rustix::io::read(signals, &mut [0; 512]);
+        }
+        if !ready[0].revents().is_empty() {
+            match link.receive()? {
+                Some((ToInit::Kill, _)) => signal_all(Signal::KILL),
+                Some((ToInit::Pause, _)) => pause.stop_all(),
+                Some((ToInit::Resume, _)) => pause.resume_all(),
+                Some((ToInit::Lift { id, paths }, _)) => {
+                    paths.iter().for_each(|path| lift::lift(Path::new(path)));
+                    link.send(&FromInit::Lifted { id }, &[])?;
+                }
+                None => return Ok(()),
+            }
+        }
+    };
+
+    if let Some(error) = started.exec_error() {
+        link.send(&FromInit::Failed(program.explain(&error)), &[])?;
+    }
+    let left = others().into_iter().filter_map(Stat::of).filter(|stat| stat.state != 'Z');
+    link.send(&FromInit::Exited { status, tasks: left.map(|stat| stat.threads).sum() }, &[])?;
+    signal_all(Signal::KILL);
+    while process::wait_any(true).is_some() {}
+    let (cpu, largest_process_bytes) = process::children_usage();
+    link.send(&FromInit::Usage { cpu_ms: cpu.as_millis() as u64, largest_process_bytes }, &[])
+}
+
+/// Every process in the sandbox but init, oldest first.
+fn others() -> Vec<u32> {
+    procfs::numbered("/proc").into_iter().filter(|pid| *pid != 1).collect()
+}
+
+/// `kill(-1)`: every process in this namespace but init, with no gap for a fork to slip through.
+fn signal_all(signal: Signal) {
+    let _ = rustix::process::kill_process_group(Pid::INIT, signal);
+}

@@ -1,0 +1,30 @@
+//! Pausing and resuming every process.
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{others, signal_all};
+use crate::procfs::Stat;
+
+#[derive(Default)]
+pub struct Pause {
+    /// While paused, the processes that were stopped already, such as a shell's suspended job.
+    stopped_before: Option<Vec<u32>>,
+}
+
+impl Pause {
+    /// Can be repeated, to catch a process that arranged its own SIGCONT.
+    pub fn stop_all(&mut self) {
+        let is_stopped = |pid: &u32| Stat::of(*pid).is_some_and(|stat| stat.state == 'T');
+        self.stopped_before.get_or_insert_with(|| others().into_iter().filter(is_stopped).collect());
+        signal_all(Signal::STOP);
+    }
+
+    pub fn resume_all(&mut self) {
+        let Some(stopped_before) = self.stopped_before.take() else { return };
+        // Children first: a shell that woke to find its job stopped would take the terminal back.
+        let paused = others().into_iter().rev().filter(|pid| !stopped_before.contains(pid));
+        for pid in paused.filter_map(|pid| Pid::from_raw(pid as i32)) {
+            let _ = kill_process(pid, Signal::CONT);
+        }
+    }
+}

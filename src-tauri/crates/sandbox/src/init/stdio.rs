@@ -1,0 +1,47 @@
+//! The program's standard streams: pipes, or a terminal from the sandbox's own `/dev/pts`.
+
+use std::{io, os::fd::OwnedFd};
+
+use rustix::{
+    pty::{self, OpenptFlags},
+    termios::{self, InputModes, OptionalActions},
+};
+
+use crate::wire::{Stdio, TerminalSize};
+
+pub struct Streams {
+    /// Input, output and, unless it is merged, error.
+    pub host: Vec<OwnedFd>,
+    pub program: [OwnedFd; 3],
+}
+
+pub fn open(stdio: Stdio) -> io::Result<Streams> {
+    let (host_out, out) = stdio.terminal.map_or_else(pipe, terminal)?;
+    let (input, host_in) =
+        if stdio.has_input_pipe() { pipe()? } else { (out.try_clone()?, host_out.try_clone()?) };
+    let mut host = vec![host_in, host_out];
+    let err = if stdio.merge_stderr {
+        out.try_clone()?
+    } else {
+        let (host_err, err) = pipe()?;
+        host.push(host_err);
+        err
+    };
+    Ok(Streams { host, program: [input, out, err] })
+}
+
+fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))
+}
+
+fn terminal(size: TerminalSize) -> io::Result<(OwnedFd, OwnedFd)> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let master = pty::openpt(flags)?;
+    pty::unlockpt(&master)?;
+    size.apply(&master)?;
+    let slave = pty::ioctl_tiocgptpeer(&master, flags)?;
+    let mut modes = termios::tcgetattr(&slave)?;
+    modes.input_modes |= InputModes::IUTF8;
+    termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
+    Ok((master, slave))
+}

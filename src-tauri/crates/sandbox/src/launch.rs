@@ -1,0 +1,269 @@
+//! Starts a sandbox, and hands back the ends of it that the engine holds.
+
+use std::{
+    ffi::OsString,
+    io::{self, Read},
+    net::UdpSocket,
+    os::fd::{AsFd, AsRawFd, OwnedFd},
+    path::PathBuf,
+    process::{self, Child, Command},
+    sync::{Arc, LazyLock},
+    thread,
+};
+
+use belljar_model::{Layers, Limits, Problem, ProblemCode, text};
+use rustix::process::{Resource, Rlimit, Signal};
+use tokio::sync::oneshot;
+
+use crate::{
+    Bubblewrap, Ending, Meter, Origins, Sightings, View, Workspace,
+    bubblewrap::memory_file,
+    filter,
+    init::INIT_ARGUMENT,
+    layers,
+    observe::{self, Observer},
+    pretend, procfs,
+    sys::{
+        self,
+        launcher::{self, Step},
+        seccomp::Listener,
+    },
+    wire::{FromInit, Link, Orders, Stdio, ToInit},
+};
+
+/// Everything that decides what a sandbox is.
+#[derive(Clone)]
+pub struct Plan {
+    pub bubblewrap: Bubblewrap,
+    /// A binary whose `main` calls [`crate::enter_init_if_asked`].
+    pub init: PathBuf,
+    pub view: Arc<View>,
+    pub workspace: Arc<Workspace>,
+    pub argv: Vec<OsString>,
+    pub limits: Limits,
+    pub stdio: Stdio,
+    pub trace_all: bool,
+}
+
+/// A sandbox whose command is starting.
+pub struct Sandbox {
+    pub layers: Layers,
+    pub tree: ProcessTree,
+    pub streams: Streams,
+    pub meter: Meter,
+    /// Port 53 of the address in the sandbox's `resolv.conf`.
+    pub name_server: UdpSocket,
+    pub origins: Origins,
+    /// Arrives once every process is gone and all that they did has been sent.
+    pub ended: oneshot::Receiver<Ending>,
+}
+
+/// The host's ends of the program's standard streams. With a terminal, `output` is its master.
+pub struct Streams {
+    pub input: OwnedFd,
+    pub output: OwnedFd,
+    pub errors: Option<OwnedFd>,
+}
+
+/// Every process in a sandbox. Dropping it kills them.
+pub struct ProcessTree {
+    init: OwnedFd,
+    link: Arc<Link>,
+}
+
+impl ProcessTree {
+    /// Has init kill every other process, and then say what they used.
+    pub fn stop(&self) {
+        let _ = self.link.order(&ToInit::Kill);
+    }
+
+    /// Killing process 1 makes the kernel kill the rest, so this needs nobody's cooperation.
+    pub fn kill(&self) {
+        let _ = rustix::process::pidfd_send_signal(&self.init, Signal::KILL);
+    }
+
+    pub fn pause(&self) {
+        let _ = self.link.order(&ToInit::Pause);
+    }
+
+    pub fn resume(&self) {
+        let _ = self.link.order(&ToInit::Resume);
+    }
+}
+
+impl Drop for ProcessTree {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// The user's soft limit on open files, which the program gets. Belljar raises its own, since it holds a
+/// descriptor for each process that it watches.
+static USERS_OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    limit.current
+});
+
+pub async fn launch(plan: Plan, sightings: Sightings) -> Result<Sandbox, Problem> {
+    let (reply, launched) = oneshot::channel();
+    // `--die-with-parent` fires when the thread that started bubblewrap ends, so that thread lasts the run.
+    let body = move || {
+        let (mut child, link) = match spawn(&plan) {
+            Ok(spawned) => spawned,
+            Err(problem) => return drop(reply.send(Err(problem))),
+        };
+        let (end, ended) = oneshot::channel();
+        match greet(&plan, link, sightings, ended) {
+            Ok((sandbox, observer)) => {
+                let _ = reply.send(Ok(sandbox));
+                let ending = observer.run();
+                // Unmounting an overlay flushes the whole disk, which is worth waiting for only when
+                // bubblewrap's end is the one proof that every process is gone.
+                if !ending.all_gone {
+                    let _ = child.wait();
+                }
+                let _ = end.send(ending);
+                let _ = child.wait();
+            }
+            Err(problem) => {
+                let _ = child.kill();
+                let _ = reply.send(Err(problem.unwrap_or_else(|| bubblewrap_failure(&mut child))));
+                let _ = child.wait();
+            }
+        }
+    };
+    thread::Builder::new()
+        .name("observer".to_owned())
+        .spawn(body)
+        .map_err(|e| Problem::sandbox("start a thread", e))?;
+    launched.await.map_err(|error| Problem::sandbox("start the sandbox", error))?
+}
+
+fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
+    let failed = |error: io::Error| Problem::sandbox("prepare the sandbox", text::cause(&error));
+    let orders = serde_json::to_vec(&orders(plan).map_err(failed)?).map_err(|error| failed(error.into()))?;
+    let (ours, theirs) = Link::pair().map_err(failed)?;
+    let mut line =
+        plan.bubblewrap.arguments(&plan.view, &plan.workspace, &plan.limits, &plan.init).map_err(failed)?;
+    line.words(&[INIT_ARGUMENT]);
+    line.fd(theirs.0.try_clone().map_err(failed)?);
+    line.fd(memory_file(&orders).map_err(failed)?);
+
+    let mut command = Command::new(&plan.bubblewrap.path);
+    command.args(&line.words).env_clear();
+    command.stdin(process::Stdio::null()).stdout(process::Stdio::null()).stderr(process::Stdio::piped());
+    let keep: Vec<_> = line.fds.iter().map(AsFd::as_fd).collect();
+    match launcher::spawn(command, theirs.as_fd(), &keep) {
+        Ok(child) => Ok((child, ours)),
+        Err((Step::Namespaces, error)) => Err(no_user_namespaces(&text::cause(&error))),
+        Err((Step::Network, error)) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(no_user_namespaces(&text::cause(&error)))
+        }
+        Err((Step::Network, error)) => {
+            Err(Problem::sandbox("set up the sandbox's loopback", text::cause(&error)))
+        }
+        Err((Step::Descriptors, error)) => {
+            Err(Problem::sandbox("close inherited files, which needs Linux 5.11", text::cause(&error)))
+        }
+        Err((Step::Exec, error)) => Err(Problem::sandbox("start bubblewrap", text::cause(&error))),
+    }
+}
+
+fn orders(plan: &Plan) -> io::Result<Orders> {
+    let mut env = plan.view.env.clone();
+    if plan.stdio.terminal.is_some() {
+        env.entry("TERM".into()).or_insert_with(|| "xterm-256color".into());
+    }
+    let namespaces = procfs::NAMESPACES.iter().map(|kind| Ok(((*kind).to_owned(), procfs::namespace(kind)?)));
+    Ok(Orders {
+        argv: plan.argv.clone(),
+        env: env.into_iter().collect(),
+        stdio: plan.stdio,
+        limits: plan.limits,
+        open_files: *USERS_OPEN_FILES,
+        host_namespaces: namespaces.collect::<io::Result<_>>()?,
+        readable: plan.view.readable().map(Into::into).collect(),
+        writable: plan.view.writable().map(Into::into).collect(),
+        highest_landlock_abi: pretend::landlock_abi(),
+        filter: filter::compile(!observe::kernel_keeps_exit_status()).map_err(io::Error::other)?,
+        killable_wait: !pretend::old_kernel(),
+        trace_all: plan.trace_all,
+    })
+}
+
+/// Takes the three messages of a good start. The error is None when bubblewrap never got as far as init.
+fn greet(
+    plan: &Plan,
+    link: Link,
+    sightings: Sightings,
+    ended: oneshot::Receiver<Ending>,
+) -> Result<(Sandbox, Observer), Option<Problem>> {
+    let next = || match link.receive() {
+        Ok(Some((FromInit::Failed(problem), _))) => Err(Some(problem)),
+        Ok(Some((message, fds))) => Ok((message, fds.into_iter())),
+        _ => Err(None),
+    };
+    let (FromInit::Network, mut network) = next()? else { return Err(None) };
+    let (FromInit::Ready { landlock }, mut fds) = next()? else { return Err(None) };
+    let (FromInit::Confined { pid: command }, mut listener) = next()? else { return Err(None) };
+    let (Some(name_server), Some(listener), Some(root), Some(init), Some(input), Some(output)) =
+        (network.next(), listener.next(), fds.next(), fds.next(), fds.next(), fds.next())
+    else {
+        return Err(None);
+    };
+
+    let failed = |error: io::Error| Some(Problem::sandbox("watch the sandbox", text::cause(&error)));
+    let info = procfs::read(process::id(), &format!("fdinfo/{}", init.as_raw_fd()));
+    let init_pid = info.and_then(|info| procfs::field(&info, "Pid")).ok_or(None)? as u32;
+    // Reading address 0 fails either way: with EFAULT if reading is permitted at all.
+    let probe = sys::process::read_memory(init_pid, 0, &mut [0]);
+    let can_read_memory = probe.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT));
+
+    let link = Arc::new(link);
+    let tree = ProcessTree { init, link: link.clone() };
+    let meter = Meter::new(init_pid, &root, plan.limits.memory_bytes).map_err(failed)?;
+    let origins = Origins::default();
+    let inside = observe::Inside { link, listener: Listener(listener), root, init_pid, command };
+    let observer = Observer::new(plan, inside, origins.clone(), sightings).map_err(failed)?;
+    let layers = layers::describe(plan, landlock, can_read_memory);
+    let streams = Streams { input, output, errors: fds.next() };
+    Ok((Sandbox { layers, tree, streams, meter, name_server: name_server.into(), origins, ended }, observer))
+}
+
+fn bubblewrap_failure(child: &mut Child) -> Problem {
+    let mut said = Vec::new();
+    if let Some(stderr) = child.stderr.take() {
+        // It has said its piece. Something that it started may still hold the pipe open.
+        let _ = rustix::io::ioctl_fionbio(&stderr, true);
+        let _ = stderr.take(2000).read_to_end(&mut said);
+    }
+    let said = text::from_bytes(said.trim_ascii());
+    let said = said.trim_end_matches('.');
+    if ["uid map", "new namespace"].iter().any(|sign| said.contains(sign)) {
+        no_user_namespaces(said)
+    } else if said.contains("No space left") {
+        Problem::storage("build the sandbox", &io::ErrorKind::StorageFull.into())
+    } else {
+        Problem::sandbox(
+            "build the sandbox",
+            if said.is_empty() { "bubblewrap ended without starting it" } else { said },
+        )
+    }
+}
+
+fn no_user_namespaces(cause: &str) -> Problem {
+    let setting = |name: &str| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default();
+    let remedy = if setting("kernel/apparmor_restrict_unprivileged_userns").trim() == "1" {
+        "AppArmor restricts them here. Run `scripts/apparmor` from Belljar's source with the path of this program: it \
+         installs a profile that permits them for Belljar alone."
+    } else if setting("kernel/unprivileged_userns_clone").trim() == "0" {
+        "Turn them on with `sudo sysctl kernel.unprivileged_userns_clone=1`."
+    } else {
+        "Check that `sysctl user.max_user_namespaces` is above 0. Inside a container or another sandbox they are \
+         usually off: run Belljar outside it."
+    };
+    let message =
+        format!("This system does not let Belljar create user namespaces ({cause}), so nothing was run.");
+    Problem::new(ProblemCode::NoUserNamespaces, message, remedy)
+}

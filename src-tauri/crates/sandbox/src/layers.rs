@@ -1,0 +1,66 @@
+//! Puts what was found to be in force into words.
+
+use belljar_model::{
+    BubblewrapLayer, LandlockLayer, Layer, LayerState, Layers, WorkspaceLayer, WorkspaceMode,
+};
+
+use crate::{Plan, procfs::NAMESPACES, wire::LandlockInForce};
+
+/// Init has confirmed the namespaces, and the listener has arrived, before this is called.
+pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool) -> Layers {
+    let on = |detail: &str| Layer::new(LayerState::On, detail);
+    let seccomp = if can_read_memory {
+        on("Only listed system calls run. Refusals, programs, files and sockets are recorded.")
+    } else {
+        let detail =
+            "Only listed system calls run, but this system's ptrace settings hide their paths and addresses.";
+        Layer::new(LayerState::Partial, detail)
+    };
+    let workspace = &plan.workspace;
+    let held = match workspace.mode {
+        WorkspaceMode::Overlay => "An overlay on the original".to_owned(),
+        WorkspaceMode::Copy => format!("A private copy, because {}", workspace.why_copy),
+    };
+    let access =
+        if plan.view.project_writable { "The original is never written." } else { "It is read-only." };
+    Layers {
+        bubblewrap: BubblewrapLayer {
+            layer: on("Its own users, mounts, processes, network, IPC, host name and cgroup view."),
+            namespaces: NAMESPACES.map(str::to_owned).into(),
+        },
+        landlock: LandlockLayer {
+            layer: describe_landlock(landlock),
+            abi: landlock.abi,
+            files: landlock.files,
+            scopes: landlock.scopes,
+        },
+        seccomp,
+        workspace: WorkspaceLayer { layer: on(&format!("{held}. {access}")), mode: workspace.mode },
+        network: on("No network: only a loopback of its own. Attempts are recorded."),
+        limits: on("Enforced by Belljar's monitor, so a sudden burst can briefly pass a limit."),
+    }
+}
+
+fn describe_landlock(LandlockInForce { abi, files, scopes }: LandlockInForce) -> Layer {
+    let (state, detail) = match (abi, files, scopes) {
+        (0, ..) => {
+            (LayerState::Off, "This kernel has no Landlock, so the mounts alone guard files.".to_owned())
+        }
+        (_, false, _) => (
+            LayerState::Off,
+            format!(
+                "ABI {abi} would break renames between folders, so the mounts alone guard files. Linux 5.19 fixes that."
+            ),
+        ),
+        (_, true, false) => (
+            LayerState::Partial,
+            format!(
+                "ABI {abi}: file rights. Scopes need Linux 6.12, so the namespaces alone hold signals and abstract sockets."
+            ),
+        ),
+        (_, true, true) => {
+            (LayerState::On, format!("ABI {abi}: file rights, and scopes for signals and abstract sockets."))
+        }
+    };
+    Layer::new(state, detail)
+}

@@ -1,0 +1,111 @@
+//! Measures what a sandbox's processes use, from outside.
+
+use std::{
+    collections::HashMap,
+    fs, io,
+    os::{fd::OwnedFd, unix::fs::MetadataExt},
+};
+
+use rustix::fs::{Mode, OFlags};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::procfs::{self, Stat};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reading {
+    /// Of living processes, and of those that were waited for.
+    pub cpu_ms: u64,
+    pub memory_bytes: u64,
+    /// The plain sum of resident sizes, which counts shared pages and cached files too.
+    pub resident_bytes: u64,
+    /// Processes and threads.
+    pub tasks: u64,
+}
+
+pub struct Meter {
+    init: u32,
+    shared_memory: OwnedFd,
+    memory_limit: u64,
+    system: System,
+    processes: Vec<u32>,
+}
+
+impl Meter {
+    pub(crate) fn new(init: u32, root: &OwnedFd, memory_limit: u64) -> io::Result<Self> {
+        let shared_memory =
+            rustix::fs::openat(root, "dev/shm", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+        let system = System::new().map_err(io::Error::other)?;
+        Ok(Self { init, shared_memory, memory_limit, system, processes: Vec::new() })
+    }
+
+    pub fn read(&mut self) -> Reading {
+        let mut reading = Reading::default();
+        let before = std::mem::take(&mut self.processes);
+        // Parents first, so that a child that is waited for meanwhile is missed once, not counted twice.
+        let mut queue = std::collections::VecDeque::from([self.init]);
+        while let Some(pid) = queue.pop_front() {
+            let Some(stat) = Stat::of(pid) else { continue };
+            reading.cpu_ms += stat.children_ms;
+            if pid != self.init {
+                reading.tasks += stat.threads;
+                self.processes.push(pid);
+            }
+            let threads =
+                if stat.threads > 1 { procfs::numbered(&format!("/proc/{pid}/task")) } else { vec![pid] };
+            for children in
+                threads.iter().filter_map(|thread| procfs::read(pid, &format!("task/{thread}/children")))
+            {
+                queue.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
+            }
+        }
+        self.processes.sort_unstable();
+        self.processes.dedup();
+
+        // Those that have gone are named too, so that sysinfo forgets them.
+        let gone = before.iter().filter(|pid| self.processes.binary_search(pid).is_err());
+        let pids: Vec<Pid> = self.processes.iter().chain(gone).copied().map(Pid::from_u32).collect();
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
+        let _ = self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, wanted);
+        for process in self.processes.iter().filter_map(|pid| self.system.process(Pid::from_u32(*pid))) {
+            reading.cpu_ms += process.accumulated_cpu_time();
+            reading.resident_bytes += process.memory();
+        }
+
+        let in_files = rustix::fs::fstatvfs(&self.shared_memory)
+            .map_or(0, |fs| (fs.f_blocks - fs.f_bfree) * fs.f_frsize);
+        reading.memory_bytes = reading.resident_bytes + in_files;
+        if reading.memory_bytes >= self.memory_limit {
+            reading.memory_bytes = self.memory_held(in_files);
+        }
+        reading
+    }
+
+    /// Memory that the kernel can't take back, with each shared page counted once. It is slow to measure, so
+    /// it only gets the last word before a limit.
+    fn memory_held(&self, in_files: u64) -> u64 {
+        let (mut private, mut shared) = (0, 0);
+        for pid in &self.processes {
+            let kib = |text: &str, key: &str| procfs::field(text, key).unwrap_or(0) * 1024;
+            if let Some(exact) = procfs::read(*pid, "smaps_rollup").filter(|text| text.contains("Pss_Anon")) {
+                private += kib(&exact, "Pss_Anon") + kib(&exact, "SwapPss");
+                shared += kib(&exact, "Pss_Shmem");
+            } else if let Some(rough) = procfs::read(*pid, "status") {
+                private += kib(&rough, "RssAnon");
+                shared += kib(&rough, "RssShmem");
+            }
+        }
+        private + shared.max(in_files)
+    }
+
+    /// The size of files that were deleted but are still open, which no walk finds.
+    pub fn deleted_file_bytes(&self) -> u64 {
+        let mut sizes = HashMap::new();
+        for pid in &self.processes {
+            let open = procfs::numbered(&format!("/proc/{pid}/fd")).into_iter();
+            let open = open.filter_map(|fd| fs::metadata(format!("/proc/{pid}/fd/{fd}")).ok());
+            let deleted = open.filter(|meta| meta.is_file() && meta.nlink() == 0);
+            sizes.extend(deleted.map(|meta| ((meta.dev(), meta.ino()), meta.blocks() * 512)));
+        }
+        sizes.values().sum()
+    }
+}

@@ -1,0 +1,237 @@
+//! Turns calls on paths into file and exec events.
+
+use std::path::PathBuf;
+
+use belljar_model::{Attempt, AttemptResult, Exec, FileAttempt, FileOperation as Op, text};
+use rustix::fs::FileType;
+use syscalls::Sysno;
+
+use super::{
+    caller::{Caller, UNREADABLE},
+    lookup::{Entry, Found, Lookup, Need, tidy},
+};
+
+/// A path as a call gives it: a folder's descriptor, and the address of a name in it, or 0 for no name.
+#[derive(Clone, Copy)]
+pub struct PathArg(i32, u64);
+
+enum Call {
+    Open(PathArg, i32),
+    Make(Op, PathArg),
+    Delete(PathArg),
+    Rename { from: PathArg, to: PathArg, exchange: bool },
+    Link { old: PathArg, new: PathArg },
+    Symlink { target: u64, new: PathArg },
+    Chmod(PathArg, u64),
+    Chown(PathArg, bool),
+}
+
+fn decode(caller: &Caller, call: Sysno) -> Option<Call> {
+    let a = caller.args;
+    let at = |n: usize| PathArg(a[n] as i32, a[n + 1]);
+    let plain = |n: usize| PathArg(libc::AT_FDCWD, a[n]);
+    let open = PathArg(a[0] as i32, 0);
+    // By name, because only some architectures have the calls without `at`.
+    Some(match call.name() {
+        "open" => Call::Open(plain(0), a[1] as i32),
+        "openat" => Call::Open(at(0), a[2] as i32),
+        "openat2" => Call::Open(at(0), caller.word(a[2]).unwrap_or(0) as i32),
+        "creat" => Call::Open(plain(0), libc::O_WRONLY | libc::O_CREAT),
+        "truncate" => Call::Open(plain(0), libc::O_WRONLY),
+        "mkdir" => Call::Make(Op::Mkdir, plain(0)),
+        "mkdirat" => Call::Make(Op::Mkdir, at(0)),
+        "mknod" => Call::Make(Op::Create, plain(0)),
+        "mknodat" => Call::Make(Op::Create, at(0)),
+        "unlink" | "rmdir" => Call::Delete(plain(0)),
+        "unlinkat" => Call::Delete(at(0)),
+        "rename" => Call::Rename { from: plain(0), to: plain(1), exchange: false },
+        "renameat" => Call::Rename { from: at(0), to: at(2), exchange: false },
+        "renameat2" => {
+            Call::Rename { from: at(0), to: at(2), exchange: a[4] as u32 & libc::RENAME_EXCHANGE != 0 }
+        }
+        "link" => Call::Link { old: plain(0), new: plain(1) },
+        "linkat" => Call::Link { old: at(0), new: at(2) },
+        "symlink" => Call::Symlink { target: a[0], new: plain(1) },
+        "symlinkat" => Call::Symlink { target: a[0], new: at(1) },
+        "chmod" => Call::Chmod(plain(0), a[1]),
+        "fchmod" => Call::Chmod(open, a[1]),
+        "fchmodat" | "fchmodat2" => Call::Chmod(at(0), a[2]),
+        "chown" => Call::Chown(plain(0), true),
+        "lchown" => Call::Chown(plain(0), false),
+        "fchown" => Call::Chown(open, true),
+        "fchownat" => Call::Chown(at(0), a[4] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0),
+        _ => return None,
+    })
+}
+
+/// A path argument, looked up.
+pub struct Place {
+    pub shown: String,
+    /// None when the argument could not be read.
+    found: Option<Found>,
+}
+
+impl Place {
+    fn of(lookup: &Lookup, caller: &Caller, PathArg(folder, address): PathArg, follow: bool) -> Self {
+        let name = if address == 0 { Some(PathBuf::new()) } else { caller.path(address) };
+        match name {
+            Some(name) => Self::named(lookup, caller, folder, name, follow),
+            None => Self { shown: UNREADABLE.to_owned(), found: None },
+        }
+    }
+
+    pub fn named(lookup: &Lookup, caller: &Caller, folder: i32, name: PathBuf, follow: bool) -> Self {
+        let has_name = !name.as_os_str().is_empty();
+        if !has_name && folder == libc::AT_FDCWD {
+            return Self { shown: String::new(), found: Some(Found { real: name, entry: Entry::Absent }) };
+        }
+        let path = if name.is_absolute() {
+            Some(name.clone())
+        } else {
+            caller.path_of(folder).map(|folder| folder.join(&name))
+        };
+        let Some(path) = path else { return Self { shown: text::from_os(name), found: None } };
+        let shown = text::from_os(tidy(&path));
+        // A descriptor can be of something that has no path, such as a file in memory.
+        let nameless = !has_name && (!path.is_absolute() || shown.ends_with(" (deleted)"));
+        let found = if nameless {
+            Found { real: path, entry: Entry::AlreadyOpen }
+        } else {
+            lookup.find(&path, follow, caller.pid)
+        };
+        Self { shown, found: Some(found) }
+    }
+
+    pub fn judge(&self, lookup: &Lookup, need: Need) -> Attempt {
+        let unknown = "Belljar could not read this path. The call went on to the sandbox's usual checks.";
+        let unknown = || Attempt { result: AttemptResult::Allowed, reason: Some(unknown.to_owned()) };
+        self.found.as_ref().map_or_else(unknown, |found| lookup.judge(found, need))
+    }
+
+    /// For a call that makes a new name. One that is taken fails it before any rule is asked.
+    fn judge_new(&self, lookup: &Lookup) -> Attempt {
+        let taken =
+            || Attempt { result: AttemptResult::Allowed, reason: Some("It exists already.".to_owned()) };
+        if self.exists() { taken() } else { self.judge(lookup, Need::Create) }
+    }
+
+    fn exists(&self) -> bool {
+        self.found.as_ref().is_some_and(Found::exists)
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.found.as_ref().filter(|found| found.is(FileType::Directory)).map(|found| found.real.clone())
+    }
+
+    /// Where it really leads, if that is elsewhere.
+    fn target(&self) -> Option<String> {
+        let found = self.found.as_ref().filter(|found| !matches!(found.entry, Entry::AlreadyOpen))?;
+        Some(text::from_os(&found.real)).filter(|real| *real != self.shown)
+    }
+
+    fn event(self, operation: Op, attempt: Attempt) -> FileAttempt {
+        FileAttempt { operation, target: self.target(), path: self.shown, mode: None, attempt }
+    }
+}
+
+/// The first of two rulings that is not `allowed`.
+fn both(first: Attempt, second: Attempt) -> Attempt {
+    if first.result == AttemptResult::Allowed { second } else { first }
+}
+
+/// The event, and the folders that the call is about to move. None if this is not a call on a file.
+pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<(FileAttempt, Vec<PathBuf>)> {
+    let place = |path: PathArg, follow: bool| Place::of(lookup, caller, path, follow);
+    let simple = |place: Place, operation: Op, need: Need| {
+        let attempt = place.judge(lookup, need);
+        place.event(operation, attempt)
+    };
+    let make = |new: PathArg, operation: Op| {
+        let new = place(new, false);
+        let attempt = new.judge_new(lookup);
+        new.event(operation, attempt)
+    };
+    let mut moved = Vec::new();
+    let event = match decode(caller, call)? {
+        Call::Open(path, flags) => {
+            let place = place(path, flags & libc::O_NOFOLLOW == 0);
+            let (operation, need) = opening(&place, flags);
+            simple(place, operation, need)
+        }
+        Call::Make(operation, path) => make(path, operation),
+        Call::Delete(path) => simple(place(path, false), Op::Delete, Need::Remove),
+        Call::Rename { from, to, exchange } => {
+            let (from, to) = (place(from, false), place(to, false));
+            let attempt = both(from.judge(lookup, Need::Remove), to.judge(lookup, Need::Create));
+            if attempt.result == AttemptResult::Allowed {
+                moved.extend(from.folder().into_iter().chain(to.folder().filter(|_| exchange)));
+            }
+            FileAttempt { target: Some(to.shown), ..from.event(Op::Rename, attempt) }
+        }
+        Call::Link { old, new } => {
+            let (old, new) = (place(old, false), make(new, Op::Link));
+            FileAttempt {
+                attempt: both(old.judge(lookup, Need::Alter), new.attempt),
+                target: Some(old.shown),
+                ..new
+            }
+        }
+        Call::Symlink { target, new } => {
+            let target = caller.path(target).map_or_else(|| UNREADABLE.to_owned(), text::from_os);
+            FileAttempt { target: Some(target), ..make(new, Op::Symlink) }
+        }
+        Call::Chmod(path, mode) => FileAttempt {
+            mode: Some(format!("{:04o}", mode & 0o7777)),
+            ..simple(place(path, true), Op::Chmod, Need::Alter)
+        },
+        Call::Chown(path, follow) => simple(place(path, follow), Op::Chown, Need::Alter),
+    };
+    Some((event, moved))
+}
+
+fn opening(place: &Place, flags: i32) -> (Op, Need) {
+    let has = |flag: i32| flags & flag == flag;
+    let look = if has(libc::O_DIRECTORY) || place.folder().is_some() { Op::List } else { Op::Read };
+    if has(libc::O_PATH) {
+        (look, Need::Exist)
+    } else if has(libc::O_TMPFILE) {
+        (Op::Create, Need::Write)
+    } else if has(libc::O_CREAT) && !place.exists() {
+        (Op::Create, Need::Create)
+    } else if flags & libc::O_ACCMODE != libc::O_RDONLY || has(libc::O_TRUNC) {
+        (Op::Write, Need::Write)
+    } else {
+        (look, Need::Read)
+    }
+}
+
+pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> Exec {
+    let a = caller.args;
+    let (path, argv) = if call == Sysno::execve {
+        (PathArg(libc::AT_FDCWD, a[0]), a[1])
+    } else {
+        (PathArg(a[0] as i32, a[1]), a[2])
+    };
+    let place = Place::of(lookup, caller, path, true);
+    let attempt = place.judge(lookup, Need::Execute);
+    let argv = if argv == 0 { Vec::new() } else { caller.strings(argv) };
+    Exec { parent: caller.parent, path: place.shown, argv, attempt }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::{POLICY, Ruling};
+
+    #[test]
+    fn every_watched_call_is_understood() {
+        let caller = Caller { thread: 0, process: 0, pid: 0, parent: 0, pidfd: None, args: [0; 6] };
+        let unseen: Vec<Sysno> = POLICY.unseen().map(|(call, _)| call).collect();
+        let watched = Sysno::iter()
+            .filter(|call| POLICY.rule_on(Some(*call), &[0; 6]) == Ruling::Proceed && !unseen.contains(call));
+        let mut others: Vec<&str> =
+            watched.filter(|call| decode(&caller, *call).is_none()).map(|call| call.name()).collect();
+        others.sort_unstable();
+        assert_eq!(others, ["bind", "connect", "execve", "execveat", "listen", "sendmmsg", "sendmsg"]);
+    }
+}

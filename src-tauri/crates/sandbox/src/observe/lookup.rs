@@ -1,0 +1,210 @@
+//! Works out how a call on a path will fare.
+//!
+//! A notification comes before the call and never has its result. So the path is looked up in the sandbox's
+//! own view, without opening anything, and what is there is held against the rules.
+
+use std::{
+    ffi::OsString,
+    os::{fd::OwnedFd, unix::ffi::OsStringExt},
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use belljar_model::Attempt;
+use rustix::{
+    fs::{FileType, Mode, OFlags, ResolveFlags, Stat},
+    io::Errno,
+    process::{getegid, geteuid, getgroups},
+};
+
+use crate::view::{PROJECT, View};
+
+const HIDDEN: &str = "The sandbox hides this part of your machine.";
+const READ_ONLY: &str = "Only the project, the home folder and /tmp can be written.";
+const SEALED: &str = "This profile makes the project read-only. Results can go to /tmp.";
+const FORBIDDEN: &str = "The file's own permissions forbid this.";
+
+pub struct Found {
+    /// With every link resolved, as far as the path exists.
+    pub real: PathBuf,
+    pub entry: Entry,
+}
+
+pub enum Entry {
+    Present(Stat),
+    /// A pipe, socket or nameless file that the process has open, reached through /proc.
+    AlreadyOpen,
+    Absent,
+    /// A folder on the way may not be entered.
+    Unreachable,
+}
+
+impl Found {
+    pub fn exists(&self) -> bool {
+        matches!(self.entry, Entry::Present(_) | Entry::AlreadyOpen)
+    }
+
+    pub fn is(&self, kind: FileType) -> bool {
+        matches!(&self.entry, Entry::Present(stat) if FileType::from_raw_mode(stat.st_mode) == kind)
+    }
+}
+
+/// What a call needs of its path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Exist,
+    Read,
+    Execute,
+    Write,
+    /// Change its mode or owner.
+    Alter,
+    /// Add a name to its folder, or replace one.
+    Create,
+    Remove,
+}
+
+pub struct Lookup {
+    root: OwnedFd,
+    view: Arc<View>,
+    user: u32,
+    groups: Vec<u32>,
+}
+
+impl Lookup {
+    pub fn new(root: OwnedFd, view: Arc<View>) -> Self {
+        let groups =
+            getgroups().unwrap_or_default().into_iter().chain([getegid()]).map(|gid| gid.as_raw()).collect();
+        Self { root, view, user: geteuid().as_raw(), groups }
+    }
+
+    /// Looks up an absolute path for the process `pid`. `follow` is for a link at the very end.
+    pub fn find(&self, path: &Path, follow: bool, pid: u32) -> Found {
+        if !path.components().any(|part| part == Component::ParentDir) {
+            match self.open(path) {
+                Err(Errno::LOOP) => {}
+                Ok((_, stat)) if follow && is_link(&stat) => {}
+                result => return Found { real: path.components().collect(), entry: entry(result) },
+            }
+        }
+        self.resolve(path, follow, pid)
+    }
+
+    /// Never follows a link, so nothing the program does meanwhile can lead this out of the sandbox.
+    fn open(&self, path: &Path) -> Result<(OwnedFd, Stat), Errno> {
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let fd = rustix::fs::openat2(
+            &self.root,
+            path,
+            flags,
+            Mode::empty(),
+            ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS,
+        )?;
+        let stat = rustix::fs::fstat(&fd)?;
+        Ok((fd, stat))
+    }
+
+    /// Step by step, because where a dangling link points matters, and `/proc/self` is not ours.
+    fn resolve(&self, path: &Path, follow: bool, pid: u32) -> Found {
+        const MOST_LINKS: u32 = 40;
+        let parts = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
+        let (mut real, mut rest, mut links) = (PathBuf::from("/"), parts(path), 0);
+        while let Some(part) = rest.pop() {
+            if part == ".." {
+                real.pop();
+                continue;
+            }
+            let is_self = real == Path::new("/proc") && (part == "self" || part == "thread-self");
+            real.push(if is_self { pid.to_string().into() } else { part });
+            let target = match self.open(&real) {
+                Ok((link, stat)) if is_link(&stat) && (follow || !rest.is_empty()) && links < MOST_LINKS => {
+                    rustix::fs::readlinkat(link, "", Vec::new()).map(|target| target.into_bytes())
+                }
+                Ok(_) => continue,
+                Err(error) => Err(error),
+            };
+            match target {
+                Ok(target)
+                    if real.starts_with("/proc")
+                        && (target.ends_with(b"]") || target.ends_with(b" (deleted)")) =>
+                {
+                    return Found { real, entry: Entry::AlreadyOpen };
+                }
+                Ok(target) => {
+                    links += 1;
+                    real.pop();
+                    rest.extend(parts(Path::new(&OsString::from_vec(target))));
+                }
+                Err(error) => {
+                    real.extend(rest.iter().rev());
+                    return Found { real: tidy(&real), entry: entry(Err(error)) };
+                }
+            }
+        }
+        Found { entry: entry(self.open(&real)), real: tidy(&real) }
+    }
+
+    pub fn judge(&self, found: &Found, need: Need) -> Attempt {
+        let folder = || found.real.parent().and_then(|parent| self.open(parent).ok()).map(|(_, stat)| stat);
+        let (subject, bits) = match (&found.entry, need) {
+            (Entry::AlreadyOpen, _) => return Attempt::ALLOWED,
+            (Entry::Unreachable, _) => return Attempt::blocked(FORBIDDEN),
+            (Entry::Absent, _) if self.view.hides(&found.real) => return Attempt::blocked(HIDDEN),
+            (Entry::Present(_), _) if self.view.is_covered(&found.real) => return Attempt::blocked(HIDDEN),
+            (Entry::Absent, Need::Create) | (Entry::Present(_), Need::Create | Need::Remove) => {
+                (folder(), 0o2)
+            }
+            (Entry::Absent, _) => (None, 0),
+            (Entry::Present(stat), Need::Exist | Need::Alter) => (Some(*stat), 0),
+            (Entry::Present(stat), Need::Read) => (Some(*stat), 0o4),
+            (Entry::Present(stat), Need::Write) => (Some(*stat), 0o2),
+            (Entry::Present(stat), Need::Execute) => (Some(*stat), 0o1),
+        };
+        let Some(subject) = subject else { return Attempt::MISSING };
+        let changes = match need {
+            Need::Exist | Need::Read | Need::Execute => false,
+            Need::Write => !found.is(FileType::CharacterDevice),
+            Need::Alter | Need::Create | Need::Remove => true,
+        };
+        if changes && !self.view.is_writable(&found.real) {
+            Attempt::blocked(if found.real.starts_with(PROJECT) { SEALED } else { READ_ONLY })
+        } else if self.permissions(&subject) & bits != bits {
+            Attempt::blocked(FORBIDDEN)
+        } else {
+            Attempt::ALLOWED
+        }
+    }
+
+    fn permissions(&self, stat: &Stat) -> u32 {
+        let shift = match (stat.st_uid == self.user, self.groups.contains(&stat.st_gid)) {
+            (true, _) => 6,
+            (false, true) => 3,
+            (false, false) => 0,
+        };
+        stat.st_mode >> shift & 0o7
+    }
+}
+
+fn is_link(stat: &Stat) -> bool {
+    FileType::from_raw_mode(stat.st_mode) == FileType::Symlink
+}
+
+fn entry(opened: Result<(OwnedFd, Stat), Errno>) -> Entry {
+    match opened {
+        Ok((_, stat)) => Entry::Present(stat),
+        Err(Errno::ACCESS | Errno::PERM) => Entry::Unreachable,
+        Err(_) => Entry::Absent,
+    }
+}
+
+/// An absolute path without `.`, `..` or doubled slashes, going by its spelling alone.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}

@@ -1,0 +1,258 @@
+//! Watches a sandbox from outside: answers its seccomp listener, and turns each call into a sighting.
+//!
+//! One thread does all of it, so sightings are in the order that the calls were let through.
+
+mod caller;
+mod files;
+mod lookup;
+mod network;
+mod processes;
+
+use std::{collections::HashMap, io, os::fd::OwnedFd, path::PathBuf, sync::Arc};
+
+use belljar_model::{Attempt, Detail, Exit, Problem, Sighting, Syscall, text};
+pub use network::Origins;
+pub use processes::kernel_keeps_exit_status;
+use rustix::event::{PollFd, PollFlags};
+use syscalls::{Errno, Sysno};
+
+use self::{caller::Caller, lookup::Lookup, network::Sockets, processes::Processes};
+use crate::{
+    Plan, Sightings, Workspace,
+    policy::{POLICY, Ruling},
+    pretend,
+    sys::seccomp::{Listener, Notification},
+    wire::{FromInit, Link, ToInit, TracedCall},
+};
+
+/// How a sandbox ended.
+#[derive(Debug, Default)]
+pub struct Ending {
+    /// The command's own end. None if the sandbox was killed first.
+    pub exit: Option<Exit>,
+    /// Why the command never ran, or why it could not be watched to the end.
+    pub failure: Option<Problem>,
+    /// Processes and threads that were still running when the command ended.
+    pub tasks_left: u64,
+    /// Whether a process died of writing a file larger than the disk limit.
+    pub file_too_large: bool,
+    pub cpu_ms: u64,
+    pub largest_process_bytes: u64,
+    /// Init has waited for every other process.
+    pub(crate) all_gone: bool,
+}
+
+/// What init handed out.
+pub struct Inside {
+    pub link: Arc<Link>,
+    pub listener: Listener,
+    pub root: OwnedFd,
+    /// Init's id outside the sandbox.
+    pub init_pid: u32,
+    /// The command's id inside it.
+    pub command: u32,
+}
+
+pub struct Observer {
+    link: Arc<Link>,
+    listener: Listener,
+    workspace: Arc<Workspace>,
+    lookup: Lookup,
+    processes: Processes,
+    sockets: Sockets,
+    /// Renames that wait for init to lift a folder, by notification.
+    lifting: HashMap<u64, Sighting>,
+    sightings: Sightings,
+    ending: Ending,
+}
+
+impl Observer {
+    pub fn new(plan: &Plan, inside: Inside, origins: Origins, sightings: Sightings) -> io::Result<Self> {
+        if !pretend::old_kernel() {
+            // Only a speed-up, which older kernels lack.
+            let _ = inside.listener.wake_synchronously();
+        }
+        Ok(Self {
+            link: inside.link,
+            listener: inside.listener,
+            workspace: plan.workspace.clone(),
+            lookup: Lookup::new(inside.root, plan.view.clone()),
+            processes: Processes::new(inside.init_pid, inside.command)?,
+            sockets: Sockets::new(origins),
+            lifting: HashMap::new(),
+            sightings,
+            ending: Ending::default(),
+        })
+    }
+
+    /// Returns when init has finished or died.
+    pub fn run(mut self) -> Ending {
+        if let Err(error) = self.watch() {
+            // Init ends the sandbox when it sees this: nothing goes on unwatched.
+            let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
+            self.ending.failure = Some(Problem::sandbox("keep watching the program", text::cause(&error)));
+        }
+        self.processes.end_all();
+        self.send_process_news();
+        self.ending
+    }
+
+    fn watch(&mut self) -> io::Result<()> {
+        let mut listening = true;
+        while !self.ending.all_gone {
+            let mut fds = [
+                PollFd::new(&self.processes, PollFlags::IN),
+                PollFd::new(&*self.link, PollFlags::IN),
+                PollFd::new(&self.listener, PollFlags::IN),
+            ];
+            rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds[..2 + usize::from(listening)], None))?;
+            let [exits, message, call] = fds.map(|fd| fd.revents());
+            // Ends first: a parent's next act comes after its child's end.
+            if !exits.is_empty() {
+                self.processes.collect_ended()?;
+                self.send_process_news();
+            }
+            if !message.is_empty() {
+                let Some((message, _)) = self.link.receive()? else { return Ok(()) };
+                self.on_message(message);
+            } else if call.contains(PollFlags::IN) {
+                if let Some(call) = self.listener.receive()? {
+                    self.on_call(&call);
+                }
+            } else if call.contains(PollFlags::HUP) {
+                listening = false;
+            }
+        }
+        Ok(())
+    }
+
+    fn on_message(&mut self, message: FromInit) {
+        match message {
+            FromInit::Traced(call) => traced(&call).into_iter().for_each(|sighting| self.send(sighting)),
+            FromInit::Lifted { id } => {
+                if let Some(sighting) = self.lifting.remove(&id).filter(|_| self.listener.proceed(id)) {
+                    self.send(sighting);
+                }
+            }
+            FromInit::Exited { status, tasks } => {
+                self.ending.exit = Some(self.processes.end_command(status));
+                self.ending.tasks_left = tasks;
+                self.send_process_news();
+            }
+            FromInit::Usage { cpu_ms, largest_process_bytes } => {
+                self.ending.cpu_ms = cpu_ms;
+                self.ending.largest_process_bytes = largest_process_bytes;
+                self.ending.all_gone = true;
+            }
+            FromInit::Failed(problem) => self.ending.failure = Some(problem),
+            FromInit::Network | FromInit::Ready { .. } | FromInit::Confined { .. } => {}
+        }
+    }
+
+    fn on_call(&mut self, call: &Notification) {
+        let (number, ruling) = rule_on(call.native, call.number as u64, &call.args);
+        let is_exec = ruling == Ruling::Proceed && matches!(number, Some(Sysno::execve | Sysno::execveat));
+        let caller = self.processes.identify(call.thread, call.args, is_exec);
+        let pid = caller.pid;
+        self.send_process_news();
+
+        match (ruling, number) {
+            (Ruling::Refuse { errno, reason }, _) => {
+                self.listener.refuse(call.id, errno as i32);
+                let name = name(call.native, call.number as u64);
+                let detail = syscall(name, &call.args, Some(Err(errno as i32)), Attempt::blocked(reason));
+                self.send(Sighting { pid, detail });
+            }
+            (Ruling::Proceed, Some(number)) => self.let_through(call.id, number, &caller),
+            (Ruling::Proceed, None) => unreachable!("the policy refuses calls that it doesn't know"),
+        }
+    }
+
+    /// Looks first, since the call changes what there is to see. What was read counts only if the call was
+    /// still waiting when it was let through.
+    fn let_through(&mut self, id: u64, number: Sysno, caller: &Caller) {
+        let pid = caller.pid;
+        let details = match number {
+            Sysno::execve | Sysno::execveat => vec![Detail::Exec(files::exec(&self.lookup, caller, number))],
+            Sysno::connect
+            | Sysno::bind
+            | Sysno::listen
+            | Sysno::sendto
+            | Sysno::sendmsg
+            | Sysno::sendmmsg => {
+                self.sockets.attempts(&self.lookup, caller, number).into_iter().map(Detail::Network).collect()
+            }
+            Sysno::exit_group => Vec::new(),
+            _ => {
+                let Some((attempt, moved_folders)) = files::attempt(&self.lookup, caller, number) else {
+                    self.listener.proceed(id);
+                    return;
+                };
+                let detail = Detail::File(attempt);
+                if self.ask_to_lift(id, moved_folders) {
+                    self.lifting.insert(id, Sighting { pid, detail });
+                    return;
+                }
+                vec![detail]
+            }
+        };
+        if self.listener.proceed(id) {
+            self.processes.note(caller, number, details.first());
+            details.into_iter().for_each(|detail| self.send(Sighting { pid, detail }));
+        }
+    }
+
+    fn ask_to_lift(&self, id: u64, folders: Vec<PathBuf>) -> bool {
+        let stuck = folders.into_iter().filter(|folder| self.workspace.may_be_in_lower_layer(folder));
+        let paths: Vec<_> = stuck.map(Into::into).collect();
+        !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }).is_ok()
+    }
+
+    fn send_process_news(&mut self) {
+        for sighting in self.processes.take_news() {
+            self.ending.file_too_large |=
+                matches!(sighting.detail, Detail::Exit(Exit { signal: Some(libc::SIGXFSZ), .. }));
+            self.send(sighting);
+        }
+    }
+
+    fn send(&self, sighting: Sighting) {
+        // With nobody left to record them, the engine is already killing the sandbox.
+        let _ = self.sightings.blocking_send(sighting);
+    }
+}
+
+fn known(native: bool, number: u64) -> Option<Sysno> {
+    Sysno::new(number as usize).filter(|_| native)
+}
+
+fn rule_on(native: bool, number: u64, args: &[u64; 6]) -> (Option<Sysno>, Ruling<'static>) {
+    let call = known(native, number);
+    (call, if native { POLICY.rule_on(call, args) } else { POLICY.rule_on_foreign() })
+}
+
+fn name(native: bool, number: u64) -> String {
+    match known(native, number) {
+        Some(call) => call.name().to_owned(),
+        None if native => format!("syscall_{}", number as i32),
+        None => format!("syscall32_{}", number as i32),
+    }
+}
+
+/// None for a refused call, which the listener reports.
+fn traced(call: &TracedCall) -> Option<Sighting> {
+    let (_, Ruling::Proceed) = rule_on(call.native, call.number, &call.args) else { return None };
+    let detail = syscall(name(call.native, call.number), &call.args, call.result, Attempt::ALLOWED);
+    Some(Sighting { pid: call.pid, detail })
+}
+
+fn syscall(name: String, args: &[u64; 6], result: Option<Result<i64, i32>>, attempt: Attempt) -> Detail {
+    let errno_name = |errno: i32| Errno::new(errno).name().map_or_else(|| errno.to_string(), str::to_owned);
+    Detail::Syscall(Syscall {
+        name,
+        args: args.iter().map(|arg| format!("{arg:#x}")).collect(),
+        errno: result.and_then(Result::err).map(errno_name),
+        returned: result.and_then(Result::ok),
+        attempt,
+    })
+}

@@ -1,0 +1,264 @@
+//! Turns socket calls into network events.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ffi::OsString,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    os::{fd::OwnedFd, unix::ffi::OsStringExt},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use belljar_model::{Attempt, AttemptResult, NetworkAttempt, NetworkOperation as Op, Protocol, text};
+use rustix::net::{SocketType, sockopt};
+use syscalls::Sysno;
+
+use super::{
+    caller::{Caller, UNREADABLE},
+    files::Place,
+    lookup::{Lookup, Need},
+};
+use crate::view::NAME_SERVER;
+
+/// Which process sends from which port, so that whatever receives a packet can name its sender.
+#[derive(Clone, Default)]
+pub struct Origins(Arc<Mutex<HashMap<(Protocol, u16), u32>>>);
+
+impl Origins {
+    /// 0 when it is not known.
+    pub fn process(&self, protocol: Protocol, port: u16) -> u32 {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&(protocol, port)).copied().unwrap_or(0)
+    }
+
+    /// Gives the socket a port now if it has none, as the call itself was about to.
+    fn note(&self, socket: &OwnedFd, protocol: Protocol, pid: u32) -> Option<()> {
+        let local = local_address(socket)?;
+        if local.port() == 0 {
+            rustix::net::bind(socket, &local).ok()?;
+        }
+        let port = local_address(socket)?.port();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((protocol, port), pid);
+        Some(())
+    }
+}
+
+fn local_address(socket: &OwnedFd) -> Option<SocketAddr> {
+    rustix::net::getsockname(socket).ok()?.try_into().ok()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Address {
+    Ip(SocketAddr),
+    Path(Vec<u8>),
+    Abstract(Vec<u8>),
+    Kernel,
+    /// `AF_UNSPEC`, with which a socket disconnects.
+    Unspecified,
+    Unreadable,
+}
+
+impl Address {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let (family, rest) = bytes.split_first_chunk()?;
+        let ip = |ip: IpAddr| {
+            Some(Self::Ip(SocketAddr::new(ip.to_canonical(), u16::from_be_bytes(*rest.first_chunk()?))))
+        };
+        match i32::from(u16::from_ne_bytes(*family)) {
+            libc::AF_INET => ip(Ipv4Addr::from(*rest.get(2..)?.first_chunk::<4>()?).into()),
+            libc::AF_INET6 => ip(Ipv6Addr::from(*rest.get(6..)?.first_chunk::<16>()?).into()),
+            libc::AF_UNIX => Some(match rest {
+                [] => Self::Abstract(Vec::new()),
+                [0, name @ ..] => Self::Abstract(name.to_vec()),
+                path => Self::Path(path.split(|byte| *byte == 0).next()?.to_vec()),
+            }),
+            libc::AF_NETLINK => Some(Self::Kernel),
+            libc::AF_UNSPEC => Some(Self::Unspecified),
+            _ => None,
+        }
+    }
+
+    fn read(caller: &Caller, pointer: u64, length: u64) -> Self {
+        let length = (length as u32 as usize).min(size_of::<libc::sockaddr_storage>());
+        caller.bytes(pointer, length).and_then(|bytes| Self::parse(&bytes)).unwrap_or(Self::Unreadable)
+    }
+
+    /// The address in a `msghdr`, if it has one.
+    fn of_message(caller: &Caller, header: u64) -> Option<Self> {
+        let pointer = caller.word(header).filter(|pointer| *pointer != 0)?;
+        Some(Self::read(
+            caller,
+            pointer,
+            caller.word(header.wrapping_add(8)).filter(|length| *length as u32 != 0)?,
+        ))
+    }
+}
+
+pub struct Sockets {
+    origins: Origins,
+    listening_ports: HashSet<u16>,
+    abstract_names: HashSet<Vec<u8>>,
+}
+
+impl Sockets {
+    pub fn new(origins: Origins) -> Self {
+        Self { origins, listening_ports: HashSet::new(), abstract_names: HashSet::new() }
+    }
+
+    /// None for a send on a connected socket, and several for a `sendmmsg` to several addresses.
+    pub fn attempts(&mut self, lookup: &Lookup, caller: &Caller, call: Sysno) -> Vec<NetworkAttempt> {
+        let a = caller.args;
+        let socket = std::cell::LazyCell::new(|| caller.descriptor(a[0] as i32));
+        let (operation, mut addresses) = match call {
+            Sysno::connect => (Op::Connect, vec![Address::read(caller, a[1], a[2])]),
+            Sysno::bind => (Op::Bind, vec![Address::read(caller, a[1], a[2])]),
+            Sysno::listen => {
+                (Op::Listen, vec![socket.as_ref().and_then(own_address).unwrap_or(Address::Unreadable)])
+            }
+            Sysno::sendto => (Op::Send, vec![Address::read(caller, a[4], a[5])]),
+            _ => {
+                let count =
+                    if call == Sysno::sendmsg { 1 } else { (a[2] as u32).min(libc::UIO_MAXIOV as u32) };
+                let headers =
+                    (0..u64::from(count)).map(|n| a[1].wrapping_add(n * size_of::<libc::mmsghdr>() as u64));
+                (Op::Send, headers.filter_map(|header| Address::of_message(caller, header)).collect())
+            }
+        };
+        addresses.dedup();
+        addresses.retain(|address| *address != Address::Unspecified || operation != Op::Connect);
+        addresses
+            .into_iter()
+            .map(|address| self.judge(lookup, caller, socket.as_ref(), operation, address))
+            .collect()
+    }
+
+    fn judge(
+        &mut self,
+        lookup: &Lookup,
+        caller: &Caller,
+        socket: Option<&OwnedFd>,
+        operation: Op,
+        address: Address,
+    ) -> NetworkAttempt {
+        let outgoing = matches!(operation, Op::Connect | Op::Send);
+        let (protocol, shown, port, attempt) = match address {
+            Address::Ip(address) => {
+                let protocol = match socket.map(sockopt::socket_type) {
+                    Some(Ok(SocketType::STREAM)) => Protocol::Tcp,
+                    Some(Ok(SocketType::DGRAM)) => Protocol::Udp,
+                    _ => Protocol::Other,
+                };
+                if let Some(socket) =
+                    socket.filter(|_| outgoing && address == SocketAddr::from((NAME_SERVER, 53)))
+                {
+                    self.origins.note(socket, protocol, caller.pid);
+                }
+                (
+                    protocol,
+                    address.ip().to_string(),
+                    address.port(),
+                    self.judge_ip(operation, protocol, address),
+                )
+            }
+            Address::Path(path) => {
+                let place =
+                    Place::named(lookup, caller, libc::AT_FDCWD, OsString::from_vec(path).into(), outgoing);
+                let attempt = match operation {
+                    Op::Listen => Attempt::ALLOWED,
+                    _ => place.judge(lookup, if outgoing { Need::Exist } else { Need::Create }),
+                };
+                (Protocol::Unix, place.shown, 0, attempt)
+            }
+            Address::Abstract(name) => {
+                let shown = format!("@{}", text::from_bytes(&name));
+                let known = self.abstract_names.contains(&name);
+                const MOST_NAMES: usize = 10_000;
+                if !outgoing && self.abstract_names.len() < MOST_NAMES {
+                    self.abstract_names.insert(name);
+                }
+                let outside = Attempt::blocked(
+                    "Nothing in the sandbox has this name, and your desktop's sockets are out of reach.",
+                );
+                (Protocol::Unix, shown, 0, if known || !outgoing { Attempt::ALLOWED } else { outside })
+            }
+            Address::Kernel => (Protocol::Netlink, "kernel".to_owned(), 0, Attempt::ALLOWED),
+            Address::Unspecified | Address::Unreadable => {
+                let reason =
+                    "Belljar could not read this address. Whatever it is, the sandbox has no way out.";
+                (Protocol::Other, UNREADABLE.to_owned(), 0, Attempt::blocked(reason))
+            }
+        };
+        NetworkAttempt { operation, protocol, host: None, address: Some(shown), port, attempt }
+    }
+
+    fn judge_ip(&mut self, operation: Op, protocol: Protocol, address: SocketAddr) -> Attempt {
+        let because =
+            |result: AttemptResult, reason: &str| Attempt { result, reason: Some(reason.to_owned()) };
+        let (ip, port) = (address.ip(), address.port());
+        if operation == Op::Listen {
+            self.listening_ports.insert(port);
+        }
+        // Port 0 stands for a listener whose port the kernel chose unseen.
+        let heard =
+            protocol != Protocol::Tcp || [port, 0].iter().any(|port| self.listening_ports.contains(port));
+        match operation {
+            _ if !ip.is_loopback() && !ip.is_unspecified() => Attempt::blocked("This run has no network."),
+            Op::Bind if (1..1024).contains(&port) => {
+                Attempt::blocked("Ports below 1024 need an administrator's rights.")
+            }
+            Op::Bind | Op::Listen => {
+                because(AttemptResult::Allowed, "Only programs inside the sandbox can reach it.")
+            }
+            _ if heard => {
+                because(AttemptResult::Allowed, "This is the sandbox's own loopback, not your machine's.")
+            }
+            _ => because(
+                AttemptResult::Missing,
+                "Nothing in the sandbox listens there, and your machine's own ports are out of reach.",
+            ),
+        }
+    }
+}
+
+fn own_address(socket: &OwnedFd) -> Option<Address> {
+    let unix = || {
+        let name = rustix::net::SocketAddrUnix::try_from(rustix::net::getsockname(socket).ok()?).ok()?;
+        let path = name.path_bytes().map(|path| Address::Path(path.to_vec()));
+        path.or_else(|| Some(Address::Abstract(name.abstract_name()?.to_vec())))
+    };
+    local_address(socket).map(Address::Ip).or_else(unix)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn sockaddr(family: i32, rest: &[u8]) -> Option<Address> {
+        Address::parse(&[&(family as u16).to_ne_bytes(), rest].concat())
+    }
+
+    #[test]
+    fn an_ipv4_address_inside_an_ipv6_one_is_shown_as_itself() {
+        let mapped =
+            [&[1, 187, 0, 0, 0, 0][..], &Ipv4Addr::new(192, 0, 2, 1).to_ipv6_mapped().octets()].concat();
+        let expected = Some(Address::Ip("192.0.2.1:443".parse().unwrap()));
+        assert_eq!(sockaddr(libc::AF_INET6, &mapped), expected);
+        assert_eq!(sockaddr(libc::AF_INET, &[1, 187, 192, 0, 2, 1]), expected);
+    }
+
+    #[test]
+    fn a_socket_path_ends_at_its_nul_and_an_abstract_name_does_not() {
+        assert_eq!(sockaddr(libc::AF_UNIX, b"/a\0junk"), Some(Address::Path(b"/a".to_vec())));
+        assert_eq!(sockaddr(libc::AF_UNIX, b"\0a\0b"), Some(Address::Abstract(b"a\0b".to_vec())));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_ip_address_is_read_exactly_when_it_is_all_there(rest in prop::collection::vec(any::<u8>(), 0..30)) {
+            prop_assert_eq!(sockaddr(libc::AF_INET, &rest).is_some(), rest.len() >= 6);
+            prop_assert_eq!(sockaddr(libc::AF_INET6, &rest).is_some(), rest.len() >= 22);
+        }
+    }
+}

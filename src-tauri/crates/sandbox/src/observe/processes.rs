@@ -1,0 +1,236 @@
+//! Who is calling, who started them, and how they ended.
+
+use std::{
+    collections::HashMap,
+    io,
+    mem::MaybeUninit,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    sync::Arc,
+};
+
+use belljar_model::{AttemptResult, Detail, Exit, Sighting};
+use rustix::{
+    event::epoll,
+    process::{Pid, PidfdFlags, pidfd_open},
+};
+use syscalls::Sysno;
+
+use super::caller::Caller;
+use crate::{
+    pretend,
+    procfs::{self, Stat},
+    sys::process,
+};
+
+/// Whether a pidfd gives the status of a process that someone else has waited for (Linux 6.15).
+///
+/// Without that, `exit_group` is watched, but only for failures: a signal can interrupt a watched call, glibc
+/// crashes when this one returns, and a success must never turn into a crash.
+pub fn kernel_keeps_exit_status() -> bool {
+    // The feature can only be probed on a process that has ended, so the version stands in for it.
+    let name = rustix::system::uname();
+    let release = name.release().to_string_lossy();
+    let version: Vec<u32> =
+        release.split(|c: char| !c.is_ascii_digit()).take(2).flat_map(str::parse).collect();
+    version[..] >= [6, 15][..] && !pretend::old_kernel()
+}
+
+struct Process {
+    /// Ids inside the sandbox.
+    pid: u32,
+    parent: u32,
+    pidfd: Arc<OwnedFd>,
+    threads: Vec<u32>,
+    /// Whether the stream has an exec or fork event for it.
+    announced: bool,
+    /// It has called exec since its stack address was last read.
+    new_image: bool,
+    /// From a watched `exit_group`.
+    exit_code: Option<i32>,
+}
+
+/// Keys are ids outside the sandbox. The descriptor is readable when a process has ended.
+pub struct Processes {
+    init: u32,
+    command: u32,
+    living: HashMap<u32, Process>,
+    threads: HashMap<u32, u32>,
+    /// Who started the program whose stack is at this address. An orphan's parent is init by the time it is
+    /// seen, but it still has the stack of the program that forked it.
+    images: HashMap<u64, u32>,
+    ends: OwnedFd,
+    ask_pidfd: bool,
+    news: Vec<Sighting>,
+}
+
+impl Processes {
+    pub fn new(init: u32, command: u32) -> io::Result<Self> {
+        Ok(Self {
+            init,
+            command,
+            living: HashMap::new(),
+            threads: HashMap::new(),
+            images: HashMap::new(),
+            ends: epoll::create(epoll::CreateFlags::CLOEXEC)?,
+            ask_pidfd: !pretend::old_kernel(),
+            news: Vec::new(),
+        })
+    }
+
+    /// Forks and exits since the last time.
+    pub fn take_news(&mut self) -> Vec<Sighting> {
+        std::mem::take(&mut self.news)
+    }
+
+    pub fn identify(&mut self, thread: u32, args: [u64; 6], is_exec: bool) -> Caller {
+        let id = self.process_of(thread).unwrap_or(0);
+        if !is_exec {
+            self.announce(id);
+        }
+        let Some(known) = self.living.get_mut(&id) else {
+            return Caller { thread, process: id, pid: 0, parent: 0, pidfd: None, args };
+        };
+        if std::mem::take(&mut known.new_image) {
+            const MOST_IMAGES: usize = 50_000;
+            if self.images.len() >= MOST_IMAGES {
+                self.images.clear();
+            }
+            self.images.extend(Stat::of(id).map(|stat| (stat.stack_start, known.pid)));
+        }
+        Caller {
+            thread,
+            process: id,
+            pid: known.pid,
+            parent: known.parent,
+            pidfd: Some(known.pidfd.clone()),
+            args,
+        }
+    }
+
+    /// Takes note of a call that was let through.
+    pub fn note(&mut self, caller: &Caller, call: Sysno, detail: Option<&Detail>) {
+        let Some(known) = self.living.get_mut(&caller.process) else { return };
+        if call == Sysno::exit_group {
+            known.exit_code = Some(caller.args[0] as i32 & 0xff);
+        } else if matches!(detail, Some(Detail::Exec(exec)) if exec.attempt.result == AttemptResult::Allowed)
+        {
+            (known.announced, known.new_image) = (true, true);
+        }
+    }
+
+    fn process_of(&mut self, thread: u32) -> Option<u32> {
+        if self.living.contains_key(&thread) {
+            return Some(thread);
+        }
+        // A thread's end is not seen, so its id may have been given to another since.
+        if let Some(id) = self.threads.get(&thread).filter(|id| process::has_thread(**id, thread)) {
+            return Some(*id);
+        }
+        let status = procfs::read(thread, "status")?;
+        let id = procfs::field(&status, "Tgid")? as u32;
+        if !self.living.contains_key(&id) {
+            self.add_with_ancestors(id, status);
+        }
+        if id != thread {
+            self.living.get_mut(&id)?.threads.push(thread);
+            self.threads.insert(thread, id);
+        }
+        Some(id)
+    }
+
+    /// A subshell can have children before it makes any watched call itself.
+    fn add_with_ancestors(&mut self, id: u32, status: String) {
+        let parent_of = |status: &str| procfs::field(status, "PPid").unwrap_or(0) as u32;
+        let line = std::iter::successors(Some((id, status)), |(_, status)| {
+            let parent =
+                Some(parent_of(status)).filter(|id| *id != self.init && !self.living.contains_key(id))?;
+            Some((parent, procfs::read(parent, "status")?))
+        });
+        for (id, status) in line.collect::<Vec<_>>().into_iter().rev() {
+            self.add(id, procfs::field(&status, "NStgid").unwrap_or(0) as u32, parent_of(&status));
+        }
+    }
+
+    fn add(&mut self, id: u32, pid: u32, parent: u32) -> Option<()> {
+        let pidfd = pidfd_open(Pid::from_raw(id as i32)?, PidfdFlags::empty()).ok()?;
+        epoll::add(&self.ends, &pidfd, epoll::EventData::new_u64(id.into()), epoll::EventFlags::IN).ok()?;
+        self.announce(parent);
+        let forked_by = || self.images.get(&Stat::of(id)?.stack_start).copied();
+        let parent = self.living.get(&parent).map(|parent| parent.pid).or_else(forked_by).unwrap_or(1);
+        let pidfd = Arc::new(pidfd);
+        let known = Process {
+            pid,
+            parent,
+            pidfd,
+            threads: Vec::new(),
+            announced: false,
+            new_image: false,
+            exit_code: None,
+        };
+        self.living.insert(id, known);
+        Some(())
+    }
+
+    fn announce(&mut self, id: u32) {
+        if let Some(known) = self.living.get_mut(&id).filter(|known| !known.announced) {
+            known.announced = true;
+            self.news.push(Sighting { pid: known.pid, detail: Detail::Fork { parent: known.parent } });
+        }
+    }
+
+    pub fn collect_ended(&mut self) -> io::Result<()> {
+        let mut space = [MaybeUninit::uninit(); 256];
+        let (ended, _) = epoll::wait(&self.ends, &mut space, Some(&Default::default()))?;
+        for id in ended.iter().map(|event| event.data.u64() as u32) {
+            let Some(known) = self.living.get(&id) else { continue };
+            epoll::delete(&self.ends, &known.pidfd)?;
+            // Init reports the command's end, exactly, on every kernel.
+            if known.pid != self.command {
+                self.end(id, self.exit_of(id));
+            }
+        }
+        Ok(())
+    }
+
+    fn exit_of(&self, id: u32) -> Exit {
+        let known = &self.living[&id];
+        let waited_for = || process::exit_status(known.pidfd.as_fd()).filter(|_| self.ask_pidfd);
+        let zombie = || Stat::of(id).filter(|stat| stat.state == 'Z').map(|stat| stat.exit_status);
+        // Its parent can wait for it between the first two looks.
+        let status = waited_for().or_else(zombie).or_else(waited_for);
+        status.map_or(Exit { code: known.exit_code, signal: None }, exit_from)
+    }
+
+    pub fn end_command(&mut self, status: i32) -> Exit {
+        let id = self.living.iter().find(|(_, known)| known.pid == self.command).map(|(id, _)| *id);
+        self.end(id.unwrap_or(0), exit_from(status));
+        exit_from(status)
+    }
+
+    /// Whatever is left was killed with the sandbox.
+    pub fn end_all(&mut self) {
+        let mut left: Vec<(u32, u32)> = self.living.iter().map(|(id, known)| (known.pid, *id)).collect();
+        left.sort_unstable();
+        left.into_iter().rev().for_each(|(_, id)| self.end(id, exit_from(libc::SIGKILL)));
+    }
+
+    fn end(&mut self, id: u32, exit: Exit) {
+        self.announce(id);
+        let Some(known) = self.living.remove(&id) else { return };
+        for thread in &known.threads {
+            self.threads.remove(thread);
+        }
+        self.news.push(Sighting { pid: known.pid, detail: Detail::Exit(exit) });
+    }
+}
+
+impl AsFd for Processes {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.ends.as_fd()
+    }
+}
+
+fn exit_from(status: i32) -> Exit {
+    let signal = libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status));
+    Exit { code: signal.is_none().then(|| libc::WEXITSTATUS(status)), signal }
+}

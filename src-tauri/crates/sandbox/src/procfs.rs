@@ -1,0 +1,78 @@
+//! The few facts about a process that Belljar reads from `/proc`.
+
+use std::{fs, io, os::unix::fs::MetadataExt};
+
+pub const NAMESPACES: [&str; 7] = ["user", "mnt", "pid", "net", "ipc", "uts", "cgroup"];
+
+/// The identity of one of this process's namespaces.
+pub fn namespace(kind: &str) -> io::Result<u64> {
+    Ok(fs::metadata(format!("/proc/self/ns/{kind}"))?.ino())
+}
+
+/// A process names itself, so these files need not be UTF-8.
+pub fn read(pid: u32, file: &str) -> Option<String> {
+    fs::read(format!("/proc/{pid}/{file}")).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The last number on the line that starts with `key`, in a file such as `status`.
+pub fn field(text: &str, key: &str) -> Option<u64> {
+    let line = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    line.split_whitespace().rev().find_map(|word| word.parse().ok())
+}
+
+/// The numbered entries of a folder: processes, threads or descriptors.
+pub fn numbered(folder: &str) -> Vec<u32> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+pub struct Stat {
+    pub state: char,
+    /// CPU time of the children that it has waited for.
+    pub children_ms: u64,
+    pub threads: u64,
+    /// Chosen at random by each exec, and inherited by a fork.
+    pub stack_start: u64,
+    /// The wait status, once it is a zombie.
+    pub exit_status: i32,
+}
+
+impl Stat {
+    pub fn of(pid: u32) -> Option<Self> {
+        Self::parse(&read(pid, "stat")?)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let fields: Vec<&str> = text.rsplit_once(") ")?.1.split_whitespace().collect();
+        // Numbered as in proc_pid_stat(5), where the state is field 3.
+        let number = |field: usize| fields.get(field - 3)?.parse::<u64>().ok();
+        Some(Self {
+            state: fields.first()?.chars().next()?,
+            children_ms: (number(16)? + number(17)?) * 1000 / rustix::param::clock_ticks_per_second(),
+            threads: number(20)?,
+            stack_start: number(28)?,
+            exit_status: number(52)? as i32,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forged_name_does_not_shift_the_fields() {
+        let numbers: Vec<String> = (4..=52).map(|field| field.to_string()).collect();
+        let stat = Stat::parse(&format!("7 (a) Z 1 (b) S {}\n", numbers.join(" "))).unwrap();
+        assert_eq!((stat.state, stat.threads, stat.stack_start, stat.exit_status), ('S', 20, 28, 52));
+    }
+
+    #[test]
+    fn the_innermost_id_and_sizes_are_read() {
+        let status = "Name:\tTgid: 9\nTgid:\t500\nNStgid:\t500\t2\nPss_Anon:   12 kB\n";
+        assert_eq!(
+            ["Tgid", "NStgid", "Pss_Anon", "Pss"].map(|key| field(status, key)),
+            [Some(500), Some(2), Some(12), None]
+        );
+    }
+}

@@ -1,0 +1,113 @@
+//! Forking, waiting, signal dispositions, and looking into other processes.
+
+use std::{
+    io,
+    os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd},
+    time::Duration,
+};
+
+use rustix::process::Pid;
+
+use super::check;
+
+/// The child's id in the parent, None in the child. Refuses in a process that has other threads.
+pub fn fork() -> io::Result<Option<Pid>> {
+    if std::fs::read_dir("/proc/self/task")?.count() != 1 {
+        return Err(io::Error::other("init has more than one thread"));
+    }
+    // SAFETY: there is no other thread, so the child inherits no lock that is held.
+    check(unsafe { libc::fork() }).map(Pid::from_raw)
+}
+
+/// Ends a forked child without running the exit handlers that it shares with its parent.
+pub fn exit_now(code: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code) }
+}
+
+/// Takes over a descriptor that the parent process left open. Call once for each.
+pub fn adopt(fd: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: F_GETFD only asks whether the descriptor is open.
+    check(unsafe { libc::fcntl(fd, libc::F_GETFD) })?;
+    // SAFETY: it is open, and was inherited, so nothing in this process owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+}
+
+/// Marks every descriptor above 2 to be closed by the next exec (Linux 5.11).
+pub fn close_all_on_exec() -> io::Result<()> {
+    // SAFETY: with this flag nothing is closed now, so no owner is left with a stale descriptor.
+    check(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
+}
+
+/// Blocks SIGCHLD, and returns a descriptor that is readable while one is pending.
+pub fn child_signals() -> io::Result<OwnedFd> {
+    let set = signal_set(&[libc::SIGCHLD]);
+    // SAFETY: `set` is initialised, and the old mask is not asked for.
+    check(unsafe { libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut()) })?;
+    // SAFETY: `set` is initialised.
+    let fd = check(unsafe { libc::signalfd(-1, &set, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) })?;
+    // SAFETY: the descriptor is new.
+    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+}
+
+/// Unblocks every signal and gives it its default action. Ignored signals would survive an exec.
+pub fn reset_signals() {
+    for signal in 1..=libc::SIGRTMAX() {
+        // SAFETY: the default action runs no code of ours. Signals that can't be changed fail harmlessly.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    // SAFETY: the set is initialised, and the old mask is not asked for.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, &signal_set(&[]), std::ptr::null_mut()) };
+}
+
+fn signal_set(signals: &[i32]) -> libc::sigset_t {
+    // SAFETY: on Linux, all zeroes is the empty set.
+    let mut set = unsafe { std::mem::zeroed() };
+    for signal in signals {
+        // SAFETY: `set` is initialised.
+        unsafe { libc::sigaddset(&mut set, *signal) };
+    }
+    set
+}
+
+/// The next child or traced thread with news, and its wait status. None if there is none.
+pub fn wait_any(block: bool) -> Option<(i32, i32)> {
+    let mut status = 0;
+    // SAFETY: the call writes one int.
+    let pid = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | if block { 0 } else { libc::WNOHANG }) };
+    (pid > 0).then_some((pid, status))
+}
+
+/// The CPU time of all descendants that were waited for, and the largest resident size of any one.
+pub fn children_usage() -> (Duration, u64) {
+    // SAFETY: all zeroes is a valid `rusage`.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: the call writes one `rusage`.
+    unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) };
+    let time = |t: libc::timeval| Duration::new(t.tv_sec as u64, t.tv_usec as u32 * 1000);
+    (time(usage.ru_utime) + time(usage.ru_stime), usage.ru_maxrss as u64 * 1024)
+}
+
+/// Copies from another process's memory, and returns how many bytes could be read.
+pub fn read_memory(thread: u32, address: u64, buffer: &mut [u8]) -> io::Result<usize> {
+    let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: buffer.len() };
+    // SAFETY: only `buffer` is written, up to its length. The kernel checks the remote address.
+    check(unsafe { libc::process_vm_readv(thread as i32, &local, 1, &remote, 1, 0) } as i64)
+        .map(|n| n as usize)
+}
+
+pub fn has_thread(process: u32, thread: u32) -> bool {
+    // SAFETY: signal 0 is not delivered; the call only looks the thread up.
+    unsafe { libc::syscall(libc::SYS_tgkill, process, thread, 0) == 0 }
+}
+
+/// The wait status of a process that its parent has already waited for (Linux 6.15).
+pub fn exit_status(pidfd: BorrowedFd) -> Option<i32> {
+    // SAFETY: all zeroes is a valid `pidfd_info`.
+    let mut info: libc::pidfd_info = unsafe { std::mem::zeroed() };
+    info.mask = libc::PIDFD_INFO_EXIT.into();
+    // SAFETY: this request reads and writes one `pidfd_info`.
+    check(unsafe { libc::ioctl(pidfd.as_raw_fd(), libc::PIDFD_GET_INFO, &mut info) }).ok()?;
+    (info.mask & u64::from(libc::PIDFD_INFO_EXIT) != 0).then_some(info.exit_code)
+}

@@ -1,0 +1,283 @@
+//! What a run sees of this machine: the system and the user's toolchains, read-only, and a clean environment.
+
+mod host;
+mod toolchains;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    ffi::{OsStr, OsString},
+    net::Ipv4Addr,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use belljar_model::{Profile, ProjectAccess};
+pub use host::{Host, matches};
+use serde::Deserialize;
+pub use toolchains::Toolchain;
+
+use crate::script::is_executable;
+
+pub const PROJECT: &str = "/project";
+pub const INIT: &str = "/run/belljar/init";
+pub const HOST_NAME: &str = "workstation";
+pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+/// The user and group id inside, whoever runs Belljar.
+pub const ID: u32 = 1000;
+
+static SYSTEM: LazyLock<System> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../../profiles/system.toml")).expect("tests parse the table")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct System {
+    path: Vec<PathBuf>,
+    inherit: Vec<String>,
+    share: Vec<Paths>,
+    hide: Vec<Paths>,
+}
+
+#[derive(Deserialize)]
+struct Paths {
+    paths: Vec<String>,
+}
+
+fn existing(groups: &[Paths]) -> impl Iterator<Item = PathBuf> {
+    groups.iter().flat_map(|group| &group.paths).flat_map(|pattern| matches(Path::new("/"), pattern))
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Mount {
+    /// The host's file or folder at the same path, read-only.
+    Shared,
+    Symlink(PathBuf),
+    Generated(String),
+    /// Covers something inside a shared folder.
+    EmptyFolder,
+    EmptyFile,
+}
+
+#[derive(Debug, Clone)]
+pub struct View {
+    /// In path order, so that a folder comes before what is mounted in it.
+    pub(crate) mounts: BTreeMap<PathBuf, Mount>,
+    /// Folders that exist only to hold mounts.
+    scaffolding: HashSet<PathBuf>,
+    real_home: PathBuf,
+    pub(crate) project_writable: bool,
+    pub(crate) env: BTreeMap<OsString, OsString>,
+    /// The home folder inside. It differs from the real one.
+    pub home: PathBuf,
+    pub toolchains: Vec<Toolchain>,
+}
+
+impl View {
+    /// `data` is Belljar's own folder, which stays hidden wherever it is.
+    pub fn new(host: &Host, profile: &Profile, data: &Path) -> Self {
+        let user = if host.home.starts_with("/home/user") { "me" } else { "user" };
+        let mut view = Self {
+            mounts: generated(user),
+            scaffolding: HashSet::new(),
+            real_home: host.home.clone(),
+            project_writable: profile.project == ProjectAccess::CopyOnWrite,
+            env: BTreeMap::new(),
+            home: Path::new("/home").join(user),
+            toolchains: if profile.toolchains { toolchains::find(host) } else { Vec::new() },
+        };
+
+        for path in existing(&SYSTEM.share) {
+            // /bin and its kin are links into /usr on most systems. Links cost less than mounts.
+            let link = path
+                .read_link()
+                .ok()
+                .filter(|_| path.canonicalize().is_ok_and(|real| real.starts_with("/usr")));
+            let link = link.filter(|target| Path::new("/").join(target).starts_with("/usr"));
+            view.mounts.insert(path, link.map_or(Mount::Shared, Mount::Symlink));
+        }
+        let private: Vec<PathBuf> =
+            [&host.home, data].iter().filter_map(|path| path.canonicalize().ok()).collect();
+        private.iter().cloned().chain(existing(&SYSTEM.hide)).for_each(|path| view.cover(&path));
+        for toolchain in view.toolchains.clone() {
+            toolchain.share.iter().for_each(|path| view.share(path, &private));
+            toolchain.hide.iter().for_each(|path| view.cover(path));
+        }
+
+        view.find_scaffolding();
+        view.env = view.environment(host, profile, user);
+        view
+    }
+
+    /// Shares a path under its own name and, if that leads through a link, its real one.
+    fn share(&mut self, path: &Path, private: &[PathBuf]) {
+        let Ok(real) = path.canonicalize() else { return };
+        if private.iter().any(|private| private.starts_with(&real)) || !(real.is_dir() || real.is_file()) {
+            return;
+        }
+        for path in [real, path.to_owned()] {
+            // Older bubblewrap follows links when it makes a mount point, so none may lie in a run's own files.
+            if !self.is_shared(&path) && !path.starts_with(PROJECT) && !path.starts_with(&self.home) {
+                self.mounts.insert(path, Mount::Shared);
+            }
+        }
+    }
+
+    fn cover(&mut self, path: &Path) {
+        let real = path.canonicalize().ok();
+        // A link is covered where it leads: older bubblewrap would follow it on the host.
+        for path in real.into_iter().chain((!path.is_symlink()).then(|| path.to_owned())) {
+            if self.is_shared(&path) && !self.mounts.contains_key(&path) {
+                let cover = if path.is_dir() { Mount::EmptyFolder } else { Mount::EmptyFile };
+                self.mounts.insert(path, cover);
+            }
+        }
+    }
+
+    fn find_scaffolding(&mut self) {
+        // Toolchains of a home under /tmp hang from a read-only folder, not from the run's own /tmp.
+        let under_tmp = self
+            .mounts
+            .keys()
+            .filter_map(|path| path.ancestors().find(|top| top.parent() == Some(Path::new("/tmp"))));
+        for top in under_tmp.map(Path::to_owned).collect::<Vec<_>>() {
+            self.mounts.entry(top).or_insert(Mount::EmptyFolder);
+        }
+        let points = self.mounts.keys().map(PathBuf::as_path).chain([
+            &self.home,
+            Path::new(INIT),
+            Path::new("/dev/null"),
+        ]);
+        let above = points.flat_map(|point| point.ancestors().skip(1));
+        self.scaffolding = above
+            .filter(|dir| !self.is_shared(dir) && *dir != Path::new("/tmp"))
+            .map(Path::to_owned)
+            .collect();
+    }
+
+    fn environment(&self, host: &Host, profile: &Profile, user: &str) -> BTreeMap<OsString, OsString> {
+        let before = self.toolchains.iter().flat_map(|toolchain| toolchain.path.0.clone());
+        let after = self.toolchains.iter().flat_map(|toolchain| toolchain.path.1.clone());
+        let users = host.path().into_iter().filter(|dir| self.is_shared(dir));
+        let mut seen = HashSet::new();
+        let path = before.chain(users).chain(SYSTEM.path.clone()).chain(after);
+        let path = path.filter(|dir| {
+            dir.is_dir() && !dir.as_os_str().as_encoded_bytes().contains(&b':') && seen.insert(dir.clone())
+        });
+
+        let fixed =
+            [("USER", user), ("LOGNAME", user), ("SHELL", shell()), ("PWD", PROJECT), ("LANG", "C.UTF-8")];
+        let mut env: BTreeMap<OsString, OsString> =
+            fixed.iter().map(|(key, value)| (key.into(), value.into())).collect();
+        env.insert("HOME".into(), self.home.clone().into());
+        env.insert("PATH".into(), std::env::join_paths(path).unwrap_or_default());
+        let patterns: Vec<glob::Pattern> =
+            SYSTEM.inherit.iter().flat_map(|name| glob::Pattern::new(name)).collect();
+        let inherited =
+            |key: &OsStr| key.to_str().is_some_and(|key| patterns.iter().any(|pattern| pattern.matches(key)));
+        env.extend(
+            host.env
+                .iter()
+                .filter(|(key, _)| inherited(key))
+                .map(|(key, value)| (key.clone(), value.clone())),
+        );
+        env.extend(
+            self.toolchains
+                .iter()
+                .filter_map(|found| Some((found.variable.clone()?.into(), found.root.clone().into()))),
+        );
+        env.extend(profile.env.iter().map(|(key, value)| (key.into(), value.into())));
+        env
+    }
+
+    /// The innermost mount that holds a path.
+    fn mount_of(&self, path: &Path) -> Option<&Mount> {
+        path.ancestors().find_map(|point| self.mounts.get(point))
+    }
+
+    /// Whether the host's path is there inside too.
+    pub fn is_shared(&self, path: &Path) -> bool {
+        matches!(self.mount_of(path), Some(Mount::Shared | Mount::Symlink(_)))
+    }
+
+    /// Where a program of this name would be found inside.
+    pub fn which(&self, name: &OsStr) -> Option<PathBuf> {
+        let folders = std::env::split_paths(self.env.get(OsStr::new("PATH"))?);
+        folders.map(|folder| folder.join(name)).find(|path| {
+            is_executable(path)
+                && self.is_shared(path)
+                && path.canonicalize().is_ok_and(|real| self.is_shared(&real))
+        })
+    }
+
+    /// Whether PATH was set to reach into the project, where only init can look.
+    pub fn looks_in_project(&self) -> bool {
+        let mut folders = self.env.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+        folders.any(|folder| folder.is_relative() || folder.starts_with(PROJECT))
+    }
+
+    pub(crate) fn writable(&self) -> impl Iterator<Item = &Path> {
+        let project = self.project_writable.then_some(Path::new(PROJECT));
+        ["/tmp", "/dev/shm"].into_iter().map(Path::new).chain([self.home.as_path()]).chain(project)
+    }
+
+    pub(crate) fn readable(&self) -> impl Iterator<Item = &Path> {
+        let shared =
+            self.mounts.iter().filter(|(path, mount)| **mount == Mount::Shared && !path.starts_with("/etc"));
+        ["/etc", "/proc", PROJECT].into_iter().map(Path::new).chain(shared.map(|(path, _)| path.as_path()))
+    }
+
+    pub(crate) fn is_writable(&self, path: &Path) -> bool {
+        self.writable().any(|area| path.starts_with(area)) && self.mount_of(path).is_none()
+    }
+
+    /// Whether an empty stand-in is all that the sandbox shows of this path.
+    pub(crate) fn is_covered(&self, path: &Path) -> bool {
+        matches!(self.mounts.get(path), Some(Mount::EmptyFile | Mount::EmptyFolder))
+            && !self.scaffolding.contains(path)
+    }
+
+    /// Whether a path that is absent inside was kept out, as opposed to never having existed.
+    ///
+    /// The program chooses the path, so the host is asked about one name in a folder of Belljar's choosing and
+    /// no more: a deeper look could follow links or wake an automounter.
+    pub(crate) fn hides(&self, path: &Path) -> bool {
+        if self.is_shared(path) || path.starts_with(&self.home) || path.starts_with(PROJECT) {
+            return false;
+        }
+        if (path.starts_with(&self.real_home) && self.real_home.parent().is_some())
+            || path.ancestors().any(|p| self.is_covered(p))
+        {
+            return true;
+        }
+        let edge =
+            path.ancestors().find(|entry| entry.parent().is_some_and(|dir| self.scaffolding.contains(dir)));
+        let own =
+            |edge: &Path| ["/tmp", "/proc", "/dev/shm", "/dev/pts"].iter().any(|own| edge == Path::new(own));
+        edge.is_some_and(|edge| !own(edge) && edge.symlink_metadata().is_ok())
+    }
+}
+
+fn shell() -> &'static str {
+    if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
+}
+
+/// The host's versions of these would name its users, its networks and the machine itself.
+fn generated(user: &str) -> BTreeMap<PathBuf, Mount> {
+    let shell = shell();
+    let files = [
+        (
+            "passwd",
+            format!(
+                "root:x:0:0:root:/root:{shell}\n{user}:x:{ID}:{ID}::/home/{user}:{shell}\nnobody:x:65534:65534::/nonexistent:/bin/false\n"
+            ),
+        ),
+        ("group", format!("root:x:0:\n{user}:x:{ID}:\nnogroup:x:65534:\n")),
+        ("hostname", format!("{HOST_NAME}\n")),
+        ("hosts", format!("127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 {HOST_NAME}\n")),
+        ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".to_owned()),
+        ("resolv.conf", format!("nameserver {NAME_SERVER}\n")),
+    ];
+    let links = [("/var/tmp", "/tmp"), ("/etc/mtab", "/proc/self/mounts")];
+    let files = files.map(|(name, text)| (Path::new("/etc").join(name), Mount::Generated(text)));
+    files.into_iter().chain(links.map(|(at, target)| (at.into(), Mount::Symlink(target.into())))).collect()
+}

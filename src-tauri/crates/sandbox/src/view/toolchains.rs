@@ -1,0 +1,206 @@
+//! Finds the toolchains that `profiles/toolchains.toml` describes.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use rustix::fs::OFlags;
+use serde::Deserialize;
+
+use super::host::{Host, matches};
+use crate::script::open_regular;
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../../profiles/toolchains.toml")).expect("tests parse the table")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    toolchain: Vec<Recipe>,
+    opt: Recipe,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Recipe {
+    name: String,
+    root: Vec<String>,
+    share: Vec<String>,
+    hide: Vec<String>,
+    launchers: Option<String>,
+    bin: Vec<String>,
+    versions: Option<Versions>,
+    variable: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Versions {
+    bin: String,
+    variable: Option<String>,
+    file: Option<String>,
+    #[serde(default)]
+    newest_first: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Toolchain {
+    pub name: String,
+    pub root: PathBuf,
+    pub(super) share: Vec<PathBuf>,
+    pub(super) hide: Vec<PathBuf>,
+    /// Folders for PATH, ahead of the system's and after them.
+    pub(super) path: (Vec<PathBuf>, Vec<PathBuf>),
+    pub(super) variable: Option<String>,
+}
+
+pub fn find(host: &Host) -> Vec<Toolchain> {
+    let known = TABLE.toolchain.iter().filter_map(|recipe| {
+        recipe.root.iter().filter_map(|root| host.expand(root)).find_map(|root| recipe.at(host, root))
+    });
+    let in_opt = host.path().into_iter().filter(|dir| dir.starts_with("/opt") && dir.ends_with("bin"));
+    let in_opt = in_opt.filter_map(|dir| TABLE.opt.at(host, dir.parent()?.to_owned()));
+    known.chain(in_opt.map(|found| Toolchain { name: "on your PATH".to_owned(), ..found })).collect()
+}
+
+impl Recipe {
+    fn at(&self, host: &Host, root: PathBuf) -> Option<Toolchain> {
+        let all = |patterns: &[String]| {
+            patterns.iter().flat_map(|pattern| matches(&root, pattern)).collect::<Vec<_>>()
+        };
+        let mut share = all(&self.share);
+        if share.is_empty() {
+            return None;
+        }
+        let scripts = self.launchers.iter().flat_map(|folder| matches(&root.join(folder), "*"));
+        share.extend(scripts.filter(|script| is_pip_launcher(script)));
+        let mut path = (all(&self.bin), Vec::new());
+        match self.versions.as_ref().and_then(|versions| versions.choose(host, &root)) {
+            Some((bin, true)) => path.0.insert(0, bin),
+            Some((bin, false)) => path.1.push(bin),
+            None => {}
+        }
+        let hide = all(&self.hide);
+        Some(Toolchain { name: self.name.clone(), root, share, hide, path, variable: self.variable.clone() })
+    }
+}
+
+impl Versions {
+    /// One version's `bin`, and whether it goes ahead of the system's programs.
+    fn choose(&self, host: &Host, root: &Path) -> Option<(PathBuf, bool)> {
+        let depth = self.bin.split('/').position(|part| part == "*")?;
+        let version = |bin: &Path| {
+            let name = bin.strip_prefix(root).ok().and_then(|inner| inner.iter().nth(depth)?.to_str());
+            name.unwrap_or_default().trim_start_matches('v').to_owned()
+        };
+        let mut installed = matches(root, &self.bin);
+        installed.sort_by_key(|bin| std::cmp::Reverse(numbers(&version(bin))));
+
+        let on_path = host.path().into_iter().find(|dir| installed.contains(dir));
+        let wanted = self.wanted(host, root);
+        let named = wanted.as_deref().map(|name| name.trim_start_matches('v')).and_then(|name| {
+            installed
+                .iter()
+                .find(|bin| format!("{}.", version(bin)).starts_with(&format!("{name}.")))
+                .cloned()
+        });
+        match on_path.or(named) {
+            Some(bin) => Some((bin, true)),
+            None => Some((
+                installed.into_iter().next()?,
+                self.newest_first && wanted.as_deref() != Some("system"),
+            )),
+        }
+    }
+
+    /// The version that the user chose. nvm's aliases can name other aliases, which are files beside them.
+    fn wanted(&self, host: &Host, root: &Path) -> Option<String> {
+        if let Some(value) = self.variable.as_deref().and_then(|name| host.variable(name)) {
+            return value.to_str()?.split(':').next().map(str::to_owned);
+        }
+        let file = root.join(self.file.as_ref()?);
+        let first_word = |path: &Path| Some(small_text(path)?.split_whitespace().next()?.to_owned());
+        std::iter::successors(first_word(&file), |alias| first_word(&file.with_file_name(alias)))
+            .take(5)
+            .last()
+    }
+}
+
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+}
+
+fn small_text(path: &Path) -> Option<String> {
+    const SMALL: u64 = 512;
+    let mut text = String::new();
+    let length = open_regular(path, OFlags::RDONLY).ok()?.take(SMALL).read_to_string(&mut text).ok()?;
+    (length < SMALL as usize).then_some(text)
+}
+
+/// pip's launchers import one function and exit with its result. Nothing in them is the user's own.
+fn is_pip_launcher(path: &Path) -> bool {
+    let Some(text) = small_text(path) else { return false };
+    let starts = [
+        "#!",
+        "# -*- coding",
+        "import ",
+        "from ",
+        "if __name__",
+        "if sys.argv[0]",
+        "sys.argv[0] =",
+        "sys.exit(",
+    ];
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    text.contains("sys.exit(") && lines.all(|line| starts.iter().any(|start| line.starts_with(start)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn home_with(files: &[(&str, &str)]) -> (tempfile::TempDir, Host) {
+        let home = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = home.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        let host = Host { home: home.path().to_owned(), env: Default::default() };
+        (home, host)
+    }
+
+    const NODES: [(&str, &str); 3] = [
+        (".nvm/versions/node/v9.0.0/bin/node", ""),
+        (".nvm/versions/node/v20.9.0/bin/node", ""),
+        (".nvm/versions/node/v20.11.0/bin/node", ""),
+    ];
+
+    fn node(aliases: &[(&str, &str)], path: Option<&str>) -> PathBuf {
+        let (_home, mut host) = home_with(&[&NODES, aliases].concat());
+        host.env.extend(path.map(|path| ("PATH".into(), host.home.join(path).into())));
+        find(&host)[0].path.0[0].strip_prefix(host.home.join(".nvm/versions/node")).unwrap().to_owned()
+    }
+
+    #[test]
+    fn the_version_on_path_wins_then_the_default_alias_then_the_newest() {
+        let lts = [(".nvm/alias/default", "lts/old\n"), (".nvm/alias/lts/old", "v9\n")];
+        assert_eq!(node(&lts, Some(".nvm/versions/node/v20.9.0/bin")), Path::new("v20.9.0/bin"));
+        assert_eq!(node(&lts, None), Path::new("v9.0.0/bin"));
+        assert_eq!(node(&[], None), Path::new("v20.11.0/bin"));
+    }
+
+    #[test]
+    fn pips_launchers_are_shared_and_the_users_own_scripts_are_not() {
+        let launcher = "#!/usr/bin/python3\nimport sys\nfrom tool import main\nif __name__ == '__main__':\n    sys.exit(main())\n";
+        let own = "#!/usr/bin/python3\nimport sys\nTOKEN = 'canary'\nsys.exit(0)\n";
+        let site = (".local/lib/python3.11/site-packages/tool.py", "");
+        let (_home, host) = home_with(&[site, (".local/bin/tool", launcher), (".local/bin/deploy", own)]);
+        let shared = &find(&host)[0].share;
+        assert_eq!(shared[1..], [host.home.join(".local/bin/tool")]);
+    }
+}

@@ -1,0 +1,203 @@
+//! What the host and init say to each other: JSON packets, with descriptors, on a socket pair.
+
+use std::{
+    ffi::OsString,
+    io::{self, IoSlice, IoSliceMut},
+    mem::MaybeUninit,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+};
+
+use belljar_model::{Limits, Problem};
+use rustix::net::{
+    AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::filter::Instruction;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TerminalSize {
+    pub columns: u16,
+    pub rows: u16,
+}
+
+impl TerminalSize {
+    pub fn apply(self, terminal: impl AsFd) -> io::Result<()> {
+        let size =
+            rustix::termios::Winsize { ws_col: self.columns, ws_row: self.rows, ws_xpixel: 0, ws_ypixel: 0 };
+        Ok(rustix::termios::tcsetwinsize(terminal, size)?)
+    }
+}
+
+/// How the program's standard streams are wired. It never gets a descriptor of the host's: with a terminal
+/// of the user's it could type commands, and with a file it could reopen it for writing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stdio {
+    /// Standard output is a terminal of this size, not a pipe.
+    pub terminal: Option<TerminalSize>,
+    /// Standard input is that terminal too.
+    pub input_from_terminal: bool,
+    /// Standard error goes wherever standard output does, which keeps the two in order.
+    pub merge_stderr: bool,
+}
+
+impl Stdio {
+    /// All three streams on one terminal.
+    pub fn terminal(size: TerminalSize) -> Self {
+        Self { terminal: Some(size), input_from_terminal: true, merge_stderr: true }
+    }
+
+    pub(crate) fn has_input_pipe(self) -> bool {
+        self.terminal.is_none() || !self.input_from_terminal
+    }
+}
+
+/// Init's orders. They can be larger than a packet, so they travel in a memory file.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub argv: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub stdio: Stdio,
+    pub limits: Limits,
+    /// The user's own soft limit on open files.
+    pub open_files: Option<u64>,
+    /// Each kind of namespace, with the host's, which init's must not be.
+    pub host_namespaces: Vec<(String, u64)>,
+    pub readable: Vec<OsString>,
+    pub writable: Vec<OsString>,
+    pub highest_landlock_abi: Option<u32>,
+    pub filter: Vec<Instruction>,
+    pub killable_wait: bool,
+    pub trace_all: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct LandlockInForce {
+    pub abi: u32,
+    pub files: bool,
+    pub scopes: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromInit {
+    /// From the launcher, with the name server's socket.
+    Network,
+    /// With the sandbox's root, init's pidfd, and the host's ends of standard input, output and, unless it
+    /// is merged, error.
+    Ready {
+        landlock: LandlockInForce,
+    },
+    /// From the command's process just before its exec, with the seccomp listener.
+    Confined {
+        pid: u32,
+    },
+    Failed(Problem),
+    Traced(TracedCall),
+    Lifted {
+        id: u64,
+    },
+    /// The command ended. `tasks` counts what it left running.
+    Exited {
+        status: i32,
+        tasks: u64,
+    },
+    /// Every process is gone.
+    Usage {
+        cpu_ms: u64,
+        largest_process_bytes: u64,
+    },
+}
+
+/// [`FromInit::Network`], for a sender that must not allocate.
+pub const NETWORK_PACKET: &[u8] = br#""Network""#;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TracedCall {
+    pub pid: u32,
+    pub native: bool,
+    pub number: u64,
+    pub args: [u64; 6],
+    /// The value or the errno. None for a call that never returned.
+    pub result: Option<Result<i64, i32>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToInit {
+    Kill,
+    Pause,
+    Resume,
+    /// Make these folders renameable on the overlay, then answer `Lifted`.
+    Lift {
+        id: u64,
+        paths: Vec<OsString>,
+    },
+}
+
+const MOST_DESCRIPTORS: usize = 5;
+const LARGEST_PACKET: usize = 64 * 1024;
+
+pub struct Link(pub OwnedFd);
+
+impl Link {
+    pub fn pair() -> io::Result<(Self, Self)> {
+        let (a, b) =
+            rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        Ok((Self(a), Self(b)))
+    }
+
+    pub fn send(&self, message: &FromInit, fds: &[BorrowedFd]) -> io::Result<()> {
+        send_packet(self.as_fd(), &serde_json::to_vec(message)?, fds)
+    }
+
+    /// Never waits: the program may be able to keep init busy, and must not stall the host that way.
+    pub fn order(&self, message: &ToInit) -> io::Result<()> {
+        rustix::net::send(self, &serde_json::to_vec(message)?, SendFlags::NOSIGNAL | SendFlags::DONTWAIT)?;
+        Ok(())
+    }
+
+    /// The next message. None once the other side is gone.
+    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<Option<(T, Vec<OwnedFd>)>> {
+        let mut packet = [0; LARGEST_PACKET];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let length = loop {
+            match rustix::net::recvmsg(
+                self,
+                &mut [IoSliceMut::new(&mut packet)],
+                &mut control,
+                RecvFlags::CMSG_CLOEXEC,
+            ) {
+                // A peer that died with unread messages is reported once, ahead of what it had sent.
+                Err(rustix::io::Errno::INTR | rustix::io::Errno::CONNRESET) => {}
+                result => break result?.bytes,
+            }
+        };
+        let mut fds = Vec::new();
+        for message in control.drain() {
+            if let RecvAncillaryMessage::ScmRights(rights) = message {
+                fds.extend(rights);
+            }
+        }
+        if length == 0 { Ok(None) } else { Ok(Some((serde_json::from_slice(&packet[..length])?, fds))) }
+    }
+}
+
+impl AsFd for Link {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Allocates nothing, so that a forked child can call it.
+pub fn send_packet(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd]) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    if !fds.is_empty() {
+        control.push(SendAncillaryMessage::ScmRights(fds));
+    }
+    rustix::io::retry_on_intr(|| {
+        rustix::net::sendmsg(socket, &[IoSlice::new(packet)], &mut control, SendFlags::NOSIGNAL)
+    })?;
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! One writable tree, and how it differs from the start of the run.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, BufRead, BufReader},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{ChangeKind, EntryKind, text};
+
+use super::{
+    LIFT_PREFIX,
+    copy::Copied,
+    tree::{Meta, Tree},
+};
+
+#[derive(Debug)]
+pub struct Area {
+    /// What a report puts before its paths.
+    pub prefix: &'static str,
+    pub folder: PathBuf,
+    pub written: Tree,
+    pub base: Base,
+}
+
+#[derive(Debug)]
+pub enum Base {
+    /// It began empty, but for these mount points.
+    Empty(Vec<PathBuf>),
+    /// `written` is the upper layer of an overlay on this.
+    Lower(Tree),
+    Copy {
+        original: Tree,
+        entries: BTreeMap<PathBuf, Copied>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Difference {
+    pub before: Option<Meta>,
+    pub after: Option<Meta>,
+}
+
+impl Difference {
+    pub fn kind(&self) -> ChangeKind {
+        match (self.before, self.after) {
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        }
+    }
+
+    pub fn entry(&self) -> EntryKind {
+        self.after.or(self.before).map_or(EntryKind::Special, |meta| meta.kind())
+    }
+}
+
+/// The entries of a map that lie at or under a path.
+pub fn under<'a, T>(
+    map: &'a BTreeMap<PathBuf, T>,
+    path: &'a Path,
+) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
+    map.range(path.to_owned()..).take_while(move |(key, _)| key.starts_with(path))
+}
+
+impl Area {
+    pub fn show(&self, path: &Path) -> String {
+        let path = text::from_os(path);
+        // A folder of the project's can be called `~` too.
+        let prefix = if self.prefix.is_empty() && path.starts_with("~/") { "./" } else { self.prefix };
+        format!("{prefix}{path}")
+    }
+
+    /// What differs at or under `path`. Files of up to `read_up_to` bytes are compared by their contents, and
+    /// larger ones by their times.
+    pub fn differences(&self, path: &Path, read_up_to: u64) -> BTreeMap<PathBuf, Difference> {
+        let mut now = BTreeMap::new();
+        self.written.walk(path, |path, meta| now.insert(path.to_owned(), *meta).is_none());
+        self.compare(path, now, read_up_to)
+    }
+
+    /// As [`Self::differences`], given everything that is now at or under `path`.
+    pub fn compare(
+        &self,
+        path: &Path,
+        now: BTreeMap<PathBuf, Meta>,
+        read_up_to: u64,
+    ) -> BTreeMap<PathBuf, Difference> {
+        let mut found = BTreeMap::<PathBuf, Difference>::new();
+        let mut was = |path: &Path, meta: &Meta| {
+            found.entry(path.to_owned()).or_default().before.replace(*meta).is_none()
+        };
+        match &self.base {
+            Base::Empty(_) => {}
+            Base::Copy { entries, .. } => {
+                under(entries, path).for_each(|(path, copied)| _ = was(path, &copied.copy))
+            }
+            Base::Lower(lower) => {
+                // The upper layer hides all that was below a file, a whiteout or an opaque folder.
+                let covers = |path: &Path, meta: &Meta| !meta.is_folder() || self.written.is_opaque(path);
+                if path
+                    .ancestors()
+                    .skip(1)
+                    .any(|above| self.written.meta(above).is_some_and(|meta| covers(above, &meta)))
+                {
+                    lower.walk(path, &mut was);
+                }
+                for (path, meta) in &now {
+                    lower.walk(path, |below, old| was(below, old) && (below != path || covers(path, meta)));
+                }
+            }
+        }
+        for (path, meta) in now.into_iter().filter(|(_, meta)| !meta.whiteout) {
+            found.entry(path).or_default().after = Some(meta);
+        }
+        found.retain(|path, difference| {
+            !self.is_belljars(path) && !self.is_unchanged(path, difference, read_up_to)
+        });
+        found
+    }
+
+    fn is_belljars(&self, path: &Path) -> bool {
+        path.as_os_str().is_empty()
+            || matches!(&self.base, Base::Empty(points) if points.iter().any(|point| point == path))
+    }
+
+    /// Whether a path is one that init uses for a moment while it lifts a folder.
+    pub fn is_being_lifted(path: &Path) -> bool {
+        path.iter().any(|part| part.as_encoded_bytes().starts_with(LIFT_PREFIX.as_bytes()))
+    }
+
+    fn is_unchanged(&self, path: &Path, difference: &Difference, read_up_to: u64) -> bool {
+        let (Some(before), Some(after)) = (difference.before, difference.after) else { return false };
+        if before.mode != after.mode || before.is_folder() {
+            return before.mode == after.mode;
+        }
+        // No program can set the change time, and the copy's were all in the past when the run began.
+        let untouched = before.identity == after.identity && before.changed == after.changed;
+        if untouched || before.size != after.size {
+            return before.size == after.size;
+        }
+        if after.size > read_up_to {
+            before.modified == after.modified
+        } else {
+            self.same_contents(path, self, path, after.kind())
+        }
+    }
+
+    /// Whether what was at `old` in this area at the start is what `area` now holds at `new`. False when that
+    /// can't be told.
+    pub fn same_contents(&self, old: &Path, area: &Area, new: &Path, kind: EntryKind) -> bool {
+        let original = match &self.base {
+            Base::Lower(lower) => lower,
+            Base::Copy { original, entries }
+                if entries.get(old).map(|copied| copied.original) == original.meta(old) =>
+            {
+                original
+            }
+            _ => return false,
+        };
+        let same = || match kind {
+            EntryKind::File => same_bytes(original.file(old)?, area.written.file(new)?),
+            EntryKind::Symlink => Ok(original.link_target(old)? == area.written.link_target(new)?),
+            EntryKind::Directory | EntryKind::Special => Ok(true),
+        };
+        same().unwrap_or(false)
+    }
+}
+
+fn same_bytes(a: std::fs::File, b: std::fs::File) -> io::Result<bool> {
+    let [mut a, mut b] = [a, b].map(|file| BufReader::with_capacity(64 * 1024, file));
+    loop {
+        let (left, right) = (a.fill_buf()?, b.fill_buf()?);
+        let length = left.len().min(right.len());
+        if length == 0 || left[..length] != right[..length] {
+            return Ok(left.is_empty() && right.is_empty());
+        }
+        a.consume(length);
+        b.consume(length);
+    }
+}

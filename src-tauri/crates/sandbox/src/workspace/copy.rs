@@ -1,0 +1,119 @@
+//! The private copy of a project, for when an overlay won't do.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::EntryKind;
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps};
+
+use super::{
+    Source,
+    tree::{Meta, Tree},
+};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Copied {
+    pub original: Meta,
+    pub copy: Meta,
+}
+
+#[derive(Debug, Default)]
+pub struct Manifest {
+    pub entries: BTreeMap<PathBuf, Copied>,
+    /// What could not be read, and so is absent or empty in the copy.
+    pub left_out: Vec<PathBuf>,
+}
+
+/// Fails only when the copy can't be written.
+pub fn copy(source: &Source, from: &Tree, to: &Tree) -> io::Result<Manifest> {
+    let mut found = Vec::new();
+    let device = from.meta(Path::new("")).map(|root| root.identity.0);
+    let left_out = from.walk(Path::new(source.only.as_deref().unwrap_or_default()), |path, meta| {
+        found.push((path.to_owned(), *meta));
+        meta.is_folder() && (Some(meta.identity.0) == device || holds_real_files(from, path))
+    });
+
+    let mut manifest = Manifest { left_out, ..Manifest::default() };
+    let mut first_names = HashMap::new();
+    let mut made = Vec::new();
+    for (path, meta) in &found {
+        let twin = meta.hard_linked.then(|| first_names.get(&meta.identity).copied()).flatten();
+        if path.as_os_str().is_empty() || make(from, to, path, meta, twin)? {
+            made.push((path, meta));
+            first_names.extend(meta.hard_linked.then_some((meta.identity, path.as_path())));
+        } else if meta.kind() != EntryKind::Special {
+            manifest.left_out.push(path.clone());
+        }
+    }
+    // Deepest first, since a folder's own mode may shut us out, and filling it changes its time.
+    for (path, original) in made.into_iter().rev() {
+        let (folder, name) = to.parent(path)?;
+        let modified = Timespec { tv_sec: original.modified.0, tv_nsec: original.modified.1 };
+        let times = Timestamps { last_access: modified, last_modification: modified };
+        if !original.hard_linked || first_names.remove(&original.identity).is_some() {
+            rustix::fs::utimensat(&folder, name, &times, AtFlags::SYMLINK_NOFOLLOW)?;
+        }
+        if original.is_folder() {
+            to.chmod(path, original.mode & 0o1777 | 0o500)?;
+        }
+        let copy = rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)?.into();
+        manifest.entries.insert(path.clone(), Copied { original: *original, copy });
+    }
+    Ok(manifest)
+}
+
+/// False for a mounted /proc, /sys and the like, which hold the host's state and not the project's files.
+fn holds_real_files(tree: &Tree, folder: &Path) -> bool {
+    tree.open(folder, OFlags::PATH)
+        .is_ok_and(|folder| rustix::fs::fstatvfs(folder).is_ok_and(|fs| fs.f_blocks > 0))
+}
+
+/// False when the original can't be read, or is a socket or device. `twin` is a hard link to it that was made.
+fn make(from: &Tree, to: &Tree, path: &Path, meta: &Meta, twin: Option<&Path>) -> io::Result<bool> {
+    let (folder, name) = to.parent(path)?;
+    let mode = Mode::from_raw_mode(meta.mode & 0o777);
+    match (twin, FileType::from_raw_mode(meta.mode)) {
+        (Some(twin), _) => {
+            let (twin_folder, twin_name) = to.parent(twin)?;
+            rustix::fs::linkat(twin_folder, twin_name, &folder, name, AtFlags::empty())?;
+        }
+        (_, FileType::Directory) => rustix::fs::mkdirat(&folder, name, Mode::RWXU)?,
+        (_, FileType::Fifo) => rustix::fs::mknodat(&folder, name, FileType::Fifo, mode, 0)?,
+        (_, FileType::Symlink) => {
+            let Ok(target) = from.link_target(path) else { return Ok(false) };
+            rustix::fs::symlinkat(target, &folder, name)?;
+        }
+        (_, FileType::RegularFile) => {
+            let Ok(original) = from.file(path) else { return Ok(false) };
+            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+            let copy = File::from(rustix::fs::openat(&folder, name, flags, mode)?);
+            copy_contents(&original, &copy, meta)?;
+            rustix::fs::fchmod(&copy, mode)?;
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// The kernel shares the blocks where the file system can. Holes stay holes.
+fn copy_contents(mut original: &File, mut copy: &File, meta: &Meta) -> io::Result<()> {
+    if meta.allocated >= meta.size {
+        return io::copy(&mut original, &mut copy).map(drop);
+    }
+    let mut end = 0;
+    loop {
+        let start = match rustix::fs::seek(original, SeekFrom::Data(end)) {
+            Err(rustix::io::Errno::NXIO) => return copy.set_len(meta.size),
+            start => start?,
+        };
+        end = rustix::fs::seek(original, SeekFrom::Hole(start))?;
+        for file in [original, copy] {
+            rustix::fs::seek(file, SeekFrom::Start(start))?;
+        }
+        io::copy(&mut original.take(end - start), &mut copy)?;
+    }
+}

@@ -1,0 +1,91 @@
+//! How much disk a run has taken. Only a walk can tell, so walks are spaced by their cost.
+
+use std::{
+    collections::HashSet,
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Workspace, area::Base, tree::Meta};
+
+pub struct DiskMeter {
+    workspace: Arc<Workspace>,
+    limit: u64,
+    /// What the private copy took before the run.
+    baseline: u64,
+    used: u64,
+    free_at_start: u64,
+    free_at_walk: u64,
+    next_walk: Instant,
+    earliest_walk: Instant,
+}
+
+/// Sums sizes, counting a hard-linked file once. Even an empty file costs something, so a flood of them ends.
+#[derive(Default)]
+struct Tally {
+    bytes: u64,
+    seen: HashSet<(u64, u64)>,
+}
+
+impl Tally {
+    fn add(&mut self, path: &Path, meta: &Meta) {
+        const LEAST: u64 = 512;
+        let is_new = !meta.hard_linked || self.seen.insert(meta.identity);
+        if !path.as_os_str().is_empty() {
+            self.bytes += if is_new { meta.allocated.max(LEAST) } else { LEAST };
+        }
+    }
+}
+
+impl DiskMeter {
+    const INTERVAL: Duration = Duration::from_millis(200);
+
+    pub fn new(workspace: Arc<Workspace>, limit: u64) -> Self {
+        let mut baseline = Tally::default();
+        if let Base::Copy { entries, .. } = &workspace.areas[0].base {
+            entries.iter().for_each(|(path, copied)| baseline.add(path, &copied.copy));
+        }
+        let (free, now) = (workspace.free_bytes(), Instant::now());
+        let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
+        Self {
+            workspace,
+            limit,
+            baseline: baseline.bytes,
+            used: 0,
+            free_at_start,
+            free_at_walk,
+            next_walk,
+            earliest_walk: now,
+        }
+    }
+
+    /// Whether it is time for a walk, or the disk has lost enough space that the limit may have been reached.
+    pub fn is_due(&self) -> bool {
+        let (now, lost) = (Instant::now(), self.free_at_walk.saturating_sub(self.workspace.free_bytes()));
+        now >= self.next_walk || (now >= self.earliest_walk && self.used + lost >= self.limit)
+    }
+
+    /// Walks the writable trees. `unnamed` is the size of files that are deleted but open.
+    pub fn measure(&mut self, unnamed: u64) -> u64 {
+        let started = Instant::now();
+        self.free_at_walk = self.workspace.free_bytes();
+        let mut tally = Tally::default();
+        let mut locked = false;
+        for area in &self.workspace.areas {
+            let unreadable = area.written.walk(Path::new(""), |path, meta| {
+                tally.add(path, meta);
+                true
+            });
+            locked |= !unreadable.is_empty();
+        }
+        self.used = (tally.bytes + unnamed).saturating_sub(self.baseline);
+        if locked {
+            // What a locked folder holds can't be seen, so all that the disk has lost is laid to the run.
+            self.used = self.used.max(self.free_at_start.saturating_sub(self.free_at_walk));
+        }
+        self.earliest_walk = Instant::now() + started.elapsed();
+        self.next_walk = Instant::now() + Self::INTERVAL.max(started.elapsed() * 20);
+        self.used
+    }
+}

@@ -1,0 +1,140 @@
+//! Changes while the program runs. inotify says where to look, and a comparison says what changed there.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex, PoisonError,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use belljar_model::{ChangeKind, Detail, EntryKind, LiveChange, Problem, ProblemCode};
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::{
+    Workspace,
+    area::{Area, under},
+};
+use crate::Sightings;
+
+const INTERVAL: Duration = Duration::from_millis(60);
+/// Larger files are judged by their times until the run ends.
+const READ_UP_TO: u64 = 1 << 20;
+const MOST_PENDING: usize = 50_000;
+
+/// Watches until it is dropped.
+pub struct LiveChanges {
+    _stop: mpsc::Sender<()>,
+    /// Taken on drop, so that the stream can end without waiting for the kernel to close the watches.
+    sightings: Arc<Mutex<Option<Sightings>>>,
+}
+
+impl LiveChanges {
+    pub fn start(workspace: Arc<Workspace>, sightings: Sightings) -> Self {
+        let (_stop, stopped) = mpsc::channel();
+        let sightings = Arc::new(Mutex::new(Some(sightings)));
+        let shared = sightings.clone();
+        let send = move |detail: Detail| {
+            let sightings = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            sightings.is_some_and(|sightings| sightings.blocking_send(detail.into()).is_ok())
+        };
+        thread::spawn(move || watch(&workspace.areas, &stopped, send));
+        Self { _stop, sightings }
+    }
+}
+
+impl Drop for LiveChanges {
+    fn drop(&mut self) {
+        self.sightings.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
+fn watch(areas: &[Area], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail) -> bool) {
+    let wait = |time: Duration| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+    // A run that is over by now needs no watches, which are slow to close. The first pass looks everywhere.
+    if !wait(INTERVAL) {
+        return;
+    }
+    let roots: BTreeSet<PathBuf> = areas.iter().map(|area| area.folder.clone()).collect();
+    let pending = Arc::new(Mutex::new(roots.clone()));
+    let watcher = subscribe(roots.clone(), pending.clone());
+    if let Err(error) = &watcher {
+        let message = format!("File changes are shown late, because they could not be watched: {error}.");
+        let remedy = "The final list is complete. Raising fs.inotify.max_user_watches and max_user_instances may help.";
+        send(Detail::Notice(Problem::new(ProblemCode::Incomplete, message, remedy)));
+    }
+
+    let mut shown = vec![BTreeMap::new(); areas.len()];
+    loop {
+        let started = Instant::now();
+        let mut paths = std::mem::take(&mut *pending.lock().unwrap_or_else(PoisonError::into_inner));
+        if watcher.is_err() {
+            paths.clone_from(&roots);
+        }
+        let mut done: Option<&Path> = None;
+        for path in &paths {
+            if done.is_some_and(|done| path.starts_with(done)) {
+                continue;
+            }
+            done = Some(path);
+            for (area, shown) in areas.iter().zip(&mut shown) {
+                let Ok(inner) = path.strip_prefix(&area.folder) else { continue };
+                if !refresh(area, inner, shown).into_iter().all(|change| send(Detail::Change(change))) {
+                    return;
+                }
+            }
+        }
+        // Looking takes at most a fifth of one core, however much there is to see.
+        if !wait(INTERVAL.max(started.elapsed() * 4)) {
+            return;
+        }
+    }
+}
+
+fn subscribe(
+    roots: BTreeSet<PathBuf>,
+    pending: Arc<Mutex<BTreeSet<PathBuf>>>,
+) -> notify::Result<RecommendedWatcher> {
+    let everything = roots.clone();
+    let note = move |event: notify::Result<notify::Event>| {
+        let mut pending = pending.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Ok(event) if !event.need_rescan() && pending.len() < MOST_PENDING => pending.extend(event.paths),
+            _ => pending.extend(everything.iter().cloned()),
+        }
+    };
+    let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+    let mut watcher = RecommendedWatcher::new(note, config)?;
+    roots.iter().try_for_each(|root| watcher.watch(root, RecursiveMode::Recursive))?;
+    Ok(watcher)
+}
+
+/// What has to be said to bring `shown` up to date at and under `path`.
+fn refresh(area: &Area, path: &Path, shown: &mut BTreeMap<PathBuf, ChangeKind>) -> Vec<LiveChange> {
+    let differences = area.differences(path, READ_UP_TO).into_iter();
+    let files = differences.filter(|(path, difference)| {
+        difference.entry() != EntryKind::Directory && !Area::is_being_lifted(path)
+    });
+    let now: BTreeMap<PathBuf, ChangeKind> =
+        files.map(|(path, difference)| (path, difference.kind())).collect();
+
+    let undone =
+        under(shown, path).filter(|(path, _)| !now.contains_key(*path)).map(|(path, _)| (path.clone(), None));
+    let new = now
+        .iter()
+        .filter(|(path, kind)| shown.get(*path) != Some(kind))
+        .map(|(path, kind)| (path.clone(), Some(*kind)));
+    let news: Vec<(PathBuf, Option<ChangeKind>)> = undone.chain(new).collect();
+    let announce = |(path, change): (PathBuf, Option<ChangeKind>)| {
+        let announcement = LiveChange { path: area.show(&path), change };
+        match change {
+            Some(kind) => shown.insert(path, kind),
+            None => shown.remove(&path),
+        };
+        announcement
+    };
+    news.into_iter().map(announce).collect()
+}

@@ -1,0 +1,187 @@
+//! A folder of untrusted files, read without following a link or opening a special file.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs::File,
+    io,
+    os::{
+        fd::OwnedFd,
+        unix::ffi::{OsStrExt, OsStringExt},
+    },
+    path::{Path, PathBuf},
+};
+
+use belljar_model::EntryKind;
+use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags, Stat};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Meta {
+    /// Type and permissions.
+    pub mode: u32,
+    pub size: u64,
+    /// Bytes on disk.
+    pub allocated: u64,
+    pub modified: (i64, i64),
+    pub changed: (i64, i64),
+    /// Device and inode.
+    pub identity: (u64, u64),
+    pub hard_linked: bool,
+    /// User and group.
+    pub owner: (u32, u32),
+    /// How an overlay marks a deletion: a character device numbered 0/0.
+    pub whiteout: bool,
+}
+
+impl From<Stat> for Meta {
+    fn from(stat: Stat) -> Self {
+        let kind = FileType::from_raw_mode(stat.st_mode);
+        Self {
+            mode: stat.st_mode,
+            size: stat.st_size as u64,
+            allocated: stat.st_blocks as u64 * 512,
+            modified: (stat.st_mtime, stat.st_mtime_nsec as i64),
+            changed: (stat.st_ctime, stat.st_ctime_nsec as i64),
+            identity: (stat.st_dev, stat.st_ino),
+            hard_linked: stat.st_nlink > 1 && kind != FileType::Directory,
+            owner: (stat.st_uid, stat.st_gid),
+            whiteout: kind == FileType::CharacterDevice && stat.st_rdev == 0,
+        }
+    }
+}
+
+impl Meta {
+    pub fn kind(&self) -> EntryKind {
+        match FileType::from_raw_mode(self.mode) {
+            FileType::RegularFile => EntryKind::File,
+            FileType::Directory => EntryKind::Directory,
+            FileType::Symlink => EntryKind::Symlink,
+            _ => EntryKind::Special,
+        }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind() == EntryKind::Directory
+    }
+}
+
+/// Paths are relative to the tree's root, which is the empty path.
+#[derive(Debug)]
+pub struct Tree(OwnedFd);
+
+impl Tree {
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(Self(rustix::fs::open(path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
+    }
+
+    /// Opens a path of any length.
+    pub fn open(&self, path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
+        let step = |from: &OwnedFd, path: &[u8], flags: OFlags| {
+            let path = if path.is_empty() { b"." } else { path };
+            let strict = ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS;
+            rustix::fs::openat2(from, path, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty(), strict)
+        };
+        const LONGEST: usize = libc::PATH_MAX as usize - 1;
+        let (mut rest, mut folder) = (path.as_os_str().as_bytes(), None);
+        while rest.len() > LONGEST {
+            let cut = rest[..LONGEST]
+                .iter()
+                .rposition(|byte| *byte == b'/')
+                .ok_or(rustix::io::Errno::NAMETOOLONG)?;
+            folder = Some(step(
+                folder.as_ref().unwrap_or(&self.0),
+                &rest[..cut],
+                OFlags::PATH | OFlags::DIRECTORY,
+            )?);
+            rest = &rest[cut + 1..];
+        }
+        Ok(step(folder.as_ref().unwrap_or(&self.0), rest, flags)?)
+    }
+
+    pub fn meta(&self, path: &Path) -> Option<Meta> {
+        let stat = if path.as_os_str().is_empty() {
+            rustix::fs::fstat(&self.0)
+        } else {
+            rustix::fs::fstat(self.open(path, OFlags::PATH).ok()?)
+        };
+        stat.ok().map(Meta::from)
+    }
+
+    /// The folder that holds a path, and its name there.
+    pub fn parent<'a>(&self, path: &'a Path) -> io::Result<(OwnedFd, &'a OsStr)> {
+        let folder = self.open(path.parent().unwrap_or(path), OFlags::PATH | OFlags::DIRECTORY)?;
+        Ok((folder, path.file_name().unwrap_or(OsStr::new("."))))
+    }
+
+    /// Opens a regular file. It is pinned first, so that a FIFO swapped in meanwhile is never opened.
+    pub fn file(&self, path: &Path) -> io::Result<File> {
+        let pinned = self.open(path, OFlags::PATH)?;
+        if Meta::from(rustix::fs::fstat(&pinned)?).kind() != EntryKind::File {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        File::open(through_proc(&pinned))
+    }
+
+    pub fn link_target(&self, path: &Path) -> io::Result<OsString> {
+        let target = rustix::fs::readlinkat(self.open(path, OFlags::PATH)?, "", Vec::new())?;
+        Ok(OsString::from_vec(target.into_bytes()))
+    }
+
+    /// Sets the permissions of a folder.
+    pub fn chmod(&self, path: &Path, mode: u32) -> io::Result<()> {
+        let folder = if path.as_os_str().is_empty() {
+            self.0.try_clone()?
+        } else {
+            self.open(path, OFlags::PATH | OFlags::DIRECTORY)?
+        };
+        Ok(rustix::fs::chmod(through_proc(&folder), Mode::from_raw_mode(mode))?)
+    }
+
+    /// Whether an overlay's folder hides everything of the same path below it.
+    pub fn is_opaque(&self, path: &Path) -> bool {
+        let mut value = [0];
+        let folder = self.open(path, OFlags::RDONLY | OFlags::DIRECTORY);
+        folder.is_ok_and(|folder| rustix::fs::fgetxattr(folder, "user.overlay.opaque", &mut value).is_ok())
+            && value == *b"y"
+    }
+
+    /// Visits `from` and everything under it, each folder before its contents. `visit` returns whether to go
+    /// into a folder. The result is the folders that could not be read.
+    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<PathBuf> {
+        let mut unreadable = Vec::new();
+        let mut folders: Vec<PathBuf> = Vec::new();
+        folders.extend(
+            self.meta(from).filter(|meta| visit(from, meta) && meta.is_folder()).map(|_| from.to_owned()),
+        );
+        while let Some(folder) = folders.pop() {
+            let listed = self.list(&folder, |name, meta| {
+                let path = folder.join(name);
+                if visit(&path, &meta) && meta.is_folder() {
+                    folders.push(path);
+                }
+            });
+            if listed.is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+                unreadable.push(folder);
+            }
+        }
+        unreadable
+    }
+
+    fn list(&self, folder: &Path, mut each: impl FnMut(&OsStr, Meta)) -> io::Result<()> {
+        let mut entries = Dir::new(self.open(folder, OFlags::RDONLY | OFlags::DIRECTORY)?)?;
+        while let Some(entry) = entries.read() {
+            let entry = entry?;
+            let name = entry.file_name();
+            if name != c"." && name != c".." {
+                match rustix::fs::statat(entries.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
+                    Err(rustix::io::Errno::NOENT) => {}
+                    stat => each(OsStr::from_bytes(name.to_bytes()), stat?.into()),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn through_proc(fd: &OwnedFd) -> String {
+    format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(fd))
+}
