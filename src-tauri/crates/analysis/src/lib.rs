@@ -1,1 +1,9 @@
+//! Says what a run's events mean: which are routine, how many of each there were, and why a run failed.
 
+mod hints;
+mod routine;
+mod tally;
+
+pub use hints::Hints;
+pub use routine::Routine;
+pub use tally::Tally;

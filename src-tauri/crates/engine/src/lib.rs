@@ -1,1 +1,113 @@
+//! A run's life and its store: the one API that every front end calls.
 
+mod command;
+mod doctor;
+mod profiles;
+mod run;
+mod store;
+mod target;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use belljar_model::{Diagnosis, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text};
+use belljar_sandbox::{Host, View};
+pub use belljar_sandbox::{Stdio, TerminalSize, enter_init_if_asked};
+pub use command::Command;
+pub use profiles::DEFAULT_PROFILE;
+pub use run::{Control, Run, RunRequest};
+pub use target::Target;
+
+#[derive(Debug, Clone)]
+pub struct Engine {
+    host: Arc<Host>,
+    /// `$XDG_DATA_HOME/belljar` and `$XDG_CONFIG_HOME/belljar`.
+    data: PathBuf,
+    config: PathBuf,
+    init: PathBuf,
+}
+
+impl Engine {
+    /// An engine for this user. The calling binary must begin with [`enter_init_if_asked`].
+    pub fn from_env() -> Result<Self, Problem> {
+        let homeless = || {
+            Problem::new(ProblemCode::Storage, "Your home folder is not known.", "Set HOME to its full path.")
+        };
+        let host = Host::current().ok_or_else(homeless)?;
+        let folder = |variable: &str, default: &str| {
+            host.expand(variable).unwrap_or_else(|| host.home.join(default)).join("belljar")
+        };
+        let (data, config) =
+            (folder("$XDG_DATA_HOME", ".local/share"), folder("$XDG_CONFIG_HOME", ".config"));
+        let init = std::env::current_exe()
+            .map_err(|error| Problem::sandbox("find Belljar's own program", text::cause(&error)))?;
+        Ok(Self { host: Arc::new(host), data, config, init })
+    }
+
+    pub fn profiles(&self) -> ProfileList {
+        profiles::list(&self.profile_folder())
+    }
+
+    /// A built-in profile or one of the user's by name, or any profile by its path.
+    pub fn profile(&self, name_or_file: &str) -> Result<Profile, Problem> {
+        profiles::find(&self.profile_folder(), name_or_file)
+    }
+
+    /// Where the user's own profiles are.
+    pub fn profile_folder(&self) -> PathBuf {
+        self.config.join("profiles")
+    }
+
+    /// Looks at a folder or file without running any of it.
+    pub fn inspect(&self, target: &Target) -> Result<Project, Problem> {
+        let found = self.locate(target)?;
+        let view = self.view(&self.profile(DEFAULT_PROFILE)?);
+        let (commands, notices) = command::suggest(self, &found, &view);
+        let folder = found
+            .file
+            .as_ref()
+            .map(|_| &found.source.folder)
+            .filter(|folder| self.check_width(folder).is_ok());
+        Ok(Project {
+            name: text::from_os(found.path.file_name().unwrap_or_default()),
+            path: text::from_os(&found.path),
+            kind: if found.file.is_some() { ProjectKind::File } else { ProjectKind::Folder },
+            folder: folder.map(text::from_os),
+            commands,
+            notices,
+        })
+    }
+
+    /// What would keep this command line from starting under this profile.
+    pub fn check_command(&self, target: &Target, line: &str, profile: &Profile) -> Option<Problem> {
+        let check = || {
+            command::resolve(
+                self,
+                &self.locate(target)?,
+                &self.view(profile),
+                &Command::Line(line.to_owned()),
+            )
+        };
+        check().err()
+    }
+
+    /// Tries each layer for real.
+    pub async fn doctor(&self) -> Diagnosis {
+        doctor::diagnose(self).await
+    }
+
+    /// Starts a run. It fails, with nothing run and nothing stored, unless the sandbox is in place.
+    pub async fn start(&self, request: RunRequest) -> Result<Run, Problem> {
+        run::start(self, request).await
+    }
+
+    fn view(&self, profile: &Profile) -> View {
+        View::new(&self.host, profile, &self.data)
+    }
+
+    fn run_folder(&self, id: &str) -> PathBuf {
+        self.data.join(Path::new("runs").join(id))
+    }
+}

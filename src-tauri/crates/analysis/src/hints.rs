@@ -1,0 +1,106 @@
+//! Says when a failure looks like the sandbox's doing. The signs are in `profiles/hints.toml`.
+
+use belljar_model::{AttemptResult, Detail, Event, Problem, ProblemCode, Protocol};
+use serde::Deserialize;
+
+/// How much of the end of the output is searched.
+const TAIL: usize = 8 * 1024;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    hint: Vec<Hint>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Hint {
+    code: ProblemCode,
+    message: String,
+    remedy: String,
+    output: Vec<String>,
+    #[serde(default)]
+    sockets: Vec<String>,
+    #[serde(skip)]
+    socket_tried: bool,
+}
+
+pub struct Hints {
+    hints: Vec<Hint>,
+    tail: Vec<u8>,
+    first_host: Option<String>,
+    foreign_caller: Option<u32>,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        let table: Table =
+            toml::from_str(include_str!("../../../../profiles/hints.toml")).expect("tests parse the hints");
+        Self { hints: table.hint, tail: Vec::new(), first_host: None, foreign_caller: None }
+    }
+}
+
+impl Hints {
+    pub fn add(&mut self, event: &Event) {
+        match &event.detail {
+            Detail::Output(output) => {
+                self.tail.extend(output.chunk.as_bytes());
+                self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+            }
+            Detail::Network(network) if network.attempt.result != AttemptResult::Allowed => {
+                let place = network.host.as_ref().or(network.address.as_ref()).map_or("", String::as_str);
+                for hint in &mut self.hints {
+                    hint.socket_tried |= hint.sockets.iter().any(|prefix| place.starts_with(prefix));
+                }
+                let outward = matches!(network.protocol, Protocol::Dns | Protocol::Tcp | Protocol::Udp);
+                if outward && network.port != 0 && network.attempt.result == AttemptResult::Blocked {
+                    self.first_host.get_or_insert_with(|| place.to_owned());
+                }
+            }
+            Detail::Syscall(call) if call.name.starts_with("syscall32_") => {
+                self.foreign_caller = Some(event.pid)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn notices(&self, failed: bool) -> Vec<Problem> {
+        let mut notices: Vec<Problem> = self
+            .foreign_caller
+            .iter()
+            .map(|pid| Problem::thirty_two_bit(&format!("process {pid}")))
+            .collect();
+        if failed {
+            let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
+            let seen = self
+                .hints
+                .iter()
+                .filter(|hint| hint.socket_tried || hint.output.iter().any(|sign| tail.contains(sign)));
+            notices.extend(seen.map(|hint| Problem::new(hint.code, &hint.message, &hint.remedy)));
+            notices.extend(self.first_host.iter().map(|host| {
+                let message = format!("The program tried to reach {host}, and this run has no network. That may be why it failed.");
+                Problem::new(ProblemCode::WantsNetwork, message, "Put what it needs in the project before the run.")
+            }));
+        }
+        notices
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use belljar_model::{Output, Stream};
+
+    use super::*;
+
+    #[test]
+    fn a_complaint_split_across_writes_is_explained_only_when_the_run_failed() {
+        let mut hints = Hints::default();
+        for text in ["Error: Can't open ", "display: \n"] {
+            let detail =
+                Detail::Output(Output { stream: Stream::Stderr, chunk: text.as_bytes().to_vec().into() });
+            hints.add(&Event { seq: 1, time_ms: 0, pid: 0, detail, routine: None });
+        }
+        assert_eq!(hints.notices(true)[0].code, ProblemCode::WantsDisplay);
+        assert_eq!(hints.notices(false), []);
+    }
+}

@@ -1,0 +1,55 @@
+//! Decides how a run ended, and says it in a sentence.
+
+use belljar_model::{Exit, Limit, Limits, Outcome, units};
+
+use super::supervisor::Supervised;
+
+/// Adds to `usage` what only the end can tell. A limit that was passed between two readings is named like any
+/// other, so that the outcome doesn't depend on when the monitor happened to look.
+pub fn decide(run: &mut Supervised) -> Outcome {
+    let Supervised { limits, usage, ending, .. } = run;
+    usage.cpu_ms = usage.cpu_ms.max(ending.cpu_ms);
+    usage.peak_processes = usage.peak_processes.max(ending.tasks_left).max(1);
+    if !run.resident_size_excused {
+        usage.peak_memory_bytes = usage.peak_memory_bytes.max(ending.largest_process_bytes);
+    }
+    let passed = limits.passed_by(usage).or(ending.file_too_large.then_some(Limit::Disk));
+    match (run.ended_by, passed, ending.exit) {
+        (Some(outcome), ..) => outcome,
+        _ if ending.failure.is_some() => Outcome::Interrupted,
+        (_, Some(limit), _) => Outcome::Limit { limit },
+        (_, _, Some(Exit { signal: Some(signal), .. })) => Outcome::Signalled { signal },
+        (_, _, Some(Exit { code: Some(code), .. })) => Outcome::Exited { code },
+        _ => Outcome::Interrupted,
+    }
+}
+
+pub fn describe(outcome: Outcome, limits: &Limits, wall_ms: u64) -> String {
+    let time = units::show_duration(wall_ms);
+    match outcome {
+        Outcome::Exited { code } => format!("Exited with status {code} after {time}."),
+        Outcome::Signalled { signal } => {
+            format!("Ended by signal {signal}{} after {time}.", signal_meaning(signal))
+        }
+        Outcome::Stopped => format!("Stopped by you after {time}."),
+        Outcome::Interrupted => format!("Belljar could not go on, and ended the run after {time}."),
+        Outcome::Limit { limit } => format!("Reached the {} after {time}.", limits.describe(limit)),
+    }
+}
+
+fn signal_meaning(signal: i32) -> &'static str {
+    match signal {
+        1 => " (SIGHUP)",
+        2 => " (SIGINT, Ctrl-C)",
+        3 => " (SIGQUIT)",
+        4 => " (SIGILL, a bad instruction)",
+        6 => " (SIGABRT, it aborted)",
+        7 => " (SIGBUS, a bad memory access)",
+        8 => " (SIGFPE, an arithmetic error)",
+        9 => " (SIGKILL)",
+        11 => " (SIGSEGV, a bad memory access)",
+        13 => " (SIGPIPE)",
+        15 => " (SIGTERM)",
+        _ => "",
+    }
+}

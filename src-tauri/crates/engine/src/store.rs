@@ -1,0 +1,158 @@
+//! One run's record, in SQLite. `docs/reports.md` describes the format.
+
+use std::{collections::HashMap, io, path::Path};
+
+use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo, Stream};
+use rusqlite::{Connection, ErrorCode, params};
+use serde::Serialize;
+
+/// Written without fsync: the log survives a crash of Belljar, and a run never waits for the disk.
+const SCHEMA: &str = "
+    PRAGMA synchronous = OFF;
+    PRAGMA journal_mode = WAL;
+    BEGIN;
+    CREATE TABLE run (key TEXT PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE details (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY,
+        time_ms INTEGER NOT NULL,
+        pid INTEGER NOT NULL,
+        detail INTEGER NOT NULL REFERENCES details,
+        output BLOB
+    );";
+
+/// An event less its number, time and process. Most repeat, so each is stored once.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shared<'a> {
+    Output {
+        kind: &'static str,
+        stream: Stream,
+    },
+    Other {
+        #[serde(flatten)]
+        detail: &'a Detail,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        routine: Option<&'a str>,
+    },
+}
+
+pub struct Store {
+    connection: Connection,
+    recent: HashMap<String, i64>,
+    recent_bytes: usize,
+    /// Roughly what the events take on disk, output aside.
+    pub event_bytes: u64,
+}
+
+impl Store {
+    pub fn create(folder: &Path) -> Result<Self, Problem> {
+        let connection = Connection::open(folder.join("run.db")).map_err(failed)?;
+        connection
+            .execute_batch(&format!("{SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"))
+            .map_err(failed)?;
+        Ok(Self { connection, recent: HashMap::new(), recent_bytes: 0, event_bytes: 0 })
+    }
+
+    pub fn begin(&self, info: &RunInfo) -> Result<(), Problem> {
+        self.put("info", info)
+    }
+
+    /// A run with no report was interrupted.
+    pub fn finish(&self, report: &Report) -> Result<(), Problem> {
+        self.put("report", report)
+    }
+
+    fn put(&self, key: &str, value: &impl Serialize) -> Result<(), Problem> {
+        self.connection
+            .execute("INSERT INTO run VALUES (?, ?)", params![key, json(value)])
+            .map(drop)
+            .map_err(failed)
+    }
+
+    /// Stores all of the events or none.
+    pub fn append(&mut self, events: &[Event]) -> Result<(), Problem> {
+        const MOST_RECENT_BYTES: usize = 4 << 20;
+        let appended = self.insert(events);
+        if appended.is_err() || self.recent_bytes > MOST_RECENT_BYTES {
+            self.recent.clear();
+            self.recent_bytes = 0;
+        }
+        appended.map_err(failed)
+    }
+
+    fn insert(&mut self, events: &[Event]) -> rusqlite::Result<()> {
+        const ROW_BYTES: u64 = 20;
+        let transaction = self.connection.transaction()?;
+        let mut add_detail = transaction.prepare_cached("INSERT INTO details (json) VALUES (?)")?;
+        let mut add_event = transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?)")?;
+        for event in events {
+            let (shared, output) = match &event.detail {
+                Detail::Output(output) => {
+                    (Shared::Output { kind: "output", stream: output.stream }, Some(output.chunk.as_bytes()))
+                }
+                detail => (Shared::Other { detail, routine: event.routine.as_deref() }, None),
+            };
+            let shared = json(&shared);
+            let detail = match self.recent.get(&shared) {
+                Some(id) => *id,
+                None => {
+                    let id = add_detail.insert([&shared])?;
+                    self.recent_bytes += shared.len();
+                    self.event_bytes += shared.len() as u64;
+                    self.recent.insert(shared, id);
+                    id
+                }
+            };
+            add_event.execute(params![event.seq as i64, event.time_ms as i64, event.pid, detail, output])?;
+            self.event_bytes += ROW_BYTES;
+        }
+        drop((add_detail, add_event));
+        transaction.commit()
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the model's maps have text keys")
+}
+
+fn failed(error: rusqlite::Error) -> Problem {
+    // SQLite reports a full disk as an I/O error when it is the log's index that can't grow.
+    let no_room = error.sqlite_error().is_some_and(|e| {
+        e.code == ErrorCode::DiskFull || e.extended_code.get() == rusqlite::ffi::SQLITE_IOERR_SHMSIZE
+    });
+    Problem::storage(
+        "record the run",
+        &if no_room { io::ErrorKind::StorageFull.into() } else { io::Error::other(error) },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use belljar_model::Output;
+
+    use super::*;
+
+    #[test]
+    fn events_are_stored_whole_and_repeats_share_a_row() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = Detail::Output(Output { stream: Stream::Stdout, chunk: vec![0xff, 0].into() });
+        let details = [Detail::Fork { parent: 2 }, output, Detail::Fork { parent: 2 }];
+        let events =
+            (1..).zip(details).map(|(seq, detail)| Event { seq, time_ms: 5, pid: 3, detail, routine: None });
+        Store::create(folder.path()).unwrap().append(&events.collect::<Vec<_>>()).unwrap();
+
+        let db = Connection::open(folder.path().join("run.db")).unwrap();
+        let mut query = db
+            .prepare("SELECT id, json, output FROM events JOIN details ON detail = id ORDER BY seq")
+            .unwrap();
+        let rows = query.query_map([], |row| row.try_into()).unwrap();
+        let fork = (1, r#"{"kind":"fork","parent":2}"#.to_owned(), None);
+        let output = (2, r#"{"kind":"output","stream":"stdout"}"#.to_owned(), Some(vec![0xff, 0]));
+        assert_eq!(
+            rows.collect::<Result<Vec<(i64, String, Option<Vec<u8>>)>, _>>().unwrap(),
+            [fork.clone(), output, fork]
+        );
+        assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
+    }
+}

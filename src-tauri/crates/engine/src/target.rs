@@ -1,0 +1,86 @@
+//! The folder or file that the user gave, and whether it may be shown to untrusted code.
+
+use std::{
+    ffi::OsString,
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{Problem, ProblemCode, text};
+use belljar_sandbox::Source;
+
+use crate::Engine;
+
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub path: PathBuf,
+    /// For a file: bring the folder that it is in.
+    pub include_folder: bool,
+}
+
+pub(crate) struct Located {
+    /// Absolute, with no links in it.
+    pub path: PathBuf,
+    /// Its name, if it is a file.
+    pub file: Option<OsString>,
+    pub source: Source,
+}
+
+impl Engine {
+    pub(crate) fn locate(&self, target: &Target) -> Result<Located, Problem> {
+        let shown = text::from_os(&target.path);
+        let unreadable = |error: std::io::Error| Problem::unreadable(&shown, &error);
+        let meta = target.path.metadata().map_err(unreadable)?;
+        if !meta.is_dir() && !meta.is_file() {
+            let message = format!("{shown} is a pipe, socket or device, not a file or folder.");
+            return Err(Problem::new(
+                ProblemCode::BadPath,
+                message,
+                "Save the code to a file and give that.",
+            ));
+        }
+        let path = target.path.canonicalize().map_err(unreadable)?;
+        let (folder, file) = match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if meta.is_file() => (folder.to_owned(), Some(name.to_owned())),
+            _ => (path.clone(), None),
+        };
+        let only = file.clone().filter(|_| !target.include_folder);
+        if only.is_none() {
+            self.check_width(&folder)?;
+            fs::read_dir(folder.join("."))
+                .map_err(|error| Problem::unreadable(&text::from_os(&folder), &error))?;
+        }
+        if file.is_some() {
+            File::open(&path).map_err(unreadable)?;
+        }
+        Ok(Located { path, file, source: Source { folder, only } })
+    }
+
+    /// The program can read all of the project, so the project must hold nothing private.
+    pub(crate) fn check_width(&self, folder: &Path) -> Result<(), Problem> {
+        let (home, data, config) = (real(&self.host.home), real(&self.data), real(&self.config));
+        let cause = if home == folder {
+            "is your home folder, so the code could read all your files and keys"
+        } else if home.starts_with(folder) {
+            "contains your home folder, so the code could read all your files and keys"
+        } else if data.starts_with(folder) || config.starts_with(folder) || folder == data.join("runs") {
+            "contains Belljar's own data, so the code could read your other runs and profiles"
+        } else {
+            return Ok(());
+        };
+        let message = format!("{} {cause}.", text::from_os(folder));
+        Err(Problem::new(
+            ProblemCode::PathTooWide,
+            message,
+            "Put the code in a folder of its own and give that.",
+        ))
+    }
+}
+
+/// Resolves links in as much of a path as exists.
+fn real(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    resolved.unwrap_or_else(|| path.to_owned())
+}
