@@ -1,1 +1,56 @@
-fn main() {}
+//! Belljar's command line. The names, exit statuses and JSON here are a public interface.
+
+mod args;
+mod console;
+mod escapes;
+mod info;
+mod records;
+mod run;
+mod summary;
+
+use std::{io::Write, process::ExitCode};
+
+use belljar_engine::Engine;
+use belljar_model::{Problem, text};
+use clap::Parser;
+
+use self::args::{Action, Cli};
+
+fn main() -> ExitCode {
+    belljar_engine::enter_init_if_asked();
+    // `run` hands on the program's own status, so its failures have one that programs rarely use.
+    let is_run = std::env::args_os().nth(1).is_some_and(|word| word == "run");
+    let status = match Cli::try_parse() {
+        Ok(cli) => perform(cli.action).unwrap_or_else(|problem| {
+            complain(&problem);
+            if is_run { run::COULD_NOT_RUN } else { 1 }
+        }),
+        Err(error) => {
+            let _ = error.print();
+            if is_run && error.use_stderr() { run::COULD_NOT_RUN } else { error.exit_code() as u8 }
+        }
+    };
+    ExitCode::from(status)
+}
+
+fn perform(action: Action) -> Result<u8, Problem> {
+    let engine = Engine::from_env()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Problem::sandbox("start", text::cause(&error)))?;
+    let status = match action {
+        Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
+        Action::Profiles { json } => Ok(info::profiles(&engine, json)),
+        Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
+    };
+    runtime.shutdown_background();
+    status
+}
+
+/// Writes to standard error, which may be closed.
+fn say(words: &str) {
+    let _ = writeln!(std::io::stderr(), "{words}");
+}
+
+fn complain(problem: &Problem) {
+    say(&format!("belljar: {}\n         {}", text::inert(&problem.message), text::inert(&problem.remedy)));
+}

@@ -1,0 +1,127 @@
+//! The commands and their flags.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use belljar_model::units;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Run code you don't trust, and see what it tries.
+#[derive(Parser)]
+#[command(name = "belljar", version, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub action: Action,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Run a folder, script or executable in the sandbox
+    #[command(
+        after_help = "Exit status: the program's own (128 + N for signal N); 124 when a limit ended it; 125 when \
+                            Belljar could not run it; 123 when --fail-on is met.\n\
+                            In a terminal, Ctrl-C goes to the program and Ctrl-] stops the run."
+    )]
+    Run(Box<RunArgs>),
+    /// List the built-in profiles and your own
+    Profiles {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Try each layer of the sandbox on this system
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// The folder, script or executable. It is never written
+    pub path: PathBuf,
+    /// What to run in it. Without one, Belljar picks the likeliest
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
+
+    /// A built-in profile, one of your own, or a .toml file
+    #[arg(long, value_name = "NAME|FILE", default_value = belljar_engine::DEFAULT_PROFILE)]
+    pub profile: String,
+    /// Open a shell instead of running a command
+    #[arg(long, conflicts_with = "command")]
+    pub shell: bool,
+    /// Bring the folder that a script is in
+    #[arg(long)]
+    pub include_folder: bool,
+    /// Add a variable to the clean environment
+    #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
+    pub env: Vec<(String, String)>,
+    /// A host that the program may reach. No profile has a network, so this only gives a warning
+    #[arg(long, value_name = "HOST[:PORT]")]
+    pub allow_host: Vec<String>,
+    /// How the project is held
+    #[arg(long, value_enum, default_value = "auto")]
+    pub workspace: Workspace,
+
+    /// Time on the clock
+    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, help_heading = "Limits")]
+    pub timeout: Option<u64>,
+    /// CPU time of all processes together
+    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, help_heading = "Limits")]
+    pub cpu_time: Option<u64>,
+    /// Memory, such as 256M or 2G
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = "Limits")]
+    pub memory: Option<u64>,
+    /// Processes and threads at once
+    #[arg(long, value_name = "N", value_parser = units::parse_count, help_heading = "Limits")]
+    pub processes: Option<u64>,
+    /// What it may write
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = "Limits")]
+    pub disk: Option<u64>,
+    /// What it may print
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = "Limits")]
+    pub max_output: Option<u64>,
+
+    /// Write the report, as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
+    pub report: Option<PathBuf>,
+    /// Write the events as they happen, one JSON object a line
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
+    pub events: Option<PathBuf>,
+    /// Record every system call, not only refused ones. Much slower
+    #[arg(long, value_enum, help_heading = "Results")]
+    pub trace: Option<Trace>,
+    /// Print only the program's output, and errors
+    #[arg(long, short, help_heading = "Results")]
+    pub quiet: bool,
+    /// Exit with 123 on this verdict or a worse one, and on an inconclusive one
+    #[arg(long, value_enum, value_name = "VERDICT", help_heading = "Results")]
+    pub fail_on: Option<FailOn>,
+    /// Don't count an inconclusive verdict for --fail-on
+    #[arg(long, help_heading = "Results")]
+    pub allow_inconclusive: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Workspace {
+    Auto,
+    Overlay,
+    Copy,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Trace {
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Suspicious,
+    Dangerous,
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write it as KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}

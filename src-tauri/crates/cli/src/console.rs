@@ -1,0 +1,152 @@
+//! Belljar's own standard streams, as the program's.
+
+use std::{
+    io::{self, IsTerminal, Read, Write},
+    os::fd::AsFd,
+    thread,
+};
+
+use belljar_engine::{Control, Stdio, TerminalSize};
+use belljar_model::{Output, Stream};
+use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+
+use crate::escapes::Filter;
+
+/// Ctrl-]. A program can ignore Ctrl-C, so there has to be a key that it never sees.
+const STOP_KEY: u8 = 0x1d;
+
+pub fn terminal_size() -> Option<TerminalSize> {
+    let size = termios::tcgetwinsize(io::stdout()).ok()?;
+    let or = |value: u16, usual: u16| if value == 0 { usual } else { value };
+    Some(TerminalSize { columns: or(size.ws_col, 80), rows: or(size.ws_row, 24) })
+}
+
+/// Whether reading standard input would stop Belljar as a background job.
+fn in_background() -> bool {
+    termios::tcgetpgrp(io::stdin()).is_ok_and(|owner| owner != rustix::process::getpgrp())
+}
+
+/// The program gets a terminal or a pipe wherever Belljar has one.
+pub fn wiring() -> Stdio {
+    let identity =
+        |fd: std::os::fd::BorrowedFd| rustix::fs::fstat(fd).ok().map(|stat| (stat.st_dev, stat.st_ino));
+    let terminal = terminal_size();
+    Stdio {
+        terminal,
+        input_from_terminal: terminal.is_some() && io::stdin().is_terminal() && !in_background(),
+        merge_stderr: identity(io::stdout().as_fd()) == identity(io::stderr().as_fd()),
+    }
+}
+
+/// While this lives, every key goes to the program's terminal.
+pub struct RawMode(Termios);
+
+impl RawMode {
+    pub fn enter(stdio: Stdio) -> Option<Self> {
+        let before =
+            termios::tcgetattr(io::stdin()).ok().filter(|_| stdio.input_from_terminal && !in_background())?;
+        let mut raw = before.clone();
+        raw.make_raw();
+        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw).ok()?;
+        Some(Self(before))
+    }
+}
+
+impl Drop for RawMode {
+    fn drop(&mut self) {
+        // What was typed for the program, or answered to it by the terminal, must not reach the user's shell.
+        let _ = termios::tcflush(io::stdin(), QueueSelector::IFlush);
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
+    }
+}
+
+/// Passes standard input on, from a thread that ends with the process.
+pub fn forward_input(stdio: Stdio, control: Control) {
+    let runtime = tokio::runtime::Handle::current();
+    // Keys wait here, so that the stop key is seen even when the program has stopped reading.
+    let (keys, mut typed) = tokio::sync::mpsc::unbounded_channel();
+    let typist = control.clone();
+    runtime.spawn(async move {
+        while let Some(bytes) = typed.recv().await {
+            typist.write(bytes).await;
+        }
+    });
+    thread::spawn(move || {
+        let mut buffer = vec![0; 64 * 1024];
+        while !in_background()
+            && let Ok(length @ 1..) = io::stdin().read(&mut buffer)
+        {
+            match buffer[..length].to_vec() {
+                bytes if !stdio.input_from_terminal => runtime.block_on(control.write(bytes)),
+                bytes if bytes.contains(&STOP_KEY) => control.stop(),
+                bytes => _ = keys.send(bytes),
+            }
+        }
+        runtime.block_on(control.close_input());
+    });
+}
+
+/// Writes the program's output: byte for byte to a pipe or file, and filtered to a terminal.
+pub struct Screen {
+    stdout: Sink<io::Stdout>,
+    stderr: Sink<io::Stderr>,
+}
+
+struct Sink<W> {
+    to: W,
+    filter: Option<Filter>,
+    mid_line: bool,
+}
+
+impl<W: AsFd + IsTerminal> Sink<W> {
+    fn new(to: W) -> Self {
+        Self { filter: to.is_terminal().then(Filter::default), to, mid_line: false }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.mid_line = bytes.last().map_or(self.mid_line, |last| *last != b'\n');
+        let filtered = self.filter.as_mut().map(|filter| filter.pass(bytes));
+        self.write_all(filtered.as_deref().unwrap_or(bytes))
+    }
+
+    /// Unbuffered, and patient with a descriptor that Belljar's parent made non-blocking.
+    fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
+        use rustix::{event, io::Errno};
+        while !bytes.is_empty() {
+            match rustix::io::write(&self.to, bytes) {
+                Ok(written) => bytes = &bytes[written..],
+                Err(Errno::AGAIN | Errno::INTR) => {
+                    _ = event::poll(&mut [event::PollFd::new(&self.to, event::PollFlags::OUT)], None)
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
+    fn reset(&self) {
+        self.filter.iter().for_each(|filter| _ = self.write_all(&filter.reset()));
+    }
+}
+
+impl Screen {
+    pub fn new() -> Self {
+        Self { stdout: Sink::new(io::stdout()), stderr: Sink::new(io::stderr()) }
+    }
+
+    pub fn show(&mut self, output: &Output) -> io::Result<()> {
+        match output.stream {
+            Stream::Stderr => self.stderr.write(output.chunk.as_bytes()),
+            Stream::Stdout | Stream::Terminal => self.stdout.write(output.chunk.as_bytes()),
+        }
+    }
+
+    /// Leaves the terminal usable and, if Belljar has more to say, standard error at the start of a line.
+    pub fn finish(self, stdio: Stdio, more_to_say: bool) {
+        self.stdout.reset();
+        self.stderr.reset();
+        if more_to_say && (self.stderr.mid_line || (self.stdout.mid_line && stdio.merge_stderr)) {
+            let _ = writeln!(io::stderr());
+        }
+    }
+}
