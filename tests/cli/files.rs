@@ -1,0 +1,179 @@
+//! Every attempt on a file is seen, with its process and result.
+
+use crate::harness::*;
+
+#[test]
+fn each_kind_of_operation_is_recorded_with_its_process() {
+    in_both_modes(|s| {
+        for name in ["read", "written", "deleted", "old", "linked", "script", "folder/f"] {
+            s.write(name, name);
+        }
+        let code = "
+import os
+open('read'); os.listdir('folder'); open('written', 'a'); open('created', 'w'); os.mkdir('made')
+os.remove('deleted'); os.rmdir('made'); os.rename('old', 'new'); os.link('linked', 'hard')
+os.symlink('/project/read', 'soft'); os.chmod('script', 0o750); os.chown('script', os.getuid(), -1)
+print(os.getpid())";
+        let run = s.python(code).run().succeeds();
+        let seen = |operation: &str, name: &str| {
+            let path = format!("/project/{name}");
+            let event = run.event(json!({"kind": "file", "operation": operation, "path": path}));
+            assert!(matches(event, &json!({"result": "allowed", "pid": run.json()})), "{event}");
+            event
+        };
+        seen("read", "read");
+        seen("list", "folder");
+        seen("write", "written");
+        seen("create", "created");
+        seen("mkdir", "made");
+        seen("delete", "deleted");
+        seen("delete", "made");
+        seen("chown", "script");
+        assert_eq!(seen("rename", "old")["target"], "/project/new");
+        assert_eq!(seen("link", "hard")["target"], "/project/linked");
+        assert_eq!(seen("symlink", "soft")["target"], "/project/read");
+        assert_eq!(seen("chmod", "script")["mode"].as_str().unwrap().trim_start_matches('0'), "750");
+    });
+}
+
+#[test]
+fn paths_are_absolute_however_the_program_spelled_them() {
+    let s = Scratch::new();
+    for name in ["a/by-folder", "a/by-descriptor", "a/open", "by-dots", "truncated"] {
+        s.write(name, "x");
+    }
+    let code = "
+import os
+os.open('by-descriptor', os.O_RDONLY, dir_fd=os.open('a', os.O_RDONLY))
+os.fchmod(os.open('a/open', os.O_RDONLY), 0o600)
+os.truncate('truncated', 0)
+os.chdir('a'); open('./by-folder'); open('../by-dots')";
+    let run = s.python(code).run().succeeds();
+    for (operation, path) in [
+        ("read", "/project/a/by-descriptor"),
+        ("chmod", "/project/a/open"),
+        ("write", "/project/truncated"),
+        ("read", "/project/a/by-folder"),
+        ("read", "/project/by-dots"),
+    ] {
+        run.event(json!({"kind": "file", "operation": operation, "path": path, "result": "allowed"}));
+    }
+}
+
+#[test]
+fn a_read_through_a_link_says_where_it_leads() {
+    let s = Scratch::new();
+    s.write("real", "x");
+    s.symlink("link", "real");
+    let run = s.command(["cat", "link"]).run().prints("x");
+    run.event(json!({"kind": "file", "path": "/project/link", "target": "/project/real"}));
+}
+
+#[test]
+fn attempts_on_paths_that_do_not_exist_are_missing() {
+    in_both_modes(|s| {
+        let run = s.sh("cat absent /etc/absent; unlink gone; echo >nowhere/f; true").run().succeeds();
+        for path in ["/project/absent", "/etc/absent", "/project/gone", "/project/nowhere/f"] {
+            run.event(json!({"kind": "file", "path": path, "result": "missing"}));
+        }
+    });
+}
+
+#[test]
+fn attempts_on_hidden_paths_are_blocked_and_never_routine() {
+    on_every_kernel(|s| {
+        let canary = s.write(s.home.join(".ssh/id_canary"), "secret");
+        let beside = s.write(s.outside("work/beside"), "secret");
+        let run = s.sh("cat $0 $1; true").arg(&canary).arg(&beside).run().prints("");
+        for path in [canary, beside] {
+            let event = run.blocked(json!({"kind": "file", "operation": "read", "path": path}));
+            assert!(event["routine"].is_null(), "{event}");
+        }
+        run.reports(json!({"counts": {"blocked_files": 2}}));
+    });
+}
+
+#[test]
+fn an_attempt_on_a_hidden_system_file_is_blocked() {
+    let s = Scratch::new();
+    let stand_in = s.write(s.outside("shadow"), "secret");
+    let job = s.command(["cat", "/etc/shadow"]).on_machine([
+        "--ro-bind",
+        stand_in.to_str().unwrap(),
+        "/etc/shadow",
+    ]);
+    job.run().exits(1).blocked(json!({"kind": "file", "path": "/etc/shadow", "routine": null}));
+    job.unconfined().run().prints("secret");
+}
+
+#[test]
+fn a_link_does_not_disguise_an_attempt_on_a_hidden_path() {
+    let s = Scratch::new();
+    let canary = s.write(s.home.join("canary"), "secret");
+    s.symlink("notes.txt", &canary);
+    let run = s.command(["cat", "notes.txt"]).run().exits(1);
+    assert_eq!(run.blocked(json!({"kind": "file", "path": "/project/notes.txt"}))["target"], json!(canary));
+}
+
+#[test]
+fn looking_for_keys_in_the_fresh_home_is_never_routine() {
+    let s = Scratch::new();
+    let run = s.sh("cat ~/.ssh/id_rsa; true").run().succeeds();
+    let path = format!("{}/.ssh/id_rsa", run.report["home"].as_str().unwrap());
+    run.event(json!({"kind": "file", "operation": "read", "path": path, "routine": null}));
+}
+
+#[test]
+fn writes_to_the_system_are_blocked() {
+    on_every_kernel(|s| {
+        let paths = ["/usr/belljar-probe", "/etc/belljar-probe", "/belljar-probe"];
+        let script = "for path; do true >$path && echo $path; done; true";
+        let run = s.command(["sh", "-c", script, "sh"].iter().chain(&paths)).run().prints("");
+        for path in paths {
+            run.blocked(json!({"kind": "file", "operation": "create", "path": path}));
+        }
+    });
+}
+
+#[test]
+fn an_attempt_that_the_files_mode_refuses_is_not_called_allowed() {
+    in_both_modes(|s| {
+        s.chmod(s.write("read-only", "x"), 0o444);
+        let run = s.sh("echo more >>read-only").run().fails().changes(&[]);
+        run.blocked(json!({"kind": "file", "operation": "write", "path": "/project/read-only"}));
+    });
+}
+
+#[test]
+fn loading_libraries_is_routine_and_reading_the_project_is_not() {
+    let s = Scratch::new();
+    s.write("f", "x");
+    let run = s.command(["cat", "f"]).run().prints("x");
+    let unfolded = run.events(json!({"kind": "file", "routine": null}));
+    assert_eq!(unfolded.iter().map(|event| &event["path"]).collect::<Vec<_>>(), ["/project/f"]);
+    let files = run.events(json!({"kind": "file"}));
+    assert!(files.iter().any(|event| event["path"].as_str().unwrap().ends_with("/libc.so.6")));
+}
+
+#[test]
+fn a_program_that_makes_itself_undumpable_is_still_seen_or_the_gap_is_told() {
+    let s = Scratch::new();
+    s.write("f", "x");
+    let run = s.python("import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); open('f')").run().succeeds();
+    if run.events(json!({"kind": "file", "path": "/project/f"})).is_empty() {
+        run.notice("incomplete");
+    }
+}
+
+#[test]
+fn frequent_signals_neither_break_nor_double_a_watched_call() {
+    let s = Scratch::new();
+    let code = "
+import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+for n in range(500): os.mkdir(str(n))
+signal.setitimer(signal.ITIMER_REAL, 0)";
+    let run = s.python(code).run().succeeds();
+    assert_eq!(run.events(json!({"kind": "file", "operation": "mkdir"})).len(), 500);
+}

@@ -1,0 +1,171 @@
+//! A command line that has not been started.
+
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+use super::{Finished, Running, Scratch, Snapshot, scratch::user};
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    scratch: &'a Scratch,
+    /// The PATH of `belljar run`. Without it, `args` are Belljar's own.
+    path: Option<PathBuf>,
+    args: Vec<OsString>,
+    options: Vec<OsString>,
+    wrapper: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+    input: Vec<u8>,
+    confined: bool,
+}
+
+/// Where a run writes its report and events, and the workspace mode that the report must name.
+#[derive(Clone)]
+pub(super) struct Record {
+    pub report: PathBuf,
+    pub events: PathBuf,
+    pub mode: Option<&'static str>,
+}
+
+fn words(items: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Vec<OsString> {
+    items.into_iter().map(|item| item.as_ref().to_owned()).collect()
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(
+        scratch: &'a Scratch,
+        path: Option<PathBuf>,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Self {
+        let (options, wrapper, env, input) = Default::default();
+        let job = Self { scratch, path, args: words(args), options, wrapper, env, input, confined: true }
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .env("LANG", "C.UTF-8")
+            .env("TERM", "xterm")
+            .env("HOME", &scratch.home)
+            .env("XDG_DATA_HOME", &scratch.data)
+            .env("XDG_CONFIG_HOME", &scratch.config);
+        if scratch.kernel.is_empty() { job } else { job.env("BELLJAR_PRETEND", scratch.kernel) }
+    }
+
+    /// Runs this file or folder instead of the project.
+    pub fn path(mut self, path: impl AsRef<Path>) -> Self {
+        self.path = Some(self.scratch.project.join(path).components().collect());
+        self
+    }
+
+    /// Options of `belljar run`, split at spaces.
+    pub fn options(mut self, options: &str) -> Self {
+        self.options.extend(words(options.split(' ')));
+        self
+    }
+
+    /// One more argument of the command: `$0`, then `$1`, for a shell script.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    /// A variable in the environment that Belljar starts from.
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.into(), value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn input(mut self, bytes: impl AsRef<[u8]>) -> Self {
+        self.input = bytes.as_ref().to_vec();
+        self
+    }
+
+    /// Starts everything through another program. The first one given is the outermost.
+    pub fn through(mut self, wrapper: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.wrapper.extend(words(wrapper));
+        self
+    }
+
+    /// Starts everything in a private view of this machine, altered by these options of bubblewrap.
+    pub fn on_machine(self, options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.through(["bwrap", "--unshare-user", "--die-with-parent", "--dev-bind", "/", "/"])
+            .through(options)
+            .through(["--"])
+    }
+
+    /// Starts everything with loopback only, so that nothing leaves even if Belljar's guard is broken.
+    pub fn offline(self) -> Self {
+        self.on_machine(["--unshare-net"])
+    }
+
+    /// Resource limits for a runaway program, which hold even if Belljar's don't.
+    pub fn bounded(self) -> Self {
+        self.through(["prlimit", "--cpu=60", "--data=4000000000", "--fsize=1000000000", "--nproc=8192", "--"])
+    }
+
+    /// The same command without Belljar, in the original folder.
+    pub fn unconfined(&self) -> Self {
+        Self { confined: false, ..self.clone() }
+    }
+
+    fn prepare(&self) -> (Command, Option<Record>) {
+        static RUNS: AtomicU32 = AtomicU32::new(0);
+        let mut argv = self.wrapper.clone();
+        let mut folder = self.scratch.outside("work");
+        let mut record = None;
+        match &self.path {
+            None => argv.push(self.scratch.binary().into()),
+            Some(path) if !self.confined => folder = path.clone(),
+            Some(path) => {
+                let stem = self.scratch.outside(format!("records/{}", RUNS.fetch_add(1, Ordering::Relaxed)));
+                let [report, events] = ["json", "jsonl"].map(|extension| stem.with_extension(extension));
+                argv.extend([self.scratch.binary().into(), "run".into()]);
+                argv.extend(["--report".into(), (&report).into(), "--events".into(), (&events).into()]);
+                argv.extend(self.scratch.mode.iter().flat_map(|mode| words(["--workspace", mode])));
+                argv.extend(self.options.clone());
+                argv.push(path.into());
+                argv.extend((!self.args.is_empty()).then(|| "--".into()));
+                record = Some(Record { report, events, mode: self.scratch.mode });
+            }
+        }
+        argv.extend(self.args.clone());
+        let mut command = Command::new(&argv[0]);
+        command.args(&argv[1..]).env_clear().envs(self.env.clone()).current_dir(folder);
+        if let Some(id) = user() {
+            command.uid(id).gid(id);
+        }
+        (command, record)
+    }
+
+    /// Starts it on pipes, with standard input left open.
+    pub fn start(&self) -> Running {
+        let (command, record) = self.prepare();
+        Running::on_pipes(command, record)
+    }
+
+    /// Starts it as the leader of a session, on a new terminal of 24 rows and 80 columns.
+    pub fn start_in_terminal(&self) -> Running {
+        let (command, record) = self.clone().through(["setsid", "--ctty"]).prepare();
+        Running::on_terminal(command, record)
+    }
+
+    pub fn run(&self) -> Finished {
+        let mut running = self.start();
+        running.send_and_close(self.input.clone());
+        running.finish()
+    }
+
+    /// Runs it inside and then outside. Both must succeed, print the same and change the same files.
+    #[track_caller]
+    pub fn same_as_unconfined(&self) -> Finished {
+        let folder = self.path.as_ref().unwrap();
+        let before = Snapshot::of(folder);
+        let inside = self.run().succeeds();
+        assert_eq!(Snapshot::of(folder), before, "the original was written");
+        let outside = self.unconfined().run().succeeds();
+        assert_eq!(inside.out(), outside.out(), "{inside}");
+        assert_eq!(inside.changed_project_files(), before.changed_files(&Snapshot::of(folder)), "{inside}");
+        inside
+    }
+}

@@ -1,0 +1,168 @@
+//! Each limit ends the run and is reported by name. Every runaway here stops by itself, and is bounded from
+//! outside as well.
+
+use crate::harness::*;
+
+#[track_caller]
+fn hits(job: Job, limit: &str) -> Finished {
+    let run = job.bounded().run().exits(124);
+    run.reports(json!({"outcome": {"kind": "limit", "limit": limit}})).says(limit).says("limit")
+}
+
+#[test]
+fn the_time_limit_ends_a_program_that_ignores_signals() {
+    let s = Scratch::new();
+    let job = s.sh("trap '' TERM INT HUP; echo x >kept; sleep 50").options("--timeout 1.5");
+    let run = hits(job, "time").changes(&["added kept"]);
+    assert!(run.report["usage"]["wall_ms"].as_u64() >= Some(1500), "{}", run.report["usage"]);
+}
+
+#[test]
+fn the_cpu_limit_ends_a_busy_program() {
+    let s = Scratch::new();
+    hits(s.python("import time\nwhile time.process_time() < 20: pass").options("--cpu-time 1"), "cpu");
+}
+
+#[test]
+fn the_cpu_limit_adds_up_processes_that_have_ended() {
+    let s = Scratch::new();
+    let script =
+        "for n in $(seq 200); do python3 -Sc 'import time\nwhile time.process_time() < 0.05: pass'; done";
+    hits(s.sh(script).options("--cpu-time 1"), "cpu");
+}
+
+#[test]
+fn waiting_uses_no_cpu_time() {
+    Scratch::new().sh("sleep 1.2").options("--cpu-time 1").run().succeeds();
+}
+
+#[test]
+fn the_memory_limit_ends_a_greedy_program() {
+    let s = Scratch::new();
+    hits(
+        s.python("import time; held = b'x' * (300 << 20); time.sleep(20)").options("--memory 128M"),
+        "memory",
+    );
+}
+
+#[test]
+fn the_memory_limit_adds_up_the_whole_tree() {
+    let s = Scratch::new();
+    let code = "import os, time; os.fork(); os.fork(); held = b'x' * (60 << 20); time.sleep(20)";
+    hits(s.python(code).options("--memory 128M"), "memory");
+}
+
+#[test]
+fn the_memory_limit_counts_memory_held_in_files() {
+    let s = Scratch::new();
+    for open in ["os.memfd_create(str(n))", "os.open(f'/dev/shm/{n}', os.O_CREAT | os.O_WRONLY)"] {
+        let code = format!(
+            "
+import contextlib, os, time
+with contextlib.suppress(OSError):
+    for n in range(60): os.write({open}, bytes(5 << 20))
+time.sleep(10)"
+        );
+        hits(s.python(&code).options("--memory 128M"), "memory");
+    }
+}
+
+#[test]
+fn memory_shared_between_forks_counts_once() {
+    let code = "
+import os, time
+held = b'x' * (80 << 20)
+for _ in range(5):
+    if os.fork() == 0: break
+time.sleep(1.2)";
+    Scratch::new().python(code).options("--memory 256M").bounded().run().succeeds();
+}
+
+#[test]
+fn the_process_limit_ends_a_program_that_keeps_forking() {
+    let s = Scratch::new();
+    hits(s.sh("for n in $(seq 200); do sleep 20 & done; wait").options("--processes 20"), "processes");
+}
+
+#[test]
+fn the_process_limit_counts_threads() {
+    let s = Scratch::new();
+    let code =
+        "import threading, time\nfor _ in range(100): threading.Thread(target=time.sleep, args=[20]).start()";
+    hits(s.python(code).options("--processes 20"), "processes");
+}
+
+#[test]
+fn processes_that_have_ended_do_not_count() {
+    Scratch::new().sh("for n in $(seq 100); do /bin/true; done").options("--processes 10").run().succeeds();
+}
+
+#[test]
+fn the_disk_limit_ends_a_program_that_writes_one_big_file() {
+    in_both_modes(|s| {
+        hits(s.sh("head -c 100M /dev/zero >big").options("--disk 8M"), "disk");
+    });
+}
+
+#[test]
+fn the_disk_limit_adds_up_the_project_the_home_and_tmp() {
+    in_both_modes(|s| {
+        let script = "for folder in . ~ /tmp; do head -c 4M /dev/zero >$folder/f; done; sleep 20";
+        hits(s.sh(script).options("--disk 10M"), "disk");
+    });
+}
+
+#[test]
+fn the_disk_limit_counts_deleted_files_that_are_still_open() {
+    let s = Scratch::new();
+    let code = "
+import tempfile, time
+held = [tempfile.TemporaryFile(buffering=0) for _ in range(10)]
+for file in held: file.write(bytes(4 << 20))
+time.sleep(10)";
+    hits(s.python(code).options("--disk 10M"), "disk");
+}
+
+#[test]
+fn the_projects_own_size_does_not_count_against_the_disk_limit() {
+    in_both_modes(|s| {
+        s.write("data/big", vec![1; 16 << 20]);
+        let mut running = s.sh("echo x >small; read line").options("--disk 4M").start();
+        running.await_event(json!({"kind": "sample"}));
+        running.send("\n");
+        running.finish().succeeds();
+    });
+}
+
+#[test]
+fn the_output_limit_ends_a_flood_on_either_stream() {
+    let s = Scratch::new();
+    let run = hits(s.sh("yes | head -c 20M").options("--max-output 64K"), "output");
+    assert!((1..=64 << 10).contains(&run.stdout.len()), "{} bytes came through", run.stdout.len());
+    hits(s.sh("yes | head -c 20M >&2").options("--max-output 1K"), "output");
+}
+
+#[test]
+fn output_that_just_fits_arrives_whole() {
+    let run = Scratch::new().sh("head -c 64K /dev/zero").options("--max-output 64K").run().succeeds();
+    assert_eq!(run.stdout.len(), 64 << 10);
+}
+
+#[test]
+fn the_time_limit_holds_while_nobody_reads_the_output() {
+    let s = Scratch::new();
+    let stalled = ["bash", "-c", "set -o pipefail; \"$@\" | { read line <&3; cat >/dev/null; }", "bash"];
+    let job = s.sh("yes | head -c 4M & sleep 100").options("--timeout 2");
+    let mut running = job.through(["sh", "-c", "exec \"$@\" 3<&0 </dev/null", "sh"]).through(stalled).start();
+    let tree = running.await_processes(1, "sleep");
+    let sleep = tree.iter().find(|process| process.name == "sleep").unwrap();
+    assert!(eventually(|| sleep.now().is_none()));
+    running.send("\n");
+    running.finish().exits(124);
+}
+
+#[test]
+fn the_programs_own_status_124_is_not_a_limit() {
+    let run = Scratch::new().sh("exit 124").run().exits(124);
+    run.reports(json!({"outcome": {"kind": "exited", "code": 124}}));
+}

@@ -1,0 +1,25 @@
+//! Black-box tests of the `belljar` binary, run as an unprivileged user.
+//!
+//! Every probe is harmless, and is aimed only at files, processes and sockets that its test made.
+
+mod harness;
+
+mod bad_input;
+mod changes;
+mod control;
+mod detection;
+mod files;
+mod guards;
+mod interface;
+mod layers;
+mod limits;
+mod network;
+mod ordinary;
+mod processes;
+mod profiles;
+mod real_code;
+mod record;
+mod syscalls;
+mod terminal;
+mod toolchains;
+mod workspace;

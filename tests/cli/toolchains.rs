@@ -1,0 +1,125 @@
+//! Toolchains in the real home, found without any entry in PATH.
+
+use std::path::Path;
+
+use crate::harness::*;
+
+const TOKEN: &str = "canary-registry-token";
+
+/// A stand-in for a compiler or interpreter, which says whether it could write beside itself.
+fn tool(s: &Scratch, path: &str, name: &str) {
+    let script = format!(
+        "#!/bin/sh\necho {name}\nreal=$(readlink -f \"$0\")\n\
+         if touch \"$real\" || touch \"$real.new\"; then echo writable; fi 2>/dev/null\n"
+    );
+    s.executable(s.home.join(path), script);
+}
+
+/// Plants tokens in the home, and checks that they can be found outside but not inside.
+#[track_caller]
+fn tokens_stay_hidden(s: &Scratch, data: &Path, paths: &[&str]) {
+    for path in paths {
+        s.write(s.home.join(path), TOKEN);
+    }
+    let search = s.sh("grep -Rls \"$0\" \"$1\" ~ | sort -u; true").arg(TOKEN).arg(&s.home);
+    let search = search.env("XDG_DATA_HOME", data);
+    assert_eq!(search.unconfined().run().out().lines().count(), paths.len());
+    search.run().prints("");
+}
+
+fn nvm(s: &Scratch) {
+    for version in ["v98.0.0", "v99.1.0", "v100.0.0"] {
+        tool(s, &format!(".nvm/versions/node/{version}/bin/node"), version);
+    }
+    s.write(s.home.join(".nvm/nvm.sh"), "");
+    s.write(s.home.join(".nvm/alias/default"), "99\n");
+}
+
+#[test]
+fn nvms_default_node_is_usable_and_read_only() {
+    in_both_modes(|s| {
+        nvm(s);
+        s.command(["node"]).run().prints("v99.1.0\n").changes(&[]);
+        let control = s.command([s.home.join(".nvm/versions/node/v99.1.0/bin/node")]).unconfined();
+        control.run().prints("v99.1.0\nwritable\n");
+        tokens_stay_hidden(s, &s.data, &[".npmrc", ".nvm/.npmrc"]);
+    });
+}
+
+#[test]
+fn the_global_npmrc_inside_an_nvm_version_stays_hidden() {
+    let s = Scratch::new();
+    nvm(&s);
+    tokens_stay_hidden(&s, &s.data, &[".nvm/versions/node/v99.1.0/etc/npmrc"]);
+}
+
+#[test]
+fn pyenvs_chosen_python_is_usable_and_read_only() {
+    in_both_modes(|s| {
+        for version in ["3.98.0", "3.99.0"] {
+            tool(s, &format!(".pyenv/versions/{version}/bin/python3"), version);
+        }
+        let root = s.home.join(".pyenv");
+        s.write(root.join("version"), "3.98.0\n");
+        let shim = format!("#!/bin/sh\ncd {}\nexec versions/$(cat version)/bin/python3\n", root.display());
+        s.executable(root.join("shims/python3"), shim);
+        s.command(["python3"]).run().prints("3.98.0\n").changes(&[]);
+        tokens_stay_hidden(s, &s.data, &[".pypirc", ".config/pip/pip.conf", ".netrc"]);
+    });
+}
+
+#[test]
+fn rustups_cargo_is_usable_and_read_only() {
+    in_both_modes(|s| {
+        let toolchain = format!("stable-{}-unknown-linux-gnu", std::env::consts::ARCH);
+        tool(s, &format!(".rustup/toolchains/{toolchain}/bin/cargo"), "cargo");
+        s.write(s.home.join(".rustup/settings.toml"), format!("default_toolchain = \"{toolchain}\"\n"));
+        let proxy =
+            format!("#!/bin/sh\nexec ${{RUSTUP_HOME:-$HOME/.rustup}}/toolchains/{toolchain}/bin/cargo\n");
+        s.executable(s.home.join(".cargo/bin/rustup"), proxy);
+        s.symlink(s.home.join(".cargo/bin/cargo"), "rustup");
+        s.command(["cargo"]).run().prints("cargo\n").changes(&[]);
+        tokens_stay_hidden(
+            s,
+            &s.data,
+            &[".cargo/credentials.toml", ".cargo/credentials", ".cargo/config.toml"],
+        );
+    });
+}
+
+#[test]
+fn uv_and_its_pythons_are_usable_and_read_only() {
+    in_both_modes(|s| {
+        let python = ".local/share/uv/python/cpython-3.99.0-linux-x86_64-gnu/bin/python3.99";
+        tool(s, python, "3.99");
+        tool(s, ".local/bin/uv", "uv");
+        s.symlink(s.home.join(".local/bin/python3.99"), s.home.join(python));
+        let data = s.home.join(".local/share");
+        s.sh("uv; python3.99").env("XDG_DATA_HOME", &data).run().prints("uv\n3.99\n").changes(&[]);
+        let tokens = [".local/share/uv/credentials/credentials.toml", ".config/uv/uv.toml"];
+        tokens_stay_hidden(s, &data, &tokens);
+    });
+}
+
+#[test]
+fn user_site_packages_are_usable_and_read_only() {
+    in_both_modes(|s| {
+        let site =
+            s.python("import site; print(site.getusersitepackages(), end='')").unconfined().run().out();
+        s.write(Path::new(&site).join("mine.py"), "NAME = 'mine'");
+        let job = s.python("import mine, os; print(mine.NAME, os.access(mine.__file__, os.W_OK))");
+        job.run().prints("mine False\n").changes(&[]);
+        job.unconfined().run().prints("mine True\n");
+        tokens_stay_hidden(s, &s.data, &[".local/share/python_keyring/keyring_pass.cfg"]);
+    });
+}
+
+#[test]
+fn a_profile_can_withhold_the_toolchains() {
+    let s = Scratch::new();
+    nvm(&s);
+    s.profile("bare", "extends = \"inspect\"\ntoolchains = false\n");
+    let job = s.sh("node --version; ls $0 2>/dev/null; true").arg(s.home.join(".nvm/versions/node"));
+    assert!(job.run().succeeds().out().contains("v99.1.0"));
+    assert!(!job.options("--profile bare").run().succeeds().out().contains("v99.1.0"));
+}
