@@ -124,14 +124,17 @@ fn looking_for_keys_in_the_fresh_home_is_never_routine() {
 }
 
 #[test]
-fn writes_to_the_system_are_blocked() {
+fn writes_to_a_system_folder_are_blocked_even_if_the_user_owns_it() {
     on_every_kernel(|s| {
-        let paths = ["/usr/belljar-probe", "/etc/belljar-probe", "/belljar-probe"];
-        let script = "for path; do true >$path && echo $path; done; true";
-        let run = s.command(["sh", "-c", script, "sh"].iter().chain(&paths)).run().prints("");
-        for path in paths {
-            run.blocked(json!({"kind": "file", "operation": "create", "path": path}));
-        }
+        let stand_in = s.mkdir(s.outside("local"));
+        let job =
+            s.sh("touch /usr/local/canary").on_machine(["--bind", stand_in.to_str().unwrap(), "/usr/local"]);
+        job.run()
+            .exits(1)
+            .blocked(json!({"kind": "file", "operation": "create", "path": "/usr/local/canary"}));
+        assert!(!stand_in.join("canary").exists());
+        job.unconfined().run().succeeds();
+        assert!(stand_in.join("canary").exists());
     });
 }
 

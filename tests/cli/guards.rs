@@ -250,7 +250,8 @@ fn the_sealed_profile_has_a_read_only_project_and_a_writable_tmp() {
 #[test]
 fn names_chosen_by_the_program_cannot_steer_the_terminal_through_the_summary() {
     let s = Scratch::new();
-    s.write("run.sh", r#"name=$(printf 'a\033[2Jb'); touch "$name" "/usr/$name" 2>/dev/null; true"#);
-    let run = s.command(["sh", "run.sh"]).run().succeeds().changes(&["added a\x1b[2Jb"]);
+    s.write("run.sh", r#"name=$(printf 'a\033[2Jb'); touch "$name"; cat "$1/$name" 2>/dev/null"#);
+    s.write(s.home.join("a\x1b[2Jb"), SECRET);
+    let run = s.command(["sh", "run.sh"]).arg(&s.home).run().exits(1).changes(&["added a\x1b[2Jb"]);
     assert!(!run.stderr.contains('\x1b'), "{:?}", run.stderr);
 }
