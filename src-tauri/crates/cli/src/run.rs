@@ -67,7 +67,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     };
     drop(raw);
 
-    let Some(Followed { report: Some(report), screen, highlights, failure, reader_left }) = followed else {
+    let Some(Followed { report: Some(report), screen, highlights, failure }) = followed else {
         return Err(Problem::sandbox("finish the run", "it gave no report"));
     };
     screen.finish(stdio, !args.quiet);
@@ -82,7 +82,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     };
     report.notices.iter().filter(|notice| !args.quiet || explains(notice)).for_each(complain);
     failure.map_or(written, Err)?;
-    Ok(status(&args, &report, stopped_by.or(reader_left.then_some(Signal::PIPE))))
+    Ok(status(&args, &report, stopped_by))
 }
 
 fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
@@ -182,8 +182,6 @@ struct Followed {
     highlights: Highlights,
     /// Why output or events could not be written.
     failure: Option<Problem>,
-    /// The pipe that took the output was closed, as by `head`.
-    reader_left: bool,
 }
 
 fn follow(
@@ -191,13 +189,8 @@ fn follow(
     control: &Control,
     mut events_file: Option<Record>,
 ) -> Followed {
-    let mut seen = Followed {
-        report: None,
-        screen: Screen::new(),
-        highlights: Highlights::default(),
-        failure: None,
-        reader_left: false,
-    };
+    let mut seen =
+        Followed { report: None, screen: Screen::new(), highlights: Highlights::default(), failure: None };
     while let Some(update) = updates.blocking_recv() {
         let events = match update {
             Update::Events(events) => events,
@@ -208,7 +201,9 @@ fn follow(
             let Detail::Output(output) = &event.detail else { continue };
             match seen.screen.show(output) {
                 Ok(()) => {}
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => seen.reader_left = true,
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    control.close_output(output.stream)
+                }
                 Err(error) => {
                     let message = format!("Could not write the program's output: {}.", text::cause(&error));
                     seen.failure =
@@ -219,7 +214,7 @@ fn follow(
         if let Some(Err(problem)) = events_file.as_mut().map(|file| file.write_events(&events)) {
             seen.failure = Some(problem);
         }
-        if seen.reader_left || seen.failure.is_some() {
+        if seen.failure.is_some() {
             control.stop();
         }
     }

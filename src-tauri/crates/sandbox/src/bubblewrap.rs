@@ -92,6 +92,8 @@ impl Bubblewrap {
             line.words(&["--disable-userns"]);
         }
 
+        // Folders that bubblewrap makes in passing are private, unlike those on a real system.
+        ["/etc", "/home", "/run", "/sys", "/var"].iter().for_each(|folder| line.words(&["--dir", folder]));
         line.words(&["--proc", "/proc", "--dev", "/dev"]);
         // From 0.7. The monitor counts this folder against the memory limit in any case.
         if self.has("--size") {
@@ -117,6 +119,7 @@ impl Bubblewrap {
         for (path, mount) in &view.mounts {
             match mount {
                 Mount::Shared => line.option("--ro-bind", &[path, path]),
+                Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),
                 Mount::Generated(text) => line.data("--file", memory_file(text.as_bytes())?, "0644", path),
                 Mount::EmptyFile => line.data("--ro-bind-data", memory_file(b"")?, "0444", path),

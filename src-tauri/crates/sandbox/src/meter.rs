@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     fs, io,
     os::{fd::OwnedFd, unix::fs::MetadataExt},
+    time::{Duration, Instant},
 };
 
 use rustix::fs::{Mode, OFlags};
@@ -20,6 +21,14 @@ pub struct Reading {
     pub resident_bytes: u64,
     /// Processes and threads.
     pub tasks: u64,
+    /// Files on disk that were deleted but are still open.
+    pub deleted_file_bytes: u64,
+}
+
+struct Unnamed {
+    in_memory: u64,
+    on_disk: u64,
+    measured: Instant,
 }
 
 pub struct Meter {
@@ -28,6 +37,7 @@ pub struct Meter {
     memory_limit: u64,
     system: System,
     processes: Vec<u32>,
+    unnamed: Unnamed,
 }
 
 impl Meter {
@@ -35,7 +45,8 @@ impl Meter {
         let shared_memory =
             rustix::fs::openat(root, "dev/shm", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         let system = System::new().map_err(io::Error::other)?;
-        Ok(Self { init, shared_memory, memory_limit, system, processes: Vec::new() })
+        let unnamed = Unnamed { in_memory: 0, on_disk: 0, measured: Instant::now() };
+        Ok(Self { init, shared_memory, memory_limit, system, processes: Vec::new(), unnamed })
     }
 
     pub fn read(&mut self) -> Reading {
@@ -71,8 +82,13 @@ impl Meter {
             reading.resident_bytes += process.memory();
         }
 
-        let in_files = rustix::fs::fstatvfs(&self.shared_memory)
-            .map_or(0, |fs| (fs.f_blocks - fs.f_bfree) * fs.f_frsize);
+        if self.unnamed.measured.elapsed() > Duration::from_millis(100) {
+            self.find_unnamed_files();
+        }
+        reading.deleted_file_bytes = self.unnamed.on_disk;
+        let in_files = self.unnamed.in_memory
+            + rustix::fs::fstatvfs(&self.shared_memory)
+                .map_or(0, |fs| (fs.f_blocks - fs.f_bfree) * fs.f_frsize);
         reading.memory_bytes = reading.resident_bytes + in_files;
         if reading.memory_bytes >= self.memory_limit {
             reading.memory_bytes = self.memory_held(in_files);
@@ -97,15 +113,28 @@ impl Meter {
         private + shared.max(in_files)
     }
 
-    /// The size of files that were deleted but are still open, which no walk finds.
-    pub fn deleted_file_bytes(&self) -> u64 {
-        let mut sizes = HashMap::new();
+    /// Sizes the open files that have no name, which no walk finds.
+    fn find_unnamed_files(&mut self) {
+        let mut files = HashMap::new();
         for pid in &self.processes {
-            let open = procfs::numbered(&format!("/proc/{pid}/fd")).into_iter();
-            let open = open.filter_map(|fd| fs::metadata(format!("/proc/{pid}/fd/{fd}")).ok());
-            let deleted = open.filter(|meta| meta.is_file() && meta.nlink() == 0);
-            sizes.extend(deleted.map(|meta| ((meta.dev(), meta.ino()), meta.blocks() * 512)));
+            for link in
+                procfs::numbered(&format!("/proc/{pid}/fd")).iter().map(|fd| format!("/proc/{pid}/fd/{fd}"))
+            {
+                let Some(meta) = fs::metadata(&link).ok().filter(|meta| meta.is_file() && meta.nlink() == 0)
+                else {
+                    continue;
+                };
+                files.insert(
+                    (meta.dev(), meta.ino()),
+                    (fs::read_link(link).unwrap_or_default(), meta.blocks() * 512),
+                );
+            }
         }
-        sizes.values().sum()
+        self.unnamed = Unnamed { in_memory: 0, on_disk: 0, measured: Instant::now() };
+        // /dev/shm is measured as a whole.
+        for (name, size) in files.into_values().filter(|(name, _)| !name.starts_with("/dev/shm")) {
+            let in_memory = name.as_os_str().as_encoded_bytes().starts_with(b"/memfd:");
+            *if in_memory { &mut self.unnamed.in_memory } else { &mut self.unnamed.on_disk } += size;
+        }
     }
 }

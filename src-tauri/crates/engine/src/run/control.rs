@@ -1,8 +1,14 @@
 //! The handle with which a front end steers a run.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
-use belljar_model::Limit;
+use belljar_model::{Limit, Stream};
 use belljar_sandbox::TerminalSize;
 use tokio::sync::mpsc;
 
@@ -24,6 +30,7 @@ pub struct Control {
     pub(super) orders: mpsc::UnboundedSender<Order>,
     /// None marks the end of the input.
     pub(super) input: mpsc::Sender<Option<Vec<u8>>>,
+    pub(super) closed_outputs: Arc<[AtomicBool; 3]>,
 }
 
 impl Control {
@@ -55,6 +62,11 @@ impl Control {
     /// Gives the program input. Waits while it is not reading.
     pub async fn write(&self, bytes: Vec<u8>) {
         let _ = self.input.send(Some(bytes)).await;
+    }
+
+    /// Closes an output whose reader has gone, so that the program gets SIGPIPE as it would outside.
+    pub fn close_output(&self, stream: Stream) {
+        self.closed_outputs[stream as usize].store(true, Ordering::Relaxed);
     }
 
     /// Ends an input that is a pipe.

@@ -94,7 +94,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     store.begin(&info)?;
 
     let ((orders, ordered), (input, typed)) = (mpsc::unbounded_channel(), mpsc::channel(4));
-    let control = Control { orders, input };
+    let control = Control { orders, input, closed_outputs: Arc::default() };
     let supervision = supervise(&plan, sandbox, sightings, notices, control.clone(), (ordered, typed));
     let supervision =
         supervision.map_err(|error| Problem::sandbox("connect to the program", text::cause(&error)))?;

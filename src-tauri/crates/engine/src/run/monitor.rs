@@ -49,7 +49,6 @@ fn watch_processes(
     /// About as fast as a process can fill memory.
     const BYTES_PER_MS: u64 = 4 << 20;
     let mut wait = Duration::from_millis(5);
-    let mut looked_for_deleted = Instant::now();
     loop {
         thread::sleep(wait);
         let started = Instant::now();
@@ -57,10 +56,7 @@ fn watch_processes(
         if sender.send(Measurement::Processes(reading)).is_err() {
             return;
         }
-        if looked_for_deleted.elapsed() > Duration::from_millis(200) {
-            deleted_files.store(meter.deleted_file_bytes(), Ordering::Relaxed);
-            looked_for_deleted = Instant::now();
-        }
+        deleted_files.store(reading.deleted_file_bytes, Ordering::Relaxed);
         // More often as the memory limit nears, but never for more than a third of the time.
         let until_full = limits.memory_bytes.saturating_sub(reading.memory_bytes) / BYTES_PER_MS;
         let cost = started.elapsed().min(Duration::from_millis(100));

@@ -45,7 +45,9 @@ impl Printed {
     /// Reads until every writer is gone. What is past the limit is counted and not kept.
     pub async fn drain(self, from: pipe::Receiver, stream: Stream) {
         let mut buffer = vec![0; 16 * 1024];
-        while from.readable().await.is_ok() {
+        while from.readable().await.is_ok()
+            && !self.control.closed_outputs[stream as usize].load(Ordering::Relaxed)
+        {
             let length = match from.try_read(&mut buffer) {
                 Ok(length @ 1..) => length,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,

@@ -145,10 +145,12 @@ impl Lookup {
 
     pub fn judge(&self, found: &Found, need: Need) -> Attempt {
         let folder = || found.real.parent().and_then(|parent| self.open(parent).ok()).map(|(_, stat)| stat);
+        let can_create = || need == Need::Create && self.view.is_writable(&found.real) && folder().is_some();
+        let is_hidden = || !can_create() && self.view.hides(&found.real, |path| self.open(path).is_ok());
         let (subject, bits) = match (&found.entry, need) {
             (Entry::AlreadyOpen, _) => return Attempt::ALLOWED,
             (Entry::Unreachable, _) => return Attempt::blocked(FORBIDDEN),
-            (Entry::Absent, _) if self.view.hides(&found.real) => return Attempt::blocked(HIDDEN),
+            (Entry::Absent, _) if is_hidden() => return Attempt::blocked(HIDDEN),
             (Entry::Present(_), _) if self.view.is_covered(&found.real) => return Attempt::blocked(HIDDEN),
             (Entry::Absent, Need::Create) | (Entry::Present(_), Need::Create | Need::Remove) => {
                 (folder(), 0o2)

@@ -53,6 +53,7 @@ pub(crate) enum Mount {
     Shared,
     Symlink(PathBuf),
     Generated(String),
+    Folder,
     /// Covers something inside a shared folder.
     EmptyFolder,
     EmptyFile,
@@ -101,6 +102,7 @@ impl View {
         for toolchain in view.toolchains.clone() {
             toolchain.share.iter().for_each(|path| view.share(path, &private));
             toolchain.hide.iter().for_each(|path| view.cover(path));
+            toolchain.folders.into_iter().for_each(|path| view.add(path, Mount::Folder));
         }
 
         view.find_scaffolding();
@@ -114,11 +116,14 @@ impl View {
         if private.iter().any(|private| private.starts_with(&real)) || !(real.is_dir() || real.is_file()) {
             return;
         }
-        for path in [real, path.to_owned()] {
-            // Older bubblewrap follows links when it makes a mount point, so none may lie in a run's own files.
-            if !self.is_shared(&path) && !path.starts_with(PROJECT) && !path.starts_with(&self.home) {
-                self.mounts.insert(path, Mount::Shared);
-            }
+        self.add(real, Mount::Shared);
+        self.add(path.to_owned(), Mount::Shared);
+    }
+
+    fn add(&mut self, path: PathBuf, mount: Mount) {
+        // Older bubblewrap follows links when it makes a mount point, so none may lie in a run's own files.
+        if !self.is_shared(&path) && !path.starts_with(PROJECT) && !path.starts_with(&self.home) {
+            self.mounts.insert(path, mount);
         }
     }
 
@@ -236,24 +241,22 @@ impl View {
             && !self.scaffolding.contains(path)
     }
 
-    /// Whether a path that is absent inside was kept out, as opposed to never having existed.
+    /// Whether a path that is absent inside was kept out, as opposed to never having existed. `is_inside`
+    /// says whether a folder exists in the sandbox.
     ///
     /// The program chooses the path, so the host is asked about one name in a folder of Belljar's choosing and
     /// no more: a deeper look could follow links or wake an automounter.
-    pub(crate) fn hides(&self, path: &Path) -> bool {
+    pub(crate) fn hides(&self, path: &Path, is_inside: impl Fn(&Path) -> bool) -> bool {
         if self.is_shared(path) || path.starts_with(&self.home) || path.starts_with(PROJECT) {
             return false;
         }
-        if (path.starts_with(&self.real_home) && self.real_home.parent().is_some())
-            || path.ancestors().any(|p| self.is_covered(p))
-        {
+        let in_real_home = path.starts_with(&self.real_home) && self.real_home.parent().is_some();
+        if in_real_home || path.ancestors().any(|above| self.is_covered(above)) {
             return true;
         }
-        let edge =
-            path.ancestors().find(|entry| entry.parent().is_some_and(|dir| self.scaffolding.contains(dir)));
-        let own =
-            |edge: &Path| ["/tmp", "/proc", "/dev/shm", "/dev/pts"].iter().any(|own| edge == Path::new(own));
-        edge.is_some_and(|edge| !own(edge) && edge.symlink_metadata().is_ok())
+        let is_ours = |folder: &Path| self.scaffolding.contains(folder) || folder == Path::new("/tmp");
+        let edge = path.ancestors().find(|entry| entry.parent().is_some_and(is_ours));
+        edge.is_some_and(|edge| !is_inside(edge) && edge.symlink_metadata().is_ok())
     }
 }
 

@@ -30,6 +30,7 @@ struct Recipe {
     root: Vec<String>,
     share: Vec<String>,
     hide: Vec<String>,
+    folders: Vec<String>,
     launchers: Option<String>,
     bin: Vec<String>,
     versions: Option<Versions>,
@@ -52,6 +53,7 @@ pub struct Toolchain {
     pub root: PathBuf,
     pub(super) share: Vec<PathBuf>,
     pub(super) hide: Vec<PathBuf>,
+    pub(super) folders: Vec<PathBuf>,
     /// Folders for PATH, ahead of the system's and after them.
     pub(super) path: (Vec<PathBuf>, Vec<PathBuf>),
     pub(super) variable: Option<String>,
@@ -84,7 +86,16 @@ impl Recipe {
             None => {}
         }
         let hide = all(&self.hide);
-        Some(Toolchain { name: self.name.clone(), root, share, hide, path, variable: self.variable.clone() })
+        let folders = self.folders.iter().map(|folder| root.join(folder)).collect();
+        Some(Toolchain {
+            name: self.name.clone(),
+            root,
+            share,
+            hide,
+            folders,
+            path,
+            variable: self.variable.clone(),
+        })
     }
 }
 
