@@ -47,7 +47,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     // Writing can block for as long as the reader likes, so it has a thread of its own.
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
-    std::thread::spawn(move || done.send(follow(run.updates, &control, events_file)));
+    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, events_file)));
 
     let mut stopped_by = None;
     let followed = loop {

@@ -160,7 +160,7 @@ impl FolderRule {
         let paths = self
             .has
             .iter()
-            .map(|pattern| matches(folder, pattern).into_iter().next())
+            .map(|pattern| matches(folder, pattern).into_iter().find(|path| path.is_file() || path.is_dir()))
             .collect::<Option<Vec<_>>>()?;
         let mut line = self.command.line.replace("{parent}", &quote(paths.last()?.parent()?.file_name()?));
         if let Some(key) = &self.key {

@@ -88,7 +88,7 @@ impl Place {
         let path = if name.is_absolute() {
             Some(name.clone())
         } else {
-            caller.path_of(folder).map(|folder| folder.join(&name))
+            caller.path_of(folder).map(|folder| if has_name { folder.join(&name) } else { folder })
         };
         let Some(path) = path else { return Self { shown: text::from_os(name), found: None } };
         let shown = text::from_os(tidy(&path));

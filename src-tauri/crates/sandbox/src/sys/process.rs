@@ -53,8 +53,12 @@ pub fn child_signals() -> io::Result<OwnedFd> {
 /// Unblocks every signal and gives it its default action. Ignored signals would survive an exec.
 pub fn reset_signals() {
     for signal in 1..=libc::SIGRTMAX() {
-        // SAFETY: the default action runs no code of ours. Signals that can't be changed fail harmlessly.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
+        // Not through libc, which won't touch the two signals that it keeps for itself.
+        let (default, mask_size) = ([0u64; 4], 8);
+        // SAFETY: all zeroes is the kernel's form of the default action, which runs no code of ours.
+        unsafe {
+            libc::syscall(libc::SYS_rt_sigaction, signal, &default, std::ptr::null_mut::<u8>(), mask_size)
+        };
     }
     // SAFETY: the set is initialised, and the old mask is not asked for.
     unsafe { libc::sigprocmask(libc::SIG_SETMASK, &signal_set(&[]), std::ptr::null_mut()) };

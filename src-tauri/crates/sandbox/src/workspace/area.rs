@@ -50,6 +50,16 @@ impl Difference {
         }
     }
 
+    /// A file that became a folder, or the reverse, is one thing deleted and another added.
+    pub fn split(self) -> Vec<Self> {
+        match (self.before, self.after) {
+            (Some(before), Some(after)) if before.is_folder() != after.is_folder() => {
+                vec![Self { after: None, ..self }, Self { before: None, ..self }]
+            }
+            _ => vec![self],
+        }
+    }
+
     pub fn entry(&self) -> EntryKind {
         self.after.or(self.before).map_or(EntryKind::Special, |meta| meta.kind())
     }

@@ -38,9 +38,11 @@ pub fn list(areas: &[Area]) -> Vec<Change> {
         while let Some((path, difference)) = differences.next() {
             // A new or deleted folder goes without saying when something in it is listed.
             let has_contents = differences.peek().is_some_and(|(next, _)| next.starts_with(&path));
-            if !(has_contents && difference.kind() != ChangeKind::Modified) {
-                items.push(Item { area, path, difference });
-            }
+            let goes_without_saying = |part: &Difference| {
+                has_contents && part.entry() == EntryKind::Directory && part.kind() != ChangeKind::Modified
+            };
+            let parts = difference.split().into_iter().filter(|part| !goes_without_saying(part));
+            items.extend(parts.map(|difference| Item { area, path: path.clone(), difference }));
         }
     }
 

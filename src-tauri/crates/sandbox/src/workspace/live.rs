@@ -115,6 +115,8 @@ fn subscribe(
 /// What has to be said to bring `shown` up to date at and under `path`.
 fn refresh(area: &Area, path: &Path, shown: &mut BTreeMap<PathBuf, ChangeKind>) -> Vec<LiveChange> {
     let differences = area.differences(path, READ_UP_TO).into_iter();
+    let differences =
+        differences.flat_map(|(path, whole)| whole.split().into_iter().map(move |part| (path.clone(), part)));
     let files = differences.filter(|(path, difference)| {
         difference.entry() != EntryKind::Directory && !Area::is_being_lifted(path)
     });
