@@ -151,7 +151,9 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     line.fd(memory_file(&orders).map_err(failed)?);
 
     let mut command = Command::new(&plan.bubblewrap.path);
-    command.args(&line.words).env_clear();
+    // Init must have one thread. Without this variable WebKit, which the window's binary links, starts another
+    // before `main`. The program gets an environment of its own.
+    command.args(&line.words).env_clear().env("Malloc", "1");
     command.stdin(process::Stdio::null()).stdout(process::Stdio::null()).stderr(process::Stdio::piped());
     let keep: Vec<_> = line.fds.iter().map(AsFd::as_fd).collect();
     match launcher::spawn(command, theirs.as_fd(), &keep) {
