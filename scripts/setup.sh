@@ -64,10 +64,10 @@ install_node() {
     hash -r
 }
 
-# set_up [PACKAGE...]: all of the above, and the window's pages.
+# set_up "MORE PACKAGES": all of the above, and the window's pages.
 set_up() {
     # shellcheck disable=SC2086
-    install_packages $BUILD_PACKAGES "$@"
+    install_packages $BUILD_PACKAGES $1
     install_rust
     install_node
     export PATH
