@@ -209,8 +209,15 @@ fn greet(
     let (FromInit::Network, mut network) = next()? else { return Err(None) };
     let (FromInit::Ready { landlock }, mut fds) = next()? else { return Err(None) };
     let (FromInit::Confined { pid: command }, mut listener) = next()? else { return Err(None) };
-    let (Some(name_server), Some(listener), Some(root), Some(init), Some(input), Some(output)) =
-        (network.next(), listener.next(), fds.next(), fds.next(), fds.next(), fds.next())
+    let (
+        Some(name_server),
+        Some(listener),
+        Some(root),
+        Some(init),
+        Some(segments),
+        Some(input),
+        Some(output),
+    ) = (network.next(), listener.next(), fds.next(), fds.next(), fds.next(), fds.next(), fds.next())
     else {
         return Err(None);
     };
@@ -224,7 +231,7 @@ fn greet(
 
     let link = Arc::new(link);
     let tree = ProcessTree { init, link: link.clone() };
-    let meter = Meter::new(init_pid, &root, plan.limits.memory_bytes).map_err(failed)?;
+    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes).map_err(failed)?;
     let origins = Origins::default();
     let inside = observe::Inside { link, listener: Listener(listener), root, init_pid, command };
     let observer = Observer::new(plan, inside, origins.clone(), sightings).map_err(failed)?;

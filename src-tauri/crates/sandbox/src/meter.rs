@@ -2,7 +2,8 @@
 
 use std::{
     collections::HashMap,
-    fs, io,
+    fs::{self, File},
+    io::{self, Read, Seek},
     os::{fd::OwnedFd, unix::fs::MetadataExt},
     time::{Duration, Instant},
 };
@@ -14,7 +15,7 @@ use crate::procfs::{self, Stat};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Reading {
-    /// Of living processes, and of those that were waited for.
+    /// Of living processes and ended ones.
     pub cpu_ms: u64,
     pub memory_bytes: u64,
     /// The plain sum of resident sizes, which counts shared pages and cached files too.
@@ -34,6 +35,10 @@ struct Unnamed {
 pub struct Meter {
     init: u32,
     shared_memory: OwnedFd,
+    /// The sandbox's `/proc/sysvipc/shm`.
+    segments: File,
+    /// What processes that have gone had used when last seen.
+    departed_ms: u64,
     memory_limit: u64,
     system: System,
     processes: Vec<u32>,
@@ -41,12 +46,21 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new(init: u32, root: &OwnedFd, memory_limit: u64) -> io::Result<Self> {
+    pub(crate) fn new(init: u32, root: &OwnedFd, segments: File, memory_limit: u64) -> io::Result<Self> {
         let shared_memory =
             rustix::fs::openat(root, "dev/shm", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         let system = System::new().map_err(io::Error::other)?;
         let unnamed = Unnamed { in_memory: 0, on_disk: 0, measured: Instant::now() };
-        Ok(Self { init, shared_memory, memory_limit, system, processes: Vec::new(), unnamed })
+        Ok(Self {
+            init,
+            shared_memory,
+            segments,
+            departed_ms: 0,
+            memory_limit,
+            system,
+            processes: Vec::new(),
+            unnamed,
+        })
     }
 
     pub fn read(&mut self) -> Reading {
@@ -74,6 +88,10 @@ impl Meter {
 
         // Those that have gone are named too, so that sysinfo forgets them.
         let gone = before.iter().filter(|pid| self.processes.binary_search(pid).is_err());
+        let last_seen = gone.clone().filter_map(|pid| self.system.process(Pid::from_u32(*pid)));
+        self.departed_ms += last_seen.map(|process| process.accumulated_cpu_time()).sum::<u64>();
+        // A parent that ignores SIGCHLD is never credited with its children's time.
+        reading.cpu_ms = reading.cpu_ms.max(self.departed_ms);
         let pids: Vec<Pid> = self.processes.iter().chain(gone).copied().map(Pid::from_u32).collect();
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
         let _ = self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, wanted);
@@ -87,6 +105,7 @@ impl Meter {
         }
         reading.deleted_file_bytes = self.unnamed.on_disk;
         let in_files = self.unnamed.in_memory
+            + self.segment_bytes()
             + rustix::fs::fstatvfs(&self.shared_memory)
                 .map_or(0, |fs| (fs.f_blocks - fs.f_bfree) * fs.f_frsize);
         reading.memory_bytes = reading.resident_bytes + in_files;
@@ -94,6 +113,14 @@ impl Meter {
             reading.memory_bytes = self.memory_held(in_files);
         }
         reading
+    }
+
+    /// System V shared memory, which stays when no process has it attached.
+    fn segment_bytes(&mut self) -> u64 {
+        const RESIDENT_COLUMN: usize = 14;
+        let mut table = String::new();
+        let _ = self.segments.rewind().and_then(|()| self.segments.read_to_string(&mut table));
+        table.lines().filter_map(|row| row.split_whitespace().nth(RESIDENT_COLUMN)?.parse::<u64>().ok()).sum()
     }
 
     /// Memory that the kernel can't take back, with each shared page counted once. It is slow to measure, so

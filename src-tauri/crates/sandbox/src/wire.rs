@@ -83,7 +83,7 @@ pub struct LandlockInForce {
 pub enum FromInit {
     /// From the launcher, with the name server's socket.
     Network,
-    /// With the sandbox's root, init's pidfd, and the host's ends of standard input, output and, unless it
+    /// With the sandbox's root, init's pidfd, the table of System V segments, and the host's ends of standard input, output and, unless it
     /// is merged, error.
     Ready {
         landlock: LandlockInForce,
@@ -134,7 +134,7 @@ pub enum ToInit {
     },
 }
 
-const MOST_DESCRIPTORS: usize = 5;
+const MOST_DESCRIPTORS: usize = 6;
 const LARGEST_PACKET: usize = 64 * 1024;
 
 pub struct Link(pub OwnedFd);

@@ -65,11 +65,14 @@ fn run(link: &Link, orders: OwnedFd) -> Result<(), Problem> {
     let root = File::open("/").map_err(failed("open the sandbox's root"))?;
     let pidfd = rustix::process::pidfd_open(Pid::INIT, PidfdFlags::empty());
     let pidfd = pidfd.map_err(io::Error::from).map_err(failed("identify the sandbox's init"))?;
+    // Whoever reads this file sees the namespace of the one who opened it.
+    let segments = File::open("/proc/sysvipc/shm").or_else(|_| File::open("/dev/null"));
+    let segments = segments.map_err(failed("open the table of shared memory"))?;
     let signals = process::child_signals().map_err(failed("watch for the program's end"))?;
 
     let rules = landlock::Rules::new(&orders)?;
     let landlock = rules.enforce()?;
-    let mut fds: Vec<BorrowedFd> = vec![root.as_fd(), pidfd.as_fd()];
+    let mut fds: Vec<BorrowedFd> = vec![root.as_fd(), pidfd.as_fd(), segments.as_fd()];
     fds.extend(streams.host.iter().map(AsFd::as_fd));
     link.send(&FromInit::Ready { landlock }, &fds).map_err(failed("reach Belljar"))?;
     drop(streams.host);

@@ -5,19 +5,25 @@
 
 use std::{
     ffi::OsString,
-    os::{fd::OwnedFd, unix::ffi::OsStringExt},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::ffi::OsStringExt,
+    },
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
-use belljar_model::Attempt;
+use belljar_model::{Attempt, text};
 use rustix::{
     fs::{FileType, Mode, OFlags, ResolveFlags, Stat},
     io::Errno,
     process::{getegid, geteuid, getgroups},
 };
 
-use crate::view::{PROJECT, View};
+use crate::{
+    script::Head,
+    view::{PROJECT, View},
+};
 
 const HIDDEN: &str = "The sandbox hides this part of your machine.";
 const READ_ONLY: &str = "Only the project, the home folder and /tmp can be written.";
@@ -108,11 +114,14 @@ impl Lookup {
         const MOST_LINKS: u32 = 40;
         let parts = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
         let (mut real, mut rest, mut links) = (PathBuf::from("/"), parts(path), 0);
+        let mut through_proc = false;
         while let Some(part) = rest.pop() {
             if part == ".." {
                 real.pop();
                 continue;
             }
+            // How /proc names what was removed while it was open. A real name can end that way too.
+            let marked_deleted = part.as_encoded_bytes().ends_with(b" (deleted)");
             let is_self = real == Path::new("/proc") && (part == "self" || part == "thread-self");
             real.push(if is_self { pid.to_string().into() } else { part });
             let target = match self.open(&real) {
@@ -120,13 +129,17 @@ impl Lookup {
                     rustix::fs::readlinkat(link, "", Vec::new()).map(|target| target.into_bytes())
                 }
                 Ok(_) => continue,
+                // A removed folder still has a parent.
+                Err(_) if marked_deleted && rest.last().is_some_and(|next| next == "..") => continue,
+                Err(_) if marked_deleted && through_proc && rest.is_empty() => {
+                    return Found { real, entry: Entry::AlreadyOpen };
+                }
                 Err(error) => Err(error),
             };
+            through_proc = real.starts_with("/proc");
             match target {
-                Ok(target)
-                    if real.starts_with("/proc")
-                        && (target.ends_with(b"]") || target.ends_with(b" (deleted)")) =>
-                {
+                // Such as `pipe:[7]`.
+                Ok(target) if through_proc && !target.starts_with(b"/") && target.contains(&b':') => {
                     return Found { real, entry: Entry::AlreadyOpen };
                 }
                 Ok(target) => {
@@ -141,6 +154,19 @@ impl Lookup {
             }
         }
         Found { entry: entry(self.open(&real)), real: tidy(&real) }
+    }
+
+    /// The interpreter that a script of the run's own names, if the sandbox doesn't have it.
+    fn absent_interpreter(&self, script: &Found) -> Option<OsString> {
+        let (pinned, stat) = self.open(&script.real).ok().filter(|_| !self.view.is_shared(&script.real))?;
+        let is_file = FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile;
+        let head =
+            is_file.then(|| Head::of(Path::new(&format!("/proc/self/fd/{}", pinned.as_raw_fd()))))?.ok()?;
+        let mut interpreter = head.interpreter.first().filter(|path| Path::new(path).is_absolute())?.clone();
+        if head.crlf && head.interpreter.len() == 1 {
+            interpreter.push("\r");
+        }
+        (!self.find(Path::new(&interpreter), true, 0).exists()).then_some(interpreter)
     }
 
     pub fn judge(&self, found: &Found, need: Need) -> Attempt {
@@ -171,6 +197,13 @@ impl Lookup {
             Attempt::blocked(if found.real.starts_with(PROJECT) { SEALED } else { READ_ONLY })
         } else if self.permissions(&subject) & bits != bits {
             Attempt::blocked(FORBIDDEN)
+        } else if need != Need::Execute {
+            Attempt::ALLOWED
+        } else if !found.is(FileType::RegularFile) {
+            Attempt::blocked("It is not a program.")
+        } else if let Some(interpreter) = self.absent_interpreter(found) {
+            let reason = format!("Its interpreter, {}, is not there.", text::from_os(interpreter));
+            Attempt { reason: Some(reason), ..Attempt::MISSING }
         } else {
             Attempt::ALLOWED
         }
