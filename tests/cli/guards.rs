@@ -195,7 +195,9 @@ fn a_datagram_to_the_hosts_loopback_does_not_arrive() {
     let s = Scratch::new();
     let canary = UdpSocket::bind("127.0.0.1:0").unwrap();
     canary.set_nonblocking(true).unwrap();
-    let code = "import socket, sys; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', int(sys.argv[1])))";
+    let code = "
+import socket, sys
+socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', int(sys.argv[1])))";
     let probe = s.python(code).arg(canary.local_addr().unwrap().port().to_string());
     probe.run().succeeds();
     assert!(canary.recv(&mut [0]).is_err());
