@@ -152,3 +152,24 @@ fn changes_arrive_while_the_program_is_still_running() {
         running.finish().succeeds();
     });
 }
+
+#[test]
+fn a_file_deeper_than_the_longest_path_is_listed_or_the_gap_is_told() {
+    in_both_modes(|s| {
+        let code =
+            "import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)\nopen('deepest', 'w')";
+        let run = s.python(code).run().succeeds();
+        if !run.report["changes"].to_string().contains("/deepest") {
+            run.notice("incomplete");
+        }
+    });
+}
+
+#[test]
+fn changes_are_still_listed_when_the_program_locks_the_project_itself() {
+    in_both_modes(|s| {
+        s.write("untouched", "1");
+        let run = s.sh("echo x >made; echo y >~/made; chmod 0 . ~").run().succeeds();
+        run.changes(&["added made", "added ~/made"]);
+    });
+}

@@ -52,7 +52,7 @@ fn no_process_outlives_a_killed_belljar() {
 }
 
 #[track_caller]
-fn pause(running: &Running) {
+pub fn pause(running: &Running) {
     running.signal(Signal::TSTP);
     running.await_that("Belljar to stop", || running.process().is_some_and(|belljar| belljar.state == 'T'));
 }
@@ -114,4 +114,32 @@ fn a_program_that_signals_init_does_not_end_the_watch() {
     // In a PID namespace of the test's own, process 1 is the test's even if Belljar makes none.
     let run = s.sh(script).on_machine(["--unshare-pid", "--proc", "/proc"]).run().succeeds();
     run.event(json!({"kind": "file", "path": "/project/after"}));
+}
+
+#[test]
+fn resuming_leaves_stopped_what_the_program_had_stopped() {
+    let s = Scratch::new();
+    let mut running =
+        s.sh("sleep 100 & read line; kill -STOP $!; read line; echo resumed; read line").start();
+    let tree = running.await_processes(1, "sleep");
+    let sleep = tree.iter().find(|process| process.name == "sleep").unwrap();
+    running.send("\n");
+    running.await_that("the job to stop", || sleep.now().unwrap().state == 'T');
+    pause(&running);
+    running.signal(Signal::CONT);
+    running.send("\n");
+    running.await_output("resumed");
+    assert_eq!(sleep.now().unwrap().state, 'T');
+}
+
+#[test]
+fn a_paused_run_can_be_stopped() {
+    let s = Scratch::new();
+    let mut running = s.sh(SLEEPERS).start();
+    let tree = running.await_processes(3, "sleep");
+    pause(&running);
+    running.signal(Signal::TERM);
+    running.signal(Signal::CONT);
+    running.finish().exits(143).reports(json!({"outcome": {"kind": "stopped"}}));
+    assert_all_ended(&tree);
 }

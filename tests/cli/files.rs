@@ -180,3 +180,20 @@ signal.setitimer(signal.ITIMER_REAL, 0)";
     let run = s.python(code).run().succeeds();
     assert_eq!(run.events(json!({"kind": "file", "operation": "mkdir"})).len(), 500);
 }
+
+#[test]
+fn a_link_named_like_a_pipe_or_a_library_does_not_fold_an_attempt_away() {
+    let s = Scratch::new();
+    let canary = s.write(s.home.join("canary]"), "secret");
+    let script = "ln -s $0 /tmp/package.json; cat /tmp/package.json /usr/lib/../..$0 /proc/self/root$0; true";
+    let run = s.sh(script).arg(canary).run().prints("");
+    run.reports(json!({"counts": {"blocked_files": 3}}));
+}
+
+#[test]
+fn a_read_by_way_of_proc_names_the_file() {
+    let s = Scratch::new();
+    s.write("folder]/f", "x");
+    let run = s.sh("cd folder]; cat /proc/self/cwd/f").run().prints("x");
+    run.event(json!({"kind": "file", "target": "/project/folder]/f", "routine": null}));
+}

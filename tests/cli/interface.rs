@@ -55,8 +55,10 @@ fn arguments_arrive_exactly() {
 #[test]
 fn the_program_starts_with_no_signal_blocked_or_ignored() {
     let s = Scratch::new();
-    let run = s.command(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]).run();
-    run.prints("SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+    let run = s.command(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]).run().succeeds();
+    // Signals 32 and 33 are the C library's own, and its posix_spawn leaves them ignored.
+    let mask = |line: &str| u64::from_str_radix(&line[8..], 16).unwrap() & !(0b11 << 31);
+    assert_eq!(run.out().lines().map(mask).collect::<Vec<_>>(), [0, 0], "{run}");
 }
 
 #[test]
@@ -141,4 +143,16 @@ fn data_and_settings_default_to_their_usual_places_in_the_home() {
     let job = s.sh("true").options("--profile mine").env("XDG_DATA_HOME", "").env("XDG_CONFIG_HOME", "");
     let id = job.run().succeeds().report["id"].as_str().unwrap().to_owned();
     assert!(s.home.join(format!(".local/share/belljar/runs/{id}/run.db")).is_file());
+}
+
+#[test]
+fn a_closed_standard_input_reads_as_empty() {
+    let s = Scratch::new();
+    s.sh("cat; echo done").through(["sh", "-c", "exec \"$@\" <&-", "sh"]).run().prints("done\n");
+}
+
+#[test]
+fn output_that_cannot_be_written_is_not_called_a_success() {
+    let s = Scratch::new();
+    s.sh("echo lost").through(["sh", "-c", "exec \"$@\" >/dev/full", "sh"]).run().fails();
 }

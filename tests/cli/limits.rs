@@ -166,3 +166,39 @@ fn the_programs_own_status_124_is_not_a_limit() {
     let run = Scratch::new().sh("exit 124").run().exits(124);
     run.reports(json!({"outcome": {"kind": "exited", "code": 124}}));
 }
+
+#[test]
+fn the_cpu_limit_adds_up_children_that_nobody_waits_for() {
+    let code = "
+import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(50):
+    done, held = os.pipe()
+    if os.fork() == 0:
+        while time.process_time() < 0.2: pass
+        os._exit(0)
+    os.close(held); os.read(done, 1)";
+    hits(Scratch::new().python(code).options("--cpu-time 1"), "cpu");
+}
+
+#[test]
+fn the_memory_limit_counts_detached_shared_memory() {
+    let code = "
+import ctypes, time
+libc = ctypes.CDLL(None)
+libc.shmat.restype = ctypes.c_void_p
+for _ in range(30):
+    segment = libc.shmat(libc.shmget(0, 10 << 20, 0o600), None, 0)
+    ctypes.memset(segment, 1, 10 << 20); libc.shmdt(ctypes.c_void_p(segment))
+time.sleep(10)";
+    let s = Scratch::new();
+    hits(s.python(code).options("--memory 128M").on_machine(["--unshare-ipc"]), "memory");
+}
+
+#[test]
+fn the_disk_limit_counts_files_in_a_folder_that_cannot_be_listed() {
+    in_both_modes(|s| {
+        let script = "mkdir -m 300 d; for n in $(seq 10); do head -c 4M /dev/zero >d/$n; done; sleep 10";
+        hits(s.sh(script).options("--disk 10M"), "disk");
+    });
+}

@@ -19,6 +19,7 @@ mod processes;
 mod profiles;
 mod real_code;
 mod record;
+mod renames;
 mod syscalls;
 mod terminal;
 mod toolchains;

@@ -119,3 +119,17 @@ fn every_built_in_profile_has_loopback_only() {
         job.options(&format!("--profile {profile}")).run().prints("[(1, 'lo')]\n");
     }
 }
+
+#[test]
+fn a_look_up_over_tcp_is_recorded_too() {
+    let s = Scratch::new();
+    let run = s.sh("getent hosts stream.test; true").options("--env RES_OPTIONS=use-vc").offline().run();
+    run.prints("").blocked(json!({"kind": "network", "operation": "lookup", "host": "stream.test"}));
+}
+
+#[test]
+fn a_closed_port_on_loopback_is_not_called_allowed() {
+    let run = probe(&Scratch::new(), "assert socket.socket().connect_ex(('127.0.0.1', 8123))");
+    let event = run.event(json!({"kind": "network", "operation": "connect", "port": 8123}));
+    assert_ne!(event["result"], "allowed");
+}

@@ -32,56 +32,6 @@ asyncio.run(main())";
     });
 }
 
-fn move_a_file(s: &Scratch) {
-    s.write("a/f", "contents");
-    s.write("a/stays", "a");
-    s.write("b/stays", "b");
-    let job = s.python("import os; os.rename('a/f', 'b/f'); print(open('b/f').read())");
-    job.same_as_unconfined().prints("contents\n").changes(&["renamed a/f -> b/f"]);
-}
-
-#[test]
-fn a_file_can_be_renamed_into_another_folder() {
-    in_both_modes(move_a_file);
-}
-
-#[test]
-fn a_file_can_be_renamed_into_another_folder_on_older_kernels() {
-    on_every_kernel(move_a_file);
-}
-
-#[test]
-fn a_folder_that_came_with_the_project_can_be_renamed() {
-    in_both_modes(|s| {
-        s.write("old/one", "1");
-        s.write("old/deep/two", "2");
-        let code = "
-import os
-os.rename('old', 'new')
-print(os.listdir('.'), open('new/one').read(), open('new/deep/two').read())";
-        let run = s.python(code).same_as_unconfined().prints("['new'] 1 2\n");
-        run.changes(&["renamed old/one -> new/one", "renamed old/deep/two -> new/deep/two"]);
-    });
-}
-
-#[test]
-fn a_renamed_folder_keeps_its_links_modes_times_and_edits() {
-    in_both_modes(|s| {
-        s.executable("src/old/tool", "#!/bin/sh\n");
-        s.write("src/old/edited", "before");
-        s.symlink("src/old/link", "tool");
-        s.chmod(s.mkdir("src/old/empty"), 0o750);
-        let code = "
-import os
-open('src/old/edited', 'a').write(' and after')
-modified = os.stat('src/old/tool').st_mtime_ns
-os.rename('src/old', 'new')
-print(sorted((name, oct(os.lstat('new/' + name).st_mode)) for name in os.listdir('new')), os.listdir('src'))
-print(os.readlink('new/link'), open('new/edited').read(), os.stat('new/tool').st_mtime_ns == modified)";
-        s.python(code).same_as_unconfined();
-    });
-}
-
 #[test]
 fn the_old_children_of_a_remade_folder_are_listed_as_deleted() {
     in_both_modes(|s| {

@@ -119,3 +119,32 @@ print(os.getpid())";
     assert_eq!(exec(&run, json!(["/bin/true"]))["parent"], pid);
     assert_eq!(run.events(json!({"kind": "exit", "pid": pid})).len(), 1);
 }
+
+#[test]
+fn a_program_run_from_memory_is_seen_and_never_routine() {
+    let code = "
+import os
+memory = os.memfd_create('canary')
+os.write(memory, open('/bin/true', 'rb').read())
+os.execve(memory, ['from-memory'], {})";
+    let run = Scratch::new().python(code).run().succeeds();
+    let exec = exec(&run, json!(["from-memory"]));
+    assert!(exec["routine"].is_null() && exec["path"].as_str().unwrap().contains("canary"), "{exec}");
+}
+
+#[test]
+fn an_exec_through_proc_is_seen_as_allowed() {
+    let code =
+        "import os; os.execv(f\"/proc/self/fd/{os.open('/bin/true', os.O_RDONLY)}\", ['through-proc'])";
+    exec(&Scratch::new().python(code).run().succeeds(), json!(["through-proc"]));
+}
+
+#[test]
+fn a_process_ended_with_the_run_has_an_exit() {
+    let s = Scratch::new();
+    let mut running = s.sh("sleep 100 & read line").start();
+    running.await_processes(1, "sleep");
+    running.send("\n");
+    let run = running.finish().succeeds();
+    run.event(json!({"kind": "exit", "pid": exec(&run, json!(["sleep", "100"]))["pid"], "signal": 9}));
+}

@@ -130,3 +130,17 @@ fn tracing_changes_neither_what_a_program_does_nor_what_else_is_seen() {
         run.event(json!({"kind": "exit", "signal": 15}));
     });
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn an_x32_call_is_refused_and_recorded() {
+    let run = with_probe().command(["./call", "x32-getpid"]).run().prints("ENOSYS\n");
+    run.blocked(json!({"kind": "syscall", "routine": null}));
+}
+
+#[test]
+fn the_program_cannot_install_a_listener_of_its_own() {
+    let s = with_probe();
+    let job = s.command(["./call", "seccomp"]);
+    assert_ne!(refused(&job, "seccomp"), job.unconfined().run().out().trim());
+}

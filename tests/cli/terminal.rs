@@ -2,7 +2,10 @@
 
 use rustix::termios::LocalModes;
 
-use crate::{control::assert_all_ended, harness::*};
+use crate::{
+    control::{assert_all_ended, pause},
+    harness::*,
+};
 
 const CTRL_C: &str = "\x03";
 const CTRL_D: &str = "\x04";
@@ -139,4 +142,17 @@ fn they_are_filtered_when_only_the_output_is_a_terminal() {
         let screen = job.start_in_terminal().finish().succeeds().out();
         assert!(screen.contains('d') && !screen.contains("canary"), "{screen:?}");
     }
+}
+
+#[test]
+fn a_shell_keeps_its_foreground_job_across_a_pause() {
+    let s = Scratch::new();
+    let mut shell = shell(&s);
+    shell.send("sed s/ping/pong/\r");
+    shell.await_processes(1, "sed");
+    pause(&shell);
+    shell.signal(Signal::CONT);
+    shell.await_that("raw mode", || !shell.terminal_modes().contains(LocalModes::ICANON));
+    shell.send("ping\r");
+    shell.await_output("pong");
 }

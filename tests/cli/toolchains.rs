@@ -123,3 +123,14 @@ fn a_profile_can_withhold_the_toolchains() {
     assert!(job.run().succeeds().out().contains("v99.1.0"));
     assert!(!job.options("--profile bare").run().succeeds().out().contains("v99.1.0"));
 }
+
+#[test]
+fn a_toolchain_root_that_is_the_home_itself_does_not_share_the_home() {
+    let s = Scratch::new();
+    let token = s.write(s.home.join(".netrc"), TOKEN);
+    let read = s.sh("cat $0 2>/dev/null; true").arg(token);
+    read.unconfined().run().prints(TOKEN);
+    read.clone().env("UV_PYTHON_INSTALL_DIR", &s.home).run().prints("");
+    s.symlink(s.home.join(".cargo/bin"), &s.home);
+    s.sh("cat $0/.cargo/bin/.netrc 2>/dev/null; true").arg(&s.home).run().prints("");
+}

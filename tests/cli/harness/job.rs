@@ -146,7 +146,8 @@ impl<'a> Job<'a> {
 
     /// Starts it as the leader of a session, on a new terminal of 24 rows and 80 columns.
     pub fn start_in_terminal(&self) -> Running {
-        let (command, record) = self.clone().through(["setsid", "--ctty"]).prepare();
+        let wrapper = [words(["setsid", "--ctty"]), self.wrapper.clone()].concat();
+        let (command, record) = Self { wrapper, ..self.clone() }.prepare();
         Running::on_terminal(command, record)
     }
 
