@@ -168,17 +168,36 @@ fn a_program_that_makes_itself_undumpable_is_still_seen_or_the_gap_is_told() {
     }
 }
 
-#[test]
-fn frequent_signals_neither_break_nor_double_a_watched_call() {
-    let s = Scratch::new();
-    let code = "
-import os, signal
+/// Makes 500 folders with `mkdir` under a hail of signals, and checks that each is recorded once.
+#[track_caller]
+fn under_signals(restart: bool, mkdir: &str) {
+    let code = format!(
+        "
+import contextlib, os, signal
 signal.signal(signal.SIGALRM, lambda *_: None)
+signal.siginterrupt(signal.SIGALRM, {interrupt})
 signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
-for n in range(500): os.mkdir(str(n))
-signal.setitimer(signal.ITIMER_REAL, 0)";
-    let run = s.python(code).run().succeeds();
+for name in map(str, range(500)):{mkdir}
+signal.setitimer(signal.ITIMER_REAL, 0)",
+        interrupt = u8::from(!restart),
+    );
+    let run = Scratch::new().python(&code).run().succeeds();
     assert_eq!(run.events(json!({"kind": "file", "operation": "mkdir"})).len(), 500);
+}
+
+#[test]
+fn signals_that_restart_calls_neither_break_nor_double_a_watched_call() {
+    under_signals(true, "os.mkdir(name)");
+}
+
+/// Unlike outside, a handler without SA_RESTART can fail such a call with EINTR: the kernel's wait for a
+/// seccomp listener is interruptible until the listener takes the call.
+#[test]
+fn a_watched_call_that_is_interrupted_and_retried_is_recorded_once() {
+    let retry = "
+    while not os.path.isdir(name):
+        with contextlib.suppress(InterruptedError): os.mkdir(name)";
+    under_signals(false, retry);
 }
 
 #[test]
@@ -193,7 +212,11 @@ fn a_link_named_like_a_pipe_or_a_library_does_not_fold_an_attempt_away() {
 #[test]
 fn a_read_by_way_of_proc_names_the_file() {
     let s = Scratch::new();
-    s.write("folder]/f", "x");
-    let run = s.sh("cd folder]; cat /proc/self/cwd/f").run().prints("x");
-    run.event(json!({"kind": "file", "target": "/project/folder]/f", "routine": null}));
+    // The last two end as /proc's names for pipes and deleted files do.
+    for folder in ["plain", "folder]", "folder (deleted)"] {
+        let file = format!("{folder}/f");
+        s.write(&file, "x");
+        let run = s.sh("cd \"$0\"; cat /proc/self/cwd/f").arg(folder).run().prints("x");
+        run.event(json!({"kind": "file", "target": format!("/project/{file}"), "routine": null}));
+    }
 }
