@@ -148,3 +148,14 @@ fn a_process_ended_with_the_run_has_an_exit() {
     let run = running.finish().succeeds();
     run.event(json!({"kind": "exit", "pid": exec(&run, json!(["sleep", "100"]))["pid"], "signal": 9}));
 }
+
+#[test]
+fn an_exec_that_cannot_start_anything_is_not_called_allowed() {
+    let s = Scratch::new();
+    s.mkdir("folder");
+    s.executable("script", "#!/absent\n");
+    let run = s.sh("./folder; ./script; true").run().succeeds();
+    for path in ["/project/folder", "/project/script"] {
+        assert_ne!(run.event(json!({"kind": "exec", "path": path}))["result"], "allowed", "{path}");
+    }
+}

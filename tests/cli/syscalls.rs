@@ -144,3 +144,19 @@ fn the_program_cannot_install_a_listener_of_its_own() {
     let job = s.command(["./call", "seccomp"]);
     assert_ne!(refused(&job, "seccomp"), job.unconfined().run().out().trim());
 }
+
+/// Needs a kernel that runs 32-bit programs, as Debian's and Ubuntu's do.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_32_bit_call_is_refused_and_explained() {
+    let s = Scratch::new();
+    s.compile(
+        "getpid32",
+        r#"int main(void) { int r; asm volatile("int $0x80" : "=a"(r) : "a"(20)); return r < 0; }"#,
+    );
+    let job = s.command(["./getpid32"]);
+    job.unconfined().run().succeeds();
+    let run = job.run().exits(1).says("32-bit");
+    run.blocked(json!({"kind": "syscall", "routine": null}));
+    run.notice("thirty_two_bit");
+}
