@@ -63,16 +63,16 @@ fn a_folder_with_read_only_parts_and_a_fifo_can_be_renamed() {
     });
 }
 
+/// Not in the overlay, where such a folder is remade before its rename: see docs/security.md.
 #[test]
-fn a_program_can_rename_the_folder_it_is_in_and_carry_on() {
-    in_both_modes(|s| {
-        s.write("old/deep/f", "1");
-        let code = "
+fn on_the_copy_a_program_can_rename_the_folder_it_is_in_and_carry_on() {
+    let s = Scratch::in_mode("copy");
+    s.write("old/deep/f", "1");
+    let code = "
 import os
 os.chdir('old/deep'); os.rename('../../old', '../../new')
 open('made', 'w'); print(sorted(os.listdir('.')), os.getcwd().split('/')[-2:])";
-        s.python(code).same_as_unconfined();
-    });
+    s.python(code).same_as_unconfined();
 }
 
 #[test]

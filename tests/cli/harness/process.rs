@@ -4,12 +4,16 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+const PF_EXITING: u64 = 0x4;
+
 #[derive(Debug, Clone)]
 pub struct Process {
     pub pid: u32,
     parent: u32,
     /// Tells this process from a later one with the same id.
     started: u64,
+    /// It will run no more code, though the kernel may still be taking it apart.
+    ended: bool,
     pub name: String,
     pub state: char,
     pub cpu_ticks: u64,
@@ -25,6 +29,7 @@ impl Process {
             pid,
             parent: number(1)?.try_into().ok()?,
             started: number(19)?,
+            ended: number(6)? & PF_EXITING != 0,
             name: name.to_owned(),
             state: rest.chars().next()?,
             cpu_ticks: number(11)? + number(12)?,
@@ -48,7 +53,7 @@ impl Process {
 
     /// The same process as it is now, unless it has ended.
     pub fn now(&self) -> Option<Self> {
-        Self::find(self.pid).filter(|now| now.started == self.started && !matches!(now.state, 'Z' | 'X'))
+        Self::find(self.pid).filter(|now| now.started == self.started && !now.ended)
     }
 
     pub(super) fn signal(&self, signal: Signal) {
