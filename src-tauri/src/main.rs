@@ -1,1 +1,80 @@
-fn main() {}
+//! Belljar's desktop shell: a window and a tray icon over the engine.
+
+mod arguments;
+mod commands;
+mod dropped;
+mod opened;
+mod relay;
+mod runs;
+mod tray;
+mod window;
+
+use std::process::ExitCode;
+
+use belljar_engine::Engine;
+use tauri::{Manager, RunEvent};
+
+use crate::{arguments::Request, commands::Backend, opened::Opened, runs::Runs};
+
+fn main() -> ExitCode {
+    belljar_engine::enter_init_if_asked();
+
+    let paths = match arguments::parse(std::env::args_os().skip(1)) {
+        Request::Open(paths) => paths,
+        Request::Print(text) => {
+            println!("{text}");
+            return ExitCode::SUCCESS;
+        }
+        Request::Wrong(text) => {
+            eprintln!("{text}");
+            return ExitCode::from(2);
+        }
+    };
+    if !window::has_display() {
+        eprintln!("Could not open the window: there is no display. Use `belljar run PATH` in a terminal.");
+        return ExitCode::FAILURE;
+    }
+    let opened = Opened::default();
+    opened.open(paths);
+
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .manage(Backend(Engine::from_env()))
+        .manage(opened)
+        .manage(Runs::default())
+        .invoke_handler(tauri::generate_handler![
+            commands::attach,
+            commands::choose,
+            commands::doctor,
+            commands::profiles,
+            commands::inspect,
+            commands::check_command,
+            commands::start,
+            commands::steer,
+            commands::write,
+            commands::acknowledge,
+        ])
+        .setup(|app| {
+            window::create(app.handle())?;
+            if let Err(error) = tray::create(app.handle()) {
+                eprintln!("Belljar has no tray icon ({error}). The window works without it.");
+            }
+            Ok(())
+        })
+        .build(tauri::generate_context!());
+
+    match app {
+        Ok(app) => {
+            app.run(|app, event| {
+                if let RunEvent::Exit = event {
+                    tauri::async_runtime::block_on(app.state::<Runs>().shut_down());
+                }
+            });
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("Could not open the window: {error}. Use `belljar run PATH` in a terminal.");
+            ExitCode::FAILURE
+        }
+    }
+}

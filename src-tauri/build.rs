@@ -1,0 +1,27 @@
+use std::path::Path;
+
+use tauri_build::{AppManifest, Attributes};
+
+/// Naming the commands here makes Tauri check each call against `capabilities/`.
+const COMMANDS: &[&str] = &[
+    "attach",
+    "choose",
+    "doctor",
+    "profiles",
+    "inspect",
+    "check_command",
+    "start",
+    "steer",
+    "write",
+    "acknowledge",
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=../ui/dist");
+    assert!(
+        Path::new("../ui/dist/index.html").exists(),
+        "The window's page is not built. Run `npm ci && npm run build` in ui/, then build again."
+    );
+    tauri_build::try_build(Attributes::new().app_manifest(AppManifest::new().commands(COMMANDS)))
+        .expect("could not process tauri.conf.json and capabilities/");
+}

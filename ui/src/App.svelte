@@ -1,0 +1,20 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import DropVeil from "./parts/DropVeil.svelte";
+  import Ready from "./screens/Ready.svelte";
+  import Start from "./screens/Start.svelte";
+  import Watch from "./screens/Watch.svelte";
+  import { Desk } from "./state/desk.svelte";
+
+  const desk = new Desk();
+  onMount(() => desk.attach());
+</script>
+
+{#if desk.run}
+  {#key desk.run}<Watch {desk} run={desk.run} />{/key}
+{:else if desk.draft}
+  {#key desk.draft}<Ready {desk} draft={desk.draft} />{/key}
+{:else}
+  <Start {desk} />
+{/if}
+{#if desk.dragging && desk.draft && !desk.busy}<DropVeil />{/if}

@@ -1,0 +1,23 @@
+<!-- Named values. Those without a value are left out. -->
+<script lang="ts">
+  import { inert } from "../text";
+
+  let { facts }: { facts: [string, string | false | undefined][] } = $props();
+</script>
+
+<dl>
+  {#each facts as [name, value], index (index)}
+    {#if value}
+      <dt class="muted">{name}</dt>
+      <dd class="wrap">{inert(value)}</dd>
+    {/if}
+  {/each}
+</dl>
+
+<style>
+  dl {
+    display: grid;
+    grid-template-columns: max-content minmax(0, 1fr);
+    gap: 3px 16px;
+  }
+</style>

@@ -1,0 +1,59 @@
+<!-- A problem: what happened, then what to do about it. -->
+<script lang="ts">
+  import CircleAlert from "@lucide/svelte/icons/circle-alert";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+  import X from "@lucide/svelte/icons/x";
+  import { inert } from "../text";
+
+  type Props = {
+    problem: { message: string; remedy: string | null };
+    tone?: "alert" | "warn";
+    ondismiss?: () => void;
+  };
+  let { problem, tone = "warn", ondismiss }: Props = $props();
+  const Icon = $derived(tone === "alert" ? CircleAlert : TriangleAlert);
+</script>
+
+{#snippet prose(text: string)}
+  {#each inert(text).split(/(`[^`]+`)/) as part, index (index)}
+    {#if index % 2}<code>{part.slice(1, -1)}</code>{:else}{part}{/if}
+  {/each}
+{/snippet}
+
+<div class="note" role="alert" data-tone={tone}>
+  <span class="icon"><Icon size={16} /></span>
+  <div>
+    <p class="message">{@render prose(problem.message)}</p>
+    {#if problem.remedy}<p class="remedy">{@render prose(problem.remedy)}</p>{/if}
+  </div>
+  {#if ondismiss}<button class="icon-button" aria-label="Dismiss" onclick={ondismiss}>
+      <X size={15} />
+    </button>{/if}
+</div>
+
+<style>
+  .note {
+    display: flex;
+    gap: 10px;
+    padding: 9px 12px;
+    border-radius: var(--radius);
+    background: var(--tone-soft);
+    text-align: left;
+    overflow-wrap: anywhere;
+  }
+  .note div {
+    flex: 1;
+  }
+  .icon {
+    padding-top: 2px;
+    color: var(--tone);
+  }
+  .message {
+    font-weight: 580;
+  }
+  code {
+    padding: 0 4px;
+    border-radius: 4px;
+    background: var(--card);
+  }
+</style>

@@ -1,0 +1,112 @@
+<!-- Draws only the rows in view, and follows the tail until the user scrolls away from it. -->
+<script lang="ts" generics="T">
+  import type { Snippet } from "svelte";
+
+  type Props = {
+    label: string;
+    items: T[];
+    row: Snippet<[T]>;
+    selected: number;
+    tail: boolean;
+    onselect: (item: T) => void;
+  };
+  let { label, items, row, selected, tail, onselect }: Props = $props();
+
+  const ROW = 26;
+  const id = $props.id();
+  let list: HTMLElement;
+  let height = $state(0);
+  let top = $state(0);
+  let atEnd = true;
+  const fitting = $derived(Math.ceil(height / ROW));
+  const first = $derived(Math.max(0, Math.min(Math.floor(top / ROW), items.length - fitting) - 3));
+
+  $effect(() => {
+    const end = Math.max(0, items.length * ROW - height);
+    if (tail && atEnd && selected < 0) top = list.scrollTop = end;
+  });
+  $effect(() => {
+    if (selected >= 0)
+      list.scrollTop = Math.min(selected * ROW, Math.max(list.scrollTop, (selected + 1) * ROW - height));
+  });
+
+  function onscroll() {
+    // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
+    if (Math.abs(list.scrollTop - top) < 1) return;
+    top = list.scrollTop;
+    atEnd = top + height >= items.length * ROW - ROW / 2;
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    const steps: Record<string, number> = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: fitting,
+      PageUp: -fitting,
+      End: Infinity,
+      Home: -Infinity,
+    };
+    const step = steps[event.key];
+    const item = step && items[Math.max(0, Math.min(items.length - 1, selected + step))];
+    if (!item) return;
+    event.preventDefault();
+    onselect(item);
+  }
+</script>
+
+<div
+  class="list"
+  role="listbox"
+  tabindex="0"
+  aria-label={label}
+  aria-activedescendant={selected < 0 ? undefined : `${id}-${selected}`}
+  bind:this={list}
+  bind:clientHeight={height}
+  {onscroll}
+  {onkeydown}
+>
+  <div style:height="{items.length * ROW}px" style:padding-top="{first * ROW}px">
+    {#each items.slice(first, first + fitting + 6) as item, offset (offset)}
+      <button
+        id="{id}-{first + offset}"
+        role="option"
+        tabindex="-1"
+        aria-selected={first + offset === selected}
+        style:height="{ROW}px"
+        onclick={() => {
+          onselect(item);
+          list.focus();
+        }}
+      >
+        {@render row(item)}
+      </button>
+    {/each}
+  </div>
+</div>
+
+<style>
+  .list {
+    flex: 1;
+    min-height: 0;
+    overflow: hidden auto;
+    outline-offset: -2px;
+    contain: strict;
+  }
+  button {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    width: 100%;
+    padding: 0 12px;
+    font-size: var(--small);
+    font-variant-numeric: tabular-nums;
+    white-space: nowrap;
+  }
+  button:hover {
+    background: var(--hover);
+  }
+  [aria-selected="true"],
+  [aria-selected="true"]:hover {
+    background: var(--accent-soft);
+  }
+</style>

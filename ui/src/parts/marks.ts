@@ -1,0 +1,33 @@
+/** Each state has its own word and icon, so that colour is never the only difference. */
+import ArrowRight from "@lucide/svelte/icons/arrow-right";
+import Ban from "@lucide/svelte/icons/ban";
+import CircleDashed from "@lucide/svelte/icons/circle-dashed";
+import CircleDot from "@lucide/svelte/icons/circle-dot";
+import Contrast from "@lucide/svelte/icons/contrast";
+import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
+import Drama from "@lucide/svelte/icons/drama";
+import Fish from "@lucide/svelte/icons/fish";
+import Minus from "@lucide/svelte/icons/minus";
+import Pencil from "@lucide/svelte/icons/pencil";
+import Plus from "@lucide/svelte/icons/plus";
+import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+import type { AttemptResult, ChangeKind, LayerState } from "../model";
+
+export type MarkName = AttemptResult | ChangeKind | LayerState;
+export type Icon = typeof Ban;
+export type Tone = "plain" | "accent" | "alert" | "warn" | "odd";
+
+export const MARKS: Record<MarkName, [Icon, Tone]> = {
+  allowed: [ArrowRight, "plain"],
+  blocked: [Ban, "alert"],
+  missing: [CircleDashed, "warn"],
+  decoy: [Fish, "odd"],
+  faked: [Drama, "odd"],
+  added: [Plus, "accent"],
+  modified: [Pencil, "warn"],
+  deleted: [Minus, "alert"],
+  renamed: [CornerDownRight, "odd"],
+  on: [CircleDot, "accent"],
+  partial: [Contrast, "warn"],
+  off: [TriangleAlert, "alert"],
+};

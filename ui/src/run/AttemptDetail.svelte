@@ -1,0 +1,33 @@
+<script lang="ts">
+  import Facts from "../parts/Facts.svelte";
+  import Raw from "../parts/Raw.svelte";
+  import type { Attempt } from "../record/attempts";
+  import { action, outcome, subject } from "../record/describe";
+  import { commandLine, inert, moment, number } from "../text";
+
+  let { attempt }: { attempt: Attempt } = $props();
+  const { event, who, count, lastMs } = $derived(attempt);
+</script>
+
+<h3>
+  <bdi>{inert(who || "A process")}</bdi> tried to {action(event)}
+  <code class="wrap">{inert(subject(event))}</code>
+</h3>
+<p>{outcome(event)} {inert(event.reason ?? "")}</p>
+<Facts
+  facts={[
+    ["Routine", event.routine],
+    ["Command", event.kind === "exec" && commandLine(event.argv)],
+    ["Protocol", event.kind === "network" && event.protocol],
+    ["Address", event.kind === "network" && event.address],
+    ["Error", event.kind === "syscall" && event.errno],
+    ["Process", event.pid > 1 ? `${who}, id ${event.pid}` : "Not known"],
+    [
+      "When",
+      count > 1
+        ? `${number(count)} times, from ${moment(event.time_ms)} to ${moment(lastMs)}`
+        : moment(event.time_ms),
+    ],
+  ]}
+/>
+<Raw value={event} />

@@ -1,0 +1,48 @@
+<script lang="ts">
+  import Mark from "../parts/Mark.svelte";
+  import Path from "../parts/Path.svelte";
+  import type { Attempt } from "../record/attempts";
+  import { shorten, subject, verb } from "../record/describe";
+  import { inert, moment, number } from "../text";
+
+  let { attempt, home }: { attempt: Attempt; home: string } = $props();
+  const event = $derived(attempt.event);
+</script>
+
+<Mark name={event.result} quiet={event.routine !== undefined} />
+{#if event.kind === "syscall"}
+  <span class="mono">{inert(event.name)}</span>
+  <span class="reason muted clip">
+    {inert(event.routine ?? event.reason ?? `= ${event.errno ?? event.returned ?? "?"}`)}
+  </span>
+{:else}
+  <span class="verb muted">{verb(event)}</span>
+  <Path path={shorten(subject(event), home)} />
+  {#if event.routine}<span class="routine muted clip">{inert(event.routine)}</span>{/if}
+{/if}
+{#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
+<span class="who muted clip">{inert(attempt.who)}</span>
+<span class="time muted">{moment(event.time_ms)}</span>
+
+<style>
+  .verb {
+    flex: none;
+    width: 48px;
+  }
+  .reason {
+    flex: 1;
+  }
+  .routine {
+    max-width: 22%;
+  }
+  .who {
+    flex: none;
+    max-width: 80px;
+  }
+  @container (max-width: 460px) {
+    .time,
+    .routine {
+      display: none;
+    }
+  }
+</style>

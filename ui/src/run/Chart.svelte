@@ -1,0 +1,75 @@
+<script lang="ts">
+  import "uplot/dist/uPlot.min.css";
+  import { onMount, untrack } from "svelte";
+  import UPlot from "uplot";
+  import type { Sample } from "../model";
+  import type { Point } from "../record/samples";
+
+  let { points, field, top, label }: { points: Point[]; field: keyof Sample; top: number; label: string } =
+    $props();
+  let element: HTMLElement;
+  let width = $state(0);
+  let height = $state(0);
+  let plot = $state.raw<UPlot>();
+  const latest = $derived(points.at(-1));
+
+  onMount(() => {
+    const colour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
+    const chart = new UPlot(
+      {
+        width,
+        height,
+        padding: [1, 0, 1, 0],
+        legend: { show: false },
+        cursor: { show: false },
+        axes: [{ show: false }, { show: false }],
+        scales: {
+          x: { time: false, range: (_, first, last) => [first, Math.max(last, 5000)] },
+          y: { range: () => [0, top] },
+        },
+        series: [
+          {},
+          { stroke: colour("--tone"), fill: colour("--tone-soft"), width: 1.5, points: { show: false } },
+        ],
+      },
+      [[], []],
+      element,
+    );
+    plot = chart;
+    const theme = matchMedia("(prefers-color-scheme: dark)");
+    theme.onchange = () => chart.redraw();
+    return () => {
+      theme.onchange = null;
+      chart.destroy();
+    };
+  });
+
+  $effect(() => plot?.setSize({ width, height }));
+  $effect(() => {
+    // Redrawn for a new sample or scale, not for every batch of events.
+    if (!latest || !top) return;
+    const all = untrack(() => points);
+    plot?.setData([all.map(({ time_ms }) => time_ms), all.map((point) => point[field])]);
+  });
+</script>
+
+<div class="chart" aria-hidden="true" bind:clientWidth={width} bind:clientHeight={height}>
+  <div bind:this={element}></div>
+  <span class="muted">{label}</span>
+</div>
+
+<style>
+  .chart {
+    position: relative;
+    grid-column: 1 / -1;
+    height: clamp(24px, 5.5vh, 80px);
+    overflow: hidden;
+    border-top: 1px dashed var(--line);
+  }
+  span {
+    position: absolute;
+    top: 0;
+    left: 0;
+    font-size: 10px;
+  }
+</style>

@@ -1,0 +1,57 @@
+<script lang="ts">
+  import Pause from "@lucide/svelte/icons/pause";
+  import Pencil from "@lucide/svelte/icons/pencil";
+  import Play from "@lucide/svelte/icons/play";
+  import RotateCw from "@lucide/svelte/icons/rotate-cw";
+  import Square from "@lucide/svelte/icons/square";
+  import Timer from "@lucide/svelte/icons/timer";
+  import X from "@lucide/svelte/icons/x";
+  import type { Desk } from "../state/desk.svelte";
+  import type { Run } from "../state/run.svelte";
+
+  let { desk, run }: { desk: Desk; run: Run } = $props();
+  const paused = $derived(run.phase === "paused");
+  const steerable = $derived(paused || run.phase === "running");
+  let controls: HTMLElement;
+</script>
+
+<svelte:window
+  onkeydown={(event) => event.key === "F6" && controls.querySelector<HTMLElement>("button:enabled")?.focus()}
+/>
+
+<div bind:this={controls}>
+  {#if run.phase === "done"}
+    <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
+    <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
+    <button class="button" onclick={() => desk.start()}><RotateCw size={15} />Run again</button>
+    <button class="button" onclick={(event) => event.detail < 2 && desk.edit()}>
+      <Pencil size={14} />Change and run
+    </button>
+  {:else}
+    <button
+      class="button"
+      disabled={!steerable}
+      title="Adds to both the time limit and the CPU time limit"
+      onclick={() => run.steer({ kind: "extend", ms: 5 * 60_000 })}
+    >
+      <Timer size={15} />Add 5 min
+    </button>
+    <button
+      class="button"
+      disabled={!steerable}
+      onclick={() => run.steer({ kind: paused ? "resume" : "pause" })}
+    >
+      {#if paused}<Play size={15} />Resume{:else}<Pause size={15} />Pause{/if}
+    </button>
+    <button class="button" data-tone="alert" onclick={() => run.steer({ kind: "stop" })}>
+      <Square size={12} fill="currentColor" />Stop
+    </button>
+  {/if}
+</div>
+
+<style>
+  div {
+    display: flex;
+    gap: 8px;
+  }
+</style>

@@ -1,0 +1,67 @@
+<!-- One resource: its history, and how much of its limit is used. -->
+<script lang="ts">
+  import type { Sample } from "../model";
+  import type { Point } from "../record/samples";
+  import Chart from "./Chart.svelte";
+
+  type Props = {
+    title: string;
+    points: Point[];
+    field: keyof Sample;
+    show: (value: number) => string;
+    /** The lowest top that the chart may have, so that next to nothing looks like it. */
+    least: number;
+    used?: number;
+    limit?: number;
+    aside?: string;
+  };
+  let { title, points, field, show, least, used = 0, limit, aside }: Props = $props();
+  const share = $derived(limit ? Math.min(1, used / limit) : 0);
+  const peak = $derived(points.reduce((most, point) => Math.max(most, point[field]), 1));
+  // The scale doubles as needed, up to the limit: against the limit alone most lines would lie flat.
+  const top = $derived(
+    Math.max(
+      peak,
+      Math.min(limit ?? Infinity, least * 2 ** Math.max(0, Math.ceil(Math.log2((peak * 1.15) / least)))),
+    ),
+  );
+</script>
+
+<section class="card" aria-label={title} data-tone={share > 0.85 ? "alert" : "accent"}>
+  <h2 class="small clip">{title} <span class="muted">{aside}</span></h2>
+  <p class="small">
+    <strong>{show(used)}</strong>
+    {#if limit}<span class="muted">of {show(limit)}</span>{/if}
+  </p>
+  <Chart {points} {field} {top} label={top === limit ? `limit: ${show(top)}` : show(top)} />
+  <div class="bar" role="meter" aria-label="Share of the limit" aria-valuenow={Math.round(share * 100)}>
+    <div style:width="{share * 100}%"></div>
+  </div>
+</section>
+
+<style>
+  section {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    gap: 4px 8px;
+    padding: 8px 12px 10px;
+    font-variant-numeric: tabular-nums;
+  }
+  h2 span {
+    font-weight: 400;
+  }
+  strong {
+    font-weight: 620;
+  }
+  .bar {
+    grid-column: 1 / -1;
+    height: 4px;
+    overflow: hidden;
+    border-radius: 2px;
+    background: var(--line);
+  }
+  .bar div {
+    height: 100%;
+    background: var(--tone);
+  }
+</style>

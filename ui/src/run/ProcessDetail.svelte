@@ -1,0 +1,27 @@
+<script lang="ts">
+  import Facts from "../parts/Facts.svelte";
+  import Raw from "../parts/Raw.svelte";
+  import { ending } from "../record/describe";
+  import type { Process } from "../record/processes";
+  import { commandLine, count, duration, inert, moment } from "../text";
+
+  let { process, parent }: { process: Process; parent?: Process } = $props();
+  const { name, pid, execs, execCount, startMs, end, blocked } = $derived(process);
+  const latest = $derived(execs.at(-1));
+</script>
+
+<h3 class="wrap">{inert(parent ? `${name}, started by ${parent.name}` : name)}</h3>
+{#if !latest}<p>A copy of its parent that has started no other program.</p>{/if}
+<Facts
+  facts={[
+    ["Command", latest && commandLine(latest.argv)],
+    ["Program", latest?.path],
+    ...execs.slice(0, -1).map(({ argv }): [string, string] => ["Earlier", commandLine(argv)]),
+    ["Not held", execCount > execs.length && count(execCount - execs.length, "earlier command")],
+    ["Process id", String(pid)],
+    ["Started", moment(startMs)],
+    ["Ended", !!end && `${ending(end)}, after ${duration(end.ms - startMs)}`],
+    ["Blocked", blocked > 0 && count(blocked, "attempt")],
+  ]}
+/>
+{#if latest}<Raw value={latest} />{/if}

@@ -1,0 +1,91 @@
+<script lang="ts">
+  import Logo from "../parts/Logo.svelte";
+  import type { Desk } from "../state/desk.svelte";
+  import type { Run } from "../state/run.svelte";
+  import { clock, inert } from "../text";
+  import Controls from "./Controls.svelte";
+  import { weakLayers } from "./layers";
+
+  let { desk, run }: { desk: Desk; run: Run } = $props();
+  const WORDS = {
+    starting: "Starting",
+    running: "Running",
+    paused: "Paused",
+    stopping: "Stopping",
+    done: "Ended",
+  };
+  const TONES = { starting: "plain", running: "accent", paused: "warn", stopping: "warn", done: "plain" };
+  const elapsed = $derived(run.report?.usage.wall_ms ?? run.record.elapsedMs);
+  const limit = $derived(run.record.state?.time_limit_ms ?? run.info?.profile.limits.time_ms);
+  const weak = $derived(run.info ? weakLayers(run.info.layers) : []);
+</script>
+
+<header>
+  <Logo size={38} />
+  <div class="what">
+    <div class="line">
+      <h1 class="clip">{inert(run.name)}</h1>
+      <span
+        class="chip"
+        data-tone="plain"
+        title={run.info && inert(`${run.info.profile.sees} ${run.info.profile.reaches}`)}
+      >
+        {inert(run.plan.profile)} profile
+      </span>
+      {#if weak.length > 0}
+        <span class="chip" data-tone="warn" title={weak.map(({ detail }) => inert(detail)).join("\n")}>
+          {weak.map(({ name, state }) => `${name} ${state}`).join(", ")}
+        </span>
+      {/if}
+    </div>
+    <p class="mono muted clip" title={inert(run.plan.line)}>$ {inert(run.plan.line)}</p>
+  </div>
+  <span class="chip state" role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
+  <p role="timer">
+    <strong>{clock(elapsed)}</strong>
+    {#if limit && run.phase !== "done"}<span class="muted">of {clock(limit)}</span>{/if}
+  </p>
+  <Controls {desk} {run} />
+</header>
+
+<style>
+  header {
+    display: flex;
+    align-items: center;
+    gap: 10px;
+    padding: 9px 12px;
+    border-bottom: 1px solid var(--line);
+    background: var(--card);
+  }
+  .what {
+    flex: 1;
+    min-width: 0;
+    overflow: hidden;
+  }
+  .line {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+  }
+  h1,
+  strong {
+    font-size: var(--large);
+    font-weight: 620;
+  }
+  .state {
+    padding: 3px 11px;
+    font-size: var(--body);
+  }
+  .state::before {
+    content: "";
+    width: 7px;
+    height: 7px;
+    border-radius: 50%;
+    background: currentColor;
+  }
+  [role="timer"] {
+    margin-right: 6px;
+    font-variant-numeric: tabular-nums;
+    white-space: nowrap;
+  }
+</style>

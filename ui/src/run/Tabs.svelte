@@ -1,0 +1,29 @@
+<script lang="ts" generics="T extends string">
+  let { names, chosen = $bindable() }: { names: T[]; chosen: T } = $props();
+</script>
+
+<div role="tablist">
+  {#each names as name (name)}
+    <button role="tab" aria-selected={name === chosen} onclick={() => (chosen = name)}>{name}</button>
+  {/each}
+</div>
+
+<style>
+  div {
+    display: flex;
+    padding: 3px;
+    border-radius: var(--radius);
+    background: var(--line);
+  }
+  button {
+    flex: 1;
+    padding: 5px;
+    border-radius: 7px;
+    font-weight: 560;
+    text-align: center;
+  }
+  [aria-selected="true"] {
+    background: var(--card);
+    box-shadow: var(--shadow);
+  }
+</style>

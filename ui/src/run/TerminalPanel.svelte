@@ -1,0 +1,68 @@
+<script lang="ts">
+  import SquareTerminal from "@lucide/svelte/icons/square-terminal";
+  import { onMount } from "svelte";
+  import type { Run } from "../state/run.svelte";
+  import { SCROLLBACK } from "../terminal/look";
+  import { number } from "../text";
+
+  let { run }: { run: Run } = $props();
+  let element: HTMLElement;
+
+  onMount(() => {
+    const hide = run.screen.show(element);
+    run.start();
+    return hide;
+  });
+
+  const hint = $derived.by(() => {
+    if (run.phase === "starting") return "Building the sandbox…";
+    if (run.record && run.screen.full) return `Only the last ${number(SCROLLBACK)} lines are held here.`;
+    if (run.report?.usage.output_bytes === 0) return "The program printed nothing.";
+    return run.phase === "done" ? "" : "The program reads what you type here. Give it no passwords.";
+  });
+</script>
+
+<section aria-label="Terminal">
+  <header>
+    <SquareTerminal size={15} color="#6ccbdc" />
+    <h2>Terminal</h2>
+    <p class="small clip">{hint}</p>
+  </header>
+  <div bind:this={element}></div>
+</section>
+
+<style>
+  section {
+    display: flex;
+    grid-column: 1 / -1;
+    flex-direction: column;
+    overflow: hidden;
+    border: 1px solid #263a43;
+    border-radius: var(--radius);
+    background: var(--terminal);
+    color: #e2ecef;
+  }
+  header {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    height: 36px;
+    padding: 0 12px;
+    border-bottom: 1px solid #1d2e36;
+  }
+  p {
+    margin-left: auto;
+    color: #93a8b0;
+  }
+  div {
+    flex: 1;
+    min-height: 0;
+    margin: 8px 2px 6px 12px;
+    overflow: hidden;
+  }
+  div :global(.xterm-viewport) {
+    background: none;
+    overflow: hidden;
+  }
+</style>

@@ -1,0 +1,105 @@
+import type { Problem, Report, RunInfo, Update } from "../model";
+import { RunRecord } from "../record/record";
+import * as shell from "../shell";
+import { Keyboard } from "../terminal/keyboard";
+import { Screen } from "../terminal/screen";
+
+/** However fast events come, the lists are redrawn no more often than this. */
+const REDRAW_MS = 80;
+
+export type Phase = "starting" | "running" | "paused" | "stopping" | "done";
+
+/** One run, from the press of Run to its report. */
+export class Run {
+  info = $state.raw<RunInfo | null>(null);
+  report = $state.raw<Report | null>(null);
+  /** Why there will be no report. */
+  lost = $state.raw<Problem | null>(null);
+  /** A control that did not reach the engine. */
+  trouble = $state.raw<Problem | null>(null);
+  readonly screen: Screen;
+  #stopping = $state(false);
+  #revision = $state(0);
+  #record = new RunRecord();
+  #redraw: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    readonly name: string,
+    readonly plan: shell.Plan,
+    private refused: (problem: Problem) => void,
+  ) {
+    const keyboard = new Keyboard((bytes) => this.#tell((id) => shell.write(id, bytes)));
+    this.screen = new Screen({
+      input: (bytes) => void keyboard.send(bytes),
+      resize: (size) => this.steer({ kind: "resize", ...size }),
+    });
+  }
+
+  /** Whatever reads this is run again when the record has grown. */
+  get record(): RunRecord {
+    void this.#revision;
+    return this.#record;
+  }
+
+  /** A fresh copy of a part of the record. Parts change in place, which Svelte can't see. */
+  current<T extends object>(part: T): T {
+    void this.#revision;
+    return { ...part };
+  }
+
+  get phase(): Phase {
+    if (this.report || this.lost) return "done";
+    if (this.#stopping) return "stopping";
+    if (!this.info) return "starting";
+    return this.record.state?.paused ? "paused" : "running";
+  }
+
+  /** Call once the screen is shown, so that the program starts with the right terminal size. */
+  start() {
+    shell.start(this.plan, this.screen.size, (message) => this.#receive(message)).catch(this.refused);
+  }
+
+  steer(action: shell.Action) {
+    if (action.kind === "stop") this.#stopping = true;
+    void this.#tell((id) => shell.steer(id, action));
+  }
+
+  async #tell(send: (id: string) => Promise<unknown>) {
+    try {
+      if (this.info) await send(this.info.id);
+    } catch (problem) {
+      this.trouble = problem as Problem;
+      this.#stopping = false;
+    }
+  }
+
+  #receive(message: shell.Message) {
+    if ("started" in message) {
+      this.info = message.started;
+      // Either may have been asked for while the run had no id yet.
+      this.steer(this.#stopping ? { kind: "stop" } : { kind: "resize", ...this.screen.size });
+    } else if ("lost" in message) {
+      this.lost = message.lost;
+      void this.screen.close();
+    } else {
+      void this.#update(message.update);
+    }
+  }
+
+  async #update(update: Update) {
+    if ("finished" in update) {
+      await this.screen.close();
+      this.#record.finish(update.finished);
+      this.report = update.finished;
+      this.#revision++;
+      return;
+    }
+    for (const event of update.events) this.#record.add(event);
+    this.#redraw ??= setTimeout(() => {
+      this.#redraw = undefined;
+      this.#revision++;
+    }, REDRAW_MS);
+    await this.screen.write(update.events.filter((event) => event.kind === "output"));
+    await this.#tell(shell.acknowledge);
+  }
+}

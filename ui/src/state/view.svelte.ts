@@ -1,0 +1,22 @@
+/** How one panel is being looked at. */
+export class View {
+  large = $state(false);
+  text = $state("");
+  routine = $state(false);
+  notableOnly = $state(false);
+  /** Whether to show counts by name, where a panel has them. */
+  counted = $state(true);
+  selected = $state<string | number | null>(null);
+
+  select(key: string | number) {
+    this.selected = key;
+    this.large = true;
+  }
+
+  /** The text filter goes too: a small panel has no room to show that it is hiding rows. */
+  shrink() {
+    this.large = false;
+    this.selected = null;
+    this.text = "";
+  }
+}

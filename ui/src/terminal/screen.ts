@@ -1,0 +1,81 @@
+import "@xterm/xterm/css/xterm.css";
+import { FitAddon } from "@xterm/addon-fit";
+import { Terminal } from "@xterm/xterm";
+import type { Chunk } from "../model";
+import type { Size } from "../shell";
+import { OutputDecoder } from "./decoder";
+import { LOOK, SCROLLBACK } from "./look";
+
+/** With more than this many characters still to be drawn, the run is made to wait. */
+const BACKLOG = 1 << 18;
+
+export type Listener = { input(bytes: Iterable<number>): void; resize(size: Size): void };
+
+/** The program's terminal. It draws and takes keys, and lets the program do nothing else. */
+export class Screen {
+  #terminal = new Terminal({ ...LOOK, scrollback: SCROLLBACK, scrollOnEraseInDisplay: true });
+  #fit = new FitAddon();
+  #decoder = new OutputDecoder();
+  #backlog = 0;
+
+  constructor(listener: Listener) {
+    const terminal = this.#terminal;
+    terminal.loadAddon(this.#fit);
+    // Swallowed: links (OSC 8), the clipboard (OSC 52), and erasing what has scrolled by (CSI 3 J).
+    for (const code of [8, 52]) terminal.parser.registerOscHandler(code, () => true);
+    terminal.parser.registerCsiHandler({ final: "J" }, ([what]) => what === 3);
+    terminal.attachCustomKeyEventHandler(isForProgram);
+    terminal.onData((text) => listener.input(new TextEncoder().encode(text)));
+    terminal.onBinary((bytes) => listener.input(Array.from(bytes, (byte) => byte.charCodeAt(0))));
+    terminal.onResize(() => listener.resize(this.size));
+  }
+
+  get size(): Size {
+    return { columns: this.#terminal.cols, rows: this.#terminal.rows };
+  }
+
+  /** Whether the oldest lines are being let go. */
+  get full(): boolean {
+    return this.#terminal.buffer.normal.baseY >= SCROLLBACK;
+  }
+
+  /** Draws in `element`, until the returned function is called. */
+  show(element: HTMLElement): () => void {
+    this.#terminal.open(element);
+    this.#fit.fit();
+    this.#terminal.focus();
+    const observer = new ResizeObserver(() => this.#fit.fit());
+    observer.observe(element);
+    return () => {
+      observer.disconnect();
+      this.#terminal.dispose();
+    };
+  }
+
+  /** Resolves once there is room for more. */
+  write(chunks: Chunk[]): Promise<void> {
+    const text = chunks.map((chunk) => this.#decoder.decode(chunk)).join("");
+    if (!text) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.#backlog += text.length;
+      if (this.#backlog < BACKLOG) resolve();
+      this.#terminal.write(text, () => {
+        this.#backlog -= text.length;
+        resolve();
+      });
+    });
+  }
+
+  /** Hides the cursor and takes no more keys. Resolves once all output is drawn. */
+  close(): Promise<void> {
+    this.#terminal.options.disableStdin = true;
+    return new Promise((resolve) => this.#terminal.write("\x1b[?25l", resolve));
+  }
+}
+
+/** Ctrl-Shift-C copies, Ctrl-Shift-V pastes and F6 leaves. Every other key is the program's. */
+function isForProgram(event: KeyboardEvent): boolean {
+  const chord = event.ctrlKey && event.shiftKey;
+  if (chord && event.code === "KeyC" && event.type === "keydown") document.execCommand("copy");
+  return event.key !== "F6" && !(chord && (event.code === "KeyC" || event.code === "KeyV"));
+}

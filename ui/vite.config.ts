@@ -1,0 +1,12 @@
+import { svelte } from "@sveltejs/vite-plugin-svelte";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [svelte()],
+  build: {
+    // The content security policy allows no data: URLs.
+    assetsInlineLimit: 0,
+    // The page is read from the binary, not over a network.
+    chunkSizeWarningLimit: 1000,
+  },
+});
