@@ -17,4 +17,4 @@
 {:else}
   <Start {desk} />
 {/if}
-{#if desk.dragging && desk.draft && !desk.busy}<DropVeil />{/if}
+{#if desk.dragging}<DropVeil busy={desk.busy} />{/if}

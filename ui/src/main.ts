@@ -1,3 +1,4 @@
+import "./locale";
 import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./theme.css";

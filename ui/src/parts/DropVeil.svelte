@@ -1,8 +1,16 @@
 <script lang="ts">
   import Logo from "./Logo.svelte";
+
+  let { busy }: { busy: boolean } = $props();
 </script>
 
-<div><p class="card"><Logo size={40} />Drop to open it. Nothing runs until you press Run.</p></div>
+<div data-dragging>
+  <p class="card">
+    <Logo size={40} />{busy
+      ? "A run is going on. Stop it before opening something else."
+      : "Drop to open it. Nothing runs until you press Run."}
+  </p>
+</div>
 
 <style>
   div {

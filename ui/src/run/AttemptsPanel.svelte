@@ -25,7 +25,7 @@
     const all = routine + plain + notable;
     return (
       all > 0 &&
-      `${number(all)} older rows are no longer held here, ${notable ? number(notable) : "none"} of them blocked.`
+      `${number(all)} older rows are not held here (${notable ? number(notable) : "none"} blocked).`
     );
   });
   const empty = $derived(

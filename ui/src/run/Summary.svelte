@@ -2,17 +2,14 @@
 <script lang="ts">
   import type { Report } from "../model";
   import Note from "../parts/Note.svelte";
-  import type { Stream } from "../record/record";
   import type { Run } from "../state/run.svelte";
+  import type { Reveal } from "../state/view.svelte";
   import { count, duration, inert, number } from "../text";
   import Blocked from "./Blocked.svelte";
+  import Missing from "./Missing.svelte";
   import LayerList from "./LayerList.svelte";
 
-  let {
-    run,
-    report,
-    onreveal,
-  }: { run: Run; report: Report; onreveal: (stream: Stream, seq: number | null) => void } = $props();
+  let { run, report, onreveal }: { run: Run; report: Report; onreveal: Reveal } = $props();
   const changes = $derived(
     (["added", "modified", "deleted", "renamed"] as const)
       .map((kind) => [kind, report.changes.filter(({ change }) => change === kind).length] as const)
@@ -41,6 +38,7 @@
     {#each run.record.notices as problem (problem)}<Note {problem} />{/each}
   </div>
   <Blocked {run} counts={report.counts} {onreveal} />
+  <Missing {run} {onreveal} />
   <div class="stack">
     <h3>File changes</h3>
     <p>

@@ -33,6 +33,7 @@
       autocomplete="off"
       placeholder="Type a command, as in a shell"
       bind:value={draft.line}
+      oninput={() => (draft.refusal = null)}
       onkeydown={(event) => event.key === "Enter" && !event.isComposing && onenter()}
     />
   </div>

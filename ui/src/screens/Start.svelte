@@ -16,7 +16,7 @@
         tone="alert"
         ondismiss={() => (desk.problem = null)}
       />{/if}
-    <section class={{ over: desk.dragging }}>
+    <section>
       <Logo size={104} />
       <h1>Drop a folder or a script here</h1>
       <p class="muted">
@@ -55,10 +55,6 @@
     border-radius: 20px;
     background: var(--card);
     text-align: center;
-  }
-  .over {
-    border-color: var(--accent);
-    background: var(--accent-soft);
   }
   h1 {
     margin-top: 8px;

@@ -19,9 +19,14 @@
   const views = { files: new View(), network: new View(), syscalls: new View() };
   let tab = $state<"Summary" | "Activity">("Summary");
 
-  function reveal(stream: Stream, seq: number | null) {
+  // The end of the run must not snatch away a list that is being read.
+  $effect(() => {
+    if (!run.report) tab = Object.values(views).some(({ large }) => large) ? "Activity" : "Summary";
+  });
+
+  function reveal(stream: Stream, look: Partial<View>) {
     for (const view of Object.values(views)) view.shrink();
-    Object.assign(views[stream], { large: true, counted: false, notableOnly: seq === null, selected: seq });
+    Object.assign(views[stream], { large: true, counted: false, notableOnly: false }, look);
     tab = "Activity";
   }
 </script>

@@ -21,7 +21,7 @@ export class Run {
   #stopping = $state(false);
   #revision = $state(0);
   #record = new RunRecord();
-  #redraw: ReturnType<typeof setTimeout> | undefined;
+  #redrawDue = false;
 
   constructor(
     readonly name: string,
@@ -95,11 +95,17 @@ export class Run {
       return;
     }
     for (const event of update.events) this.#record.add(event);
-    this.#redraw ??= setTimeout(() => {
-      this.#redraw = undefined;
-      this.#revision++;
-    }, REDRAW_MS);
+    this.#redrawSoon();
     await this.screen.write(update.events.filter((event) => event.kind === "output"));
     await this.#tell(shell.acknowledge);
+  }
+
+  #redrawSoon() {
+    if (this.#redrawDue) return;
+    this.#redrawDue = true;
+    setTimeout(() => {
+      this.#redrawDue = false;
+      this.#revision++;
+    }, REDRAW_MS);
   }
 }

@@ -1,3 +1,8 @@
+import type { Stream } from "../record/record";
+
+/** Opens a stream's panel, looked at in the given way. */
+export type Reveal = (stream: Stream, look: Partial<View>) => void;
+
 /** How one panel is being looked at. */
 export class View {
   large = $state(false);

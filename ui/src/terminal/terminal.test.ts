@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { OutputDecoder } from "./decoder";
+import { Keyboard } from "./keyboard";
+
+test("a character cut across two chunks comes out whole", () => {
+  const decoder = new OutputDecoder();
+  expect(decoder.decode({ base64: btoa("caf\xc3") }) + decoder.decode({ base64: btoa("\xa9") })).toBe("café");
+});
+
+test("a stray byte is shown in its place", () => {
+  const decoder = new OutputDecoder();
+  expect(decoder.decode({ base64: btoa("\xc3") }) + decoder.decode({ text: "a" })).toBe("\ufffda");
+});
+
+test("colours pass and direction marks are spelled out", () => {
+  expect(new OutputDecoder().decode({ text: "\x1b[31m\u202e" })).toBe("\x1b[31m\\u{202e}");
+});
+
+test("keys typed during a write wait for it, in order", async () => {
+  const writes: number[][] = [];
+  const keyboard = new Keyboard(async (bytes) => writes.push(bytes));
+  await Promise.all([keyboard.send([1]), keyboard.send([2]), keyboard.send([3])]);
+  expect(writes).toEqual([[1], [2, 3]]);
+});
