@@ -1,0 +1,133 @@
+"""The app as a user meets it: things to read, click and type."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from .waiting import PATIENCE, until
+from .webdriver import DriverError, Session
+
+SCRATCH = Path(os.environ["SCRATCH"])
+BINARY = SCRATCH / "belljar-app"
+TERMINAL = ".xterm-rows"
+
+
+def panel(title):
+    return f'section[aria-label="{title}"]'
+
+
+def xdotool(*arguments):
+    command = ["xdotool", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
+
+
+class App:
+    def __init__(self, *paths, home, **environment):
+        environment = {**os.environ, "HOME": str(home), **environment}
+        environment.pop("LD_PRELOAD", None)
+        self.session = Session(BINARY, [str(path) for path in paths], environment)
+        try:
+            until(lambda: self.count("main"), "the page to load")
+            self.window = xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$")
+            xdotool("windowmove", self.window, 0, 0, "windowactivate", "--sync", self.window)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self):
+        self.session.close()
+
+    def texts(self, selector):
+        """The visible text of each match, with runs of white space as one space."""
+        found = "return [...document.querySelectorAll(arguments[0])].map((element) => element.innerText)"
+        return [" ".join(text.split()) for text in self.session.script(found, selector)]
+
+    def text(self, selector="body"):
+        return " ".join(self.texts(selector))
+
+    def count(self, selector):
+        return self.session.script("return document.querySelectorAll(arguments[0]).length", selector)
+
+    def rows(self, title):
+        return self.texts(f"{panel(title)} [role=option]")
+
+    def wait(self, condition, what, seconds=PATIENCE):
+        return until(condition, lambda: f"{what}. The window says: {self.text()}", seconds)
+
+    def sees(self, words, selector="body", seconds=PATIENCE):
+        self.wait(lambda: words in self.text(selector), f"{words!r} in {selector}", seconds)
+
+    def sees_row(self, title, *words):
+        self.wait(
+            lambda: any(all(word in row for word in words) for row in self.rows(title)),
+            f"a row with {words} in {title}",
+        )
+
+    def shows(self, screen):
+        return self.count(f"[data-screen={screen}]") == 1
+
+    def reaches(self, screen, seconds=PATIENCE):
+        self.wait(lambda: self.shows(screen), f"the {screen} screen", seconds)
+
+    def click(self, xpath):
+        def clicked():
+            try:
+                self.session.click(xpath)
+            except DriverError:
+                return False
+            return True
+
+        self.wait(clicked, f"{xpath} to take a click")
+
+    def press(self, label, within=None):
+        """Clicks the button with exactly this name, or with a part that has."""
+        scope = f'//section[@aria-label="{within}"]' if within else ""
+        named = f'@aria-label="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
+        self.click(f"{scope}//button[not(@disabled)][{named}]")
+
+    def pick(self, profile):
+        self.click(f'//label[@data-profile="{profile}"]')
+
+    def type(self, text):
+        xdotool("type", "--", text)
+
+    def key(self, *keys):
+        xdotool("key", *keys)
+
+    def command(self):
+        return self.session.script("return document.querySelector('#command').value")
+
+    def set_command(self, line):
+        self.click('//input[@id="command"]')
+        self.key("ctrl+a")
+        self.type(line)
+        self.wait(lambda: self.command() == line, "the command to be typed")
+
+    def run(self, line=None):
+        self.reaches("ready")
+        if line:
+            self.set_command(line)
+        self.press("Run")
+
+    def drop(self, path):
+        """Drags `path` from another program's window onto this one, with the X pointer."""
+        source = subprocess.Popen([sys.executable, Path(__file__).with_name("drag_source.py"), path.as_uri()])
+        try:
+            handle = xdotool("search", "--sync", "--onlyvisible", "--name", "^Drag source$")
+            xdotool("windowmove", "--sync", handle, 1350, 300, "windowactivate", "--sync", handle)
+            xdotool("mousemove", "--window", handle, 60, 60, "mousedown", 1)
+            steps = iter(range(10**6))
+
+            def hovering():
+                xdotool("mousemove", max(640, 1390 - 50 * (step := next(steps))) + step % 2, 380)
+                return step > 15 and self.count("[data-dragging]")
+
+            self.wait(hovering, "the window to notice the drag")
+            xdotool("mouseup", 1)
+            self.wait(lambda: not self.count("[data-dragging]"), "the window to take the drop")
+        finally:
+            xdotool("mouseup", 1)
+            source.kill()
+            source.wait()
+        xdotool("windowactivate", "--sync", self.window)

@@ -1,0 +1,43 @@
+"""What the program says stays text, and the page can do only what it needs to."""
+
+from harness.app import TERMINAL
+
+MARKUP = r"""
+    print("<b id=planted>bold</b> \u202eevil")
+    print("\033]8;;https://example.test/\033\\a link\033]8;;\033\\ \033]0;new title\007done")
+    open("<img id=planted src=x>", "w")
+    open("photo\u202egnp.sh", "w")
+    open("two\nlines", "w")
+"""
+
+
+def test_markup_and_unseen_characters_are_shown_as_text(launch, project):
+    app = launch(project({"main.py": MARKUP}, name="<i id=planted>"))
+    app.sees("<i id=planted>", "h1")
+    app.run("python3 main.py")
+    app.press("Activity")
+    app.sees(r"<b id=planted>bold</b> \u{202e}evil a link done", TERMINAL)
+    for title in ["File changes", "File access"]:
+        for name in ["<img id=planted src=x>", r"photo\u{202e}gnp.sh", r"two\nlines"]:
+            app.sees_row(title, name)
+    assert app.count("#planted, a, [class*=xterm-underline]") == 0
+    assert app.session.script("return document.title") == "Belljar"
+
+
+def test_the_page_has_no_inline_scripts_and_none_of_tauris_own_commands(launch):
+    app = launch()
+    inline = """
+        const script = document.createElement("script");
+        script.textContent = "window.ran = true";
+        document.body.append(script);
+        return window.ran === true;
+    """
+    assert app.session.script(inline) is False
+
+    def answer(command):
+        call = "window.__TAURI_INTERNALS__.invoke(arguments[0]).then(() => 'answered', String).then(arguments[1])"
+        return app.session.post("execute/async", script=call, args=[command])
+
+    assert answer("profiles") == "answered"
+    for command in ["plugin:app|version", "plugin:window|title", "plugin:dialog|open"]:
+        assert "not allowed" in answer(command)

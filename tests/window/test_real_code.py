@@ -1,0 +1,36 @@
+"""Other people's code gives the same results in the window as outside it."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness.app import SCRATCH, TERMINAL, panel
+
+REAL = SCRATCH / "real-code"
+
+# The command, and the part of its output that states the result.
+CASES = {
+    "six": ("python3 -m pytest -q", r"(?:\d+ failed, )?\d+ passed(?:, \d+ skipped)?"),
+    "npm": ("npm test", r"\d+ passing|pass +\d+"),
+    "crate": ("cargo build --offline", r"Finished `dev` profile"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_real_code_gives_the_same_result_as_outside(launch, tmp_path, name):
+    line, result = CASES[name]
+    home = REAL / "home"
+    control = shutil.copytree(REAL / name, tmp_path / name, symlinks=True)
+    environment = {"HOME": home, "PATH": f"{home}/.cargo/bin:/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+    outside = subprocess.run(line, shell=True, cwd=control, env=environment, capture_output=True, text=True)
+    expected = re.findall(result, outside.stdout + outside.stderr)
+    assert outside.returncode == 0 and expected, outside
+
+    app = launch(REAL / name, home=home)
+    app.run(line)
+    app.reaches("done", seconds=150)
+    app.sees(" ".join(expected[-1].split()), TERMINAL)
+    app.sees("Nothing beyond the routine", panel("Summary"))
+    app.press("Enlarge Processes")
+    app.sees_row("Processes", "exit 0")
