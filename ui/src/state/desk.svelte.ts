@@ -30,7 +30,13 @@ export class Desk {
 
   diagnose() {
     this.diagnosis = null;
-    shell.doctor().then((diagnosis) => (this.diagnosis = diagnosis), this.#fail);
+    void shell
+      .doctor()
+      .catch(({ message, remedy }: Problem): Diagnosis => ({
+        ok: false,
+        checks: [{ name: "Belljar", state: "off", detail: message, remedy }],
+      }))
+      .then((diagnosis) => (this.diagnosis = diagnosis));
   }
 
   choose(folder: boolean) {
