@@ -12,7 +12,7 @@ REAL = SCRATCH / "real-code"
 # The command, and the part of its output that states the result.
 CASES = {
     "six": ("python3 -m pytest -q", r"(?:\d+ failed, )?\d+ passed(?:, \d+ skipped)?"),
-    "npm": ("npm test", r"\d+ passing|pass +\d+"),
+    "npm": ("npm test", r"# pass +\d+"),
     "crate": ("cargo build --offline", r"Finished `dev` profile"),
 }
 

@@ -9,7 +9,7 @@ make_scratch() {
         command -v "$program" >/dev/null || give_up "$program is missing. docs/window.md lists what the tests need."
     done
     scratch=$(mktemp -d /tmp/belljar-window.XXXXXX)
-    trap 'chmod -R u+rwX "$scratch"; rm -rf "$scratch"' EXIT
+    trap 'find "$scratch" -type d ! -perm -700 -exec chmod u+rwx {} \; ; rm -rf "$scratch"' EXIT
     trap 'exit 130' INT TERM
     mkdir "$scratch/home"
     mkdir -m 700 "$scratch/runtime"
@@ -26,7 +26,8 @@ on_desktop() {
         # The bus won't start for a user without a name, so nss_wrapper supplies one.
         echo "tester:x:$uid:$uid::$scratch/home:/bin/sh" >"$scratch/passwd"
         echo "tester:x:$uid:" >"$scratch/group"
-        chown -R "$uid:$uid" "$scratch"
+        # A file with several links is the caller's own toolchain, and keeps its owner.
+        find "$scratch" \( -type d -o -links 1 \) -exec chown -h "$uid:$uid" {} +
         set -- LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD="$scratch/passwd" \
             NSS_WRAPPER_GROUP="$scratch/group" setpriv --reuid "$uid" --regid "$uid" --clear-groups "$@"
     fi
