@@ -19,10 +19,12 @@
   let top = $state(0);
   let atEnd = true;
   const fitting = $derived(Math.ceil(height / ROW));
+  // The spare room at the end lets the top row be whole when the tail is in view.
+  const extent = $derived(items.length * ROW + (height % ROW));
   const first = $derived(Math.max(0, Math.min(Math.floor(top / ROW), items.length - fitting) - 3));
 
   $effect(() => {
-    const end = Math.max(0, items.length * ROW - height);
+    const end = Math.max(0, extent - height);
     if (tail && atEnd && selected < 0) top = list.scrollTop = end;
   });
   $effect(() => {
@@ -34,7 +36,7 @@
     // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
     if (Math.abs(list.scrollTop - top) < 1) return;
     top = list.scrollTop;
-    atEnd = top + height >= items.length * ROW - ROW / 2;
+    atEnd = top + height >= extent - ROW / 2;
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -65,7 +67,7 @@
   {onscroll}
   {onkeydown}
 >
-  <div style:height="{items.length * ROW}px" style:padding-top="{first * ROW}px">
+  <div style:height="{extent}px" style:padding-top="{first * ROW}px">
     {#each items.slice(first, first + fitting + 6) as item, offset (offset)}
       <button
         id="{id}-{first + offset}"

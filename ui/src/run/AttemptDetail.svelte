@@ -13,7 +13,7 @@
   <bdi>{inert(who || "A process")}</bdi> tried to {action(event)}
   <code class="wrap">{inert(subject(event))}</code>
 </h3>
-<p>{outcome(event)} {inert(event.reason ?? "")}</p>
+<p>{inert(event.reason ?? "")} {outcome(event)}</p>
 <Facts
   facts={[
     ["Routine", event.routine],

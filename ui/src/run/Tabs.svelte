@@ -24,6 +24,8 @@
   }
   [aria-selected="true"] {
     background: var(--card);
-    box-shadow: var(--shadow);
+    color: var(--accent);
+    outline-offset: -2px;
+    box-shadow: inset 0 0 0 1px var(--accent);
   }
 </style>

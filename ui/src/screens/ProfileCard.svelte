@@ -28,8 +28,9 @@
 
 <style>
   label {
-    display: flex;
-    flex-direction: column;
+    display: grid;
+    grid-row: span 5;
+    grid-template: subgrid / minmax(0, 1fr);
     gap: 6px;
     padding: 13px 14px;
     cursor: pointer;

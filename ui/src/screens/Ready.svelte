@@ -60,7 +60,7 @@
     overflow: auto;
   }
   .page {
-    max-width: 1040px;
+    max-width: 1140px;
     margin: auto;
   }
   main .page {
