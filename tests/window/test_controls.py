@@ -139,3 +139,32 @@ def test_quitting_ends_the_app_and_its_run(waiting, how):
     state = ["ps", "-o", "state=", "-p", pid]
     until(lambda: subprocess.run(state, capture_output=True).stdout.strip() in (b"", b"Z"), "the app to end")
     until(lambda: not processes(marker), "the program to end")
+
+
+def test_the_keyboard_leaves_the_terminal_and_moves_in_a_list(waiting):
+    app, _ = waiting
+    app.key("F6")
+    app.sees("Add 5 min", "button:focus")
+    app.press("main.py", within="File access")
+    app.sees("tried to read /project/main.py", "aside")
+    app.click('//input[@aria-label="Filter File access"]')
+    app.key("Tab", "End")
+    app.wait(lambda: app.count("[role=option][aria-selected=true]:last-child"), "the last row to be chosen")
+    app.key("Escape")
+    app.wait(lambda: not app.count("aside"), "the detail to close")
+
+
+def test_text_is_copied_from_the_terminal_and_pasted_into_it(waiting):
+    app, _ = waiting
+    first_word = "const { x, y } = document.querySelector(arguments[0]).getBoundingClientRect(); return [x + 20, y + 8]"
+    x, y = map(round, app.session.script(first_word, TERMINAL))
+    xdotool("mousemove", "--window", app.window, x, y, "click", "--repeat", 2, "--delay", 30, 1)
+    app.wait(lambda: app.count(".xterm-selection div"), "a word to be selected")
+    app.key("ctrl+shift+c", "ctrl+shift+v")
+    app.sees("waiting waiting", TERMINAL)
+
+
+def test_a_reloaded_page_leaves_no_run_going_unseen(waiting):
+    app, marker = waiting
+    app.session.post("refresh")
+    until(lambda: not processes(marker), "the program to end")
