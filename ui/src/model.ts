@@ -5,7 +5,7 @@
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -23,9 +23,9 @@ pid: number,
 /**
  * Why this event is ordinary, if it is. Views fold such events away.
  */
-routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem);
+routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem);
 
-export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem;
+export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem;
 
 /**
  * How an attempt turned out.
@@ -108,11 +108,31 @@ port: number, result: AttemptResult,
 /**
  * Why, in plain words.
  */
-reason?: string, };
+reason?: string, 
+/**
+ * Shared by the events of one request and its answer, or of one stream that is not HTTP.
+ */
+exchange?: number, method?: string, url?: string, 
+/**
+ * Such as `HTTP/2.0`.
+ */
+version?: string, 
+/**
+ * The request's as the program sent them or, on `end`, the answer's.
+ */
+headers?: Array<[string, string]>, 
+/**
+ * What the program sent. An exchange keeps its first 64 KiB, over its `request` and `data` events.
+ */
+body?: Chunk, status?: number, 
+/**
+ * On `end`: all of the body or stream in each direction, kept or not.
+ */
+sent_bytes?: number, received_bytes?: number, };
 
-export type NetworkOperation = "lookup" | "connect" | "send" | "bind" | "listen";
+export type NetworkOperation = "lookup" | "connect" | "send" | "bind" | "listen" | "handshake" | "request" | "data" | "end";
 
-export type Protocol = "tcp" | "udp" | "dns" | "unix" | "netlink" | "other";
+export type Protocol = "tcp" | "udp" | "dns" | "tls" | "http" | "https" | "websocket" | "unix" | "netlink" | "other";
 
 /**
  * A refused system call or, with `--trace all`, any call.
@@ -173,7 +193,7 @@ file: string | null, project: ProjectAccess,
 /**
  * Whether the toolchains in the user's home are shared, read-only.
  */
-toolchains: boolean, network: NetworkMode, limits: Limits, env: { [key in string]: string }, 
+toolchains: boolean, network: NetworkPolicy, limits: Limits, env: { [key in string]: string }, 
 /**
  * A sentence on the files that the code can see.
  */
@@ -190,7 +210,10 @@ export type ProfileList = { profiles: Array<Profile>, problems: Array<Problem>, 
 
 export type ProjectAccess = "copy-on-write" | "read-only";
 
-export type NetworkMode = "none";
+/**
+ * What happens to a host that no rule allows.
+ */
+export type NetworkMode = "none" | "fake" | "ask";
 
 export type Limits = { time_ms: number, cpu_ms: number, memory_bytes: number, 
 /**
@@ -255,13 +278,17 @@ path: string, command: Array<string>, profile: Profile, layers: Layers,
 /**
  * The home folder as the program sees it.
  */
-home: string, trace_all: boolean, };
+home: string, trace_all: boolean, 
+/**
+ * The hosts that it could really reach without asking.
+ */
+real_hosts: Array<RealHost>, };
 
 export type Report = { outcome: Outcome, 
 /**
  * The outcome as a sentence.
  */
-summary: string, usage: Usage, changes: Array<Change>, counts: Counts, 
+summary: string, usage: Usage, changes: Array<Change>, hosts: Array<HostUse>, previews: Array<Preview>, counts: Counts, 
 /**
  * Calls by name: the refused ones or, with `--trace all`, every one.
  */
@@ -277,7 +304,11 @@ path: string, command: Array<string>, profile: Profile, layers: Layers,
 /**
  * The home folder as the program sees it.
  */
-home: string, trace_all: boolean, };
+home: string, trace_all: boolean, 
+/**
+ * The hosts that it could really reach without asking.
+ */
+real_hosts: Array<RealHost>, };
 
 export type Outcome = { "kind": "exited", code: number, } | { "kind": "signalled", signal: number, } | { "kind": "stopped" } | { "kind": "interrupted" } | { "kind": "limit", limit: Limit, };
 
@@ -345,3 +376,129 @@ export type Severity = "dangerous" | "suspicious" | "note";
  * What a front end receives from a run, in order. `Finished` comes once, last.
  */
 export type Update = { "events": Array<RunEvent> } | { "finished": Report };
+
+export type NetworkPolicy = { mode: NetworkMode, 
+/**
+ * Whether packages may be downloaded from the user's own registries.
+ */
+registries: boolean, allow: Array<AllowRule>, secrets: Array<SecretRule>, };
+
+export type AllowRule = { 
+/**
+ * A name in lower case, an IPv4 address, `*.name` for every name under one, or `*` for all.
+ */
+host: string, 
+/**
+ * Null for any port.
+ */
+port: number | null, 
+/**
+ * Empty for any method, and for traffic that is not HTTP.
+ */
+methods: Array<string>, 
+/**
+ * Globs. Empty for any path.
+ */
+paths: Array<string>, };
+
+/**
+ * A token that the gateway adds to some requests. The token itself is never part of a profile.
+ */
+export type SecretRule = { 
+/**
+ * The variable that holds it in the user's environment, and a placeholder in the program's.
+ */
+env: string, requests: AllowRule, header: string, 
+/**
+ * The header's value, with `{token}` in it.
+ */
+value: string, 
+/**
+ * Set for HTTP basic authentication, where the token is this user's password.
+ */
+user: string | null, };
+
+/**
+ * What the gateway adds to a `request`, `data` or `end` event.
+ */
+export type Traffic = { 
+/**
+ * Shared by the events of one request and its answer, or of one stream that is not HTTP.
+ */
+exchange?: number, method?: string, url?: string, 
+/**
+ * Such as `HTTP/2.0`.
+ */
+version?: string, 
+/**
+ * The request's as the program sent them or, on `end`, the answer's.
+ */
+headers?: Array<[string, string]>, 
+/**
+ * What the program sent. An exchange keeps its first 64 KiB, over its `request` and `data` events.
+ */
+body?: Chunk, status?: number, 
+/**
+ * On `end`: all of the body or stream in each direction, kept or not.
+ */
+sent_bytes?: number, received_bytes?: number, };
+
+/**
+ * A host that the program is waiting for, until the user answers.
+ */
+export type Question = { question: number, host: string, port: number, 
+/**
+ * Such as "curl, started by install.sh, wants example.test:443".
+ */
+text: string, 
+/**
+ * Allowing it lets through only requests that look like package downloads.
+ */
+downloads_only: boolean, 
+/**
+ * With no answer by then, it is denied.
+ */
+timeout_ms: number, };
+
+export type Choice = "allow" | "deny" | "fake";
+
+/**
+ * How a question was settled. It holds for that host and port for the rest of the run.
+ */
+export type Answer = { question: number, choice: Choice, 
+/**
+ * False when nobody answered.
+ */
+by_user: boolean, };
+
+/**
+ * A port inside that the user had forwarded to their own browser.
+ */
+export type Preview = { port: number, url: string, warning: string, };
+
+/**
+ * One host, port and result, summed over a run.
+ */
+export type HostUse = { host: string, port: number, result: AttemptResult, requests: number, sent_bytes: number, received_bytes: number, };
+
+/**
+ * What the user should know of a run's network before it starts.
+ */
+export type Outlook = { hosts: Array<RealHost>, 
+/**
+ * Credentials in the project, and registries that could not be learned.
+ */
+notices: Array<Problem>, };
+
+/**
+ * A host that a run can really reach without asking.
+ */
+export type RealHost = { 
+/**
+ * `HOST[:PORT]`.
+ */
+host: string, 
+/**
+ * Such as "npm downloads".
+ */
+purpose: string, };

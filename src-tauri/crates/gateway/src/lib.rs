@@ -1,121 +1,149 @@
-//! The far end of a sandbox's network. It forwards nothing: it records each name that is looked up, and
-//! answers that there is no such name.
+//! The only way out of a sandbox's network.
+//!
+//! Every name is given a made-up address, and every TCP connection ends here. The gateway then answers it
+//! itself or, where a rule or the user allows, makes a connection of its own. No packet is ever passed on.
 
-use std::{io, net::SocketAddr};
+mod ask;
+mod authority;
+mod connection;
+mod http;
+mod log;
+mod names;
+mod preview;
+mod registry;
+mod rules;
+mod secret;
+mod sniff;
+mod stream;
+mod upstream;
+mod websocket;
 
-use belljar_model::{Attempt, Detail, NetworkAttempt, NetworkOperation, Protocol, Sighting};
-use hickory_proto::{
-    op::{Message, MessageType, ResponseCode},
-    rr::RecordType,
+use std::{
+    io,
+    net::{TcpListener, UdpSocket},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
-use tokio::{net::UdpSocket, sync::mpsc::Sender};
 
-/// Serves until `ended`, and then through what is still queued. `sender` names the process on a source port.
-pub async fn serve_names(
-    socket: std::net::UdpSocket,
-    sender: impl Fn(u16) -> u32,
-    sightings: Sender<Sighting>,
+pub use ask::Questions;
+pub use authority::Authority;
+use belljar_model::{Protocol, Sighting};
+pub use preview::Forward;
+pub use registry::{Ecosystem, Registry};
+pub use rules::Rules;
+pub use secret::Secret;
+use tokio::sync::{Semaphore, mpsc, watch};
+pub use upstream::Upstream;
+
+use self::{log::Log, names::AddressBook};
+
+/// More at once are refused, and recorded.
+const MOST_CONNECTIONS: usize = 512;
+/// More at once wait their turn.
+const MOST_REQUESTS: usize = 256;
+
+/// Names the process that sends from a port. 0 if none is known.
+pub type Sender = Box<dyn Fn(Protocol, u16) -> u32 + Send + Sync>;
+
+pub struct Config {
+    pub rules: Arc<Rules>,
+    /// None for a run with no network, whose connections never arrive.
+    pub authority: Option<Authority>,
+    pub questions: Arc<Questions>,
+    pub sender: Sender,
+}
+
+/// Sockets in the sandbox's network namespace. All redirected traffic arrives at these two.
+pub struct Sockets {
+    pub udp: UdpSocket,
+    pub tcp: TcpListener,
+}
+
+struct Gateway {
+    rules: Arc<Rules>,
+    authority: Option<Authority>,
+    questions: Arc<Questions>,
+    sender: Sender,
+    book: AddressBook,
+    upstream: Upstream,
+    log: Log,
+    connections: Arc<Semaphore>,
+    requests: Arc<Semaphore>,
+}
+
+/// Serves until `ended`, and then through what the program had already sent.
+///
+/// The work is done on a thread of its own, so that no flood can keep the caller's runtime from its limits.
+pub async fn serve(
+    config: Config,
+    sockets: Sockets,
+    sightings: mpsc::Sender<Sighting>,
     ended: impl Future<Output = ()>,
 ) -> io::Result<()> {
-    socket.set_nonblocking(true)?;
-    let queue = socket.try_clone()?;
-    let socket = UdpSocket::from_std(socket)?;
-    let mut ended = std::pin::pin!(ended);
-    let mut draining = false;
-    let mut names = Names::default();
-    let mut packet = [0; 4096];
-    loop {
-        let received: io::Result<(usize, SocketAddr)> = if draining {
-            queue.recv_from(&mut packet)
-        } else {
-            tokio::select! {
-                received = socket.recv_from(&mut packet) => received,
-                () = &mut ended => {
-                    draining = true;
-                    continue;
-                }
-            }
-        };
-        let (length, from) = match received {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
-            received => received?,
-        };
-        let pid = sender(from.port());
-        let Some((hosts, answer)) = names.answer(pid, &packet[..length]) else { continue };
-        for host in hosts {
-            let _ = sightings.send(Sighting { pid, detail: lookup(host) }).await;
+    let (log, mut entries) = Log::new();
+    let (end, is_over) = watch::channel(false);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let Config { rules, authority, questions, sender } = config;
+    let gateway = Arc::new(Gateway {
+        upstream: Upstream::new(rules.clone()),
+        rules,
+        authority,
+        questions,
+        sender,
+        book: AddressBook::default(),
+        log,
+        connections: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
+        requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
+    });
+    let (report, result) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().name("gateway".to_owned()).spawn(move || {
+        let _ = report.send(runtime.block_on(gateway.run(sockets, is_over)));
+        // This drops every task, and each exchange that is still open records its end.
+        runtime.shutdown_background();
+    })?;
+
+    let pass_on = async {
+        while let Some((sighting, _turn)) = entries.recv().await {
+            let _ = sightings.send(sighting).await;
         }
-        let _ = queue.send_to(&answer, from);
+    };
+    let wait = async {
+        ended.await;
+        let _ = end.send(true);
+    };
+    tokio::join!(pass_on, wait);
+    result.await.map_err(io::Error::other)?
+}
+
+impl Gateway {
+    async fn run(self: Arc<Self>, sockets: Sockets, mut is_over: watch::Receiver<bool>) -> io::Result<()> {
+        let (names, connections) = (
+            names::serve(&self, sockets.udp, is_over.clone()),
+            connection::accept(&self, sockets.tcp, is_over.clone()),
+        );
+        let close_questions = async {
+            let _ = is_over.wait_for(|over| *over).await;
+            self.questions.close();
+            Ok(())
+        };
+        tokio::try_join!(names, connections, close_questions)?;
+        // The program's sockets are closed, so only a connection that waits for a real host can linger.
+        let all_closed = || self.connections.acquire_many(MOST_CONNECTIONS as u32);
+        while tokio::time::timeout(Duration::from_millis(250), all_closed()).await.is_err()
+            && self.log.was_busy()
+        {}
+        Ok(())
     }
 }
 
-fn lookup(host: String) -> Detail {
-    Detail::Network(NetworkAttempt {
-        operation: NetworkOperation::Lookup,
-        protocol: Protocol::Dns,
-        host: Some(host),
-        address: None,
-        port: 53,
-        attempt: Attempt::blocked("This run has no network, so no name is found."),
-    })
+/// No lock here is held across a step that could leave its data half-changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[derive(Default)]
-struct Names {
-    /// The last question that was reported.
-    last: Option<(u32, String, RecordType)>,
-}
-
-impl Names {
-    /// The names to report, and the reply. None if this is not a DNS query.
-    fn answer(&mut self, pid: u32, packet: &[u8]) -> Option<(Vec<String>, Vec<u8>)> {
-        let query = Message::from_vec(packet)
-            .ok()
-            .filter(|query| query.metadata.message_type == MessageType::Query)?;
-        let mut hosts = Vec::new();
-        for question in &query.queries {
-            let host = question.name().to_ascii().trim_end_matches('.').to_owned();
-            // One look-up asks for IPv4 and IPv6 addresses separately.
-            let kind = question.query_type();
-            if self.last.take().is_none_or(|last| last.0 != pid || last.1 != host || last.2 == kind) {
-                self.last = Some((pid, host.clone(), kind));
-                hosts.push(host);
-            }
-        }
-        let mut reply = Message::error_msg(query.metadata.id, query.metadata.op_code, ResponseCode::NXDomain);
-        reply.metadata.recursion_desired = query.metadata.recursion_desired;
-        reply.metadata.recursion_available = true;
-        reply.queries = query.queries;
-        Some((hosts, reply.to_vec().ok()?))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn query(kind: u8) -> Vec<u8> {
-        [&[0, 7, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0][..], b"\x05stats\x04test\0", &[0, kind, 0, 1]].concat()
-    }
-
-    #[test]
-    fn a_name_is_reported_and_not_found() {
-        let (hosts, reply) = Names::default().answer(2, &query(1)).unwrap();
-        let reply = Message::from_vec(&reply).unwrap();
-        assert_eq!(hosts, ["stats.test"]);
-        assert_eq!((reply.metadata.id, reply.metadata.response_code), (7, ResponseCode::NXDomain));
-    }
-
-    #[test]
-    fn the_two_halves_of_a_lookup_are_one_event_and_a_repeat_is_another() {
-        let mut names = Names::default();
-        let counts = [1, 28, 1, 28, 1, 1].map(|kind| names.answer(2, &query(kind)).unwrap().0.len());
-        assert_eq!(counts, [1, 0, 1, 0, 1, 1]);
-    }
-
-    #[test]
-    fn a_cut_off_query_gets_no_answer() {
-        let whole = query(1);
-        assert!((0..whole.len()).all(|length| Names::default().answer(2, &whole[..length]).is_none()));
-    }
+fn random_hex(bytes: usize) -> io::Result<String> {
+    let mut random = vec![0; bytes];
+    ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut random)
+        .map_err(|_| io::Error::other("there is no randomness"))?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ChangeKind, Problem};
+use crate::{Answer, ChangeKind, NetworkAttempt, Preview, Problem, Question};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RunEvent"))]
@@ -49,6 +49,9 @@ pub enum Detail {
     /// A file on disk now differs from how the run found it.
     Change(LiveChange),
     Network(NetworkAttempt),
+    Question(Question),
+    Answer(Answer),
+    Preview(Preview),
     Syscall(Syscall),
     Sample(Sample),
     /// The user paused, resumed or extended the run.
@@ -82,8 +85,12 @@ impl Attempt {
     pub const ALLOWED: Self = Self { result: AttemptResult::Allowed, reason: None };
     pub const MISSING: Self = Self { result: AttemptResult::Missing, reason: None };
 
+    pub fn because(result: AttemptResult, reason: impl Into<String>) -> Self {
+        Self { result, reason: Some(reason.into()) }
+    }
+
     pub fn blocked(reason: impl Into<String>) -> Self {
-        Self { result: AttemptResult::Blocked, reason: Some(reason.into()) }
+        Self::because(AttemptResult::Blocked, reason)
     }
 }
 
@@ -208,45 +215,6 @@ pub struct LiveChange {
     pub path: String,
     /// Against the start of the run. Null once the path is back to how it began, like a removed temporary file.
     pub change: Option<ChangeKind>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-pub struct NetworkAttempt {
-    pub operation: NetworkOperation,
-    pub protocol: Protocol,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub host: Option<String>,
-    /// An IP address, a socket's path, or `@name` for an abstract socket.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub address: Option<String>,
-    /// 0 for a socket that has no ports.
-    pub port: u16,
-    #[serde(flatten)]
-    pub attempt: Attempt,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum NetworkOperation {
-    Lookup,
-    Connect,
-    Send,
-    Bind,
-    Listen,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum Protocol {
-    Tcp,
-    Udp,
-    Dns,
-    Unix,
-    Netlink,
-    Other,
 }
 
 /// A refused system call or, with `--trace all`, any call.

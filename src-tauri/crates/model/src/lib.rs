@@ -4,6 +4,7 @@
 //! removed. `ui/src/model.ts` is generated from them.
 
 mod event;
+mod network;
 mod problem;
 mod profile;
 mod project;
@@ -14,6 +15,7 @@ mod typescript;
 pub mod units;
 
 pub use event::*;
+pub use network::*;
 pub use problem::*;
 pub use profile::*;
 pub use project::*;

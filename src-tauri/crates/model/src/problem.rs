@@ -32,6 +32,15 @@ pub enum ProblemCode {
     DiskFull,
     WantsDisplay,
     WantsNetwork,
+    /// The project holds a credential, and the run can reach real hosts.
+    Credentials,
+    /// A package registry could not be learned.
+    Registry,
+    /// A profile's secret is not set, or is for a host that is not allowed.
+    Secret,
+    /// This system can't give the run a gateway.
+    NoGateway,
+    Preview,
     ThirtyTwoBit,
     /// A part of the project, or of the record, is missing.
     Incomplete,

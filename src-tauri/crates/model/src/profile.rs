@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Problem, Usage, units};
+use crate::{NetworkPolicy, Problem, Usage, units};
 
 /// A profile with every inherited value filled in.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub struct Profile {
     pub project: ProjectAccess,
     /// Whether the toolchains in the user's home are shared, read-only.
     pub toolchains: bool,
-    pub network: NetworkMode,
+    pub network: NetworkPolicy,
     pub limits: Limits,
     pub env: BTreeMap<String, String>,
     /// A sentence on the files that the code can see.
@@ -41,13 +41,6 @@ pub struct ProfileList {
 pub enum ProjectAccess {
     CopyOnWrite,
     ReadOnly,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum NetworkMode {
-    None,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

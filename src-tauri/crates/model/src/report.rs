@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Limit, Problem, Profile};
+use crate::{HostUse, Limit, Preview, Problem, Profile, RealHost};
 
 /// The `format` of a report, and the version of a stored run.
 pub const FORMAT: u32 = 1;
@@ -25,6 +25,8 @@ pub struct RunInfo {
     /// The home folder as the program sees it.
     pub home: String,
     pub trace_all: bool,
+    /// The hosts that it could really reach without asking.
+    pub real_hosts: Vec<RealHost>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +39,8 @@ pub struct Report {
     pub summary: String,
     pub usage: Usage,
     pub changes: Vec<Change>,
+    pub hosts: Vec<HostUse>,
+    pub previews: Vec<Preview>,
     pub counts: Counts,
     /// Calls by name: the refused ones or, with `--trace all`, every one.
     pub syscalls: BTreeMap<String, u64>,

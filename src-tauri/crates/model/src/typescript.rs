@@ -20,7 +20,8 @@ fn the_typescript_types_are_current() {
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
         Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
         LandlockLayer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
-        Finding, Severity, Update,
+        Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
+        Preview, HostUse, Outlook, RealHost,
     ];
     let update = "UPDATE_TYPES=1 cargo test -p belljar-model";
     let generated = format!("// Generated from the Rust types by `{update}`.\n\n{}", declarations.join("\n"));

@@ -1,0 +1,206 @@
+//! The gateway's record: what was asked of it, and what it did.
+
+use std::{
+    net::Ipv4Addr,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
+};
+
+use belljar_model::{Attempt, Detail, NetworkAttempt, NetworkOperation, Protocol, Sighting, Traffic};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+
+use crate::lock;
+
+/// How much of what the program sends is kept, for each exchange.
+pub const KEPT_BYTES: usize = 64 * 1024;
+/// Past this many `data` events, the rest of an exchange is gathered into one.
+const MOST_PIECES: u32 = 100;
+
+pub type Entry = (Sighting, Option<OwnedSemaphorePermit>);
+
+#[derive(Clone)]
+pub struct Log {
+    entries: mpsc::UnboundedSender<Entry>,
+    turns: Arc<Semaphore>,
+    busy: Arc<AtomicBool>,
+    exchanges: Arc<AtomicU64>,
+}
+
+impl Log {
+    const TURNS: usize = 64;
+
+    pub fn new() -> (Self, mpsc::UnboundedReceiver<Entry>) {
+        let (entries, receiver) = mpsc::unbounded_channel();
+        (
+            Self {
+                entries,
+                turns: Arc::new(Semaphore::new(Self::TURNS)),
+                busy: Arc::default(),
+                exchanges: Arc::default(),
+            },
+            receiver,
+        )
+    }
+
+    /// Waits while the record is behind, which slows the program.
+    pub async fn add(&self, pid: u32, detail: Detail) {
+        let turn = self.turn().await;
+        let _ = self.entries.send((Sighting { pid, detail }, turn));
+    }
+
+    async fn turn(&self) -> Option<OwnedSemaphorePermit> {
+        self.busy.store(true, Ordering::Relaxed);
+        self.turns.clone().acquire_owned().await.ok()
+    }
+
+    /// For the few entries that follow one that has waited its turn.
+    pub fn add_now(&self, pid: u32, detail: Detail) {
+        let _ = self.entries.send((Sighting { pid, detail }, None));
+    }
+
+    /// Whether anything was added since the last time, or is still waiting.
+    pub fn was_busy(&self) -> bool {
+        self.busy.swap(false, Ordering::Relaxed) || self.turns.available_permits() == 0
+    }
+}
+
+/// Who connected, and to where.
+#[derive(Debug, Clone)]
+pub struct Peer {
+    pub pid: u32,
+    /// The name that the address was made up for, or the address itself.
+    pub host: String,
+    /// Set when the program connected to an address that it never looked up.
+    pub address: Option<Ipv4Addr>,
+    pub port: u16,
+}
+
+impl Peer {
+    pub fn event(
+        &self,
+        operation: NetworkOperation,
+        protocol: Protocol,
+        attempt: Attempt,
+        traffic: Traffic,
+    ) -> Detail {
+        let address = self.address.map(|address| address.to_string());
+        let host = Some(self.host.clone()).filter(|host| Some(host) != address.as_ref());
+        Detail::Network(NetworkAttempt {
+            operation,
+            protocol,
+            host,
+            address,
+            port: self.port,
+            attempt,
+            traffic: Box::new(traffic),
+        })
+    }
+}
+
+/// One request and its answer, or one stream. It records its end when the last handle is dropped, so an
+/// exchange that is cut off is recorded like any other.
+#[derive(Clone)]
+pub struct Exchange(Arc<Mutex<State>>);
+
+struct State {
+    log: Log,
+    peer: Peer,
+    protocol: Protocol,
+    id: u64,
+    attempt: Attempt,
+    /// A request that is waiting for the start of its body.
+    head: Option<Traffic>,
+    unsaid: Vec<u8>,
+    pieces: u32,
+    kept: usize,
+    sent: u64,
+    received: u64,
+    answer: Traffic,
+}
+
+impl Exchange {
+    pub fn new(log: &Log, peer: &Peer, protocol: Protocol, attempt: Attempt, head: Option<Traffic>) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            log: log.clone(),
+            peer: peer.clone(),
+            protocol,
+            id: log.exchanges.fetch_add(1, Ordering::Relaxed) + 1,
+            attempt,
+            head,
+            unsaid: Vec::new(),
+            pieces: 0,
+            kept: 0,
+            sent: 0,
+            received: 0,
+            answer: Traffic::default(),
+        })))
+    }
+
+    /// Records the request with the body so far.
+    pub async fn announce(&self) {
+        let log = lock(&self.0).log.clone();
+        let turn = log.turn().await;
+        lock(&self.0).say(turn);
+    }
+
+    pub fn sent(&self, bytes: &[u8]) {
+        let mut state = lock(&self.0);
+        let kept = &bytes[..bytes.len().min(KEPT_BYTES - state.kept)];
+        state.sent += bytes.len() as u64;
+        state.kept += kept.len();
+        state.unsaid.extend(kept);
+        if state.head.is_none() && state.pieces < MOST_PIECES {
+            state.say(None);
+        }
+    }
+
+    pub fn received(&self, bytes: usize) {
+        lock(&self.0).received += bytes as u64;
+    }
+
+    pub fn answered(&self, status: u16, headers: Vec<(String, String)>) {
+        lock(&self.0).answer = Traffic { status: Some(status), headers: Some(headers), ..Traffic::default() };
+    }
+
+    pub fn set_result(&self, attempt: Attempt) {
+        lock(&self.0).attempt = attempt;
+    }
+}
+
+impl State {
+    fn say(&mut self, turn: Option<OwnedSemaphorePermit>) {
+        let body = (!self.unsaid.is_empty()).then(|| std::mem::take(&mut self.unsaid).into());
+        match self.head.take() {
+            Some(head) => self.add(NetworkOperation::Request, Traffic { body, ..head }, turn),
+            None if body.is_some() => {
+                self.pieces += 1;
+                self.add(NetworkOperation::Data, Traffic { body, ..Traffic::default() }, turn);
+            }
+            None => {}
+        }
+    }
+
+    fn add(&self, operation: NetworkOperation, traffic: Traffic, turn: Option<OwnedSemaphorePermit>) {
+        let detail = self.peer.event(
+            operation,
+            self.protocol,
+            self.attempt.clone(),
+            Traffic { exchange: Some(self.id), ..traffic },
+        );
+        let _ = self.log.entries.send((Sighting { pid: self.peer.pid, detail }, turn));
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.say(None);
+        let answer = std::mem::take(&mut self.answer);
+        self.add(
+            NetworkOperation::End,
+            Traffic { sent_bytes: Some(self.sent), received_bytes: Some(self.received), ..answer },
+            None,
+        );
+    }
+}

@@ -1,0 +1,177 @@
+//! The name server. It asks nobody: each name gets a made-up address, by which its connections are known.
+
+use std::{collections::HashMap, io, net::Ipv4Addr, sync::Mutex};
+
+use belljar_model::{
+    Attempt, AttemptResult, Detail, NetworkAttempt, NetworkMode, NetworkOperation, Protocol,
+};
+use hickory_proto::{
+    op::{Message, MessageType, ResponseCode},
+    rr::{RData, Record, RecordType},
+};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpStream, UdpSocket},
+    sync::watch,
+};
+
+use crate::{Gateway, lock};
+
+/// In 198.18.0.0/15, which is set aside for tests. The sandbox's own address comes just before.
+const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 2);
+/// Later names share one address, which no rule allows.
+const MOST_NAMES: usize = 20_000;
+
+#[derive(Default)]
+pub struct AddressBook(Mutex<Book>);
+
+#[derive(Default)]
+struct Book {
+    names: Vec<String>,
+    numbers: HashMap<String, usize>,
+    /// The last question that was recorded.
+    last: Option<(u32, String, RecordType)>,
+}
+
+impl AddressBook {
+    fn address(&self, name: &str) -> Ipv4Addr {
+        let book = &mut *lock(&self.0);
+        if !book.numbers.contains_key(name) && book.names.len() < MOST_NAMES {
+            book.numbers.insert(name.to_owned(), book.names.len());
+            book.names.push(name.to_owned());
+        }
+        Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + *book.numbers.get(name).unwrap_or(&MOST_NAMES) as u32)
+    }
+
+    pub fn name(&self, address: Ipv4Addr) -> Option<String> {
+        lock(&self.0).names.get(address.to_bits().checked_sub(FIRST_ADDRESS.to_bits())? as usize).cloned()
+    }
+
+    /// One look-up asks for IPv4 and IPv6 addresses separately. This is false for its second half.
+    fn is_news(&self, pid: u32, name: &str, kind: RecordType) -> bool {
+        let last = &mut lock(&self.0).last;
+        let is_news = last.take().is_none_or(|last| last.0 != pid || last.1 != name || last.2 == kind);
+        *last = is_news.then(|| (pid, name.to_owned(), kind));
+        is_news
+    }
+}
+
+pub async fn serve(
+    gateway: &Gateway,
+    socket: std::net::UdpSocket,
+    mut is_over: watch::Receiver<bool>,
+) -> io::Result<()> {
+    socket.set_nonblocking(true)?;
+    let waiter = UdpSocket::from_std(socket.try_clone()?)?;
+    let mut packet = [0; 4096];
+    loop {
+        let received = tokio::select! {
+            received = waiter.recv_from(&mut packet) => Some(received),
+            _ = is_over.wait_for(|over| *over) => None,
+        };
+        // After the end, only what is queued.
+        let (length, from) = match received.unwrap_or_else(|| socket.recv_from(&mut packet)) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
+            received => received?,
+        };
+        if let Some(reply) =
+            answer(gateway, (gateway.sender)(Protocol::Udp, from.port()), &packet[..length]).await
+        {
+            let _ = socket.send_to(&reply, from);
+        }
+    }
+}
+
+/// DNS over TCP: the same messages, each after its length.
+pub async fn serve_stream(gateway: &Gateway, pid: u32, mut stream: TcpStream) -> io::Result<()> {
+    loop {
+        let mut packet = vec![0; stream.read_u16().await?.into()];
+        stream.read_exact(&mut packet).await?;
+        let Some(reply) = answer(gateway, pid, &packet).await else { return Ok(()) };
+        stream.write_all(&[&(reply.len() as u16).to_be_bytes(), &reply[..]].concat()).await?;
+    }
+}
+
+/// None if this is not a DNS query. What was sent is recorded either way.
+async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
+    let query = Message::from_vec(packet).ok();
+    let Some(query) =
+        query.filter(|query| query.metadata.message_type == MessageType::Query && !query.queries.is_empty())
+    else {
+        let mut junk =
+            lookup(None, Attempt::blocked("This was sent to a name server's port, but is not a question."));
+        junk.operation = NetworkOperation::Send;
+        junk.traffic.body = Some(packet.to_vec().into());
+        gateway.log.add(pid, Detail::Network(junk)).await;
+        return None;
+    };
+
+    let mut reply = Message::response(query.metadata.id, query.metadata.op_code);
+    reply.metadata.recursion_desired = query.metadata.recursion_desired;
+    reply.metadata.recursion_available = true;
+    for question in &query.queries {
+        // The record keeps the case, since data can be spelled into a name.
+        let spelled = question.name().to_ascii().trim_end_matches('.').to_owned();
+        let name = spelled.to_lowercase();
+        let attempt = match gateway.rules.mode() {
+            _ if gateway.rules.knows_name(&name) => Attempt::because(
+                AttemptResult::Allowed,
+                "The gateway finds the real address when it connects.",
+            ),
+            NetworkMode::None => {
+                Attempt::blocked("This run can't reach that host, so its name is not found.")
+            }
+            NetworkMode::Fake | NetworkMode::Ask => Attempt::because(
+                AttemptResult::Faked,
+                "It got a made-up address. The look-up never left this machine.",
+            ),
+        };
+        if attempt.result == AttemptResult::Blocked {
+            reply.metadata.response_code = ResponseCode::NXDomain;
+        } else if question.query_type() == RecordType::A {
+            let address = RData::A(gateway.book.address(&name).into());
+            reply.answers.push(Record::from_rdata(question.name().clone(), 3600, address));
+        }
+        if gateway.book.is_news(pid, &spelled, question.query_type()) {
+            gateway.log.add(pid, Detail::Network(lookup(Some(spelled), attempt))).await;
+        }
+    }
+    reply.queries = query.queries;
+    reply.to_vec().ok()
+}
+
+fn lookup(host: Option<String>, attempt: Attempt) -> NetworkAttempt {
+    let address = host.is_none().then(|| "name server".to_owned());
+    NetworkAttempt {
+        operation: NetworkOperation::Lookup,
+        protocol: Protocol::Dns,
+        host,
+        address,
+        port: 53,
+        attempt,
+        traffic: Box::default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_leads_back_to_its_name_until_the_book_is_full() {
+        let book = AddressBook::default();
+        let addresses: Vec<Ipv4Addr> = (0..=MOST_NAMES).map(|n| book.address(&format!("{n}.test"))).collect();
+        assert_eq!(book.address("7.test"), addresses[7]);
+        assert_eq!(book.name(addresses[7]).unwrap(), "7.test");
+        assert_eq!(book.name(addresses[MOST_NAMES]), None);
+        assert_eq!(book.name(Ipv4Addr::new(192, 0, 2, 1)), None);
+    }
+
+    #[test]
+    fn the_two_halves_of_a_lookup_are_one_event_and_a_repeat_is_another() {
+        let book = AddressBook::default();
+        let kinds =
+            [RecordType::A, RecordType::AAAA, RecordType::A, RecordType::AAAA, RecordType::A, RecordType::A];
+        assert_eq!(kinds.map(|kind| book.is_news(2, "a.test", kind)), [true, false, true, false, true, true]);
+    }
+}

@@ -1,0 +1,182 @@
+//! Shows a web server inside the sandbox in the user's own browser.
+//!
+//! The page runs outside the sandbox. A random name gives it an origin of its own that other sites can't guess,
+//! and a content security policy keeps it from loading from, or sending to, anywhere else.
+
+use std::{convert::Infallible, io, net::Ipv4Addr, sync::Arc};
+
+use belljar_model::Preview;
+use http_body_util::BodyExt;
+use hyper::{
+    HeaderMap, Request, Response, StatusCode,
+    body::Incoming,
+    header::{self, HeaderValue},
+    server::conn::http1,
+    service::service_fn,
+};
+use hyper_util::rt::TokioIo;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    task::JoinSet,
+};
+
+use crate::{
+    http::{Body, headers, whole},
+    random_hex,
+};
+
+const WARNING: &str = "This page runs in your own browser, outside the sandbox. It can't load from other sites, but it can still \
+                       send you to one, and read whatever you type or paste into it.";
+const POLICY: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; connect-src 'self'; form-action 'self'; \
+                      frame-src 'self'; frame-ancestors 'self'; base-uri 'self'; object-src 'none'; webrtc 'block'; \
+                      sandbox allow-scripts allow-forms allow-same-origin";
+const MOST_CONNECTIONS: usize = 64;
+
+/// Connects to a port inside the sandbox. It may block.
+type Connect = dyn Fn() -> io::Result<std::net::TcpStream> + Send + Sync;
+
+pub struct Forward {
+    pub preview: Preview,
+    listener: TcpListener,
+    site: Arc<Site>,
+}
+
+struct Site {
+    /// What the browser must ask for.
+    authority: String,
+    /// What the server inside takes itself to be.
+    inner: String,
+    connect: Box<Connect>,
+}
+
+impl Forward {
+    pub async fn open(port: u16, connect: Box<Connect>) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let authority = format!("{}.localhost:{}", random_hex(12)?, listener.local_addr()?.port());
+        let preview = Preview { port, url: format!("http://{authority}/"), warning: WARNING.to_owned() };
+        Ok(Self {
+            preview,
+            listener,
+            site: Arc::new(Site { authority, inner: format!("localhost:{port}"), connect }),
+        })
+    }
+
+    /// Serves until it is dropped.
+    pub async fn serve(self) {
+        let mut connections = JoinSet::new();
+        while let Ok((browser, _)) = self.listener.accept().await {
+            while connections.try_join_next().is_some() {}
+            if connections.len() < MOST_CONNECTIONS {
+                let site = self.site.clone();
+                let service = service_fn(move |request| site.clone().answer(request));
+                connections.spawn(
+                    http1::Builder::new().serve_connection(TokioIo::new(browser), service).with_upgrades(),
+                );
+            }
+        }
+    }
+}
+
+impl Site {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>, Infallible> {
+        let plain = |status: StatusCode, text: String| {
+            let mut response = Response::new(whole(text));
+            *response.status_mut() = status;
+            response
+        };
+        let mut response = if headers::value(request.headers(), &header::HOST) != self.authority {
+            plain(StatusCode::FORBIDDEN, "Use the whole address that Belljar gave.\n".to_owned())
+        } else {
+            let failed = |error| {
+                plain(
+                    StatusCode::BAD_GATEWAY,
+                    format!("The program did not answer at {}: {error}.\n", self.inner),
+                )
+            };
+            self.clone().ask_program(request).await.unwrap_or_else(failed)
+        };
+        self.restrict(response.headers_mut());
+        Ok(response)
+    }
+
+    async fn ask_program(
+        self: Arc<Self>,
+        mut request: Request<Incoming>,
+    ) -> Result<Response<Body>, Box<dyn std::error::Error + Send + Sync>> {
+        let site = self.clone();
+        let stream = tokio::task::spawn_blocking(move || (site.connect)()).await??;
+        stream.set_nonblocking(true)?;
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(TcpStream::from_std(stream)?)).await?;
+        tokio::spawn(connection.with_upgrades());
+
+        let browser = headers::wants_websocket(request.headers()).then(|| hyper::upgrade::on(&mut request));
+        let sent = request.headers_mut();
+        headers::for_next_hop(sent, browser.is_some());
+        // Development servers turn away names that they don't know.
+        sent.insert(header::HOST, self.inner.parse()?);
+        if headers::value(sent, &header::ORIGIN) == format!("http://{}", self.authority) {
+            sent.insert(header::ORIGIN, format!("http://{}", self.inner).parse()?);
+        }
+        let mut response = sender.send_request(request).await?;
+        let switching = response.status() == StatusCode::SWITCHING_PROTOCOLS;
+        headers::for_next_hop(response.headers_mut(), switching);
+        if let Some(browser) = browser.filter(|_| switching) {
+            let program = hyper::upgrade::on(&mut response);
+            tokio::spawn(async {
+                if let Ok((browser, program)) = tokio::try_join!(browser, program) {
+                    let _ =
+                        tokio::io::copy_bidirectional(&mut TokioIo::new(browser), &mut TokioIo::new(program))
+                            .await;
+                }
+            });
+        }
+        Ok(response.map(BodyExt::boxed_unsync))
+    }
+
+    /// Many headers can make a browser contact another site, so only those known not to are kept.
+    fn restrict(&self, headers: &mut HeaderMap) {
+        const HARMLESS: [&str; 14] = [
+            "accept-ranges",
+            "connection",
+            "content-encoding",
+            "content-language",
+            "content-length",
+            "content-range",
+            "content-type",
+            "etag",
+            "last-modified",
+            "sec-websocket-accept",
+            "sec-websocket-protocol",
+            "set-cookie",
+            "upgrade",
+            "vary",
+        ];
+        let here = format!("http://{}", self.authority);
+        let location = headers.get(header::LOCATION).and_then(|location| {
+            let location = location.to_str().ok()?.replacen(&format!("http://{}", self.inner), &here, 1);
+            let resolved = url::Url::parse(&here).ok()?.join(&location).ok()?;
+            (resolved.origin().ascii_serialization() == here).then(|| HeaderValue::try_from(location).ok())?
+        });
+        // A cookie with a domain could reach the user's other local sites.
+        let is_shared_cookie = |name: &str, value: &HeaderValue| {
+            name == "set-cookie"
+                && String::from_utf8_lossy(value.as_bytes()).to_lowercase().contains("domain")
+        };
+        let kept = headers.iter().filter(|(name, value)| {
+            HARMLESS.contains(&name.as_str()) && !is_shared_cookie(name.as_str(), value)
+        });
+        *headers = kept
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .chain(location.map(|value| (header::LOCATION, value)))
+            .collect();
+        for (name, value) in [
+            ("content-security-policy", POLICY),
+            ("referrer-policy", "no-referrer"),
+            ("x-dns-prefetch-control", "off"),
+            ("cache-control", "no-store"),
+        ] {
+            headers.insert(name, HeaderValue::from_static(value));
+        }
+    }
+}

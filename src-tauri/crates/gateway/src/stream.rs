@@ -1,0 +1,50 @@
+//! Moves the bytes of a stream that is not HTTP.
+
+use std::io;
+
+use bytes::Bytes;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use crate::{log::Exchange, secret::Scrubber, sniff::Duplex};
+
+const PIECE: usize = 16 * 1024;
+
+/// Reads until the client leaves, and never answers.
+pub async fn absorb(mut client: impl AsyncRead + Unpin, mut heard: impl FnMut(&[u8])) {
+    let mut piece = vec![0; PIECE];
+    while let Ok(length @ 1..) = client.read(&mut piece).await {
+        heard(&piece[..length]);
+    }
+}
+
+/// Carries bytes both ways until both sides have finished, or one breaks off.
+pub async fn relay(
+    client: impl Duplex,
+    server: impl Duplex,
+    mut heard: impl FnMut(&[u8]),
+    exchange: &Exchange,
+    mut scrubber: Scrubber,
+) {
+    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
+        (tokio::io::split(client), tokio::io::split(server));
+    let outward = async {
+        let mut piece = vec![0; PIECE];
+        while let length @ 1.. = from_client.read(&mut piece).await? {
+            heard(&piece[..length]);
+            to_server.write_all(&piece[..length]).await?;
+            to_server.flush().await?;
+        }
+        to_server.shutdown().await
+    };
+    let inward = async {
+        let mut piece = vec![0; PIECE];
+        while let length @ 1.. = from_server.read(&mut piece).await? {
+            exchange.received(length);
+            to_client.write_all(&scrubber.pass(Bytes::copy_from_slice(&piece[..length]))).await?;
+            to_client.flush().await?;
+        }
+        to_client.write_all(&scrubber.finish()).await?;
+        to_client.shutdown().await
+    };
+    let _: io::Result<_> = tokio::try_join!(outward, inward);
+}

@@ -1,0 +1,195 @@
+//! Opens a connection to a real host: one look-up, a check of the address, the user's proxy, verified TLS.
+
+use std::{
+    collections::HashMap,
+    fmt,
+    net::SocketAddr,
+    sync::{Arc, LazyLock, Mutex},
+    time::Duration,
+};
+
+use belljar_model::{Attempt, AttemptResult, is_loopback_name};
+use bytes::Bytes;
+use http_body_util::Empty;
+use hyper::{Request, Uri, header};
+use hyper_util::{
+    client::proxy::matcher::{Intercept, Matcher},
+    rt::TokioIo,
+};
+use rustls::{ClientConfig, RootCertStore, pki_types::ServerName};
+use tokio::{net::TcpStream, sync::OnceCell, time::timeout};
+use tokio_rustls::TlsConnector;
+
+use super::PRIVATE;
+use crate::{Rules, lock, rules::is_public, sniff::Duplex};
+
+const CONNECT_TIME: Duration = Duration::from_secs(30);
+const TIME_PER_ADDRESS: Duration = Duration::from_secs(5);
+
+/// The system's trust store, or the one that `SSL_CERT_FILE` or `SSL_CERT_DIR` names.
+static TRUST: LazyLock<ClientConfig> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    let versions = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        .with_safe_default_protocol_versions();
+    versions.expect("ring supports the default versions").with_root_certificates(roots).with_no_client_auth()
+});
+
+/// Why there is no connection, as the result to record.
+#[derive(Debug, Clone)]
+pub struct Refusal(pub Attempt);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.0.reason.as_deref().unwrap_or_default())
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+pub fn unreachable(cause: impl fmt::Display) -> Refusal {
+    Refusal(Attempt::because(AttemptResult::Missing, format!("The real host could not be reached: {cause}.")))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Http,
+    /// For an upgrade, which HTTP/2 doesn't have.
+    Http1,
+    Stream,
+}
+
+pub struct Dialled {
+    pub stream: Box<dyn Duplex>,
+    pub http2: bool,
+    /// This is the proxy itself, which takes requests with whole URLs.
+    pub is_proxy: bool,
+}
+
+type Addresses = Arc<OnceCell<Vec<SocketAddr>>>;
+
+pub struct Dialler {
+    pub rules: Arc<Rules>,
+    proxies: Matcher,
+    resolved: Mutex<HashMap<(String, u16), Addresses>>,
+}
+
+impl Dialler {
+    pub fn new(rules: Arc<Rules>) -> Self {
+        Self { rules, proxies: Matcher::from_env(), resolved: Mutex::default() }
+    }
+
+    pub fn proxy(&self, host: &str, port: u16, tls: bool) -> Option<Intercept> {
+        let uri = Uri::try_from(format!("{}://{host}:{port}/", if tls { "https" } else { "http" })).ok()?;
+        self.proxies.intercept(&uri).filter(|_| !is_loopback_name(host))
+    }
+
+    /// A name is resolved once a run, so that it can't be one address when checked and another when used.
+    pub async fn addresses(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, Refusal> {
+        const MOST_KEPT: usize = 10_000;
+        let known = {
+            let mut resolved = lock(&self.resolved);
+            if resolved.len() == MOST_KEPT {
+                resolved.clear();
+            }
+            resolved.entry((host.to_owned(), port)).or_default().clone()
+        };
+        let resolve = || async { tokio::net::lookup_host((host, port)).await.map(Iterator::collect) };
+        let mut addresses =
+            known.get_or_try_init(resolve).await.map_err(|_| unreachable("its name was not found"))?.clone();
+        if !self.rules.may_be_private(host, port) {
+            addresses.retain(|address| is_public(address.ip()));
+        }
+        if addresses.is_empty() { Err(Refusal(Attempt::blocked(PRIVATE))) } else { Ok(addresses) }
+    }
+
+    pub async fn dial(&self, host: &str, port: u16, tls: bool, purpose: Purpose) -> Result<Dialled, Refusal> {
+        let dial = async {
+            // The proxy may look up only a name that the user wrote. For others it gets the checked address.
+            let by_name = self.rules.may_be_private(host, port);
+            let stream: Box<dyn Duplex> = match self.proxy(host, port, tls || purpose == Purpose::Stream) {
+                None => Box::new(connect(&self.addresses(host, port).await?).await?),
+                Some(proxy) if by_name && !tls && purpose == Purpose::Http => {
+                    return Ok(Dialled { stream: reach(&proxy).await?, http2: false, is_proxy: true });
+                }
+                Some(proxy) if by_name => tunnel(&proxy, format!("{host}:{port}")).await?,
+                Some(proxy) => tunnel(&proxy, self.addresses(host, port).await?[0].to_string()).await?,
+            };
+            if tls {
+                secure(stream, host, purpose).await
+            } else {
+                Ok(Dialled { stream, http2: false, is_proxy: false })
+            }
+        };
+        timeout(CONNECT_TIME, dial).await.map_err(|_| unreachable("it took too long"))?
+    }
+}
+
+async fn connect(addresses: &[SocketAddr]) -> Result<TcpStream, Refusal> {
+    let mut cause = "it has no address".to_owned();
+    for (index, address) in addresses.iter().enumerate() {
+        let patience = if index + 1 == addresses.len() { CONNECT_TIME } else { TIME_PER_ADDRESS };
+        match timeout(patience, TcpStream::connect(address)).await {
+            Ok(Ok(stream)) => return stream.set_nodelay(true).map(|()| stream).map_err(unreachable),
+            Ok(Err(error)) => cause = belljar_model::text::cause(&error),
+            Err(_) => cause = "it took too long".to_owned(),
+        }
+    }
+    Err(unreachable(cause))
+}
+
+async fn secure(stream: Box<dyn Duplex>, host: &str, purpose: Purpose) -> Result<Dialled, Refusal> {
+    let mut config = TRUST.clone();
+    config.alpn_protocols = match purpose {
+        Purpose::Http => vec![b"h2".to_vec(), b"http/1.1".to_vec()],
+        Purpose::Http1 => vec![b"http/1.1".to_vec()],
+        Purpose::Stream => Vec::new(),
+    };
+    let name = ServerName::try_from(host.to_owned()).map_err(unreachable)?;
+    match TlsConnector::from(Arc::new(config)).connect(name, stream).await {
+        Ok(stream) => Ok(Dialled {
+            http2: stream.get_ref().1.alpn_protocol() == Some(b"h2"),
+            stream: Box::new(stream),
+            is_proxy: false,
+        }),
+        Err(error) => Err(Refusal(Attempt::blocked(format!(
+            "The real host's TLS could not be verified ({error}), so nothing was sent."
+        )))),
+    }
+}
+
+async fn reach(proxy: &Intercept) -> Result<Box<dyn Duplex>, Refusal> {
+    let uri = proxy.uri();
+    let tls = match uri.scheme_str() {
+        Some("http") => false,
+        Some("https") => true,
+        _ => return Err(unreachable("your proxy is a SOCKS proxy, and the gateway can use only HTTP ones")),
+    };
+    let (host, port) = (
+        uri.host().unwrap_or_default().trim_matches(['[', ']']),
+        uri.port_u16().unwrap_or(if tls { 443 } else { 80 }),
+    );
+    let stream = TcpStream::connect((host, port))
+        .await
+        .map_err(|error| unreachable(format!("your proxy did not answer ({error})")))?;
+    if tls { Ok(secure(Box::new(stream), host, Purpose::Http1).await?.stream) } else { Ok(Box::new(stream)) }
+}
+
+async fn tunnel(proxy: &Intercept, target: String) -> Result<Box<dyn Duplex>, Refusal> {
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(reach(proxy).await?))
+        .await
+        .map_err(unreachable)?;
+    tokio::spawn(connection.with_upgrades());
+    let mut request = Request::connect(&target)
+        .header(header::HOST, &target)
+        .body(Empty::<Bytes>::new())
+        .map_err(unreachable)?;
+    request
+        .headers_mut()
+        .extend(proxy.basic_auth().map(|value| (header::PROXY_AUTHORIZATION, value.clone())));
+    let response = sender.send_request(request).await.map_err(unreachable)?;
+    if !response.status().is_success() {
+        return Err(unreachable(format!("your proxy answered {}", response.status())));
+    }
+    Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(unreachable)?)))
+}

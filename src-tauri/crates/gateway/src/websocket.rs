@@ -1,0 +1,132 @@
+//! Reads what a WebSocket client sends, as it passes. Nothing is held back, so a message can be any size.
+
+use std::io::Cursor;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tungstenite::protocol::frame::{
+    FrameHeader,
+    coding::{Control, OpCode},
+};
+
+use crate::{log::Exchange, sniff::Duplex};
+
+/// The longest payload that a ping or a close may have.
+const LONGEST_CONTROL: usize = 125;
+
+#[derive(Default)]
+pub struct Frames {
+    /// The start of a header that is not whole yet.
+    partial: Vec<u8>,
+    /// The frame under way, how much of it has passed, and its length.
+    frame: Option<(FrameHeader, u64, u64)>,
+    control: Vec<u8>,
+    broken: bool,
+    /// What a server owes the client: pongs, and the answer to a close.
+    replies: Vec<u8>,
+    closed: bool,
+}
+
+impl Frames {
+    /// Gives `heard` the unmasked payloads. Once the framing makes no sense, it gets the bytes as they are.
+    pub fn read(&mut self, mut bytes: &[u8], mut heard: impl FnMut(&[u8])) {
+        self.replies.clear();
+        while !self.broken {
+            let Some((header, passed, length)) = &mut self.frame else {
+                let Some((byte, rest)) = bytes.split_first() else { return };
+                self.partial.push(*byte);
+                bytes = rest;
+                match FrameHeader::parse(&mut Cursor::new(&self.partial)) {
+                    Ok(Some((header, length))) => {
+                        (self.frame, self.partial) = (Some((header, 0, length)), Vec::new())
+                    }
+                    Ok(None) => {}
+                    Err(_) => self.broken = true,
+                }
+                continue;
+            };
+            let (piece, rest) = bytes.split_at((*length - *passed).min(bytes.len() as u64) as usize);
+            let mask = header.mask.unwrap_or_default().into_iter().cycle().skip((*passed % 4) as usize);
+            let payload: Vec<u8> = piece.iter().zip(mask).map(|(byte, key)| byte ^ key).collect();
+            (*passed, bytes) = (*passed + piece.len() as u64, rest);
+            // A close begins with a number, which is not part of what the program has to say.
+            if header.opcode != OpCode::Control(Control::Close) || *length > 2 {
+                heard(&payload);
+            }
+            self.control.extend(payload.iter().take(LONGEST_CONTROL - self.control.len()));
+            if passed < length {
+                return;
+            }
+            let (opcode, control) = (header.opcode, std::mem::take(&mut self.control));
+            self.frame = None;
+            self.reply(opcode, &control);
+        }
+        heard(&[&std::mem::take(&mut self.partial), bytes].concat());
+    }
+
+    fn reply(&mut self, to: OpCode, payload: &[u8]) {
+        let opcode = match to {
+            OpCode::Control(Control::Ping) => Control::Pong,
+            OpCode::Control(Control::Close) => Control::Close,
+            _ => return,
+        };
+        self.closed |= opcode == Control::Close;
+        let _ = FrameHeader { opcode: OpCode::Control(opcode), ..FrameHeader::default() }
+            .format(payload.len() as u64, &mut self.replies);
+        self.replies.extend(payload);
+    }
+}
+
+/// A server that listens, keeps the connection alive, and has nothing to say.
+pub async fn fake(mut client: impl Duplex, exchange: Exchange) {
+    let mut frames = Frames::default();
+    let mut piece = vec![0; 16 * 1024];
+    while !frames.closed
+        && let Ok(length @ 1..) = client.read(&mut piece).await
+    {
+        frames.read(&piece[..length], |payload| exchange.sent(payload));
+        let _ = client.write_all(&frames.replies).await;
+        let _ = client.flush().await;
+    }
+    let _ = client.shutdown().await;
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn frame(opcode: u8, payload: &[u8]) -> Vec<u8> {
+        let (mut bytes, mask) = (Vec::new(), [1, 2, 3, 4]);
+        let header = FrameHeader { opcode: opcode.into(), mask: Some(mask), ..FrameHeader::default() };
+        header.format(payload.len() as u64, &mut bytes).unwrap();
+        bytes.extend(payload.iter().zip(mask.iter().cycle()).map(|(byte, key)| byte ^ key));
+        bytes
+    }
+
+    #[test]
+    fn a_ping_is_answered_and_a_close_ends_it() {
+        let mut frames = Frames::default();
+        frames.read(&[frame(9, b"hi"), frame(8, b"")].concat(), |_| ());
+        assert_eq!((&frames.replies[..], frames.closed), (&b"\x8a\x02hi\x88\x00"[..], true));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn messages_are_read_whole_however_they_are_cut(messages in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..300), 0..4), piece in 1..50usize) {
+            let wire: Vec<u8> = messages.iter().flat_map(|message| frame(2, message)).collect();
+            let (mut frames, mut heard) = (Frames::default(), Vec::<u8>::new());
+            wire.chunks(piece).for_each(|piece| frames.read(piece, |payload| heard.extend(payload)));
+            prop_assert_eq!(heard, messages.concat());
+        }
+
+        #[test]
+        fn noise_yields_no_more_than_was_sent(noise in prop::collection::vec(any::<u8>(), 0..200)) {
+            let mut heard = 0;
+            Frames::default().read(&noise, |payload| heard += payload.len());
+            prop_assert!(heard <= noise.len());
+        }
+    }
+}

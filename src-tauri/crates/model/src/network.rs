@@ -1,0 +1,330 @@
+//! What a run may reach, and what the gateway saw of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, AttemptResult, Chunk, Problem};
+
+/// What happens to a host that no rule allows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum NetworkMode {
+    /// It can't be found or reached.
+    #[default]
+    None,
+    /// The gateway answers in its place.
+    Fake,
+    /// The user is asked.
+    Ask,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct NetworkPolicy {
+    pub mode: NetworkMode,
+    /// Whether packages may be downloaded from the user's own registries.
+    pub registries: bool,
+    pub allow: Vec<AllowRule>,
+    pub secrets: Vec<SecretRule>,
+}
+
+impl NetworkPolicy {
+    /// Whether anything can leave the machine.
+    pub fn has_real_hosts(&self) -> bool {
+        self.mode == NetworkMode::Ask || self.registries || !self.allow.is_empty()
+    }
+
+    pub fn needs_gateway(&self) -> bool {
+        self.mode != NetworkMode::None || self.has_real_hosts()
+    }
+
+    /// A sentence or two on what the code can reach.
+    pub fn describe(&self) -> String {
+        let hosts: Vec<String> = self.allow.iter().map(AllowRule::place).collect();
+        let downloads = self.registries.then(|| "downloads from your package registries".to_owned());
+        let real: Vec<String> = downloads.into_iter().chain(hosts).collect();
+        match (self.mode, real.join(", ").as_str()) {
+            (NetworkMode::None, "") => "No network. Attempts are shown, with the host names.".to_owned(),
+            (NetworkMode::Fake, "") => "A fake internet. Nothing leaves this machine.".to_owned(),
+            (NetworkMode::Ask, "") => "Real hosts, each only after you allow it.".to_owned(),
+            (NetworkMode::None, real) => format!("Only {real}."),
+            (NetworkMode::Fake, real) => format!("For real: {real}. The rest is fake."),
+            (NetworkMode::Ask, real) => format!("For real: {real}. Other hosts only after you allow each."),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct AllowRule {
+    /// A name in lower case, an IPv4 address, `*.name` for every name under one, or `*` for all.
+    pub host: String,
+    /// Null for any port.
+    pub port: Option<u16>,
+    /// Empty for any method, and for traffic that is not HTTP.
+    pub methods: Vec<String>,
+    /// Globs. Empty for any path.
+    pub paths: Vec<String>,
+}
+
+impl AllowRule {
+    /// Reads `HOST[:PORT]`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let fault = |why: &str| format!("`{text}` {why}");
+        let lower = text.trim().to_lowercase();
+        if lower.contains('/') {
+            return Err(fault("is a URL. Give only its host, such as example.test or example.test:443"));
+        }
+        if lower.matches(':').count() > 1 {
+            return Err(fault("is an IPv6 address, and the sandbox has only IPv4. Give the host's name"));
+        }
+        let (host, port) = lower.split_once(':').map_or((&*lower, None), |(host, port)| (host, Some(port)));
+        let port = port.map(|port| port.parse::<u16>().ok().filter(|port| *port > 0));
+        let port = port
+            .map(|port| port.ok_or_else(|| fault("has no port from 1 to 65535 after its colon")))
+            .transpose()?;
+        let host = host.strip_suffix('.').unwrap_or(host);
+        if host != "*" && !is_host_name(host.strip_prefix("*.").unwrap_or(host)) {
+            return Err(fault(
+                "is not a host such as example.test or *.example.test. Write other scripts as xn--",
+            ));
+        }
+        if is_loopback_name(host) && port.is_none() {
+            return Err(fault(
+                "is the sandbox's own loopback. To reach one port of your machine's, give that port",
+            ));
+        }
+        Ok(Self { host: host.to_owned(), port, ..Self::default() })
+    }
+
+    /// `HOST[:PORT]`.
+    pub fn place(&self) -> String {
+        self.port.map_or_else(|| self.host.clone(), |port| format!("{}:{port}", self.host))
+    }
+}
+
+/// Whether this is a plain name or IPv4 address, with nothing in it that another parser could read differently.
+pub fn is_host_name(host: &str) -> bool {
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+    };
+    // The C library reads `0x7f.1` and `2130706433` as addresses.
+    let last = host.rsplit('.').next().unwrap_or_default();
+    let numeric = last.starts_with("0x") || last.bytes().all(|c| c.is_ascii_digit());
+    host.len() <= 253
+        && host.split('.').all(is_label)
+        && (!numeric || host.parse::<std::net::Ipv4Addr>().is_ok())
+}
+
+/// The two ways to write the loopback address that programs use.
+pub fn is_loopback_name(host: &str) -> bool {
+    host == "localhost" || host == "127.0.0.1"
+}
+
+/// A token that the gateway adds to some requests. The token itself is never part of a profile.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SecretRule {
+    /// The variable that holds it in the user's environment, and a placeholder in the program's.
+    pub env: String,
+    pub requests: AllowRule,
+    pub header: String,
+    /// The header's value, with `{token}` in it.
+    pub value: String,
+    /// Set for HTTP basic authentication, where the token is this user's password.
+    pub user: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct NetworkAttempt {
+    pub operation: NetworkOperation,
+    pub protocol: Protocol,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// An IP address, a socket's path, or `@name` for an abstract socket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// 0 for a socket that has no ports.
+    pub port: u16,
+    #[serde(flatten)]
+    pub attempt: Attempt,
+    #[serde(flatten)]
+    pub traffic: Box<Traffic>,
+}
+
+/// What the gateway adds to a `request`, `data` or `end` event.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(default)]
+pub struct Traffic {
+    /// Shared by the events of one request and its answer, or of one stream that is not HTTP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exchange: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// Such as `HTTP/2.0`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The request's as the program sent them or, on `end`, the answer's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers: Option<Vec<(String, String)>>,
+    /// What the program sent. An exchange keeps its first 64 KiB, over its `request` and `data` events.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Chunk>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// On `end`: all of the body or stream in each direction, kept or not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received_bytes: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum NetworkOperation {
+    Lookup,
+    Connect,
+    Send,
+    Bind,
+    Listen,
+    /// A TLS handshake that failed, as with a client that pins its certificate. `host` is the name it asked for.
+    Handshake,
+    /// An HTTP request, with as much of its body as came promptly.
+    Request,
+    /// More that the program sent: the rest of a body, a WebSocket message, or a stream that is not HTTP.
+    Data,
+    /// An exchange is over. Its `result` is the final word.
+    End,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    Tcp,
+    Udp,
+    Dns,
+    Tls,
+    Http,
+    Https,
+    Websocket,
+    Unix,
+    Netlink,
+    Other,
+}
+
+/// A host that the program is waiting for, until the user answers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Question {
+    pub question: u64,
+    pub host: String,
+    pub port: u16,
+    /// Such as "curl, started by install.sh, wants example.test:443".
+    pub text: String,
+    /// Allowing it lets through only requests that look like package downloads.
+    pub downloads_only: bool,
+    /// With no answer by then, it is denied.
+    pub timeout_ms: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Allow,
+    Deny,
+    Fake,
+}
+
+/// How a question was settled. It holds for that host and port for the rest of the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Answer {
+    pub question: u64,
+    pub choice: Choice,
+    /// False when nobody answered.
+    pub by_user: bool,
+}
+
+/// A port inside that the user had forwarded to their own browser.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Preview {
+    pub port: u16,
+    pub url: String,
+    pub warning: String,
+}
+
+/// One host, port and result, summed over a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct HostUse {
+    pub host: String,
+    pub port: u16,
+    pub result: AttemptResult,
+    pub requests: u64,
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
+}
+
+/// What the user should know of a run's network before it starts.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Outlook {
+    pub hosts: Vec<RealHost>,
+    /// Credentials in the project, and registries that could not be learned.
+    pub notices: Vec<Problem>,
+}
+
+/// A host that a run can really reach without asking.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RealHost {
+    /// `HOST[:PORT]`.
+    pub host: String,
+    /// Such as "npm downloads".
+    pub purpose: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_read_however_it_is_typed() {
+        let place = |text: &str| AllowRule::parse(text).unwrap().place();
+        assert_eq!(
+            [" Example.TEST. ", "*.a.test:8443", "192.0.2.1"].map(place),
+            ["example.test", "*.a.test:8443", "192.0.2.1"]
+        );
+    }
+
+    #[test]
+    fn what_is_not_plainly_a_host_is_refused() {
+        let texts = [
+            "",
+            "https://a.test",
+            "a.test:0",
+            "a.test:x",
+            "a b",
+            "*a.test",
+            "a.*",
+            "[::1]:80",
+            "localhost",
+            "0x7f.1",
+            "2130706433",
+            "é.test",
+            "u@a.test",
+        ];
+        for text in texts {
+            assert!(AllowRule::parse(text).is_err(), "{text}");
+        }
+    }
+}
