@@ -55,10 +55,8 @@ fn arguments_arrive_exactly() {
 #[test]
 fn the_program_starts_with_no_signal_blocked_or_ignored() {
     let s = Scratch::new();
-    let run = s.command(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]).run().succeeds();
-    // Signals 32 and 33 are the C library's own, and its posix_spawn leaves them ignored.
-    let mask = |line: &str| u64::from_str_radix(&line[8..], 16).unwrap() & !(0b11 << 31);
-    assert_eq!(run.out().lines().map(mask).collect::<Vec<_>>(), [0, 0], "{run}");
+    let run = s.command(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]).run();
+    run.prints("SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
 }
 
 #[test]

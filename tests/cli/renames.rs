@@ -107,7 +107,9 @@ fn two_folders_can_be_exchanged() {
     in_both_modes(|s| {
         s.write("a/f", "1");
         s.write("b/g", "2");
-        let code = "import ctypes, os; print(ctypes.CDLL(None).renameat2(-100, b'a', -100, b'b', 2), os.listdir('a'))";
+        let code = "
+import ctypes, os
+print(ctypes.CDLL(None).renameat2(-100, b'a', -100, b'b', 2), os.listdir('a'))";
         s.python(code).same_as_unconfined().prints("0 ['g']\n");
     });
 }
