@@ -84,7 +84,7 @@ def test_a_drop_does_not_replace_a_live_run(waiting, project):
 
 FLOODS = {
     "output": "import time\nwhile True: print('flood ' * 600); time.sleep(0.001)",
-    "files": "import itertools, os\nprint('flood')\nfor n in itertools.count(): os.system(':') if n % 500 == 0 else 0; open(f'{n % 30000}', 'w')",
+    "files": "import itertools\nprint('flood')\nfor n in itertools.count(): open(f'{n % 30000}', 'w')",
     "calls": "import os\nprint('flood')\nwhile True: os.getppid()",
 }
 

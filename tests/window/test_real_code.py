@@ -1,5 +1,6 @@
 """Other people's code gives the same results in the window as outside it."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -22,7 +23,8 @@ def test_real_code_gives_the_same_result_as_outside(launch, tmp_path, name):
     line, result = CASES[name]
     home = REAL / "home"
     control = shutil.copytree(REAL / name, tmp_path / name, symlinks=True)
-    environment = {"HOME": home, "PATH": f"{home}/.cargo/bin:/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+    path = [home / ".cargo/bin", *home.glob(".nvm/versions/node/*/bin"), os.environ["PATH"]]
+    environment = {"HOME": home, "PATH": ":".join(map(str, path)), "LANG": "C.UTF-8"}
     outside = subprocess.run(line, shell=True, cwd=control, env=environment, capture_output=True, text=True)
     expected = re.findall(result, outside.stdout + outside.stderr)
     assert outside.returncode == 0 and expected, outside

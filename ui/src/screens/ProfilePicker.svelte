@@ -23,7 +23,7 @@
 <style>
   div {
     display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(270px, 1fr));
+    grid-template-columns: repeat(auto-fill, minmax(330px, 1fr));
     gap: var(--gap);
   }
 </style>
