@@ -7,7 +7,7 @@ NODE_VERSION=22.22.0
 NODE_MIRROR=${NODE_MIRROR:-https://nodejs.org/dist}
 
 BUILD_PACKAGES="bubblewrap build-essential ca-certificates curl pkg-config xz-utils libwebkit2gtk-4.1-dev
-    libgtk-3-dev libayatana-appindicator3-dev"
+    libgtk-3-dev"
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
