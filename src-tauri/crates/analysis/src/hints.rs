@@ -1,6 +1,6 @@
 //! Says when a failure looks like the sandbox's doing. The signs are in `profiles/hints.toml`.
 
-use belljar_model::{AttemptResult, Detail, Event, Problem, ProblemCode, Protocol};
+use belljar_model::{AttemptResult, Detail, Event, NetworkOperation, Problem, ProblemCode};
 use serde::Deserialize;
 
 /// How much of the end of the output is searched.
@@ -28,7 +28,8 @@ struct Hint {
 pub struct Hints {
     hints: Vec<Hint>,
     tail: Vec<u8>,
-    first_host: Option<String>,
+    /// The first host that the program did not really reach, and what it got instead.
+    first_host: Option<(String, AttemptResult)>,
     foreign_caller: Option<u32>,
 }
 
@@ -52,9 +53,15 @@ impl Hints {
                 for hint in &mut self.hints {
                     hint.socket_tried |= hint.sockets.iter().any(|prefix| place.starts_with(prefix));
                 }
-                let outward = matches!(network.protocol, Protocol::Dns | Protocol::Tcp | Protocol::Udp);
-                if outward && network.port != 0 && network.attempt.result == AttemptResult::Blocked {
-                    self.first_host.get_or_insert_with(|| place.to_owned());
+                // A made-up address is no obstacle in itself: a real connection can follow.
+                let is_obstacle = match network.attempt.result {
+                    AttemptResult::Faked => {
+                        network.operation != NetworkOperation::Lookup && network.port != 53
+                    }
+                    result => result == AttemptResult::Blocked && network.port != 0,
+                };
+                if is_obstacle {
+                    self.first_host.get_or_insert_with(|| (place.to_owned(), network.attempt.result));
                 }
             }
             Detail::Syscall(call) if call.name.starts_with("syscall32_") => {
@@ -77,9 +84,11 @@ impl Hints {
                 .iter()
                 .filter(|hint| hint.socket_tried || hint.output.iter().any(|sign| tail.contains(sign)));
             notices.extend(seen.map(|hint| Problem::new(hint.code, &hint.message, &hint.remedy)));
-            notices.extend(self.first_host.iter().map(|host| {
-                let message = format!("The program tried to reach {host}, and this run has no network. That may be why it failed.");
-                Problem::new(ProblemCode::WantsNetwork, message, "Put what it needs in the project before the run.")
+            notices.extend(self.first_host.iter().map(|(host, result)| {
+                let fate = if *result == AttemptResult::Faked { "got a fake, empty answer" } else { "was blocked" };
+                let message = format!("The program tried to reach {host} and {fate}. That may be why it failed.");
+                let remedy = "The install profile downloads real packages, and the online profile asks about each host.";
+                Problem::new(ProblemCode::WantsNetwork, message, remedy)
             }));
         }
         notices

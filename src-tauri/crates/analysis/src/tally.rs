@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use belljar_model::{AttemptResult, Counts, Detail, Event};
+use belljar_model::{
+    AttemptResult, Counts, Detail, Event, HostUse, NetworkAttempt, NetworkOperation, Preview, Protocol,
+};
 
 #[derive(Default)]
 pub struct Tally {
     pub counts: Counts,
     pub syscalls: BTreeMap<String, u64>,
+    pub previews: Vec<Preview>,
+    hosts: BTreeMap<(AttemptResult, String, u16), HostUse>,
     living: HashSet<u32>,
 }
 
@@ -26,7 +30,13 @@ impl Tally {
             }
             Detail::Exit(_) => _ = self.living.remove(&event.pid),
             Detail::File(file) => counts.blocked_files += blocked(file.attempt.result),
-            Detail::Network(network) => counts.blocked_network += blocked(network.attempt.result),
+            Detail::Network(network) => {
+                let is_counted =
+                    !matches!(network.operation, NetworkOperation::Request | NetworkOperation::Data);
+                counts.blocked_network += u64::from(is_counted) * blocked(network.attempt.result);
+                self.add_to_host(network);
+            }
+            Detail::Preview(preview) => self.previews.push(preview.clone()),
             Detail::Syscall(call) => {
                 counts.refused_syscalls += blocked(call.attempt.result);
                 // A program can make up billions of call numbers. Real names are a few hundred.
@@ -37,6 +47,45 @@ impl Tally {
                     .or_default() += 1;
             }
             _ => {}
+        }
+    }
+
+    /// Those that were really reached come first.
+    pub fn hosts(&self) -> Vec<HostUse> {
+        self.hosts.values().cloned().collect()
+    }
+
+    fn add_to_host(&mut self, network: &NetworkAttempt) {
+        /// Past this many, only hosts that were really reached are added. The events have them all.
+        const MOST_HOSTS: usize = 1000;
+        let result = network.attempt.result;
+        // An allowed connection may yet carry nothing but faked requests, so what it carried is what counts.
+        let counts = match network.operation {
+            NetworkOperation::End | NetworkOperation::Handshake => true,
+            NetworkOperation::Connect => {
+                network.protocol == Protocol::Tcp && result != AttemptResult::Allowed
+            }
+            _ => false,
+        };
+        let Some(host) = network.host.as_ref().or(network.address.as_ref()).filter(|_| counts) else {
+            return;
+        };
+        let key = (result, host.clone(), network.port);
+        if self.hosts.len() < MOST_HOSTS || result == AttemptResult::Allowed || self.hosts.contains_key(&key)
+        {
+            let new = || HostUse {
+                host: host.clone(),
+                port: network.port,
+                result,
+                requests: 0,
+                sent_bytes: 0,
+                received_bytes: 0,
+            };
+            let used = self.hosts.entry(key).or_insert_with(new);
+            used.requests +=
+                u64::from(matches!(network.protocol, Protocol::Http | Protocol::Https | Protocol::Websocket));
+            used.sent_bytes += network.traffic.sent_bytes.unwrap_or(0);
+            used.received_bytes += network.traffic.received_bytes.unwrap_or(0);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use belljar_model::units;
+use belljar_model::{AllowRule, units};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Run code you don't trust, and see what it tries.
@@ -56,12 +56,19 @@ pub struct RunArgs {
     /// Add a variable to the clean environment
     #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
     pub env: Vec<(String, String)>,
-    /// A host that the program may reach. No profile has a network, so this only gives a warning
-    #[arg(long, value_name = "HOST[:PORT]")]
-    pub allow_host: Vec<String>,
     /// How the project is held
     #[arg(long, value_enum, default_value = "auto")]
     pub workspace: Workspace,
+
+    /// A real host that the program may reach, or *.NAME for all under one
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = AllowRule::parse, help_heading = "Network")]
+    pub allow_host: Vec<AllowRule>,
+    /// How long a question about a host waits on the terminal before it is denied
+    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, default_value = "60", help_heading = "Network")]
+    pub answer_time: u64,
+    /// Show a web server inside in your own browser, where its pages run outside the sandbox
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1024..), help_heading = "Network")]
+    pub preview: Vec<u16>,
 
     /// Time on the clock
     #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, help_heading = "Limits")]

@@ -3,6 +3,7 @@
 use std::{
     io::{self, IsTerminal, Read, Write},
     os::fd::AsFd,
+    sync::Arc,
     thread,
 };
 
@@ -10,7 +11,7 @@ use belljar_engine::{Control, Stdio, TerminalSize};
 use belljar_model::{Output, Stream};
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 
-use crate::escapes::Filter;
+use crate::{ask::Prompt, escapes::Filter};
 
 /// Ctrl-]. A program can ignore Ctrl-C, so there has to be a key that it never sees.
 const STOP_KEY: u8 = 0x1d;
@@ -61,7 +62,8 @@ impl Drop for RawMode {
 }
 
 /// Passes standard input on, from a thread that ends with the process.
-pub fn forward_input(stdio: Stdio, control: Control) {
+pub fn forward_input(stdio: Stdio, control: Control, prompt: Arc<Prompt>) {
+    prompt.listen_if_input_is_elsewhere();
     let runtime = tokio::runtime::Handle::current();
     // Keys wait here, so that the stop key is seen even when the program has stopped reading.
     let (keys, mut typed) = tokio::sync::mpsc::unbounded_channel();
@@ -70,19 +72,20 @@ pub fn forward_input(stdio: Stdio, control: Control) {
         while let Some(bytes) = typed.recv().await {
             typist.write(bytes).await;
         }
+        typist.close_input().await;
     });
     thread::spawn(move || {
-        let mut buffer = vec![0; 64 * 1024];
+        let (mut buffer, is_keyboard) = (vec![0; 64 * 1024], io::stdin().is_terminal());
         while !in_background()
             && let Ok(length @ 1..) = io::stdin().read(&mut buffer)
         {
             match buffer[..length].to_vec() {
-                bytes if !stdio.input_from_terminal => runtime.block_on(control.write(bytes)),
-                bytes if bytes.contains(&STOP_KEY) => control.stop(),
+                bytes if stdio.input_from_terminal && bytes.contains(&STOP_KEY) => control.stop(),
+                bytes if is_keyboard && prompt.is_open() => prompt.typed(&bytes),
+                bytes if !is_keyboard => runtime.block_on(control.write(bytes)),
                 bytes => _ = keys.send(bytes),
             }
         }
-        runtime.block_on(control.close_input());
     });
 }
 

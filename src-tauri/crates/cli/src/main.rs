@@ -1,6 +1,7 @@
 //! Belljar's command line. The names, exit statuses and JSON here are a public interface.
 
 mod args;
+mod ask;
 mod console;
 mod escapes;
 mod info;

@@ -1,9 +1,11 @@
 //! `belljar run`.
 
-use std::{io, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use belljar_engine::{Command, Control, Engine, RunRequest, Stdio, Target};
-use belljar_model::{Detail, Outcome, Problem, ProblemCode, Report, Update, Verdict, WorkspaceMode, text};
+use belljar_model::{
+    Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, WorkspaceMode, text,
+};
 use rustix::process::Signal;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -12,6 +14,7 @@ use tokio::{
 
 use crate::{
     args::{FailOn, RunArgs, Workspace},
+    ask::Prompt,
     complain,
     console::{self, RawMode, Screen},
     records::Record,
@@ -24,7 +27,9 @@ const LIMIT_REACHED: u8 = 124;
 pub const COULD_NOT_RUN: u8 = 125;
 
 pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
-    let request = request(engine, &args)?;
+    let terminal = Prompt::terminal();
+    let answer_time = Duration::from_millis(if terminal.is_some() { args.answer_time } else { 0 });
+    let request = RunRequest { answer_time, ..request(engine, &args)? };
     let stdio = request.stdio;
     let open = |path: &Option<std::path::PathBuf>| {
         path.as_ref().map(|path| Record::open(path, &args.path)).transpose()
@@ -33,21 +38,43 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
 
     let mut signals =
         listen().map_err(|error| Problem::sandbox("listen for signals", text::cause(&error)))?;
-    let run = tokio::select! {
-        started = engine.start(request) => started.map_err(advise)?,
+    let start = async {
+        let outlook = engine.outlook(&request.target, &request.profile).await?;
+        if !args.quiet {
+            summary::real_hosts(&outlook.hosts).iter().for_each(|words| say(words));
+        }
+        // A credential is at stake, so that much is said even with --quiet.
+        outlook
+            .notices
+            .iter()
+            .filter(|notice| !args.quiet || notice.code == ProblemCode::Credentials)
+            .for_each(complain);
+        Ok((engine.start(request).await.map_err(advise)?, outlook.notices))
+    };
+    let (run, said_before) = tokio::select! {
+        started = start => started?,
         signal = ending_signal(&mut signals) => return Ok(signalled(signal.as_raw())),
     };
     if !args.quiet {
         say(&summary::opening(&run.info, stdio));
-        warnings(&args).iter().for_each(complain);
+        warning(&args).iter().for_each(complain);
+    }
+    for port in &args.preview {
+        match run.control.preview(*port).await {
+            Ok(preview) => {
+                say(&format!("belljar: port {port} is at {}\n         {}", preview.url, preview.warning))
+            }
+            Err(problem) => complain(&problem),
+        }
     }
 
     let mut raw = RawMode::enter(stdio);
-    console::forward_input(stdio, run.control.clone());
+    let prompt = Arc::new(Prompt::new(terminal, stdio, run.control.clone()));
+    console::forward_input(stdio, run.control.clone(), prompt.clone());
     // Writing can block for as long as the reader likes, so it has a thread of its own.
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
-    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, events_file)));
+    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, &prompt, events_file)));
 
     let mut stopped_by = None;
     let followed = loop {
@@ -80,7 +107,11 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     let explains = |notice: &&Problem| {
         report.outcome == Outcome::Interrupted || (!succeeded && notice.code == ProblemCode::ScriptEncoding)
     };
-    report.notices.iter().filter(|notice| !args.quiet || explains(notice)).for_each(complain);
+    report
+        .notices
+        .iter()
+        .filter(|notice| !said_before.contains(notice) && (!args.quiet || explains(notice)))
+        .for_each(complain);
     failure.map_or(written, Err)?;
     Ok(status(&args, &report, stopped_by))
 }
@@ -88,6 +119,8 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
 fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
     let mut profile = engine.profile(&args.profile)?;
     profile.env.extend(args.env.iter().cloned());
+    profile.network.allow.extend(args.allow_host.iter().cloned());
+    profile.reaches = profile.network.describe();
     let limits = &mut profile.limits;
     for (limit, given) in [
         (&mut limits.time_ms, args.timeout),
@@ -126,25 +159,13 @@ fn advise(mut problem: Problem) -> Problem {
     problem
 }
 
-/// Flags that promise more than this version does.
-fn warnings(args: &RunArgs) -> Vec<Problem> {
-    let warnings = [
-        (
-            !args.allow_host.is_empty(),
-            "--allow-host has no effect: no profile has a network.",
-            "Attempts are still recorded.",
-        ),
-        (
-            args.fail_on.is_some() && args.allow_inconclusive,
-            "--fail-on can't be met: Belljar doesn't judge what it records, so every verdict is inconclusive.",
-            "Don't take a pass as a sign that the code is harmless.",
-        ),
-    ];
-    warnings
-        .into_iter()
-        .filter(|(applies, ..)| *applies)
-        .map(|(_, message, remedy)| Problem::new(ProblemCode::BadOption, message, remedy))
-        .collect()
+/// For a pair of flags that promises more than it can give.
+fn warning(args: &RunArgs) -> Option<Problem> {
+    let message =
+        "--fail-on can't be met: Belljar doesn't judge what it records, so every verdict is inconclusive.";
+    let remedy = "Don't take a pass as a sign that the code is harmless.";
+    (args.fail_on.is_some() && args.allow_inconclusive)
+        .then(|| Problem::new(ProblemCode::BadOption, message, remedy))
 }
 
 fn listen() -> io::Result<mpsc::UnboundedReceiver<Signal>> {
@@ -184,35 +205,58 @@ struct Followed {
     failure: Option<Problem>,
 }
 
+impl Followed {
+    fn show(&mut self, output: &Output, control: &Control) {
+        match self.screen.show(output) {
+            Ok(()) => {}
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => control.close_output(output.stream),
+            Err(error) => {
+                let message = format!("Could not write the program's output: {}.", text::cause(&error));
+                self.failure = Some(Problem::new(ProblemCode::Storage, message, "Check where it is sent."));
+            }
+        }
+    }
+}
+
 fn follow(
     mut updates: mpsc::Receiver<Update>,
     control: &Control,
+    prompt: &Prompt,
     mut events_file: Option<Record>,
 ) -> Followed {
+    /// While a question is on the terminal, output waits, so that the program can't draw over it.
+    const MOST_HELD: usize = 4 << 20;
     let mut seen =
         Followed { report: None, screen: Screen::new(), highlights: Highlights::default(), failure: None };
+    let (mut held, mut held_bytes) = (Vec::new(), 0);
     while let Some(update) = updates.blocking_recv() {
         let events = match update {
             Update::Events(events) => events,
-            Update::Finished(report) => return Followed { report: Some(report), ..seen },
-        };
-        for event in &events {
-            seen.highlights.add(event);
-            let Detail::Output(output) = &event.detail else { continue };
-            match seen.screen.show(output) {
-                Ok(()) => {}
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                    control.close_output(output.stream)
-                }
-                Err(error) => {
-                    let message = format!("Could not write the program's output: {}.", text::cause(&error));
-                    seen.failure =
-                        Some(Problem::new(ProblemCode::Storage, message, "Check where it is sent."));
-                }
+            Update::Finished(report) => {
+                held.iter().for_each(|output| seen.show(output, control));
+                return Followed { report: Some(report), ..seen };
             }
-        }
+        };
         if let Some(Err(problem)) = events_file.as_mut().map(|file| file.write_events(&events)) {
             seen.failure = Some(problem);
+        }
+        for event in events {
+            seen.highlights.add(&event);
+            match event.detail {
+                Detail::Question(question) => prompt.ask(question),
+                Detail::Answer(answer) => prompt.settled(answer),
+                Detail::Output(output) => {
+                    held_bytes += output.chunk.as_bytes().len();
+                    held.push(output);
+                }
+                _ => {}
+            }
+            if !prompt.is_open() {
+                held.drain(..).for_each(|output| seen.show(&output, control));
+                held_bytes = 0;
+            } else if held_bytes > MOST_HELD {
+                prompt.deny_all();
+            }
         }
         if seen.failure.is_some() {
             control.stop();

@@ -1,11 +1,15 @@
 //! What `run` says before and after the program. Every name in it came from inside, and is made inert.
 
-use std::io::IsTerminal;
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::IsTerminal,
+};
 
 use belljar_engine::Stdio;
 use belljar_model::{
-    AttemptResult, ChangeKind, Detail, Event, LayerState, NetworkOperation, Protocol, Report, RunInfo,
-    text::{count, inert},
+    AttemptResult, ChangeKind, Detail, Event, HostUse, LayerState, NetworkAttempt, NetworkOperation,
+    Protocol, RealHost, Report, RunInfo,
+    text::{self, count, inert},
     units,
 };
 
@@ -13,7 +17,7 @@ use belljar_model::{
 const SHOWN: usize = 6;
 
 /// The first few different things of one kind, and how often each happened.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Few {
     first: Vec<(String, u64)>,
     others: u64,
@@ -45,6 +49,9 @@ pub struct Highlights {
     files: Few,
     absent: Few,
     network: Few,
+    /// Names that were looked up and never connected to, each with its line.
+    only_looked_up: BTreeMap<String, String>,
+    connected: HashSet<String>,
     calls: Few,
 }
 
@@ -65,17 +72,7 @@ impl Highlights {
             Detail::Exec(exec) if exec.attempt.result == AttemptResult::Blocked => {
                 self.files.add(format!("run {}", exec.path))
             }
-            Detail::Network(network) => {
-                let place = network.host.as_ref().or(network.address.as_ref()).map_or("", String::as_str);
-                let result = word(network.attempt.result);
-                self.network.add(match (network.operation, network.protocol) {
-                    (NetworkOperation::Lookup, _) => format!("look up {place}: {result}"),
-                    (operation, Protocol::Tcp | Protocol::Udp) => {
-                        format!("{} {place} port {}: {result}", word(operation), network.port)
-                    }
-                    (operation, _) => format!("{} {place}: {result}", word(operation)),
-                });
-            }
+            Detail::Network(network) => self.add_network(network),
             Detail::Syscall(call) if call.attempt.result == AttemptResult::Blocked => {
                 self.calls.add(format!(
                     "{}: {}",
@@ -86,6 +83,53 @@ impl Highlights {
             _ => {}
         }
     }
+
+    /// What really went out is summed from the report. This keeps what did not.
+    fn add_network(&mut self, network: &NetworkAttempt) {
+        let place = network.host.as_ref().or(network.address.as_ref()).map_or("", String::as_str);
+        let (result, port, traffic) = (network.attempt.result, network.port, &network.traffic);
+        let sent = traffic.body.as_ref().map(|body| {
+            format!(", sending {:?}", text::from_bytes(&body.as_bytes()[..body.as_bytes().len().min(80)]))
+        });
+        let is_gateways = network.host.is_some() && network.protocol != Protocol::Udp;
+        let line = match network.operation {
+            NetworkOperation::Lookup => {
+                const MOST_NAMES: usize = 1000;
+                if self.only_looked_up.len() < MOST_NAMES && !self.connected.contains(&place.to_lowercase()) {
+                    self.only_looked_up
+                        .insert(place.to_lowercase(), format!("look up {place}: {}", word(result)));
+                }
+                return;
+            }
+            NetworkOperation::Connect if is_gateways => {
+                if self.only_looked_up.remove(place).is_some() {
+                    self.connected.insert(place.to_owned());
+                }
+                if matches!(result, AttemptResult::Allowed | AttemptResult::Faked) {
+                    return;
+                }
+                format!("connect {place} port {port}")
+            }
+            NetworkOperation::Request | NetworkOperation::Data if result == AttemptResult::Allowed => return,
+            NetworkOperation::Request => {
+                [&traffic.method, &traffic.url].map(|part| part.as_deref().unwrap_or_default()).join(" ")
+            }
+            NetworkOperation::End => return,
+            operation if port != 0 => format!("{} {place} port {port}", word(operation)),
+            operation => format!("{} {place}", word(operation)),
+        };
+        self.network.add(format!("{line}: {}{}", word(result), sent.unwrap_or_default()));
+    }
+}
+
+fn describe_use(used: &HostUse) -> String {
+    let (sent, received) = (units::show_size(used.sent_bytes), units::show_size(used.received_bytes));
+    let requests = if used.requests == 0 {
+        String::new()
+    } else {
+        format!("{}, ", count(used.requests, "request", "requests"))
+    };
+    format!("{}:{}: {requests}{sent} sent, {received} received", used.host, used.port)
 }
 
 /// The word that JSON has for a value.
@@ -105,13 +149,21 @@ fn styled(code: &str, text: &str) -> String {
     if colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
 }
 
+pub fn real_hosts(hosts: &[RealHost]) -> Option<String> {
+    let lines: String =
+        hosts.iter().map(|real| format!("\n  {} ({})", inert(&real.host), inert(&real.purpose))).collect();
+    (!hosts.is_empty()).then(|| format!("belljar: this run can really reach:{lines}"))
+}
+
 pub fn opening(info: &RunInfo, stdio: Stdio) -> String {
     let keys = if stdio.input_from_terminal { " Ctrl-] stops it." } else { "" };
+    let reach = if info.layers.network.state == LayerState::On {
+        &info.profile.reaches
+    } else {
+        &info.layers.network.detail
+    };
     let command = shorten(&info.command.join(" "));
-    styled(
-        "2",
-        &format!("belljar: running `{command}` under {}, with no network.{keys}", inert(&info.profile.name)),
-    )
+    styled("2", &format!("belljar: running `{command}` under {}. {reach}{keys}", inert(&info.profile.name)))
 }
 
 pub fn closing(report: &Report, seen: &Highlights) -> String {
@@ -124,6 +176,27 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
     }
     let or =
         |lines: Vec<String>, nothing: &str| if lines.is_empty() { vec![nothing.to_owned()] } else { lines };
+    let (mut real, mut network) = (Few::default(), seen.network.clone());
+    seen.only_looked_up.values().for_each(|line| network.add(line.clone()));
+    for used in &report.hosts {
+        match used.result {
+            AttemptResult::Allowed => real.add(describe_use(used)),
+            AttemptResult::Faked if used.requests + used.sent_bytes == 0 => {
+                network.add(format!("connect {} port {}: faked", used.host, used.port))
+            }
+            AttemptResult::Faked => {}
+            result if used.requests > 0 => network.add(format!(
+                "{}:{}: {} {}",
+                used.host,
+                used.port,
+                count(used.requests, "request", "requests"),
+                word(result)
+            )),
+            _ => {}
+        }
+    }
+    let previews =
+        report.previews.iter().map(|preview| format!("port {} was open to your browser", preview.port));
     let usage = report.usage;
     let used = format!(
         "{}, {} of CPU, {} of memory at most",
@@ -144,7 +217,12 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
         ("Changes", or(changes.lines(), "none")),
         ("Blocked", seen.files.lines()),
         ("Not there", seen.absent.lines()),
-        ("Network", or(seen.network.lines(), "no attempts")),
+        ("Reached", real.lines()),
+        (
+            "Network",
+            or(network.lines(), if real.first.is_empty() { "no attempts" } else { "no other attempts" }),
+        ),
+        ("Preview", previews.collect()),
         ("Refused", seen.calls.lines()),
         ("Calls", if report.info.trace_all { vec![busiest_calls(report)] } else { Vec::new() }),
         ("Used", vec![used]),

@@ -1,6 +1,6 @@
 //! Finds out what this system can do by running `true` in a real sandbox.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use belljar_model::{Check, Diagnosis, LayerState, Outcome, Problem, Report, Update, text};
 
@@ -53,14 +53,8 @@ pub async fn diagnose(engine: &Engine) -> Diagnosis {
 
 /// The project is an empty folder on the disk where runs are kept. Neither it nor the run is left behind.
 async fn trial(engine: &Engine) -> Result<Report, Problem> {
-    let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
-    let project = engine.data.join(format!("trial-{unique:x}"));
-    let made =
-        std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700).create(&project);
-    made.map_err(|error| Problem::storage(&format!("write in {}", text::from_os(&engine.data)), &error))?;
-    let report = run_true(engine, &project).await;
-    let _ = fs::remove_dir(&project);
-    let mut report = report?;
+    let project = crate::scratch_folder(&engine.data)?;
+    let mut report = run_true(engine, project.path()).await?;
     let _ = belljar_sandbox::remove_all(&engine.run_folder(&report.info.id));
     match report.outcome {
         Outcome::Exited { code: 0 } => Ok(report),

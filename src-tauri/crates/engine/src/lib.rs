@@ -2,17 +2,22 @@
 
 mod command;
 mod doctor;
+mod network;
 mod profiles;
 mod run;
 mod store;
 mod target;
 
 use std::{
+    fs, io,
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use belljar_model::{Diagnosis, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text};
+use belljar_model::{
+    Diagnosis, Outlook, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text,
+};
 use belljar_sandbox::{Host, View};
 pub use belljar_sandbox::{Stdio, TerminalSize, enter_init_if_asked};
 pub use command::Command;
@@ -93,6 +98,12 @@ impl Engine {
         check().err()
     }
 
+    /// The hosts that a run could really reach, and what to know before starting it. The first time, learning the
+    /// user's registries takes a few seconds.
+    pub async fn outlook(&self, target: &Target, profile: &Profile) -> Result<Outlook, Problem> {
+        Ok(network::NetworkPlan::new(self, &profile.network, self.locate(target)?.source).await?.outlook)
+    }
+
     /// Tries each layer for real.
     pub async fn doctor(&self) -> Diagnosis {
         doctor::diagnose(self).await
@@ -110,4 +121,15 @@ impl Engine {
     fn run_folder(&self, id: &str) -> PathBuf {
         self.data.join(Path::new("runs").join(id))
     }
+}
+
+/// Makes a folder, and any above it, that only the user can enter.
+fn private_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// An empty folder among Belljar's data, removed when it is dropped.
+fn scratch_folder(data: &Path) -> Result<tempfile::TempDir, Problem> {
+    let made = private_folder(data).and_then(|()| tempfile::tempdir_in(data));
+    made.map_err(|error| Problem::storage(&format!("write in {}", text::from_os(data)), &error))
 }

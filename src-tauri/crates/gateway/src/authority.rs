@@ -81,7 +81,7 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         let certificate = params.signed_by(&self.host_key, &self.issuer)?;
         let key = PrivatePkcs8KeyDer::from(self.host_key.serialize_der());
-        let mut config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        let mut config = ServerConfig::builder_with_provider(crate::cryptography())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate.into()], key.into())?;

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    net::IpAddr,
+    net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4},
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
@@ -78,8 +78,7 @@ pub async fn accept(
                 continue;
             }
         };
-        let pid = (gateway.sender)(Protocol::Tcp, from.port());
-        let peer = destination(gateway, &stream, pid);
+        let peer = destination(gateway, &stream, from.port());
         match gateway.connections.clone().try_acquire_owned() {
             Ok(place) => {
                 let gateway = gateway.clone();
@@ -94,7 +93,10 @@ pub async fn accept(
                 ));
                 gateway
                     .log
-                    .add(pid, peer.event(NetworkOperation::Connect, Protocol::Tcp, full, Traffic::default()))
+                    .add(
+                        peer.pid,
+                        peer.event(NetworkOperation::Connect, Protocol::Tcp, full, Traffic::default()),
+                    )
                     .await;
                 reset(stream);
             }
@@ -103,9 +105,14 @@ pub async fn accept(
 }
 
 /// The kernel remembers where a connection was going before it was redirected.
-fn destination(gateway: &Gateway, stream: &TcpStream, pid: u32) -> Peer {
-    let unredirected = std::net::SocketAddrV4::new([127, 0, 0, 53].into(), 53);
-    let original = rustix::net::sockopt::ip_original_dst(stream).unwrap_or(unredirected);
+fn destination(gateway: &Gateway, stream: &TcpStream, from_port: u16) -> Peer {
+    let (pid, asked_for) = (gateway.sender)(Protocol::Tcp, from_port).unzip();
+    let pid = pid.unwrap_or(0);
+    // It has nothing to remember in a run with no network, and can forget a connection that was reset.
+    let original = match (rustix::net::sockopt::ip_original_dst(stream), asked_for) {
+        (Ok(original), _) | (_, Some(SocketAddr::V4(original))) => original,
+        _ => SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0),
+    };
     let (address, port) = (*original.ip(), original.port());
     match gateway.book.name(address).or(address.is_loopback().then(|| "localhost".to_owned())) {
         Some(host) => Peer { pid, host, address: None, port },

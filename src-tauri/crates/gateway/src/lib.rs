@@ -20,7 +20,7 @@ mod websocket;
 
 use std::{
     io,
-    net::{TcpListener, UdpSocket},
+    net::{SocketAddr, TcpListener, UdpSocket},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -28,6 +28,7 @@ use std::{
 pub use ask::Questions;
 pub use authority::Authority;
 use belljar_model::{Protocol, Sighting};
+pub use names::AddressBook;
 pub use preview::Forward;
 pub use registry::{Ecosystem, Registry};
 pub use rules::Rules;
@@ -35,15 +36,15 @@ pub use secret::Secret;
 use tokio::sync::{Semaphore, mpsc, watch};
 pub use upstream::Upstream;
 
-use self::{log::Log, names::AddressBook};
+use self::log::Log;
 
 /// More at once are refused, and recorded.
 const MOST_CONNECTIONS: usize = 512;
 /// More at once wait their turn.
 const MOST_REQUESTS: usize = 256;
 
-/// Names the process that sends from a port. 0 if none is known.
-pub type Sender = Box<dyn Fn(Protocol, u16) -> u32 + Send + Sync>;
+/// Names the process that sends from a port, and the address that it asked for.
+pub type Sender = Box<dyn Fn(Protocol, u16) -> Option<(u32, SocketAddr)> + Send + Sync>;
 
 pub struct Config {
     pub rules: Arc<Rules>,
@@ -51,6 +52,7 @@ pub struct Config {
     pub authority: Option<Authority>,
     pub questions: Arc<Questions>,
     pub sender: Sender,
+    pub book: Arc<AddressBook>,
 }
 
 /// Sockets in the sandbox's network namespace. All redirected traffic arrives at these two.
@@ -64,7 +66,7 @@ struct Gateway {
     authority: Option<Authority>,
     questions: Arc<Questions>,
     sender: Sender,
-    book: AddressBook,
+    book: Arc<AddressBook>,
     upstream: Upstream,
     log: Log,
     connections: Arc<Semaphore>,
@@ -83,14 +85,14 @@ pub async fn serve(
     let (log, mut entries) = Log::new();
     let (end, is_over) = watch::channel(false);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let Config { rules, authority, questions, sender } = config;
+    let Config { rules, authority, questions, sender, book } = config;
     let gateway = Arc::new(Gateway {
         upstream: Upstream::new(rules.clone()),
         rules,
         authority,
         questions,
         sender,
-        book: AddressBook::default(),
+        book,
         log,
         connections: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
         requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
@@ -139,6 +141,14 @@ impl Gateway {
 /// No lock here is held across a step that could leave its data half-changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[expect(
+    deprecated,
+    reason = "it has no post-quantum key exchange, but the other provider is a large C library"
+)]
+fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
 }
 
 fn random_hex(bytes: usize) -> io::Result<String> {

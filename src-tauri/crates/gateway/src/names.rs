@@ -74,8 +74,12 @@ pub async fn serve(
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
             received => received?,
         };
-        if let Some(reply) =
-            answer(gateway, (gateway.sender)(Protocol::Udp, from.port()), &packet[..length]).await
+        if let Some(reply) = answer(
+            gateway,
+            (gateway.sender)(Protocol::Udp, from.port()).map_or(0, |(pid, _)| pid),
+            &packet[..length],
+        )
+        .await
         {
             let _ = socket.send_to(&reply, from);
         }

@@ -121,7 +121,8 @@ impl Bubblewrap {
                 Mount::Shared => line.option("--ro-bind", &[path, path]),
                 Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),
-                Mount::Generated(text) => line.data("--file", memory_file(text.as_bytes())?, "0644", path),
+                Mount::Generated(bytes) => line.data("--file", memory_file(bytes)?, "0644", path),
+                Mount::Replaced(bytes) => line.data("--ro-bind-data", memory_file(bytes)?, "0644", path),
                 Mount::EmptyFile => line.data("--ro-bind-data", memory_file(b"")?, "0444", path),
                 Mount::EmptyFolder => {
                     line.option("--tmpfs", &[path]);

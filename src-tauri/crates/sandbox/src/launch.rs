@@ -3,16 +3,20 @@
 use std::{
     ffi::OsString,
     io::{self, Read},
-    net::UdpSocket,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream, UdpSocket},
     os::fd::{AsFd, AsRawFd, OwnedFd},
     path::PathBuf,
     process::{self, Child, Command},
     sync::{Arc, LazyLock},
     thread,
+    time::Duration,
 };
 
 use belljar_model::{Layers, Limits, Problem, ProblemCode, text};
-use rustix::process::{Resource, Rlimit, Signal};
+use rustix::{
+    net::sockopt::{self, Timeout},
+    process::{Resource, Rlimit, Signal},
+};
 use tokio::sync::oneshot;
 
 use crate::{
@@ -43,6 +47,54 @@ pub struct Plan {
     pub limits: Limits,
     pub stdio: Stdio,
     pub trace_all: bool,
+    /// None for no network.
+    pub route: Option<Route>,
+}
+
+/// How a sandbox's outward traffic goes to the gateway.
+#[derive(Clone)]
+pub struct Route {
+    /// Ports of 127.0.0.1 that go there too.
+    pub loopback_ports: Vec<u16>,
+    /// The name that the gateway made an address up for.
+    pub name_of: Arc<dyn Fn(Ipv4Addr) -> Option<String> + Send + Sync>,
+    /// What the run can reach, for the report.
+    pub description: String,
+}
+
+/// The gateway's end of a sandbox's network.
+pub struct Network {
+    pub udp: UdpSocket,
+    pub tcp: TcpListener,
+    /// False when no route was asked for or the kernel can't give one. Only look-ups arrive then.
+    pub redirected: bool,
+    pub origins: Origins,
+    pub door: Door,
+}
+
+/// A way in to the sandbox's loopback.
+#[derive(Clone)]
+pub struct Door(Arc<Link>);
+
+impl Door {
+    /// Blocks. The program may listen on either kind of loopback address.
+    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        self.connect_to(Ipv4Addr::LOCALHOST.into(), port)
+            .or_else(|error| self.connect_to(Ipv6Addr::LOCALHOST.into(), port).map_err(|_| error))
+    }
+
+    fn connect_to(&self, address: IpAddr, port: u16) -> io::Result<TcpStream> {
+        const PATIENCE: Option<Duration> = Some(Duration::from_secs(5));
+        let (ours, theirs) = Link::pair()?;
+        sockopt::set_socket_timeout(&ours, Timeout::Recv, PATIENCE)?;
+        self.0.order(&ToInit::OpenSocket { ipv6: address.is_ipv6() }, &[theirs.as_fd()])?;
+        drop(theirs);
+        let socket =
+            ours.receive::<()>()?.and_then(|((), mut fds)| fds.pop()).ok_or(io::ErrorKind::NotConnected)?;
+        sockopt::set_socket_timeout(&socket, Timeout::Send, PATIENCE)?;
+        rustix::net::connect(&socket, &SocketAddr::new(address, port))?;
+        Ok(socket.into())
+    }
 }
 
 /// A sandbox whose command is starting.
@@ -51,9 +103,7 @@ pub struct Sandbox {
     pub tree: ProcessTree,
     pub streams: Streams,
     pub meter: Meter,
-    /// Port 53 of the address in the sandbox's `resolv.conf`.
-    pub name_server: UdpSocket,
-    pub origins: Origins,
+    pub network: Network,
     /// Arrives once every process is gone and all that they did has been sent.
     pub ended: oneshot::Receiver<Ending>,
 }
@@ -68,13 +118,15 @@ pub struct Streams {
 /// Every process in a sandbox. Dropping it kills them.
 pub struct ProcessTree {
     init: OwnedFd,
+    /// Slow to close while it is new.
+    _firewall: Option<OwnedFd>,
     link: Arc<Link>,
 }
 
 impl ProcessTree {
     /// Has init kill every other process, and then say what they used.
     pub fn stop(&self) {
-        let _ = self.link.order(&ToInit::Kill);
+        let _ = self.link.order(&ToInit::Kill, &[]);
     }
 
     /// Killing process 1 makes the kernel kill the rest, so this needs nobody's cooperation.
@@ -83,11 +135,11 @@ impl ProcessTree {
     }
 
     pub fn pause(&self) {
-        let _ = self.link.order(&ToInit::Pause);
+        let _ = self.link.order(&ToInit::Pause, &[]);
     }
 
     pub fn resume(&self) {
-        let _ = self.link.order(&ToInit::Resume);
+        let _ = self.link.order(&ToInit::Resume, &[]);
     }
 }
 
@@ -156,7 +208,9 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     command.args(&line.words).env_clear().env("Malloc", "1");
     command.stdin(process::Stdio::null()).stdout(process::Stdio::null()).stderr(process::Stdio::piped());
     let keep: Vec<_> = line.fds.iter().map(AsFd::as_fd).collect();
-    match launcher::spawn(command, theirs.as_fd(), &keep) {
+    let redirect =
+        plan.route.as_ref().filter(|_| !pretend::no_gateway()).map(|route| &route.loopback_ports[..]);
+    match launcher::spawn(command, theirs.as_fd(), &keep, redirect) {
         Ok(child) => Ok((child, ours)),
         Err((Step::Namespaces, error)) => Err(no_user_namespaces(&text::cause(&error))),
         Err((Step::Network, error)) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -207,17 +261,14 @@ fn greet(
         _ => Err(None),
     };
     let (FromInit::Network, mut network) = next()? else { return Err(None) };
+    let (Some(udp), Some(tcp), firewall) = (network.next(), network.next(), network.next()) else {
+        return Err(None);
+    };
+    let redirected = firewall.is_some();
     let (FromInit::Ready { landlock }, mut fds) = next()? else { return Err(None) };
     let (FromInit::Confined { pid: command }, mut listener) = next()? else { return Err(None) };
-    let (
-        Some(name_server),
-        Some(listener),
-        Some(root),
-        Some(init),
-        Some(segments),
-        Some(input),
-        Some(output),
-    ) = (network.next(), listener.next(), fds.next(), fds.next(), fds.next(), fds.next(), fds.next())
+    let (Some(listener), Some(root), Some(init), Some(segments), Some(input), Some(output)) =
+        (listener.next(), fds.next(), fds.next(), fds.next(), fds.next(), fds.next())
     else {
         return Err(None);
     };
@@ -230,14 +281,22 @@ fn greet(
     let can_read_memory = probe.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT));
 
     let link = Arc::new(link);
-    let tree = ProcessTree { init, link: link.clone() };
+    let tree = ProcessTree { init, _firewall: firewall, link: link.clone() };
     let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes).map_err(failed)?;
     let origins = Origins::default();
-    let inside = observe::Inside { link, listener: Listener(listener), root, init_pid, command };
-    let observer = Observer::new(plan, inside, origins.clone(), sightings).map_err(failed)?;
-    let layers = layers::describe(plan, landlock, can_read_memory);
+    let network = Network {
+        udp: udp.into(),
+        tcp: tcp.into(),
+        redirected,
+        origins: origins.clone(),
+        door: Door(link.clone()),
+    };
+    let route = plan.route.clone().filter(|_| redirected);
+    let inside = observe::Inside { link, listener: Listener(listener), root, init_pid, command, route };
+    let observer = Observer::new(plan, inside, origins, sightings).map_err(failed)?;
+    let layers = layers::describe(plan, landlock, can_read_memory, redirected);
     let streams = Streams { input, output, errors: fds.next() };
-    Ok((Sandbox { layers, tree, streams, meter, name_server: name_server.into(), origins, ended }, observer))
+    Ok((Sandbox { layers, tree, streams, meter, network, ended }, observer))
 }
 
 fn bubblewrap_failure(child: &mut Child) -> Problem {

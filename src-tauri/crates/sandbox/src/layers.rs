@@ -7,7 +7,7 @@ use belljar_model::{
 use crate::{Plan, procfs::NAMESPACES, wire::LandlockInForce};
 
 /// Init has confirmed the namespaces, and the listener has arrived, before this is called.
-pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool) -> Layers {
+pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool, redirected: bool) -> Layers {
     let on = |detail: &str| Layer::new(LayerState::On, detail);
     let seccomp = if can_read_memory {
         on("Only listed system calls run. Refusals, programs, files and sockets are recorded.")
@@ -36,7 +36,16 @@ pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool) -
         },
         seccomp,
         workspace: WorkspaceLayer { layer: on(&format!("{held}. {access}")), mode: workspace.mode },
-        network: on("No network: only a loopback of its own. Attempts are recorded."),
+        network: match &plan.route {
+            None => on("No network: only a loopback of its own. Attempts are recorded."),
+            Some(route) if redirected => {
+                on(&format!("All traffic ends at the gateway. {}", route.description))
+            }
+            Some(_) => Layer::new(
+                LayerState::Partial,
+                "No network, because this kernel can't redirect traffic to the gateway. Attempts are recorded.",
+            ),
+        },
         limits: on("Enforced by Belljar's monitor, so a sudden burst can briefly pass a limit."),
     }
 }

@@ -13,6 +13,7 @@ mod observe;
 mod policy;
 mod pretend;
 mod procfs;
+mod redirect;
 pub mod script;
 #[allow(unsafe_code)]
 mod sys;
@@ -22,13 +23,13 @@ mod workspace;
 
 pub use bubblewrap::Bubblewrap;
 pub use init::enter_init_if_asked;
-pub use launch::{Plan, ProcessTree, Sandbox, Streams, launch};
+pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, launch};
 pub use meter::{Meter, Reading};
 pub use observe::{Ending, Origins};
 pub use policy::routine_refusals;
 pub use view::{Host, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, TerminalSize};
-pub use workspace::{DiskMeter, LiveChanges, Source, Workspace, remove_all};
+pub use workspace::{DiskMeter, LiveChanges, Source, Tree, Workspace, remove_all};
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;

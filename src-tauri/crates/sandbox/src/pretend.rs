@@ -10,6 +10,11 @@ pub fn landlock_abi() -> Option<u32> {
     switches().iter().find_map(|switch| switch.strip_prefix("landlock=")?.parse().ok())
 }
 
+/// `no-gateway`: a kernel without nftables.
+pub fn no_gateway() -> bool {
+    switches().iter().any(|switch| switch == "no-gateway")
+}
+
 /// `old-kernel`: none of the seccomp and pidfd features that came after Linux 5.15.
 pub fn old_kernel() -> bool {
     switches().iter().any(|switch| switch == "old-kernel")

@@ -81,7 +81,7 @@ pub struct LandlockInForce {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromInit {
-    /// From the launcher, with the name server's socket.
+    /// From the launcher, with the gateway's UDP and TCP sockets and, if traffic is redirected, the firewall's.
     Network,
     /// With the sandbox's root, init's pidfd, the table of System V segments, and the host's ends of standard input, output and, unless it
     /// is merged, error.
@@ -125,6 +125,10 @@ pub struct TracedCall {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToInit {
     Kill,
+    /// Make a TCP socket in the sandbox's network, and send it over the descriptor that comes with this.
+    OpenSocket {
+        ipv6: bool,
+    },
     Pause,
     Resume,
     /// Make these folders renameable on the overlay, then answer `Lifted`.
@@ -151,9 +155,8 @@ impl Link {
     }
 
     /// Never waits: the program may be able to keep init busy, and must not stall the host that way.
-    pub fn order(&self, message: &ToInit) -> io::Result<()> {
-        rustix::net::send(self, &serde_json::to_vec(message)?, SendFlags::NOSIGNAL | SendFlags::DONTWAIT)?;
-        Ok(())
+    pub fn order(&self, message: &ToInit, fds: &[BorrowedFd]) -> io::Result<()> {
+        send_with(self.as_fd(), &serde_json::to_vec(message)?, fds, SendFlags::DONTWAIT)
     }
 
     /// The next message. None once the other side is gone.
@@ -191,13 +194,17 @@ impl AsFd for Link {
 
 /// Allocates nothing, so that a forked child can call it.
 pub fn send_packet(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd]) -> io::Result<()> {
+    send_with(socket, packet, fds, SendFlags::empty())
+}
+
+fn send_with(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd], flags: SendFlags) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     if !fds.is_empty() {
         control.push(SendAncillaryMessage::ScmRights(fds));
     }
     rustix::io::retry_on_intr(|| {
-        rustix::net::sendmsg(socket, &[IoSlice::new(packet)], &mut control, SendFlags::NOSIGNAL)
+        rustix::net::sendmsg(socket, &[IoSlice::new(packet)], &mut control, flags | SendFlags::NOSIGNAL)
     })?;
     Ok(())
 }

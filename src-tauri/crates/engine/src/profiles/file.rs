@@ -2,9 +2,11 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use belljar_model::{NetworkMode, Problem, ProblemCode, ProjectAccess, units};
+use belljar_model::{Problem, ProblemCode, ProjectAccess, units};
 use serde::{Deserialize, Deserializer, de};
 use toml::{Spanned, Value};
+
+use super::network::Network;
 
 /// Whatever is left out is inherited.
 #[derive(Debug, Default, Deserialize)]
@@ -17,12 +19,6 @@ pub struct ProfileFile {
     pub network: Network,
     pub limits: Limits,
     pub env: BTreeMap<Name, Text>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a [network] table")]
-pub struct Network {
-    pub mode: Option<NetworkMode>,
 }
 
 #[derive(Debug, Default, Deserialize)]

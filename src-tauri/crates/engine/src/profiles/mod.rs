@@ -1,6 +1,7 @@
 //! The built-in profiles and the user's own.
 
 mod file;
+mod network;
 
 use std::{
     fs,
@@ -8,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{Limits, NetworkMode, Problem, ProblemCode, Profile, ProfileList, ProjectAccess, text};
+use belljar_model::{Limits, NetworkPolicy, Problem, ProblemCode, Profile, ProfileList, ProjectAccess, text};
 
 use self::file::{ProfileFile, Source, choose_from};
 
@@ -130,7 +131,7 @@ fn nothing() -> Profile {
         file: None,
         project: ProjectAccess::ReadOnly,
         toolchains: false,
-        network: NetworkMode::None,
+        network: NetworkPolicy::default(),
         limits: Limits::default(),
         env: Default::default(),
         sees: String::new(),
@@ -141,16 +142,14 @@ fn nothing() -> Profile {
 fn merge(base: Profile, file: ProfileFile) -> Profile {
     let project = file.project.unwrap_or(base.project);
     let toolchains = file.toolchains.unwrap_or(base.toolchains);
-    let network = file.network.mode.unwrap_or(base.network);
+    let network = file.network.over(base.network);
     let own_files = match project {
         ProjectAccess::CopyOnWrite => "Its own copy of the project",
         ProjectAccess::ReadOnly => "The project, read-only",
     };
     let programs =
         if toolchains { "your system's programs and toolchains" } else { "your system's programs" };
-    let reaches = match network {
-        NetworkMode::None => "No network. Attempts are shown, with the host names.",
-    };
+    let reaches = network.describe();
     Profile {
         summary: file.summary.unwrap_or_else(|| format!("Your own profile, based on {}.", base.name)),
         project,
@@ -170,7 +169,7 @@ fn merge(base: Profile, file: ProfileFile) -> Profile {
             .chain(file.env.into_iter().map(|(name, value)| (name.0, value.0)))
             .collect(),
         sees: format!("{own_files}, an empty home, and {programs}."),
-        reaches: reaches.to_owned(),
+        reaches,
         ..base
     }
 }
@@ -223,6 +222,23 @@ mod tests {
             error("memory = '1G'"),
             ", line 1: `memory` is in the wrong place. Put it under [limits]."
         );
+    }
+
+    #[test]
+    fn allow_rules_are_hosts_or_tables_and_their_mistakes_get_a_line() {
+        let profile =
+            load("[network]\nallow = ['*.a.test', { host = 'b.test', port = 443, methods = ['get'] }]")
+                .unwrap();
+        assert_eq!(profile.network.allow[1].methods, ["GET"]);
+        assert_eq!(profile.reaches, "For real: *.a.test, b.test:443. The rest is fake.");
+        assert!(
+            error("[[network.allow]]\nhost = 'a.test'\nmethod = ['GET']")
+                .starts_with(", line 3: unknown key `method`. Did you mean `methods`?")
+        );
+        assert!(
+            error("[network]\nallow = ['https://a.test']").starts_with(", line 2: `https://a.test` is a URL")
+        );
+        assert!(error("[[network.allow]]\nhost = 'a.test'\npaths = []").contains("could mean none or all"));
     }
 
     #[test]

@@ -8,9 +8,12 @@ use std::{
     time::Duration,
 };
 
-use belljar_model::{Limit, Stream};
+use belljar_gateway::Questions;
+use belljar_model::{Choice, Limit, Preview, Problem, ProblemCode, Stream};
 use belljar_sandbox::TerminalSize;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
+
+use super::previews;
 
 pub(super) enum Order {
     Stop,
@@ -30,10 +33,32 @@ pub struct Control {
     pub(super) orders: mpsc::UnboundedSender<Order>,
     /// None marks the end of the input.
     pub(super) input: mpsc::Sender<Option<Vec<u8>>>,
+    pub(super) questions: Arc<Questions>,
+    pub(super) previews: mpsc::UnboundedSender<previews::Request>,
     pub(super) closed_outputs: Arc<[AtomicBool; 3]>,
 }
 
+/// The run's end of a [`Control`].
+pub(super) struct Inbox {
+    pub orders: mpsc::UnboundedReceiver<Order>,
+    pub input: mpsc::Receiver<Option<Vec<u8>>>,
+    pub previews: mpsc::UnboundedReceiver<previews::Request>,
+}
+
 impl Control {
+    pub(super) fn new(questions: Questions) -> (Self, Inbox) {
+        let (orders, input, previews) =
+            (mpsc::unbounded_channel(), mpsc::channel(4), mpsc::unbounded_channel());
+        let control = Self {
+            orders: orders.0,
+            input: input.0,
+            questions: Arc::new(questions),
+            previews: previews.0,
+            closed_outputs: Arc::default(),
+        };
+        (control, Inbox { orders: orders.1, input: input.1, previews: previews.1 })
+    }
+
     pub(super) fn order(&self, order: Order) {
         let _ = self.orders.send(order);
     }
@@ -57,6 +82,24 @@ impl Control {
 
     pub fn resize(&self, size: TerminalSize) {
         self.order(Order::Resize(size));
+    }
+
+    /// Settles a question about a host, for the rest of the run.
+    pub fn answer(&self, question: u64, choice: Choice) {
+        self.questions.answer(question, choice);
+    }
+
+    /// Forwards a port inside to the user's browser until the run ends.
+    pub async fn preview(&self, port: u16) -> Result<Preview, Problem> {
+        let (reply, replied) = oneshot::channel();
+        let _ = self.previews.send((port, reply));
+        replied.await.map_err(|_| {
+            Problem::new(
+                ProblemCode::Preview,
+                "The run is over, so there is nothing to preview.",
+                "Run it again.",
+            )
+        })?
     }
 
     /// Gives the program input. Waits while it is not reading.

@@ -7,6 +7,7 @@ mod control;
 mod monitor;
 mod outcome;
 mod prepare;
+mod previews;
 mod recorder;
 mod streams;
 mod supervisor;
@@ -14,13 +15,13 @@ mod supervisor;
 use std::{
     io,
     sync::{Arc, atomic::Ordering},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use belljar_analysis::Routine;
+use belljar_gateway::{Questions, Sockets};
 use belljar_model::{
-    Detail, FORMAT, Outcome, Problem, Profile, Protocol, Report, RunInfo, Stream, Update, Verdict,
-    WorkspaceMode, text,
+    Detail, FORMAT, Outcome, Problem, Profile, Report, RunInfo, Stream, Update, Verdict, WorkspaceMode, text,
 };
 use belljar_sandbox::{DiskMeter, LiveChanges, Plan, Sandbox, Sightings, Stdio, Workspace};
 pub use control::Control;
@@ -30,13 +31,13 @@ use tokio::{
 };
 
 use self::{
-    control::Order,
+    control::Inbox,
     prepare::{LEAST_FREE_BYTES, Prepared},
     recorder::Recorder,
     streams::Printed,
     supervisor::{Supervised, Supervisor},
 };
-use crate::{Command, Engine, Target};
+use crate::{Command, Engine, Target, network::NetworkPlan};
 
 #[derive(Debug, Clone)]
 pub struct RunRequest {
@@ -48,11 +49,21 @@ pub struct RunRequest {
     pub stdio: Stdio,
     /// None takes an overlay where one works, and a copy where not.
     pub workspace: Option<WorkspaceMode>,
+    /// How long a question about a host stays open. Zero when there is nobody to answer.
+    pub answer_time: Duration,
 }
 
 impl RunRequest {
     pub fn new(target: Target, command: Command, profile: Profile) -> Self {
-        Self { target, command, profile, trace_all: false, stdio: Stdio::default(), workspace: None }
+        Self {
+            target,
+            command,
+            profile,
+            trace_all: false,
+            stdio: Stdio::default(),
+            workspace: None,
+            answer_time: Duration::ZERO,
+        }
     }
 }
 
@@ -78,7 +89,7 @@ async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
 
 pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
-    let (Prepared { plan, path, store, notices, mut folder, .. }, sandbox) =
+    let (Prepared { plan, path, network, store, notices, mut folder, .. }, sandbox) =
         prepare::launch(engine, &request, &sightings).await?;
     let info = RunInfo {
         format: FORMAT,
@@ -90,12 +101,12 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         layers: sandbox.layers.clone(),
         home: text::from_os(&plan.view.home),
         trace_all: plan.trace_all,
+        real_hosts: network.outlook.hosts.clone(),
     };
     store.begin(&info)?;
 
-    let ((orders, ordered), (input, typed)) = (mpsc::unbounded_channel(), mpsc::channel(4));
-    let control = Control { orders, input, closed_outputs: Arc::default() };
-    let supervision = supervise(&plan, sandbox, sightings, notices, control.clone(), (ordered, typed));
+    let (control, inbox) = Control::new(Questions::new(request.answer_time));
+    let supervision = supervise(&plan, sandbox, network, sightings, notices, control.clone(), inbox);
     let supervision =
         supervision.map_err(|error| Problem::sandbox("connect to the program", text::cause(&error)))?;
     folder.keep = true;
@@ -127,12 +138,13 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
 fn supervise(
     plan: &Plan,
     sandbox: Sandbox,
+    network: NetworkPlan,
     sightings: Sightings,
     notices: Vec<Problem>,
     control: Control,
-    (orders, input): (mpsc::UnboundedReceiver<Order>, mpsc::Receiver<Option<Vec<u8>>>),
+    Inbox { orders, input, previews }: Inbox,
 ) -> io::Result<impl Future<Output = Supervised> + use<>> {
-    let Sandbox { tree, streams, meter, name_server, origins, ended, .. } = sandbox;
+    let Sandbox { tree, streams, meter, network: ends, ended, .. } = sandbox;
     let mut sensors = JoinSet::new();
 
     let (notes, mut noted) = mpsc::unbounded_channel();
@@ -145,10 +157,24 @@ fn supervise(
     });
 
     let (over, is_over) = oneshot::channel::<()>();
-    let sender = move |port: u16| origins.process(Protocol::Udp, port);
-    let names =
-        belljar_gateway::serve_names(name_server, sender, sightings.clone(), async { _ = is_over.await });
-    sensors.spawn(async { _ = names.await });
+    let NetworkPlan { rules, book, authority, .. } = network;
+    let sender = Box::new(move |protocol, port| ends.origins.of(protocol, port));
+    let config =
+        belljar_gateway::Config { rules, authority, questions: control.questions.clone(), sender, book };
+    let gateway =
+        belljar_gateway::serve(config, Sockets { udp: ends.udp, tcp: ends.tcp }, sightings.clone(), async {
+            _ = is_over.await
+        });
+    let (to_stream, to_supervisor) = (sightings.clone(), control.clone());
+    sensors.spawn(async move {
+        if let Err(error) = gateway.await {
+            to_supervisor.order(control::Order::Interrupt);
+            let _ = to_stream
+                .send(Detail::Notice(Problem::sandbox("keep the gateway going", error)).into())
+                .await;
+        }
+    });
+    let previewing = tokio::spawn(previews::serve(previews, ends.door, notes.clone()));
 
     let terminal = plan.stdio.terminal.map(|_| streams.output.try_clone()).transpose()?;
     let printed = Printed {
@@ -173,6 +199,7 @@ fn supervise(
         let mut supervised = supervisor.run(orders, measurements, ended).await;
         drop((over, live));
         feeding.abort();
+        previewing.abort();
         sensors.join_all().await;
         supervised.usage.output_bytes = printed.load(Ordering::Relaxed);
         supervised
@@ -209,6 +236,8 @@ fn report(mut info: RunInfo, workspace: Arc<Workspace>, mut run: Supervised, rec
         summary: outcome::describe(outcome, &run.limits, run.usage.wall_ms),
         usage: run.usage,
         changes,
+        hosts: recorder.tally.hosts(),
+        previews: recorder.tally.previews,
         counts: recorder.tally.counts,
         syscalls: recorder.tally.syscalls,
         notices,

@@ -11,7 +11,7 @@ use belljar_model::{Problem, ProblemCode, WorkspaceMode, text};
 use belljar_sandbox::{Bubblewrap, Plan, Sandbox, Sightings, Source, Workspace};
 
 use super::{RunRequest, blocking};
-use crate::{Engine, command, store::Store};
+use crate::{Engine, command, network::NetworkPlan, store::Store, target::Located};
 
 /// With less than this free, a disk counts as full.
 pub const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -29,9 +29,8 @@ impl RunFolder {
         rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
         let id: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
         let path = std::path::absolute(engine.run_folder(&id))?;
-        let mut private = fs::DirBuilder::new();
-        private.mode(0o700).recursive(true).create(path.parent().unwrap_or(&path))?;
-        private.recursive(false).create(&path)?;
+        crate::private_folder(path.parent().unwrap_or(&path))?;
+        fs::DirBuilder::new().mode(0o700).create(&path)?;
         let folder = Self { id, path, keep: false };
         let disk = rustix::fs::statvfs(&folder.path)?;
         if disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES {
@@ -54,6 +53,7 @@ pub struct Prepared {
     pub plan: Plan,
     /// The folder or file that was given.
     pub path: PathBuf,
+    pub network: NetworkPlan,
     pub store: Store,
     pub notices: Vec<Problem>,
     pub folder: RunFolder,
@@ -65,8 +65,10 @@ pub async fn launch(
     request: &RunRequest,
     sightings: &Sightings,
 ) -> Result<(Prepared, Sandbox), Problem> {
+    let found = engine.locate(&request.target)?;
+    let network = NetworkPlan::new(engine, &request.profile.network, found.source.clone()).await?;
     let inputs = (engine.clone(), request.clone());
-    let mut prepared = blocking(move || prepare(&inputs.0, &inputs.1)).await?;
+    let mut prepared = blocking(move || prepare(&inputs.0, &inputs.1, found, network)).await?;
     let sandbox = match belljar_sandbox::launch(prepared.plan.clone(), sightings.clone()).await {
         // Whether an overlay works depends on the kernel and on both file systems. Only mounting one tells.
         Err(problem)
@@ -84,12 +86,25 @@ pub async fn launch(
         launched => launched?,
     };
     prepared.notices.extend(prepared.plan.workspace.notices.iter().cloned());
+    if prepared.plan.route.is_some() && !sandbox.network.redirected {
+        (prepared.network.rules, prepared.network.outlook) = Default::default();
+        let message =
+            "This run has no network, because the kernel would not redirect its traffic to the gateway.";
+        let remedy = "The gateway needs nftables with NAT: `sudo modprobe nft_chain_nat nft_nat` may help.";
+        prepared.notices.push(Problem::new(ProblemCode::NoGateway, message, remedy));
+    }
+    prepared.notices.append(&mut prepared.network.outlook.notices);
     Ok((prepared, sandbox))
 }
 
-fn prepare(engine: &Engine, request: &RunRequest) -> Result<Prepared, Problem> {
-    let found = engine.locate(&request.target)?;
-    let view = engine.view(&request.profile);
+fn prepare(
+    engine: &Engine,
+    request: &RunRequest,
+    found: Located,
+    network: NetworkPlan,
+) -> Result<Prepared, Problem> {
+    let mut view = engine.view(&request.profile);
+    network.furnish(&mut view);
     let command = command::resolve(engine, &found, &view, &request.command)?;
     let bubblewrap = Bubblewrap::find(&engine.host)?;
     let why_copy = why_copy(request.workspace, &bubblewrap, &found.source)?;
@@ -107,8 +122,17 @@ fn prepare(engine: &Engine, request: &RunRequest) -> Result<Prepared, Problem> {
         limits: request.profile.limits,
         stdio: request.stdio,
         trace_all: request.trace_all,
+        route: network.route(),
     };
-    Ok(Prepared { plan, path: found.path, store, notices: command.notices, folder, source: found.source })
+    Ok(Prepared {
+        plan,
+        path: found.path,
+        network,
+        store,
+        notices: command.notices,
+        folder,
+        source: found.source,
+    })
 }
 
 /// None for an overlay.

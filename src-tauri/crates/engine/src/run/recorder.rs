@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use belljar_analysis::{Hints, Routine, Tally};
+use belljar_analysis::{Hints, Lineage, Routine, Tally};
 use belljar_model::{Detail, Event, Problem, ProblemCode, Sighting, Update, units};
 use tokio::sync::mpsc;
 
@@ -25,6 +25,7 @@ pub struct Recorder {
     pub dropped: u64,
     /// The store could not be written.
     pub failed: bool,
+    lineage: Lineage,
     seq: u64,
 }
 
@@ -37,6 +38,7 @@ impl Recorder {
             notices: Vec::new(),
             dropped: 0,
             failed: false,
+            lineage: Lineage::default(),
             seq: 0,
         }
     }
@@ -76,17 +78,22 @@ impl Recorder {
 
     fn admit(
         &mut self,
-        Sighting { pid, detail }: Sighting,
+        Sighting { pid, mut detail }: Sighting,
         time_ms: u64,
         routine: &Routine,
     ) -> Option<Event> {
+        if let Detail::Question(question) = &mut detail {
+            question.text = self.lineage.phrase(pid, question);
+        }
         let reason = routine.reason(pid, &detail).map(str::to_owned);
         let event = Event { seq: self.seq + 1, time_ms, pid, detail, routine: reason };
         self.tally.add(&event);
         self.hints.add(&event);
+        self.lineage.add(&event);
         match &event.detail {
             Detail::Notice(problem) => self.notices.push(problem.clone()),
             Detail::Output(_) | Detail::Sample(_) | Detail::State(_) => {}
+            Detail::Question(_) | Detail::Answer(_) | Detail::Preview(_) => {}
             _ if self.store.event_bytes > MOST_EVENT_BYTES => {
                 self.dropped += 1;
                 return (self.dropped == 1)

@@ -30,8 +30,8 @@ const TIME_PER_ADDRESS: Duration = Duration::from_secs(5);
 static TRUST: LazyLock<ClientConfig> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let versions = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-        .with_safe_default_protocol_versions();
+    let versions =
+        ClientConfig::builder_with_provider(crate::cryptography()).with_safe_default_protocol_versions();
     versions.expect("ring supports the default versions").with_root_certificates(roots).with_no_client_auth()
 });
 

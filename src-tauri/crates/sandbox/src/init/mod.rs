@@ -21,6 +21,7 @@ use std::{
 use belljar_model::{Problem, text};
 use rustix::{
     event::{PollFd, PollFlags},
+    net::{AddressFamily, SocketFlags, SocketType},
     process::{DumpableBehavior, Pid, PidfdFlags, Signal},
 };
 
@@ -28,7 +29,7 @@ use self::{command::Started, pause::Pause, program::Program, tracer::Tracer};
 use crate::{
     procfs::{self, Stat},
     sys::process,
-    wire::{FromInit, Link, Orders, ToInit},
+    wire::{self, FromInit, Link, Orders, ToInit},
 };
 
 /// The first argument with which bubblewrap starts this binary. Two descriptor numbers follow.
@@ -130,6 +131,9 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
         if !ready[0].revents().is_empty() {
             match link.receive()? {
                 Some((ToInit::Kill, _)) => signal_all(Signal::KILL),
+                Some((ToInit::OpenSocket { ipv6 }, replies)) => {
+                    replies.iter().for_each(|reply| _ = open_socket(ipv6, reply))
+                }
                 Some((ToInit::Pause, _)) => pause.stop_all(),
                 Some((ToInit::Resume, _)) => pause.resume_all(),
                 Some((ToInit::Lift { id, paths }, _)) => {
@@ -150,6 +154,12 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
     while process::wait_any(true).is_some() {}
     let (cpu, largest_process_bytes) = process::children_usage();
     link.send(&FromInit::Usage { cpu_ms: cpu.as_millis() as u64, largest_process_bytes }, &[])
+}
+
+fn open_socket(ipv6: bool, reply: &OwnedFd) -> io::Result<()> {
+    let family = if ipv6 { AddressFamily::INET6 } else { AddressFamily::INET };
+    let socket = rustix::net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
+    wire::send_packet(reply.as_fd(), b"null", &[socket.as_fd()])
 }
 
 /// Every process in the sandbox but init, oldest first.

@@ -18,7 +18,7 @@ use syscalls::{Errno, Sysno};
 
 use self::{caller::Caller, lookup::Lookup, network::Sockets, processes::Processes};
 use crate::{
-    Plan, Sightings, Workspace,
+    Plan, Route, Sightings, Workspace,
     policy::{POLICY, Ruling},
     pretend,
     sys::seccomp::{Listener, Notification},
@@ -51,6 +51,8 @@ pub struct Inside {
     pub init_pid: u32,
     /// The command's id inside it.
     pub command: u32,
+    /// Set when outward traffic goes to the gateway.
+    pub route: Option<Route>,
 }
 
 pub struct Observer {
@@ -78,7 +80,7 @@ impl Observer {
             workspace: plan.workspace.clone(),
             lookup: Lookup::new(inside.root, plan.view.clone()),
             processes: Processes::new(inside.init_pid, inside.command)?,
-            sockets: Sockets::new(origins),
+            sockets: Sockets::new(origins, inside.route),
             lifting: HashMap::new(),
             sightings,
             ending: Ending::default(),
@@ -205,7 +207,7 @@ impl Observer {
     fn ask_to_lift(&self, id: u64, folders: Vec<PathBuf>) -> bool {
         let stuck = folders.into_iter().filter(|folder| self.workspace.may_be_in_lower_layer(folder));
         let paths: Vec<_> = stuck.map(Into::into).collect();
-        !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }).is_ok()
+        !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }, &[]).is_ok()
     }
 
     fn send_process_news(&mut self) {

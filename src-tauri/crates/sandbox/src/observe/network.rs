@@ -17,26 +17,31 @@ use super::{
     files::Place,
     lookup::{Lookup, Need},
 };
-use crate::view::NAME_SERVER;
+use crate::{
+    Route,
+    view::{GATEWAY, OWN_ADDRESS},
+};
 
 /// Which process sends from which port, so that whatever receives a packet can name its sender.
 #[derive(Clone, Default)]
-pub struct Origins(Arc<Mutex<HashMap<(Protocol, u16), u32>>>);
+pub struct Origins(Arc<Mutex<HashMap<(Protocol, u16), Origin>>>);
+
+/// A process, and the address that it asked for.
+type Origin = (u32, SocketAddr);
 
 impl Origins {
-    /// 0 when it is not known.
-    pub fn process(&self, protocol: Protocol, port: u16) -> u32 {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&(protocol, port)).copied().unwrap_or(0)
+    pub fn of(&self, protocol: Protocol, port: u16) -> Option<Origin> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&(protocol, port)).copied()
     }
 
     /// Gives the socket a port now if it has none, as the call itself was about to.
-    fn note(&self, socket: &OwnedFd, protocol: Protocol, pid: u32) -> Option<()> {
+    fn note(&self, socket: &OwnedFd, protocol: Protocol, origin: Origin) -> Option<()> {
         let local = local_address(socket)?;
         if local.port() == 0 {
             rustix::net::bind(socket, &local).ok()?;
         }
         let port = local_address(socket)?.port();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((protocol, port), pid);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((protocol, port), origin);
         Some(())
     }
 }
@@ -94,16 +99,17 @@ impl Address {
 
 pub struct Sockets {
     origins: Origins,
+    route: Option<Route>,
     listening_ports: HashSet<u16>,
     abstract_names: HashSet<Vec<u8>>,
 }
 
 impl Sockets {
-    pub fn new(origins: Origins) -> Self {
-        Self { origins, listening_ports: HashSet::new(), abstract_names: HashSet::new() }
+    pub fn new(origins: Origins, route: Option<Route>) -> Self {
+        Self { origins, route, listening_ports: HashSet::new(), abstract_names: HashSet::new() }
     }
 
-    /// None for a send on a connected socket, and several for a `sendmmsg` to several addresses.
+    /// None for a send on a connected socket or a connection that the gateway records, and several for a `sendmmsg` to several addresses.
     pub fn attempts(&mut self, lookup: &Lookup, caller: &Caller, call: Sysno) -> Vec<NetworkAttempt> {
         let a = caller.args;
         let socket = std::cell::LazyCell::new(|| caller.descriptor(a[0] as i32));
@@ -126,7 +132,7 @@ impl Sockets {
         addresses.retain(|address| *address != Address::Unspecified || operation != Op::Connect);
         addresses
             .into_iter()
-            .map(|address| self.judge(lookup, caller, socket.as_ref(), operation, address))
+            .filter_map(|address| self.judge(lookup, caller, socket.as_ref(), operation, address))
             .collect()
     }
 
@@ -137,7 +143,8 @@ impl Sockets {
         socket: Option<&OwnedFd>,
         operation: Op,
         address: Address,
-    ) -> NetworkAttempt {
+    ) -> Option<NetworkAttempt> {
+        let mut host = None;
         let outgoing = matches!(operation, Op::Connect | Op::Send);
         let (protocol, shown, port, attempt) = match address {
             Address::Ip(address) => {
@@ -146,17 +153,23 @@ impl Sockets {
                     Some(Ok(SocketType::DGRAM)) => Protocol::Udp,
                     _ => Protocol::Other,
                 };
-                if let Some(socket) =
-                    socket.filter(|_| outgoing && address == SocketAddr::from((NAME_SERVER, 53)))
+                let redirected = outgoing && self.is_redirected(protocol, address);
+                if let Some(socket) = socket.filter(|_| redirected || (outgoing && address == GATEWAY.into()))
                 {
-                    self.origins.note(socket, protocol, caller.pid);
+                    self.origins.note(socket, protocol, (caller.pid, address));
                 }
-                (
-                    protocol,
-                    address.ip().to_string(),
-                    address.port(),
-                    self.judge_ip(operation, protocol, address),
-                )
+                if let (Some(route), IpAddr::V4(ip)) = (&self.route, address.ip()) {
+                    host = (route.name_of)(ip);
+                }
+                let attempt = match (redirected, protocol) {
+                    // The gateway knows what becomes of it.
+                    (true, Protocol::Tcp) => return None,
+                    (true, _) => {
+                        Attempt::because(AttemptResult::Faked, "The gateway stands in for this address.")
+                    }
+                    (false, _) => self.judge_ip(operation, protocol, address),
+                };
+                (protocol, address.ip().to_string(), address.port(), attempt)
             }
             Address::Path(path) => {
                 let place =
@@ -181,26 +194,48 @@ impl Sockets {
             }
             Address::Kernel => (Protocol::Netlink, "kernel".to_owned(), 0, Attempt::ALLOWED),
             Address::Unspecified | Address::Unreadable => {
-                let reason =
-                    "Belljar could not read this address. Whatever it is, the sandbox has no way out.";
+                let reason = "Belljar could not read this address. Whatever it is, it gets no further than the gateway.";
                 (Protocol::Other, UNREADABLE.to_owned(), 0, Attempt::blocked(reason))
             }
         };
-        NetworkAttempt { operation, protocol, host: None, address: Some(shown), port, attempt }
+        Some(NetworkAttempt {
+            operation,
+            protocol,
+            host,
+            address: Some(shown),
+            port,
+            attempt,
+            traffic: Box::default(),
+        })
+    }
+
+    /// As the firewall in [`crate::redirect`] has it.
+    fn is_redirected(&self, protocol: Protocol, address: SocketAddr) -> bool {
+        let (Some(route), SocketAddr::V4(v4)) = (&self.route, address) else { return false };
+        let named = *v4.ip() == Ipv4Addr::LOCALHOST && route.loopback_ports.contains(&v4.port());
+        match protocol {
+            Protocol::Udp => !is_inside(address.ip()) && v4.port() == 53,
+            _ => !is_inside(address.ip()) || named,
+        }
     }
 
     fn judge_ip(&mut self, operation: Op, protocol: Protocol, address: SocketAddr) -> Attempt {
-        let because =
-            |result: AttemptResult, reason: &str| Attempt { result, reason: Some(reason.to_owned()) };
+        let because = |result: AttemptResult, reason: &str| Attempt::because(result, reason);
         let (ip, port) = (address.ip(), address.port());
         if operation == Op::Listen {
             self.listening_ports.insert(port);
         }
         // Port 0 stands for a listener whose port the kernel chose unseen.
-        let heard =
-            protocol != Protocol::Tcp || [port, 0].iter().any(|port| self.listening_ports.contains(port));
+        let heard = protocol != Protocol::Tcp
+            || address == GATEWAY.into()
+            || [port, 0].iter().any(|port| self.listening_ports.contains(port));
         match operation {
-            _ if !ip.is_loopback() && !ip.is_unspecified() => Attempt::blocked("This run has no network."),
+            _ if !is_inside(ip) => Attempt::blocked(match (&self.route, operation) {
+                (None, _) => "This run has no network.",
+                (_, Op::Bind | Op::Listen) => "That address is not the sandbox's.",
+                _ if ip.is_ipv6() => "The gateway has no IPv6, so that programs fall back to IPv4.",
+                _ => "The gateway carries no UDP but name look-ups.",
+            }),
             Op::Bind if (1..1024).contains(&port) => {
                 Attempt::blocked("Ports below 1024 need an administrator's rights.")
             }
@@ -216,6 +251,10 @@ impl Sockets {
             ),
         }
     }
+}
+
+fn is_inside(address: IpAddr) -> bool {
+    address.is_loopback() || address.is_unspecified() || address == OWN_ADDRESS
 }
 
 fn own_address(socket: &OwnedFd) -> Option<Address> {

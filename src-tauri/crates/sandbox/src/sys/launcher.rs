@@ -1,5 +1,5 @@
-//! What happens between the fork and bubblewrap's exec: a new user and network namespace, with the name
-//! server's socket opened in it and passed out.
+//! What happens between the fork and bubblewrap's exec: a new user and network namespace, with the
+//! gateway's sockets opened in it and passed out.
 //!
 //! Port 53 needs a capability, and Ubuntu's AppArmor profile for bubblewrap denies those to all that
 //! bubblewrap starts, so this can't be left to init.
@@ -7,9 +7,9 @@
 use std::{
     ffi::CStr,
     io,
-    net::{Ipv4Addr, SocketAddrV4},
+    net::Ipv4Addr,
     os::{
-        fd::{AsFd, AsRawFd, BorrowedFd, RawFd},
+        fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd},
         unix::process::CommandExt,
     },
     process::{Child, Command},
@@ -18,13 +18,14 @@ use std::{
 use rustix::{
     fs::{Mode, OFlags},
     io::FdFlags,
-    net::{AddressFamily, SocketFlags, SocketType},
+    net::{AddressFamily, Protocol, RecvFlags, SendFlags, SocketFlags, SocketType, netlink},
     process::{getegid, geteuid},
 };
 
 use super::check;
 use crate::{
-    view::{ID, NAME_SERVER},
+    redirect,
+    view::{GATEWAY, ID, OWN_ADDRESS},
     wire,
 };
 
@@ -40,13 +41,17 @@ pub enum Step {
 const STEP_SHIFT: u32 = 16;
 
 /// Starts `command` in the new namespaces. Of all descriptors above 2, only `keep` stay open.
+///
+/// With `redirect`, outward traffic and those loopback ports go to the gateway, if the kernel can do that.
 pub fn spawn(
     mut command: Command,
     link: BorrowedFd,
     keep: &[BorrowedFd],
+    redirect: Option<&[u16]>,
 ) -> Result<Child, (Step, io::Error)> {
     let uid_map = format!("{ID} {} 1", geteuid().as_raw());
     let gid_map = format!("{ID} {} 1", getegid().as_raw());
+    let redirect = redirect.map(|ports| [redirect::firewall(ports), redirect::default_route()]);
     let link = link.as_raw_fd();
     let keep: Vec<RawFd> = keep.iter().map(AsRawFd::as_raw_fd).collect();
     let prepare = move || {
@@ -58,7 +63,7 @@ pub fn spawn(
             }
         };
         enter_namespaces(&uid_map, &gid_map).map_err(at(Step::Namespaces))?;
-        open_network(borrow(link)).map_err(at(Step::Network))?;
+        open_network(borrow(link), redirect.as_ref()).map_err(at(Step::Network))?;
         keep_only(keep.iter().copied().map(borrow)).map_err(at(Step::Descriptors))
     };
     // SAFETY: `prepare` only makes system calls on data built above. It allocates nothing and takes no lock.
@@ -88,18 +93,42 @@ fn write(path: &CStr, text: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn open_network(link: BorrowedFd) -> io::Result<()> {
+fn open_network(link: BorrowedFd, redirect: Option<&[Vec<u8>; 2]>) -> io::Result<()> {
     let socket =
-        rustix::net::socket_with(AddressFamily::INET, SocketType::DGRAM, SocketFlags::CLOEXEC, None)?;
-    configure(socket.as_fd(), b"lo", libc::SIOCSIFFLAGS, |request| {
+        |kind: SocketType| rustix::net::socket_with(AddressFamily::INET, kind, SocketFlags::CLOEXEC, None);
+    let (udp, tcp) = (socket(SocketType::DGRAM)?, socket(SocketType::STREAM)?);
+    configure(udp.as_fd(), b"lo", libc::SIOCSIFFLAGS, |request| {
         request.ifr_ifru.ifru_flags = libc::IFF_UP as i16
     })?;
-    // With no address but 127.0.0.1, glibc gives up on some look-ups without making them.
-    configure(socket.as_fd(), b"lo:1", libc::SIOCSIFADDR, |request| {
-        request.ifr_ifru.ifru_addr = address(NAME_SERVER)
+    configure(udp.as_fd(), b"lo:1", libc::SIOCSIFADDR, |request| {
+        request.ifr_ifru.ifru_addr = address(OWN_ADDRESS)
     })?;
-    rustix::net::bind(&socket, &SocketAddrV4::new(NAME_SERVER, 53))?;
-    wire::send_packet(link, wire::NETWORK_PACKET, &[socket.as_fd()])
+    rustix::net::bind(&udp, &GATEWAY)?;
+    rustix::net::bind(&tcp, &GATEWAY)?;
+    rustix::net::listen(&tcp, 4096)?;
+
+    let firewall = redirect.and_then(|[firewall, route]| {
+        let socket = tell_kernel(Some(netlink::NETFILTER), firewall).ok()?;
+        tell_kernel(None, route).ok().map(|_| socket)
+    });
+    match firewall {
+        // Closing that socket now would wait for the kernel to tidy up, so the host does it later.
+        Some(firewall) => {
+            wire::send_packet(link, wire::NETWORK_PACKET, &[udp.as_fd(), tcp.as_fd(), firewall.as_fd()])
+        }
+        None => wire::send_packet(link, wire::NETWORK_PACKET, &[udp.as_fd(), tcp.as_fd()]),
+    }
+}
+
+/// Sends netlink messages, and fails unless the first answer is an acknowledgement.
+fn tell_kernel(family: Option<Protocol>, messages: &[u8]) -> io::Result<OwnedFd> {
+    let socket =
+        rustix::net::socket_with(AddressFamily::NETLINK, SocketType::RAW, SocketFlags::CLOEXEC, family)?;
+    rustix::net::send(&socket, messages, SendFlags::empty())?;
+    let mut answer = [0xff; 20];
+    rustix::net::recv(&socket, &mut answer, RecvFlags::DONTWAIT)?;
+    let errno = &answer[size_of::<libc::nlmsghdr>()..];
+    if errno == [0; 4] { Ok(socket) } else { Err(io::ErrorKind::Unsupported.into()) }
 }
 
 fn address(ip: Ipv4Addr) -> libc::sockaddr {

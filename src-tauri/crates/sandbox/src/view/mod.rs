@@ -2,11 +2,12 @@
 
 mod host;
 mod toolchains;
+mod trust;
 
 use std::{
     collections::{BTreeMap, HashSet},
     ffi::{OsStr, OsString},
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddrV4},
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -21,7 +22,10 @@ use crate::script::is_executable;
 pub const PROJECT: &str = "/project";
 pub const INIT: &str = "/run/belljar/init";
 pub const HOST_NAME: &str = "workstation";
-pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+/// The name server, and where all outward traffic is sent. No program inside can want this port for itself.
+pub const GATEWAY: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(127, 0, 0, 53), 53);
+/// With no address but 127.0.0.1, glibc would give up on some look-ups without making them.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
 /// The user and group id inside, whoever runs Belljar.
 pub const ID: u32 = 1000;
 
@@ -36,6 +40,7 @@ struct System {
     inherit: Vec<String>,
     share: Vec<Paths>,
     hide: Vec<Paths>,
+    trust: trust::Trust,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +57,9 @@ pub(crate) enum Mount {
     /// The host's file or folder at the same path, read-only.
     Shared,
     Symlink(PathBuf),
-    Generated(String),
+    Generated(Vec<u8>),
+    /// Takes the place of a file inside a shared folder.
+    Replaced(Vec<u8>),
     Folder,
     /// Covers something inside a shared folder.
     EmptyFolder,
@@ -194,6 +201,21 @@ impl View {
         env
     }
 
+    /// Adds a read-only file outside the shared folders.
+    pub fn provide(&mut self, path: &Path, contents: Vec<u8>) {
+        self.add(path.to_owned(), Mount::Generated(contents));
+    }
+
+    /// Sets a variable, unless the profile has.
+    pub fn suggest(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.env.entry(name.into()).or_insert_with(|| value.as_ref().to_owned());
+    }
+
+    /// The PATH inside: the system's programs and the user's toolchains.
+    pub fn path(&self) -> &OsStr {
+        self.env.get(OsStr::new("PATH")).map_or(OsStr::new(""), OsString::as_os_str)
+    }
+
     /// The innermost mount that holds a path.
     fn mount_of(&self, path: &Path) -> Option<&Mount> {
         path.ancestors().find_map(|point| self.mounts.get(point))
@@ -206,7 +228,7 @@ impl View {
 
     /// Where a program of this name would be found inside.
     pub fn which(&self, name: &OsStr) -> Option<PathBuf> {
-        let folders = std::env::split_paths(self.env.get(OsStr::new("PATH"))?);
+        let folders = std::env::split_paths(self.path());
         folders.map(|folder| folder.join(name)).find(|path| {
             is_executable(path)
                 && self.is_shared(path)
@@ -216,7 +238,7 @@ impl View {
 
     /// Whether PATH was set to reach into the project, where only init can look.
     pub fn looks_in_project(&self) -> bool {
-        let mut folders = self.env.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+        let mut folders = std::env::split_paths(self.path());
         folders.any(|folder| folder.is_relative() || folder.starts_with(PROJECT))
     }
 
@@ -226,8 +248,9 @@ impl View {
     }
 
     pub(crate) fn readable(&self) -> impl Iterator<Item = &Path> {
-        let shared =
-            self.mounts.iter().filter(|(path, mount)| **mount == Mount::Shared && !path.starts_with("/etc"));
+        let shared = self.mounts.iter().filter(|(path, mount)| {
+            matches!(mount, Mount::Shared | Mount::Generated(_)) && !path.starts_with("/etc")
+        });
         ["/etc", "/proc", PROJECT].into_iter().map(Path::new).chain(shared.map(|(path, _)| path.as_path()))
     }
 
@@ -278,9 +301,9 @@ fn generated(user: &str) -> BTreeMap<PathBuf, Mount> {
         ("hostname", format!("{HOST_NAME}\n")),
         ("hosts", format!("127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 {HOST_NAME}\n")),
         ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".to_owned()),
-        ("resolv.conf", format!("nameserver {NAME_SERVER}\n")),
+        ("resolv.conf", format!("nameserver {}\n", GATEWAY.ip())),
     ];
     let links = [("/var/tmp", "/tmp"), ("/etc/mtab", "/proc/self/mounts")];
-    let files = files.map(|(name, text)| (Path::new("/etc").join(name), Mount::Generated(text)));
+    let files = files.map(|(name, text)| (Path::new("/etc").join(name), Mount::Generated(text.into())));
     files.into_iter().chain(links.map(|(at, target)| (at.into(), Mount::Symlink(target.into())))).collect()
 }

@@ -22,10 +22,9 @@ pub use disk::DiskMeter;
 pub use live::LiveChanges;
 use rustix::process::{getegid, geteuid};
 
-use self::{
-    area::{Area, Base},
-    tree::Tree,
-};
+pub use tree::Tree;
+
+use self::area::{Area, Base};
 use crate::view::{PROJECT, View};
 
 /// Begins the name that a folder has for a moment while init lifts it.

@@ -1,0 +1,144 @@
+//! Works out a run's network before it starts: its rules, registries and secrets.
+
+mod credentials;
+mod managers;
+mod registries;
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use belljar_gateway::{AddressBook, Authority, Rules, Secret};
+use belljar_model::{NetworkPolicy, Outlook, Problem, ProblemCode, RealHost, SecretRule};
+use belljar_sandbox::{Route, Source, View};
+
+use self::{managers::Managers, registries::Learned};
+use crate::{DEFAULT_PROFILE, Engine, run::blocking};
+
+pub(crate) struct NetworkPlan {
+    pub rules: Arc<Rules>,
+    pub book: Arc<AddressBook>,
+    /// None for a run with no network.
+    pub authority: Option<Authority>,
+    pub outlook: Outlook,
+    policy: NetworkPolicy,
+    learned: Vec<Learned>,
+    placeholders: Vec<(String, String)>,
+}
+
+impl NetworkPlan {
+    pub async fn new(engine: &Engine, policy: &NetworkPolicy, source: Source) -> Result<Self, Problem> {
+        let secrets =
+            policy.secrets.iter().map(|rule| secret(engine, rule)).collect::<Result<Vec<_>, _>>()?;
+        let mut learned = Vec::new();
+        if policy.registries {
+            let view = engine.view(&engine.profile(DEFAULT_PROFILE)?);
+            learned = registries::learn(
+                &Managers { host: &engine.host, view: &view, data: &engine.data },
+                &secrets,
+            )
+            .await;
+        }
+        let registries: Vec<_> = learned.iter().flat_map(|learned| learned.registries.clone()).collect();
+        let mut notices: Vec<Problem> =
+            learned.iter().filter_map(|learned| learned.problem.clone()).collect();
+        if policy.registries && registries.is_empty() && notices.is_empty() {
+            let message = "No package registry is known, because none of npm, pip and cargo was found.";
+            notices.push(Problem::new(
+                ProblemCode::Registry,
+                message,
+                "You will be asked about each host that looks like one.",
+            ));
+        }
+
+        let placeholders =
+            secrets.iter().map(|secret| (secret.rule.env.clone(), secret.placeholder.clone())).collect();
+        let hosts = real_hosts(policy, &learned);
+        let rules = Rules::new(policy.clone(), registries, !notices.is_empty(), secrets);
+        if let Some(stray) = policy.secrets.iter().find(|secret| !rules.knows_name(&secret.requests.host)) {
+            let message = format!(
+                "The secret in {} is for {}, which the profile doesn't allow.",
+                stray.env, stray.requests.host
+            );
+            return Err(Problem::new(
+                ProblemCode::Secret,
+                message,
+                "Add that host to `allow` under [network].",
+            ));
+        }
+        if policy.has_real_hosts() {
+            notices.extend(blocking(move || credentials::search(&source)).await);
+        }
+        let authority = policy.needs_gateway().then(Authority::new).transpose();
+        Ok(Self {
+            rules: Arc::new(rules),
+            book: Arc::default(),
+            authority: authority
+                .map_err(|error| Problem::sandbox("make the run's certificate authority", error))?,
+            outlook: Outlook { hosts, notices },
+            policy: policy.clone(),
+            learned,
+            placeholders,
+        })
+    }
+
+    /// Gives the programs inside what they need to use the gateway.
+    pub fn furnish(&self, view: &mut View) {
+        if let Some(authority) = &self.authority {
+            view.trust(&authority.pem(), &authority.java_store());
+        }
+        for settings in self.learned.iter().map(|learned| &learned.settings) {
+            settings.files.iter().for_each(|(path, text)| view.provide(Path::new(path), text.clone().into()));
+            settings.variables.iter().for_each(|(name, value)| view.suggest(name, value));
+        }
+        self.placeholders.iter().for_each(|(name, placeholder)| view.suggest(name, placeholder));
+    }
+
+    pub fn route(&self) -> Option<Route> {
+        let book = self.book.clone();
+        self.policy.needs_gateway().then(|| Route {
+            loopback_ports: self.rules.loopback_ports(),
+            name_of: Arc::new(move |address| book.name(address)),
+            description: self.policy.describe(),
+        })
+    }
+}
+
+fn secret(engine: &Engine, rule: &SecretRule) -> Result<Secret, Problem> {
+    let token = engine.host.variable(&rule.env).and_then(|token| token.to_str()).ok_or("is not set");
+    token.and_then(|token| Secret::new(rule.clone(), token)).map_err(|cause| {
+        let remedy = format!("Set {} to the token in the environment that Belljar starts in.", rule.env);
+        Problem::new(ProblemCode::Secret, format!("The secret in {} {cause}.", rule.env), remedy)
+    })
+}
+
+fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
+    let mut mirrors = BTreeMap::<String, Vec<&str>>::new();
+    for registry in learned.iter().flat_map(|learned| &learned.registries) {
+        for url in registry.urls() {
+            let managers = mirrors
+                .entry(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
+                .or_default();
+            managers.push(managers::name(registry.ecosystem));
+            managers.dedup();
+        }
+    }
+    let mirrors = mirrors
+        .into_iter()
+        .map(|(host, managers)| RealHost { host, purpose: format!("{} downloads", managers.join(" and ")) });
+    let allowed = policy.allow.iter().map(|rule| {
+        let paths =
+            if rule.paths.is_empty() { String::new() } else { format!(" to {}", rule.paths.join(", ")) };
+        let purpose = match &rule.methods[..] {
+            [] if paths.is_empty() => "anything".to_owned(),
+            [] => format!("requests{paths}"),
+            methods => format!("{} requests{paths}", methods.join(" and ")),
+        };
+        RealHost { host: rule.place(), purpose }
+    });
+    let with_secret = |mut real: RealHost| {
+        let secrets =
+            policy.secrets.iter().filter(|secret| real.host.split(':').next() == Some(&secret.requests.host));
+        real.purpose.extend(secrets.map(|secret| format!(", with your secret {}", secret.env)));
+        real
+    };
+    mirrors.chain(allowed).map(with_secret).collect()
+}
