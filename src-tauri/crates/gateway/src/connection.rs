@@ -24,7 +24,7 @@ use crate::{
     names,
     registry::same_host,
     rules::{Grant, is_public},
-    sniff::{Peeked, Speech},
+    sniff::{Disguise, Peeked, Speech},
     stream,
     upstream::PRIVATE,
 };
@@ -126,18 +126,6 @@ fn reset(stream: TcpStream) {
 
 async fn serve(gateway: Arc<Gateway>, peer: Peer, stream: TcpStream) {
     let _ = stream.set_nodelay(true);
-    if peer.port == 53 {
-        if peer.host != "localhost" {
-            gateway
-                .log
-                .add(
-                    peer.pid,
-                    peer.event(NetworkOperation::Connect, Protocol::Tcp, faked(), Traffic::default()),
-                )
-                .await;
-        }
-        return drop(names::serve_stream(&gateway, peer.pid, stream).await);
-    }
     let mut connection = Connection {
         grant: gateway.rules.grant(&peer.host, peer.port),
         gateway,
@@ -146,6 +134,9 @@ async fn serve(gateway: Arc<Gateway>, peer: Peer, stream: TcpStream) {
         names_differ: false,
         has_asked: false.into(),
     };
+    if connection.peer.port == 53 {
+        return connection.serve_names(Peeked::new(stream)).await;
+    }
     let attempt = connection.admit().await;
     let refused = matches!(attempt.result, AttemptResult::Blocked | AttemptResult::Missing);
     connection.record(NetworkOperation::Connect, Protocol::Tcp, attempt).await;
@@ -154,12 +145,24 @@ async fn serve(gateway: Arc<Gateway>, peer: Peer, stream: TcpStream) {
     }
 
     let mut client = Peeked::new(stream);
+    client.hear_out = connection.grant == Grant::Nothing;
     let Some(mut speech) = connection.hear(&mut client).await else { return };
     if speech == Speech::Tls {
         let Some(decrypted) = connection.shake_hands(client).await else { return };
         client = decrypted;
         let Some(inner) = connection.hear(&mut client).await else { return };
         speech = inner;
+        if client.first.is_empty() {
+            let reason = "It left after the TLS handshake, as a client that pins its certificate does. Nothing left this machine.";
+            let result = if connection.grant == Grant::Nothing {
+                AttemptResult::Faked
+            } else {
+                AttemptResult::Blocked
+            };
+            connection
+                .record(NetworkOperation::Handshake, Protocol::Tls, Attempt::because(result, reason))
+                .await;
+        }
     }
     match speech {
         Speech::Http1 | Speech::Http2 => http::serve(Arc::new(connection), client, speech).await,
@@ -173,6 +176,16 @@ impl Connection {
             .log
             .add(self.peer.pid, self.peer.event(operation, protocol, attempt, Traffic::default()))
             .await;
+    }
+
+    async fn serve_names(&self, mut client: Peeked) {
+        if self.peer.host != "localhost" {
+            self.record(NetworkOperation::Connect, Protocol::Tcp, faked()).await;
+        }
+        names::serve_stream(&self.gateway, self.peer.pid, &mut client).await;
+        if !client.first.is_empty() {
+            self.absorb(&mut client, faked()).await;
+        }
     }
 
     async fn admit(&mut self) -> Attempt {
@@ -204,7 +217,9 @@ impl Connection {
         if !is_host_name(&self.peer.host) {
             return Err(Attempt::blocked("That is not a name that a real host could have."));
         }
-        if self.peer.host.parse::<IpAddr>().is_ok_and(|address| !is_public(address)) {
+        if names::is_made_up(&self.peer.host)
+            || self.peer.host.parse::<IpAddr>().is_ok_and(|address| !is_public(address))
+        {
             return Err(Attempt::blocked(PRIVATE));
         }
         match self
@@ -245,7 +260,7 @@ impl Connection {
             tokio::time::sleep(FIRST_WORD).await;
             let mut server =
                 Peeked::new(self.gateway.upstream.open(&self.peer.host, self.peer.port, self.tls).await?);
-            server.wait_for_bytes().await;
+            server.peek_more().await;
             Ok(server)
         };
         let server: Result<Peeked, Attempt> = tokio::select! {
@@ -281,7 +296,18 @@ impl Connection {
         let exchange =
             Exchange::new(&self.gateway.log, &self.peer, self.stream_protocol(), Attempt::ALLOWED, None);
         let scrubber = self.gateway.rules.scrubber(&self.peer.host);
-        stream::relay(client, server, |bytes| exchange.sent(bytes), &exchange, scrubber).await;
+        let mut disguise = Disguise::default();
+        let heard = |bytes: &[u8]| {
+            exchange.sent(bytes);
+            let disguised = disguise.is_in(bytes);
+            if disguised {
+                exchange.set_result(Attempt::blocked(
+                    "This was HTTP or TLS in a form whose host name can't be checked, so it was cut off.",
+                ));
+            }
+            !disguised
+        };
+        stream::relay(client, server, heard, &exchange, scrubber).await;
     }
 
     /// A fake host listens for as long as the client talks. A refused one hears only its first words.
@@ -314,6 +340,15 @@ impl Connection {
         if self.grant == Grant::Nothing && self.peer.address.is_some() {
             // An address says little, and this says whom it was after.
             self.peer.host.clone_from(&name);
+        } else if self.names_differ {
+            let attempt = if self.grant == Grant::Nothing { faked() } else { Attempt::blocked(NAMES_DIFFER) };
+            let detail = Peer { host: name.clone(), ..self.peer.clone() }.event(
+                NetworkOperation::Handshake,
+                Protocol::Tls,
+                attempt,
+                Traffic::default(),
+            );
+            self.gateway.log.add(self.peer.pid, detail).await;
         }
 
         let accept = async {

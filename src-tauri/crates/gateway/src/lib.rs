@@ -40,8 +40,8 @@ use self::log::Log;
 
 /// More at once are refused, and recorded.
 const MOST_CONNECTIONS: usize = 512;
-/// More at once wait their turn.
-const MOST_REQUESTS: usize = 256;
+/// Likewise. Only HTTP/2 can have more requests than connections.
+const MOST_REQUESTS: usize = MOST_CONNECTIONS;
 
 /// Names the process that sends from a port, and the address that it asked for.
 pub type Sender = Box<dyn Fn(Protocol, u16) -> Option<(u32, SocketAddr)> + Send + Sync>;
@@ -129,6 +129,8 @@ impl Gateway {
             Ok(())
         };
         tokio::try_join!(names, connections, close_questions)?;
+        // So that questions which have just been closed record their answers.
+        tokio::task::yield_now().await;
         // The program's sockets are closed, so only a connection that waits for a real host can linger.
         let all_closed = || self.connections.acquire_many(MOST_CONNECTIONS as u32);
         while tokio::time::timeout(Duration::from_millis(250), all_closed()).await.is_err()

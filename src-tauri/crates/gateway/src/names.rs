@@ -5,22 +5,24 @@ use std::{collections::HashMap, io, net::Ipv4Addr, sync::Mutex};
 use belljar_model::{
     Attempt, AttemptResult, Detail, NetworkAttempt, NetworkMode, NetworkOperation, Protocol,
 };
+use bytes::Buf;
 use hickory_proto::{
     op::{Message, MessageType, ResponseCode},
     rr::{RData, Record, RecordType},
 };
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::{TcpStream, UdpSocket},
-    sync::watch,
-};
+use tokio::{io::AsyncWriteExt, net::UdpSocket, sync::watch};
 
-use crate::{Gateway, lock};
+use crate::{Gateway, lock, sniff::Peeked};
 
 /// In 198.18.0.0/15, which is set aside for tests. The sandbox's own address comes just before.
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 2);
 /// Later names share one address, which no rule allows.
 const MOST_NAMES: usize = 20_000;
+
+/// Whether a host is an address from the range that made-up ones come from, and so is no real host's.
+pub fn is_made_up(host: &str) -> bool {
+    host.parse::<Ipv4Addr>().is_ok_and(|address| matches!(address.octets(), [198, 18 | 19, ..]))
+}
 
 #[derive(Default)]
 pub struct AddressBook(Mutex<Book>);
@@ -74,42 +76,44 @@ pub async fn serve(
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
             received => received?,
         };
-        if let Some(reply) = answer(
-            gateway,
-            (gateway.sender)(Protocol::Udp, from.port()).map_or(0, |(pid, _)| pid),
-            &packet[..length],
-        )
-        .await
-        {
-            let _ = socket.send_to(&reply, from);
+        let pid = (gateway.sender)(Protocol::Udp, from.port()).map_or(0, |(pid, _)| pid);
+        match answer(gateway, pid, &packet[..length]).await {
+            Some(reply) => _ = socket.send_to(&reply, from),
+            None => {
+                let mut junk = lookup(
+                    None,
+                    Attempt::blocked("This was sent to a name server's port, but is not a question."),
+                );
+                junk.operation = NetworkOperation::Send;
+                junk.traffic.body = Some(packet[..length].to_vec().into());
+                gateway.log.add(pid, Detail::Network(junk)).await;
+            }
         }
     }
 }
 
-/// DNS over TCP: the same messages, each after its length.
-pub async fn serve_stream(gateway: &Gateway, pid: u32, mut stream: TcpStream) -> io::Result<()> {
+/// DNS over TCP: the same messages, each after its length. Returns at the end of the stream, or at the first
+/// thing that is not DNS, which is left unread.
+pub async fn serve_stream(gateway: &Gateway, pid: u32, client: &mut Peeked) {
     loop {
-        let mut packet = vec![0; stream.read_u16().await?.into()];
-        stream.read_exact(&mut packet).await?;
-        let Some(reply) = answer(gateway, pid, &packet).await else { return Ok(()) };
-        stream.write_all(&[&(reply.len() as u16).to_be_bytes(), &reply[..]].concat()).await?;
+        let length = client.first.first_chunk().map(|length| 2 + usize::from(u16::from_be_bytes(*length)));
+        let Some(packet) = length.and_then(|length| client.first.get(2..length)) else {
+            if client.peek_more().await {
+                continue;
+            }
+            return;
+        };
+        let Some(reply) = answer(gateway, pid, packet).await else { return };
+        client.first.advance(2 + packet.len());
+        let _ = client.write_all(&[&(reply.len() as u16).to_be_bytes(), &reply[..]].concat()).await;
     }
 }
 
-/// None if this is not a DNS query. What was sent is recorded either way.
+/// None if this is not a DNS query.
 async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
-    let query = Message::from_vec(packet).ok();
-    let Some(query) =
-        query.filter(|query| query.metadata.message_type == MessageType::Query && !query.queries.is_empty())
-    else {
-        let mut junk =
-            lookup(None, Attempt::blocked("This was sent to a name server's port, but is not a question."));
-        junk.operation = NetworkOperation::Send;
-        junk.traffic.body = Some(packet.to_vec().into());
-        gateway.log.add(pid, Detail::Network(junk)).await;
-        return None;
-    };
-
+    let is_question =
+        |query: &Message| query.metadata.message_type == MessageType::Query && !query.queries.is_empty();
+    let query = Message::from_vec(packet).ok().filter(is_question)?;
     let mut reply = Message::response(query.metadata.id, query.metadata.op_code);
     reply.metadata.recursion_desired = query.metadata.recursion_desired;
     reply.metadata.recursion_available = true;

@@ -1,7 +1,8 @@
 //! Shows a web server inside the sandbox in the user's own browser.
 //!
 //! The page runs outside the sandbox. A random name gives it an origin of its own that other sites can't guess,
-//! and a content security policy keeps it from loading from, or sending to, anywhere else.
+//! and a content security policy keeps it from loading from anywhere else. No policy stops navigation, WebRTC
+//! or resource hints, which is why there is a warning.
 
 use std::{convert::Infallible, io, net::Ipv4Addr, sync::Arc};
 
@@ -25,8 +26,8 @@ use crate::{
     random_hex,
 };
 
-const WARNING: &str = "This page runs in your own browser, outside the sandbox. It can't load from other sites, but it can still \
-                       send you to one, and read whatever you type or paste into it.";
+const WARNING: &str = "This page runs in your own browser, outside the sandbox and the gateway. It can't load from other sites, \
+                       but a hostile page can still send data out, including whatever you type into it.";
 const POLICY: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; connect-src 'self'; form-action 'self'; \
                       frame-src 'self'; frame-ancestors 'self'; base-uri 'self'; object-src 'none'; webrtc 'block'; \
                       sandbox allow-scripts allow-forms allow-same-origin";
@@ -64,7 +65,12 @@ impl Forward {
     /// Serves until it is dropped.
     pub async fn serve(self) {
         let mut connections = JoinSet::new();
-        while let Ok((browser, _)) = self.listener.accept().await {
+        loop {
+            let Ok((browser, _)) = self.listener.accept().await else {
+                // Out of descriptors, for now.
+                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+                continue;
+            };
             while connections.try_join_next().is_some() {}
             if connections.len() < MOST_CONNECTIONS {
                 let site = self.site.clone();

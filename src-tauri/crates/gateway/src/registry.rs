@@ -18,6 +18,8 @@ pub struct Registry {
     pub index: Url,
     /// Where the index says its files are, each as a prefix.
     pub downloads: Vec<Url>,
+    /// The index is on the user's own machine or network, so its files may be too.
+    pub is_private: bool,
 }
 
 /// The scheme, host and port that a request goes to.
@@ -91,8 +93,21 @@ impl Registry {
     }
 }
 
+/// Whether a request would be a download, if its host were a registry of the usual layout.
+pub fn could_be_registry(origin: Origin, path: &str) -> bool {
+    let root = format!("{}://{}:{}", if origin.tls { "https" } else { "http" }, origin.host, origin.port);
+    [(Ecosystem::Npm, "/"), (Ecosystem::Pip, "/simple/"), (Ecosystem::Cargo, "/")].into_iter().any(
+        |(ecosystem, index)| {
+            let (Ok(index), Ok(files)) = (format!("{root}{index}").parse(), root.parse()) else {
+                return false;
+            };
+            Registry { ecosystem, index, downloads: vec![files], is_private: false }.serves(origin, path)
+        },
+    )
+}
+
 /// The parts of a path that is as short and plain as a package's. It has no query and no way upwards.
-pub fn segments(path: &str) -> Option<Vec<String>> {
+fn segments(path: &str) -> Option<Vec<String>> {
     const LONGEST: usize = 400;
     const MOST_PARTS: usize = 12;
     let decoded = percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
@@ -112,6 +127,7 @@ mod tests {
             ecosystem,
             index: "https://index.test/repo/".parse().unwrap(),
             downloads: vec!["https://files.test/dl/".parse().unwrap()],
+            is_private: false,
         };
         let (scheme, rest) = url.split_once("://").unwrap();
         let (host, path) = rest.split_at(rest.find('/').unwrap());

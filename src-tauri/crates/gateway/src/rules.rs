@@ -57,11 +57,18 @@ impl Rules {
         self.registries.iter().flat_map(Registry::urls)
     }
 
+    /// A public index must not be able to name a download host that is private.
+    fn own_urls(&self) -> impl Iterator<Item = &Url> {
+        self.registries
+            .iter()
+            .flat_map(|registry| registry.urls().take(if registry.is_private { usize::MAX } else { 1 }))
+    }
+
     /// Ports of the machine's loopback that the user named, and that so lead out of the sandbox.
     pub fn loopback_ports(&self) -> Vec<u16> {
         let named =
             self.policy.allow.iter().filter(|rule| is_loopback_name(&rule.host)).filter_map(|rule| rule.port);
-        let mirrors = self.registry_urls().filter(|url| url.host_str().is_some_and(is_loopback_name));
+        let mirrors = self.own_urls().filter(|url| url.host_str().is_some_and(is_loopback_name));
         named.chain(mirrors.filter_map(Url::port_or_known_default)).collect()
     }
 
@@ -91,7 +98,7 @@ impl Rules {
     /// Only a host that the user wrote out, or their own mirror, may turn out to be on a private network.
     pub(crate) fn may_be_private(&self, host: &str, port: u16) -> bool {
         self.policy.allow.iter().any(|rule| same_host(&rule.host, host) && covers(rule, host, port))
-            || self.registry_urls().any(|url| is_at(url, host, port))
+            || self.own_urls().any(|url| is_at(url, host, port))
     }
 
     /// `target` is the path with its query. `could_download` is a GET or HEAD with no body and no upgrade.
@@ -151,7 +158,8 @@ fn url_of(Origin { tls, host, port }: Origin, target: &str) -> Option<Url> {
 }
 
 fn covers_host(rule: &AllowRule, host: &str) -> bool {
-    let under = |ending: &str| host.ends_with(ending) && !is_loopback_name(host);
+    let under =
+        |ending: &str| host.ends_with(ending) && !is_loopback_name(host) && !crate::names::is_made_up(host);
     is_host_name(host) && (same_host(&rule.host, host) || rule.host.strip_prefix('*').is_some_and(under))
 }
 
@@ -160,9 +168,11 @@ fn covers(rule: &AllowRule, host: &str, port: u16) -> bool {
 }
 
 fn covers_request(rule: &AllowRule, origin: Origin, method: &str, target: &str) -> bool {
-    let path = target.split('?').next().unwrap_or_default();
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    // Some frameworks take this parameter for the real method.
+    let overridden = url::form_urlencoded::parse(query.as_bytes()).any(|(key, _)| key == "_method");
     covers(rule, origin.host, origin.port)
-        && (rule.methods.is_empty() || rule.methods.iter().any(|own| own == method))
+        && (rule.methods.is_empty() || (!overridden && rule.methods.iter().any(|own| own == method)))
         && (rule.paths.is_empty() || rule.paths.iter().any(|glob| covers_path(glob, path)))
 }
 
@@ -303,7 +313,8 @@ mod tests {
         let registry = Registry {
             ecosystem: Ecosystem::Npm,
             index: "https://index.test/".parse().unwrap(),
-            downloads: Vec::new(),
+            downloads: vec!["http://localhost:81/".parse().unwrap()],
+            is_private: false,
         };
         let rules = Rules::new(NetworkPolicy::default(), vec![registry], false, Vec::new());
         let pass = |target: &str| rules.pass(https("cdn.test"), "GET", target, true);
@@ -313,6 +324,7 @@ mod tests {
             [pass("/blob?sig=1"), pass("/blob?sig=2"), pass("/leak/../blob?sig=1")],
             [Some(Pass::Download), None, None]
         );
-        assert!(!rules.may_be_private("cdn.test", 443));
+        assert!(!rules.may_be_private("cdn.test", 443) && !rules.may_be_private("localhost", 81));
+        assert!(rules.loopback_ports().is_empty());
     }
 }

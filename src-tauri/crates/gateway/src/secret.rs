@@ -83,6 +83,12 @@ impl Scrubber {
         !self.spellings.is_empty()
     }
 
+    pub fn is_in_lower_case(&self, text: &str) -> bool {
+        self.spellings
+            .iter()
+            .any(|spelling| memchr::memmem::find(text.as_bytes(), &spelling.to_ascii_lowercase()).is_some())
+    }
+
     pub fn scrub(&self, bytes: &mut [u8]) {
         for spelling in &self.spellings {
             let mut from = 0;

@@ -46,34 +46,61 @@ fn classify(bytes: &[u8]) -> Option<Speech> {
 /// A stream whose first bytes can be looked at, and are still there to be read.
 pub struct Peeked {
     pub first: BytesMut,
+    /// Ignore failed writes, so that all that a client sent before it left is still read.
+    pub hear_out: bool,
     stream: Box<dyn Duplex>,
 }
 
 impl Peeked {
     pub fn new(stream: impl Duplex + 'static) -> Self {
-        Self { first: BytesMut::new(), stream: Box::new(stream) }
+        Self { first: BytesMut::new(), hear_out: false, stream: Box::new(stream) }
     }
 
-    /// Waits for the other side to send anything at all, or leave.
-    pub async fn wait_for_bytes(&mut self) {
+    /// Adds to `first`. False if the other side has left, or has paused in the middle of what it was saying.
+    pub async fn peek_more(&mut self) -> bool {
+        let patience = if self.first.is_empty() { Duration::MAX } else { Duration::from_secs(2) };
         self.first.reserve(4096);
-        let _ = self.stream.read_buf(&mut self.first).await;
+        matches!(tokio::time::timeout(patience, self.stream.read_buf(&mut self.first)).await, Ok(Ok(1..)))
     }
 
     /// Waits for the client to speak or leave. Nothing is lost if this is cancelled.
     pub async fn speech(&mut self) -> Speech {
-        const PATIENCE: Duration = Duration::from_secs(2);
-        loop {
-            if let Some(speech) = classify(&self.first) {
-                return speech;
+        while classify(&self.first).is_none() && self.peek_more().await {}
+        classify(&self.first).unwrap_or(Speech::Other)
+    }
+
+    fn excuse<T>(&self, result: io::Result<T>, instead: T) -> io::Result<T> {
+        result.or_else(|error| if self.hear_out { Ok(instead) } else { Err(error) })
+    }
+}
+
+/// Spots HTTP or TLS that was spelled or paced so as to pass for something else, and so to avoid the check of
+/// its host name. Servers forgive blank lines, odd spacing and lower case.
+#[derive(Default)]
+pub struct Disguise {
+    /// The end of the first line so far.
+    tail: Vec<u8>,
+    seen: usize,
+    cleared: bool,
+}
+
+impl Disguise {
+    /// Takes a stream piece by piece. True as soon as a piece must not be passed on.
+    pub fn is_in(&mut self, piece: &[u8]) -> bool {
+        for byte in piece {
+            self.cleared |= *byte == b'\n' && self.seen > 0;
+            if self.cleared {
+                return false;
             }
-            let wait = if self.first.is_empty() { Duration::MAX } else { PATIENCE };
-            self.first.reserve(4096);
-            if !matches!(tokio::time::timeout(wait, self.stream.read_buf(&mut self.first)).await, Ok(Ok(1..)))
-            {
-                return Speech::Other;
+            self.seen += usize::from(!byte.is_ascii_whitespace());
+            self.tail.drain(..self.tail.len().saturating_sub(5));
+            self.tail.push(byte.to_ascii_uppercase());
+            let is_http = matches!(&self.tail[..], [space, b'H', b'T', b'T', b'P', b'/'] if space.is_ascii_whitespace());
+            if is_http || self.tail == [0x16, 3] {
+                return true;
             }
         }
+        false
     }
 }
 
@@ -91,7 +118,7 @@ impl AsyncRead for Peeked {
 
 impl AsyncWrite for Peeked {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, buf: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(cx, buf)
+        Pin::new(&mut self.stream).poll_write(cx, buf).map(|result| self.excuse(result, buf.len()))
     }
 
     fn poll_write_vectored(
@@ -99,7 +126,9 @@ impl AsyncWrite for Peeked {
         cx: &mut Context,
         bufs: &[io::IoSlice],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write_vectored(cx, bufs)
+        Pin::new(&mut self.stream)
+            .poll_write_vectored(cx, bufs)
+            .map(|result| self.excuse(result, bufs.iter().map(|buf| buf.len()).sum()))
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -107,7 +136,7 @@ impl AsyncWrite for Peeked {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+        Pin::new(&mut self.stream).poll_flush(cx).map(|result| self.excuse(result, ()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
@@ -118,6 +147,24 @@ impl AsyncWrite for Peeked {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn disguised_http_and_tls_are_spotted_one_byte_at_a_time() {
+        let is_spotted = |bytes: &[u8]| {
+            let mut disguise = Disguise::default();
+            bytes.chunks(1).any(|piece| disguise.is_in(piece))
+        };
+        assert!(
+            [&b"\r\n\r\nGET / HTTP/1.1"[..], b"get\t/\thttp/1.1", b"\x16\x03\x01"]
+                .into_iter()
+                .all(is_spotted)
+        );
+        assert!(
+            ![&b"SSH-2.0-x\r\n"[..], b"EHLO me\r\nDATA\r\nabout HTTP/2", b"\0\x16\x03"]
+                .into_iter()
+                .any(is_spotted)
+        );
+    }
 
     #[test]
     fn the_answer_is_the_same_however_few_bytes_have_come() {

@@ -17,11 +17,11 @@ pub async fn absorb(mut client: impl AsyncRead + Unpin, mut heard: impl FnMut(&[
     }
 }
 
-/// Carries bytes both ways until both sides have finished, or one breaks off.
+/// Carries bytes both ways until both sides have finished, or one breaks off. `heard` can forbid a piece.
 pub async fn relay(
     client: impl Duplex,
     server: impl Duplex,
-    mut heard: impl FnMut(&[u8]),
+    mut heard: impl FnMut(&[u8]) -> bool,
     exchange: &Exchange,
     mut scrubber: Scrubber,
 ) {
@@ -30,7 +30,9 @@ pub async fn relay(
     let outward = async {
         let mut piece = vec![0; PIECE];
         while let length @ 1.. = from_client.read(&mut piece).await? {
-            heard(&piece[..length]);
+            if !heard(&piece[..length]) {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
             to_server.write_all(&piece[..length]).await?;
             to_server.flush().await?;
         }

@@ -193,7 +193,8 @@ pub enum NetworkOperation {
     Send,
     Bind,
     Listen,
-    /// A TLS handshake that failed, as with a client that pins its certificate. `host` is the name it asked for.
+    /// A TLS handshake that led nowhere, as with a client that pins its certificate, or that was for another
+    /// host than the connection. `host` is the name it asked for.
     Handshake,
     /// An HTTP request, with as much of its body as came promptly.
     Request,

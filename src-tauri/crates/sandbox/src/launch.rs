@@ -14,8 +14,9 @@ use std::{
 
 use belljar_model::{Layers, Limits, Problem, ProblemCode, text};
 use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
     net::sockopt::{self, Timeout},
-    process::{Resource, Rlimit, Signal},
+    process::{Pid, PidfdFlags, Resource, Rlimit, Signal},
 };
 use tokio::sync::oneshot;
 
@@ -170,11 +171,9 @@ pub async fn launch(plan: Plan, sightings: Sightings) -> Result<Sandbox, Problem
             Ok((sandbox, observer)) => {
                 let _ = reply.send(Ok(sandbox));
                 let ending = observer.run();
-                // Unmounting an overlay flushes the whole disk, which is worth waiting for only when
+                // Unmounting an overlay flushes the whole disk, which is worth a long wait only when
                 // bubblewrap's end is the one proof that every process is gone.
-                if !ending.all_gone {
-                    let _ = child.wait();
-                }
+                wait_for(&child, ending.all_gone.then_some(Duration::from_millis(40)));
                 let _ = end.send(ending);
                 let _ = child.wait();
             }
@@ -190,6 +189,14 @@ pub async fn launch(plan: Plan, sightings: Sightings) -> Result<Sandbox, Problem
         .spawn(body)
         .map_err(|e| Problem::sandbox("start a thread", e))?;
     launched.await.map_err(|error| Problem::sandbox("start the sandbox", error))?
+}
+
+fn wait_for(child: &Child, patience: Option<Duration>) {
+    let patience = patience.and_then(|patience| Timespec::try_from(patience).ok());
+    if let Ok(pidfd) = rustix::process::pidfd_open(Pid::from_child(child), PidfdFlags::empty()) {
+        let _ =
+            rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&pidfd, PollFlags::IN)], patience.as_ref()));
+    }
 }
 
 fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {

@@ -87,7 +87,7 @@ async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem, secrets: &[Secret]) 
     let mut registries: Vec<Registry> = settings
         .indexes
         .iter()
-        .map(|index| Registry { ecosystem, index: index.clone(), downloads: Vec::new() })
+        .map(|index| Registry { ecosystem, index: index.clone(), downloads: Vec::new(), is_private: false })
         .collect();
     let upstream = Upstream::new(Arc::new(Rules::new(
         NetworkPolicy::default(),
@@ -99,7 +99,10 @@ async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem, secrets: &[Secret]) 
     for (position, registry) in registries.iter_mut().enumerate() {
         let found = tokio::time::timeout(PATIENCE, downloads(&upstream, registry)).await;
         match found.unwrap_or_else(|_| Err("It took too long to answer.".to_owned())) {
-            Ok(downloads) => registry.downloads = downloads,
+            Ok(downloads) => {
+                registry.is_private = upstream.is_private(&registry.index).await;
+                registry.downloads = downloads;
+            }
             // A private registry beside the main one need not have any well-known package.
             Err(cause) if position == 0 => {
                 problem = unknown(&format!("where {} keeps its files", registry.index), cause)

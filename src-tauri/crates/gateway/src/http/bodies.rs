@@ -90,7 +90,7 @@ pub struct Answer {
     pub scrubber: Scrubber,
     /// What follows the scrubber's last piece.
     pub last: Option<Next>,
-    pub _place: Option<OwnedSemaphorePermit>,
+    pub _place: OwnedSemaphorePermit,
 }
 
 impl Body for Answer {

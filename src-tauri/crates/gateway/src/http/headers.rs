@@ -89,6 +89,9 @@ pub fn is_compressed(headers: &HeaderMap) -> bool {
 }
 
 pub fn scrub(headers: &mut HeaderMap, scrubber: &Scrubber) {
+    let telling: Vec<HeaderName> =
+        headers.keys().filter(|name| scrubber.is_in_lower_case(name.as_str())).cloned().collect();
+    telling.iter().for_each(|name| _ = headers.remove(name));
     for value in headers.values_mut().filter(|_| scrubber.is_needed()) {
         let mut bytes = value.as_bytes().to_vec();
         scrubber.scrub(&mut bytes);

@@ -4,9 +4,14 @@ mod bodies;
 mod fake;
 pub mod headers;
 
-use std::{convert::Infallible, fmt::Display, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    fmt::Display,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
-use belljar_model::{Attempt, AttemptResult, Protocol, Traffic, text};
+use belljar_model::{Attempt, AttemptResult, NetworkMode, NetworkOperation, Protocol, Traffic, text};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use hyper::{
@@ -23,9 +28,10 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use self::bodies::{Answer, Outgoing};
 use crate::{
+    MOST_REQUESTS,
     connection::{Connection, NAMES_DIFFER, faked},
     log::Exchange,
-    registry::{Origin, same_host, segments},
+    registry::{Origin, could_be_registry, same_host},
     rules::{Grant, Pass},
     sniff::{Peeked, Speech},
     stream, websocket,
@@ -54,9 +60,17 @@ pub async fn serve(connection: Arc<Connection>, client: Peeked, speech: Speech) 
     let (alive, mut all_done) = mpsc::channel::<()>(1);
     let shared = connection.clone();
     let service = service_fn(move |request| {
-        // As a task of its own, a request is recorded even if the client leaves at once.
-        let answer = tokio::spawn(answer(shared.clone(), request, alive.clone()));
-        async { Ok::<_, Infallible>(answer.await.unwrap_or_default()) }
+        let (connection, alive) = (shared.clone(), alive.clone());
+        connection.has_asked.store(true, Ordering::Relaxed);
+        async move {
+            Ok::<_, Infallible>(match connection.gateway.requests.clone().try_acquire_owned() {
+                // As a task of its own, a request is recorded even if the client leaves at once.
+                Ok(place) => {
+                    tokio::spawn(answer(connection, request, alive, place)).await.unwrap_or_default()
+                }
+                Err(_) => turn_away(&connection, request.into_parts().0).await,
+            })
+        }
     });
     let client = TokioIo::new(client);
     let served = if speech == Speech::Http2 {
@@ -81,7 +95,7 @@ pub async fn serve(connection: Arc<Connection>, client: Peeked, speech: Speech) 
     };
     all_done.recv().await;
 
-    let never_asked = !connection.has_asked.load(std::sync::atomic::Ordering::Relaxed);
+    let never_asked = !connection.has_asked.load(Ordering::Relaxed);
     if let Some(error) = served.err().filter(|error| never_asked || error.is_parse()) {
         let attempt = Attempt::blocked(format!(
             "It began like HTTP, but could not be read ({error}). This part went nowhere."
@@ -97,9 +111,27 @@ pub async fn serve(connection: Arc<Connection>, client: Peeked, speech: Speech) 
     }
 }
 
-async fn answer(connection: Arc<Connection>, mut request: Request<Incoming>, alive: Alive) -> Response<Body> {
+async fn turn_away(connection: &Connection, head: Parts) -> Response<Body> {
+    let attempt = Attempt::blocked(format!("The gateway takes at most {MOST_REQUESTS} requests at once."));
+    let response = fake::refusal(&attempt).map(whole);
+    let traffic = Traffic { headers: None, ..describe(connection, &head) };
+    drop(head);
+    let detail = connection.peer.event(NetworkOperation::Request, protocol(connection), attempt, traffic);
+    connection.gateway.log.add(connection.peer.pid, detail).await;
+    response
+}
+
+fn protocol(connection: &Connection) -> Protocol {
+    if connection.tls { Protocol::Https } else { Protocol::Http }
+}
+
+async fn answer(
+    connection: Arc<Connection>,
+    mut request: Request<Incoming>,
+    alive: Alive,
+    place: OwnedSemaphorePermit,
+) -> Response<Body> {
     let gateway = &connection.gateway;
-    connection.has_asked.store(true, std::sync::atomic::Ordering::Relaxed);
     let upgrade = headers::wants_websocket(request.headers()).then(|| hyper::upgrade::on(&mut request));
     let (head, body) = request.into_parts();
     let could_download =
@@ -114,14 +146,9 @@ async fn answer(connection: Arc<Connection>, mut request: Request<Incoming>, ali
         ),
         Err(attempt) => attempt.clone(),
     };
-    let protocol = match (&upgrade, connection.tls) {
-        (Some(_), _) => Protocol::Websocket,
-        (None, true) => Protocol::Https,
-        (None, false) => Protocol::Http,
-    };
+    let protocol = if upgrade.is_some() { Protocol::Websocket } else { protocol(&connection) };
     let exchange =
         Exchange::new(&gateway.log, &connection.peer, protocol, attempt, Some(describe(&connection, &head)));
-    let place = gateway.requests.clone().acquire_owned().await.ok();
     let mut body = Outgoing::begin(body, exchange.clone()).await;
     exchange.announce().await;
 
@@ -155,7 +182,6 @@ async fn answer(connection: Arc<Connection>, mut request: Request<Incoming>, ali
         }
         (Err(_), None) => {
             // All of it is counted, however long it goes on, and no more than the start is held.
-            drop(place);
             while let Some(Ok(_)) = body.frame().await {}
             fake::empty(&head)
         }
@@ -208,19 +234,21 @@ fn names_agree(connection: &Connection, head: &Parts) -> bool {
 
 async fn judge(connection: &Connection, head: &Parts, could_download: bool) -> Result<Pass, Attempt> {
     let rules = &connection.gateway.rules;
+    // It starts as a GET, but then carries anything both ways.
+    let method = if headers::wants_websocket(&head.headers) { "WEBSOCKET" } else { head.method.as_str() };
     let is_plain = head.method != Method::CONNECT && target(head).starts_with('/');
     let may_ask = rules.ask_for_downloads
         && could_download
         && names_agree(connection, head)
-        && segments(target(head)).is_some();
+        && could_be_registry(origin(connection), target(head));
     match connection.grant {
         Grant::Nothing if !may_ask => Err(faked()),
         _ if !names_agree(connection, head) => Err(Attempt::blocked(NAMES_DIFFER)),
         _ if !is_plain => Err(Attempt::blocked("A tunnel through this host could lead to any other.")),
         Grant::Everything => Ok(Pass::Rule),
-        _ => match rules.pass(origin(connection), head.method.as_str(), target(head), could_download) {
+        _ => match rules.pass(origin(connection), method, target(head), could_download) {
             Some(pass) => Ok(pass),
-            None if may_ask && rules.mode() != belljar_model::NetworkMode::Ask => {
+            None if may_ask && rules.mode() != NetworkMode::Ask => {
                 connection.ask(true).await.map(|()| Pass::Download)
             }
             None if connection.grant == Grant::Nothing => Err(faked()),
@@ -235,7 +263,7 @@ async fn forward(
     mut request: Request<Outgoing>,
     upgrade: Option<(OnUpgrade, Alive)>,
     exchange: &Exchange,
-    place: Option<OwnedSemaphorePermit>,
+    place: OwnedSemaphorePermit,
 ) -> Result<Response<Body>, Attempt> {
     let (gateway, origin) = (&connection.gateway, origin(connection));
     let scrubber = gateway.rules.scrubber(origin.host);
@@ -275,7 +303,10 @@ async fn forward(
     tokio::spawn(async move {
         if let Ok((client, server)) = tokio::try_join!(client, server) {
             let mut frames = websocket::Frames::default();
-            let heard = |bytes: &[u8]| frames.read(bytes, |payload| exchange.sent(payload));
+            let heard = |bytes: &[u8]| {
+                frames.read(bytes, |payload| exchange.sent(payload));
+                true
+            };
             stream::relay(TokioIo::new(client), TokioIo::new(server), heard, &exchange, scrubber).await;
         }
         drop(alive);

@@ -63,6 +63,16 @@ impl Upstream {
         self.dialler.addresses(host, port).await.map(drop).map_err(|refusal| refusal.0)
     }
 
+    /// Whether a registry's index is on the user's own machine or network. One that only a proxy can find is.
+    pub async fn is_private(&self, url: &Url) -> bool {
+        let addresses = self
+            .dialler
+            .addresses(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
+            .await;
+        !addresses
+            .is_ok_and(|addresses| addresses.iter().any(|address| crate::rules::is_public(address.ip())))
+    }
+
     pub(crate) async fn open(&self, host: &str, port: u16, tls: bool) -> Result<Box<dyn Duplex>, Attempt> {
         self.dialler
             .dial(host, port, tls, Purpose::Stream)
