@@ -199,7 +199,7 @@ fn read_manifest(path: &Path) -> Result<Value, Problem> {
         Problem::new(
             ProblemCode::NoCommand,
             message,
-            "The commands that it names are not suggested: type one yourself.",
+            "Mend it, or give a command yourself.",
         )
     })
 }

@@ -68,15 +68,15 @@ pub(crate) fn resolve(
     view: &View,
     command: &Command,
 ) -> Result<Resolved, Problem> {
-    let mut notices = Vec::new();
     let typed = |line: &str, needs: Vec<String>| (line::to_argv(line, shell(view)), line::words(line), needs);
     let (argv, words, needs) = match command {
         Command::Argv(argv) => (argv.clone(), argv.iter().map(text::from_os).collect(), Vec::new()),
         Command::Shell => typed(shell(view), Vec::new()),
         Command::Line(line) => typed(line, Vec::new()),
         Command::Detect => {
-            let candidates;
-            (candidates, notices) = self::candidates(found, view);
+            let (candidates, faults) = self::candidates(found, view);
+            // With a manifest unread, the likeliest of the rest would be a guess.
+            faults.into_iter().next().map_or(Ok(()), Err)?;
             let first = candidates.into_iter().next().ok_or_else(|| no_command(found))?;
             typed(&first.line, first.needs)
         }
@@ -91,8 +91,7 @@ pub(crate) fn resolve(
         ));
     }
     check(engine, found, view, &words, &needs)?;
-    notices.extend(encoding_notice(found, view, &words));
-    Ok(Resolved { argv, notices })
+    Ok(Resolved { argv, notices: encoding_notice(found, view, &words).into_iter().collect() })
 }
 
 /// The head of the project's file that a word names, if it names one.
