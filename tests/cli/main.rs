@@ -9,6 +9,7 @@ mod changes;
 mod control;
 mod detection;
 mod files;
+mod gateway;
 mod guards;
 mod interface;
 mod layers;

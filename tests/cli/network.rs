@@ -1,12 +1,14 @@
-//! Network attempts are seen and go nowhere. Every test here runs offline, on names and addresses that are
-//! reserved for tests.
+//! With no network, attempts are seen and go nowhere. Every test here runs offline, on names and addresses
+//! that are reserved for tests.
 
 use crate::harness::*;
+
+const NO_NETWORK: &str = "--profile classroom";
 
 /// Runs Python with `socket` imported, and prints its pid.
 fn probe(s: &Scratch, code: &str) -> Finished {
     let code = format!("import contextlib, os, socket\n{code}\nprint(os.getpid())");
-    s.python(&code).offline().run().succeeds()
+    s.python(&code).options(NO_NETWORK).offline().run().succeeds()
 }
 
 #[test]
@@ -77,7 +79,7 @@ for address in '/tmp/socket', '\0name':
 fn a_look_up_is_recorded_with_its_host_and_the_process_that_asked() {
     on_every_kernel(|s| {
         let script = "getent hosts first.test; getent ahosts second.test; true";
-        let run = s.sh(script).offline().run().prints("");
+        let run = s.sh(script).options(NO_NETWORK).offline().run().prints("");
         for (database, host) in [("hosts", "first.test"), ("ahosts", "second.test")] {
             let pid = &run.event(json!({"kind": "exec", "argv": ["getent", database, host]}))["pid"];
             run.blocked(json!({"kind": "network", "operation": "lookup", "host": host, "pid": pid}));
@@ -93,7 +95,7 @@ fn the_hosts_that_curl_and_node_want_are_recorded() {
         ("node.test", ["node", "-e", "fetch('https://node.test/')"]),
         ("resolver.test", ["node", "-e", "dns.promises.resolve4('resolver.test')"]),
     ] {
-        let run = s.command(command).offline().run().fails().says(host);
+        let run = s.command(command).options(NO_NETWORK).offline().run().fails().says(host);
         let pid = &run.event(json!({"kind": "exec", "argv": command, "result": "allowed"}))["pid"];
         run.blocked(json!({"kind": "network", "operation": "lookup", "host": host, "pid": pid}));
     }
@@ -102,7 +104,12 @@ fn the_hosts_that_curl_and_node_want_are_recorded() {
 #[test]
 fn a_program_that_failed_for_want_of_a_network_is_told_apart_from_a_bug() {
     let s = Scratch::new();
-    s.command(["curl", "-s", "http://wanted.test/"]).offline().run().fails().notice("wants_network");
+    s.command(["curl", "-s", "http://wanted.test/"])
+        .options(NO_NETWORK)
+        .offline()
+        .run()
+        .fails()
+        .notice("wants_network");
 }
 
 #[test]
@@ -116,14 +123,19 @@ fn every_built_in_profile_has_loopback_only() {
     let s = Scratch::new();
     for profile in ["inspect", "install", "online", "classroom", "sealed"] {
         let job = s.python("import socket; print(socket.if_nameindex())");
-        job.options(&format!("--profile {profile}")).run().prints("[(1, 'lo')]\n");
+        job.options(&format!("--profile {profile}")).offline().run().prints("[(1, 'lo')]\n");
     }
 }
 
 #[test]
 fn a_look_up_over_tcp_is_recorded_too() {
     let s = Scratch::new();
-    let run = s.sh("getent hosts stream.test; true").options("--env RES_OPTIONS=use-vc").offline().run();
+    let run = s
+        .sh("getent hosts stream.test; true")
+        .options("--env RES_OPTIONS=use-vc")
+        .options(NO_NETWORK)
+        .offline()
+        .run();
     run.prints("").blocked(json!({"kind": "network", "operation": "lookup", "host": "stream.test"}));
 }
 

@@ -30,13 +30,22 @@ fn listed(s: &Scratch) -> Vec<Value> {
 }
 
 #[test]
-fn the_five_built_in_profiles_are_listed_and_say_that_they_have_no_network() {
+fn the_five_built_in_profiles_are_listed_and_say_what_they_can_reach() {
     let s = Scratch::new();
     let profiles = listed(&s);
     assert_eq!(profiles.iter().map(|profile| &profile["name"]).collect::<Vec<_>>(), BUILT_IN);
-    for profile in profiles {
-        assert!(matches(&profile, &json!({"file": null, "network": "none"})), "{profile}");
-        assert!(profile["reaches"].as_str().unwrap().to_lowercase().contains("no"), "{profile}");
+    let reach = [
+        ("fake", "nothing leaves"),
+        ("fake", "registries"),
+        ("ask", "allow"),
+        ("none", "no network"),
+        ("none", "no network"),
+    ];
+    for (profile, (mode, words)) in profiles.iter().zip(reach) {
+        let registries = profile["name"] == "install";
+        let network = json!({"mode": mode, "registries": registries, "allow": [], "secrets": []});
+        assert!(matches(profile, &json!({"file": null, "network": network})), "{profile}");
+        assert!(profile["reaches"].as_str().unwrap().to_lowercase().contains(words), "{profile}");
     }
     let text = s.belljar(["profiles"]).run().succeeds().out();
     assert!(BUILT_IN.iter().all(|name| text.contains(name)), "{text}");
@@ -47,7 +56,7 @@ fn a_run_reports_the_profile_as_it_is_listed() {
     let s = Scratch::new();
     for profile in listed(&s) {
         let job = s.python("print(1)").options(&format!("--profile {}", profile["name"].as_str().unwrap()));
-        job.run().prints("1\n").reports(json!({"profile": profile}));
+        job.offline().run().prints("1\n").reports(json!({"profile": profile}));
     }
 }
 

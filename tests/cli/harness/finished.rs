@@ -128,6 +128,34 @@ impl Finished {
         event
     }
 
+    /// The first network event of this operation that [`matches`] `pattern`.
+    #[track_caller]
+    pub fn network(&self, operation: &str, mut pattern: Value) -> &Value {
+        pattern["kind"] = json!("network");
+        pattern["operation"] = json!(operation);
+        self.event(pattern)
+    }
+
+    /// The text that was kept of what the program sent, in the exchange that `event` belongs to.
+    #[track_caller]
+    pub fn body(&self, event: &Value) -> String {
+        assert!(event["exchange"].is_u64(), "{event}");
+        let events = self.events(json!({"exchange": event["exchange"]}));
+        events.iter().filter_map(|event| event["body"]["text"].as_str()).collect()
+    }
+
+    /// Whether any network event has this text in it.
+    pub fn shows(&self, text: &str) -> bool {
+        self.events(json!({"kind": "network"})).iter().any(|event| event.to_string().contains(text))
+    }
+
+    /// The entries of one of the report's lists that [`matches`] `pattern`.
+    #[track_caller]
+    pub fn listed(&self, list: &str, pattern: Value) -> Vec<&Value> {
+        let entries = self.report[list].as_array().unwrap_or_else(|| panic!("no list {list}\n{self}"));
+        entries.iter().filter(|entry| matches(entry, &pattern)).collect()
+    }
+
     /// The report's notice with this code, which must have a message and a remedy.
     #[track_caller]
     pub fn notice(&self, code: &str) -> &Value {

@@ -6,6 +6,7 @@ mod process;
 mod running;
 mod scratch;
 mod snapshot;
+mod world;
 
 use std::{
     env, thread,
@@ -20,6 +21,7 @@ pub use rustix::process::Signal;
 pub use scratch::{Scratch, is_root};
 pub use serde_json::{Value, json};
 pub use snapshot::Snapshot;
+pub use world::World;
 
 /// How long anything may take. It ends a hang, and is no claim about speed.
 const DEADLINE: Duration = Duration::from_secs(60);

@@ -56,6 +56,13 @@ impl Process {
         Self::find(self.pid).filter(|now| now.started == self.started && !now.ended)
     }
 
+    /// The most memory that it has held at once.
+    pub fn peak_mebibytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid)).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
+    }
+
     pub(super) fn signal(&self, signal: Signal) {
         if let Some(pid) = self.now().and_then(|now| Pid::from_raw(now.pid.try_into().ok()?)) {
             let _ = kill_process(pid, signal);

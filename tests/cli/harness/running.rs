@@ -149,6 +149,11 @@ impl Running {
         self.await_that(&format!("the output {text:?}"), || self.stdout.text().contains(text));
     }
 
+    /// Standard output so far, or all that a terminal has shown.
+    pub fn out(&self) -> String {
+        self.stdout.text()
+    }
+
     /// What the `--events` file holds so far.
     pub fn events(&self) -> Vec<Value> {
         read_events(&self.record.as_ref().unwrap().events)
@@ -156,9 +161,10 @@ impl Running {
 
     /// Waits for an event that [`matches`] `pattern`.
     #[track_caller]
-    pub fn await_event(&self, pattern: Value) {
-        let arrived = || self.events().iter().any(|event| matches(event, &pattern));
-        self.await_that(&format!("the event {pattern}"), arrived);
+    pub fn await_event(&self, pattern: Value) -> Value {
+        let find = || self.events().into_iter().find(|event| matches(event, &pattern));
+        self.await_that(&format!("the event {pattern}"), || find().is_some());
+        find().unwrap()
     }
 
     /// Waits until `count` descendants have this name, and returns every descendant.

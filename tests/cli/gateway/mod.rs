@@ -1,0 +1,14 @@
+//! The gateway. Except for `real_installs`, every test runs in a [`World`](crate::harness::World) of its own.
+
+mod allow;
+mod ask;
+mod bad_input;
+mod clients;
+mod credentials;
+mod fake;
+mod preview;
+mod protocols;
+mod real_installs;
+mod registries;
+mod secrets;
+mod upstream;
