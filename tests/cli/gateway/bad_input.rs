@@ -133,7 +133,11 @@ for s in held: s.close()",
 
 #[test]
 fn thousands_of_names_and_requests_are_all_recorded() {
-    let run = survives(r"for n in range(2000): send(80, b'GET / HTTP/1.0\r\n\r\n', f'host-{n}.test')");
+    let run = survives(
+        r"
+for n in range(2000):
+    with connect(80, f'host-{n}.test') as s: s.sendall(b'GET / HTTP/1.0\r\n\r\n'); assert s.recv(999)",
+    );
     assert_eq!(run.events(json!({"operation": "request", "result": "faked"})).len(), 2000);
 }
 

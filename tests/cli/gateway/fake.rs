@@ -166,7 +166,8 @@ server = socket.create_server(('', 8080))
 for host in 'localhost', '127.0.0.10':
     socket.create_connection((host, 8080)).sendall(b'mine')
     print(server.accept()[0].recv(4).decode())";
-    w.python(code).run().prints("mine\nmine\n").reports(json!({"hosts": []}));
+    let run = w.python(code).run().prints("mine\nmine\n");
+    assert!(run.events(json!({"port": 8080, "result": "faked"})).is_empty());
     w.received_nothing();
 }
 

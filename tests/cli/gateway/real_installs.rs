@@ -10,7 +10,7 @@ const PASSED_ON: [&str; 6] =
 
 #[track_caller]
 fn install(s: &Scratch, script: &str, expected: &str) -> Finished {
-    let job = s.sh(script).options("--profile install --answer-time 0");
+    let job = s.sh(script).options("--profile install --answer-time 1");
     let passed = env::vars().filter(|(name, _)| PASSED_ON.contains(&&*name.to_lowercase()));
     let run = passed.fold(job, |job, (name, value)| job.env(&name, value)).run().prints(expected);
     run.network("end", json!({"result": "allowed", "status": 200}));

@@ -138,14 +138,15 @@ fn only_known_headers_go_with_a_download() {
 fn publishing_is_faked_and_shown() {
     let w = learned();
     w.s.write("package.json", r#"{"name": "sample", "version": "1.0.0"}"#);
-    let job = w.sh("npm publish --registry https://npm.test/ --//npm.test/:_authToken=made-up");
+    let job =
+        w.sh("npm publish --fetch-retries 0 --registry https://npm.test/ --//npm.test/:_authToken=made-up");
     let run = job.clone().options(INSTALL).run();
     assert!(
         run.body(run.network("request", json!({"method": "PUT", "result": "faked"})))
             .contains("_attachments")
     );
     w.received_no(json!({"method": "PUT"}));
-    job.env("NODE_EXTRA_CA_CERTS", w.s.outside("world/ca.pem")).unconfined().run();
+    job.env("npm_config_cafile", w.s.outside("world/ca.pem")).unconfined().run();
     w.received(json!({"method": "PUT"}));
 }
 
@@ -249,7 +250,7 @@ fn a_mirror_that_needs_a_token_gets_it_from_a_secret() {
     npmrc(&w, "registry=https://locked.test/\n//locked.test/:_authToken=canary-mirror-token\n");
     let job = w.curl("-w '%{http_code}' https://locked.test/sample").env("MIRROR", "canary-mirror-token");
     job.clone().options(INSTALL).run().prints("401");
-    w.network("registries = true\n[[network.secret]]\nenv = \"MIRROR\"\nhost = \"locked.test\"");
+    w.network("registries = true\n[[network.secret]]\nenv = \"MIRROR\"\nhost = \"locked.test\"\nmethods = [\"GET\"]\npaths = [\"/*\"]");
     job.options("--profile mine").run().prints("real\n200").reports(json!({"notices": []}));
 }
 

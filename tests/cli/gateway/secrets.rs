@@ -101,7 +101,7 @@ fn a_secret_for_a_wildcard_or_a_host_that_is_not_allowed_is_refused() {
     let w = World::new();
     for host in ["*.wild.test", "b.test"] {
         w.network(&format!(
-            "allow = [\"*.wild.test\"]\n[[network.secret]]\nenv = \"API_TOKEN\"\nhost = \"{host}\""
+            "allow = [\"*.wild.test\"]\n[[network.secret]]\nenv = \"API_TOKEN\"\nhost = \"{host}\"\nmethods = [\"GET\"]\npaths = [\"/*\"]"
         ));
         assert_eq!(with_token(w.sh("echo ran")).exits(125).says(host).out(), "");
     }
