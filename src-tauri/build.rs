@@ -10,8 +10,11 @@ const COMMANDS: &[&str] = &[
     "profiles",
     "inspect",
     "check_command",
+    "outlook",
     "start",
     "steer",
+    "preview",
+    "open_preview",
     "write",
     "acknowledge",
 ];

@@ -3,15 +3,19 @@
 use std::time::Duration;
 
 use belljar_engine::{Command, Engine, RunRequest, Stdio, Target, TerminalSize};
-use belljar_model::{Diagnosis, Problem, ProfileList, Project};
+use belljar_model::{Choice, Diagnosis, Outlook, Problem, ProfileList, Project};
 use serde::Deserialize;
 use tauri::{Manager, State, WebviewWindow, ipc::Channel};
 use tauri_plugin_dialog::{DialogExt, FilePath};
 
 use crate::{
+    browser,
     opened::{Opened, Signal},
     runs::{Message, Runs},
 };
+
+/// How long a question about a host stays open.
+const ANSWER_TIME: Duration = Duration::from_secs(60);
 
 /// The engine, or why there is none: the window opens either way, to say so.
 pub struct Backend(pub Result<Engine, Problem>);
@@ -67,6 +71,7 @@ pub enum Action {
     Pause,
     Resume,
     Extend { ms: u32 },
+    Answer { question: u64, choice: Choice },
     Resize(Size),
 }
 
@@ -125,6 +130,17 @@ pub async fn check_command(
 }
 
 #[tauri::command]
+pub async fn outlook(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    subject: Subject,
+    profile: String,
+) -> Result<Outlook, Problem> {
+    let profile = backend.blocking(move |engine| engine.profile(&profile)).await?;
+    backend.0.clone()?.outlook(&subject.target(&opened)?, &profile).await
+}
+
+#[tauri::command]
 pub async fn start(
     backend: State<'_, Backend>,
     opened: State<'_, Opened>,
@@ -136,6 +152,7 @@ pub async fn start(
     let profile = backend.blocking(move |engine| engine.profile(&plan.profile)).await?;
     let mut request = RunRequest::new(plan.subject.target(&opened)?, Command::Line(plan.line), profile);
     request.trace_all = plan.trace_all;
+    request.answer_time = ANSWER_TIME;
     request.stdio = Stdio::terminal(size.into());
     let asked = runs.stops();
     let run = backend.0.clone()?.start(request).await?;
@@ -156,8 +173,22 @@ pub fn steer(runs: State<Runs>, run: &str, action: Action) {
         Action::Pause => control.pause(),
         Action::Resume => control.resume(),
         Action::Extend { ms } => control.extend(Duration::from_millis(ms.into())),
+        Action::Answer { question, choice } => control.answer(question, choice),
         Action::Resize(size) => control.resize(size.into()),
     }
+}
+
+#[tauri::command]
+pub async fn preview(runs: State<'_, Runs>, run: String, port: u16) -> Result<(), Problem> {
+    let Some(control) = runs.control(&run) else { return Ok(()) };
+    control.preview(port).await.map(drop)
+}
+
+/// The page names a port and never a URL, so only an address that the engine made can be opened.
+#[tauri::command]
+pub async fn open_preview(runs: State<'_, Runs>, run: String, port: u16) -> Result<(), Problem> {
+    let Some(control) = runs.control(&run) else { return Ok(()) };
+    browser::open(&control.preview(port).await?).await
 }
 
 #[tauri::command]

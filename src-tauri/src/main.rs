@@ -1,6 +1,7 @@
 //! Belljar's desktop shell: a window and a tray icon over the engine.
 
 mod arguments;
+mod browser;
 mod commands;
 mod dropped;
 mod opened;
@@ -49,8 +50,11 @@ fn main() -> ExitCode {
             commands::profiles,
             commands::inspect,
             commands::check_command,
+            commands::outlook,
             commands::start,
             commands::steer,
+            commands::preview,
+            commands::open_preview,
             commands::write,
             commands::acknowledge,
         ])

@@ -1,6 +1,6 @@
 /** The page's only way out: the commands in src-tauri/src/commands.rs. Each rejects with a `Problem`. */
 import { Channel, invoke } from "@tauri-apps/api/core";
-import type { Diagnosis, Problem, ProfileList, Project, RunInfo, Update } from "./model";
+import type { Choice, Diagnosis, Outlook, Problem, ProfileList, Project, RunInfo, Update } from "./model";
 
 /** An opened path, which the page knows by number only. */
 export type Subject = { id: number; include_folder: boolean };
@@ -9,7 +9,10 @@ export type Size = { columns: number; rows: number };
 export type Signal = { kind: "drag"; over: boolean } | { kind: "opened"; id: number; ignored: number };
 export type Message = { started: RunInfo } | { update: Update } | { lost: Problem };
 export type Action =
-  { kind: "stop" | "pause" | "resume" } | { kind: "extend"; ms: number } | ({ kind: "resize" } & Size);
+  | { kind: "stop" | "pause" | "resume" }
+  | { kind: "extend"; ms: number }
+  | { kind: "answer"; question: number; choice: Choice }
+  | ({ kind: "resize" } & Size);
 
 async function call<T>(command: string, args: Record<string, unknown> = {}): Promise<T> {
   try {
@@ -31,9 +34,13 @@ export const doctor = () => call<Diagnosis>("doctor");
 export const profiles = () => call<ProfileList>("profiles");
 export const inspect = (subject: Subject) => call<Project>("inspect", { subject });
 export const checkCommand = (plan: Plan) => call<Problem | null>("check_command", { plan });
+export const outlook = (subject: Subject, profile: string) => call<Outlook>("outlook", { subject, profile });
 export const start = (plan: Plan, size: Size, listen: (message: Message) => void) =>
   call<null>("start", { plan, size, messages: new Channel(listen) });
 export const steer = (run: string, action: Action) => call<null>("steer", { run, action });
+/** The address comes back as a `preview` event. */
+export const preview = (run: string, port: number) => call<null>("preview", { run, port });
+export const openPreview = (run: string, port: number) => call<null>("open_preview", { run, port });
 export const write = (run: string, bytes: number[]) => call<null>("write", { run, bytes });
 /** Each `update` must be acknowledged, or the next ones are held back. */
 export const acknowledge = (run: string) => call<null>("acknowledge", { run });

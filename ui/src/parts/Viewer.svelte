@@ -21,6 +21,7 @@
     row: Snippet<[T]>;
     detail: Snippet<[T]>;
     chips?: Snippet;
+    onpress?: (item: T) => void;
   };
   let {
     title,
@@ -35,6 +36,7 @@
     row,
     detail,
     chips,
+    onpress,
   }: Props = $props();
   const selected = $derived(
     view.selected === null ? -1 : items.findIndex((item) => key(item) === view.selected),
@@ -62,12 +64,24 @@
     />
   {/if}
   {#if items.length > 0}
-    <VirtualList label={title} {items} {row} {selected} {tail} onselect={(item) => view.select(key(item))} />
+    <VirtualList
+      label={title}
+      {items}
+      {row}
+      {selected}
+      {tail}
+      {onpress}
+      onselect={(item) => view.select(key(item))}
+    />
   {:else}
-    <p class="empty muted small">{view.text || view.notableOnly ? "No row matches the filter." : empty}</p>
+    <p class="empty muted small">
+      {view.text || view.notableOnly || view.only ? "No row matches the filter." : empty}
+    </p>
   {/if}
   {#if caveat}<p class="caveat small">{caveat}</p>{/if}
-  {#if chosen}<aside class="stack" aria-label="Details">{@render detail(chosen)}</aside>{/if}
+  {#if chosen}{#key view.selected}<aside class="stack" aria-label="Details">
+        {@render detail(chosen)}
+      </aside>{/key}{/if}
 </section>
 
 <style>
@@ -103,7 +117,8 @@
     background: var(--warn-soft);
   }
   aside {
-    max-height: 55%;
+    grid-auto-rows: max-content;
+    max-height: 62%;
     padding: 14px;
     overflow: auto;
     border-top: 1px solid var(--line);

@@ -9,8 +9,10 @@
     selected: number;
     tail: boolean;
     onselect: (item: T) => void;
+    /** A click on a row, or Enter or Space on the selected one. */
+    onpress?: (item: T) => void;
   };
-  let { label, items, row, selected, tail, onselect }: Props = $props();
+  let { label, items, row, selected, tail, onselect, onpress }: Props = $props();
 
   const ROW = 26;
   const id = $props.id();
@@ -40,6 +42,11 @@
   }
 
   function onkeydown(event: KeyboardEvent) {
+    const current = items[selected];
+    if (onpress && current && (event.key === "Enter" || event.key === " ")) {
+      event.preventDefault();
+      return onpress(current);
+    }
     const steps: Record<string, number> = {
       ArrowDown: 1,
       ArrowUp: -1,
@@ -76,7 +83,9 @@
         aria-selected={first + offset === selected}
         style:height="{ROW}px"
         onclick={() => {
-          onselect(item);
+          const pressed = item;
+          onselect(pressed);
+          onpress?.(pressed);
           list.focus();
         }}
       >

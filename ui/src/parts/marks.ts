@@ -1,5 +1,6 @@
 /** Each state has its own word and icon, so that colour is never the only difference. */
 import ArrowRight from "@lucide/svelte/icons/arrow-right";
+import ArrowUpRight from "@lucide/svelte/icons/arrow-up-right";
 import Ban from "@lucide/svelte/icons/ban";
 import CircleDashed from "@lucide/svelte/icons/circle-dashed";
 import CircleDot from "@lucide/svelte/icons/circle-dot";
@@ -13,12 +14,13 @@ import Plus from "@lucide/svelte/icons/plus";
 import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 import type { AttemptResult, ChangeKind, LayerState } from "../model";
 
-export type MarkName = AttemptResult | ChangeKind | LayerState;
+export type MarkName = AttemptResult | ChangeKind | LayerState | "real";
 export type Icon = typeof Ban;
 export type Tone = "plain" | "accent" | "alert" | "warn" | "odd";
 
 export const MARKS: Record<MarkName, [Icon, Tone]> = {
   allowed: [ArrowRight, "plain"],
+  real: [ArrowUpRight, "accent"],
   blocked: [Ban, "alert"],
   missing: [CircleDashed, "warn"],
   decoy: [Fish, "odd"],
@@ -31,3 +33,6 @@ export const MARKS: Record<MarkName, [Icon, Tone]> = {
   partial: [Contrast, "warn"],
   off: [TriangleAlert, "alert"],
 };
+
+/** Traffic that was allowed has left the machine, which deserves a plainer word. */
+export const trafficMark = (result: AttemptResult): MarkName => (result === "allowed" ? "real" : result);

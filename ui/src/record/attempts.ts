@@ -1,5 +1,5 @@
 import { matcher } from "../text";
-import { subject, verb } from "./describe";
+import { endpoint, subject, verb } from "./describe";
 import { isNotable, type AttemptEvent } from "./events";
 
 /** An attempt and its repeats. */
@@ -7,6 +7,8 @@ export type Attempt = {
   event: AttemptEvent;
   /** The program's name at the time. */
   who: string;
+  /** The id of its process in the tree, if that is known. */
+  process: number | null;
   count: number;
   lastMs: number;
   /** What repeats have in common. Null for an attempt that is never folded. */
@@ -14,6 +16,23 @@ export type Attempt = {
 };
 
 export type Filter = { text: string; routine: boolean; notableOnly: boolean };
+
+export function passes({ text, routine, notableOnly }: Filter): (attempt: Attempt) => boolean {
+  const matches = matcher(text);
+  return ({ event, who }) => {
+    if (notableOnly ? !isNotable(event) : !routine && event.routine !== undefined) return false;
+    return (
+      !text ||
+      matches(`${event.result} ${verb(event)} ${subject(event)} ${who} ${event.pid} ${aliases(event)}`)
+    );
+  };
+}
+
+/** A request is also found by the host that it went to, whatever its URL claims, and by its mark. */
+function aliases(event: AttemptEvent): string {
+  if (event.kind !== "network" || event.exchange === undefined) return "";
+  return `${endpoint(event)} ${event.result === "allowed" ? "real" : ""}`;
+}
 
 type Rank = "routine" | "plain" | "notable";
 const rank = (event: AttemptEvent): Rank =>
@@ -42,7 +61,7 @@ export class Attempts {
 
   constructor(private cap = 20_000) {}
 
-  add(event: AttemptEvent, who: string) {
+  add(event: AttemptEvent, who: string, process: number | null = null) {
     const own = rank(event);
     this.seen[own]++;
     const key = repeatKey(event, who);
@@ -52,18 +71,14 @@ export class Attempts {
       earlier.lastMs = event.time_ms;
       return;
     }
-    const row = { event, who, count: 1, lastMs: event.time_ms, key };
+    const row = { event, who, process, count: 1, lastMs: event.time_ms, key };
     this.#rows.push(row);
     if (key !== null) this.#repeats.set(key, row);
     if (++this.#held[own] > this.cap) this.#forgetOldest(own);
   }
 
-  select({ text, routine, notableOnly }: Filter): Attempt[] {
-    const matches = matcher(text);
-    return this.#rows.filter(({ event, who }) => {
-      if (notableOnly ? !isNotable(event) : !routine && event.routine !== undefined) return false;
-      return !text || matches(`${event.result} ${verb(event)} ${subject(event)} ${who} ${event.pid}`);
-    });
+  select(filter: Filter): Attempt[] {
+    return this.#rows.filter(passes(filter));
   }
 
   #forgetOldest(own: Rank) {

@@ -22,6 +22,10 @@ const NETWORK: Record<NetworkOperation, string> = {
   send: "send to",
   bind: "take the address",
   listen: "listen on",
+  handshake: "start TLS with",
+  request: "send a request to",
+  data: "send data to",
+  end: "send data to",
 };
 
 const RESULT: Record<AttemptResult, string> = {
@@ -40,6 +44,7 @@ const SIGNALS =
 /** One word for what was tried. */
 export function verb(event: AttemptEvent): string {
   if (event.kind === "exec") return "run";
+  if (event.kind === "network" && event.exchange !== undefined) return event.method ?? "stream";
   return event.kind === "syscall" ? "call" : event.operation;
 }
 
@@ -51,13 +56,21 @@ export function subject(event: AttemptEvent): string {
     case "syscall":
       return event.name;
     case "network":
-      return endpoint(event);
+      return event.url ?? endpoint(event);
     case "file":
       return event.path + (event.target ? ` → ${event.target}` : "") + (event.mode ? ` (${event.mode})` : "");
   }
 }
 
-function endpoint({ host, address, port, operation, protocol }: EventOf<"network">): string {
+/** The subject, less what the host above it says already. A URL that claims another host stays whole. */
+export function subjectUnder(event: AttemptEvent, host: string): string {
+  if (event.kind !== "network" || event.operation === "lookup") return "";
+  if (event.url === undefined) return `port ${event.port}`;
+  const [, authority, path] = /^https?:\/\/([^/]*)(\/.*)$/s.exec(event.url) ?? [];
+  return path && (authority === host || authority === `${host}:${event.port}`) ? path : event.url;
+}
+
+export function endpoint({ host, address, port, operation, protocol }: EventOf<"network">): string {
   const name = host ?? address ?? `a ${protocol} socket`;
   if (operation === "lookup" || port === 0) return name;
   return name.includes(":") ? `[${name}]:${port}` : `${name}:${port}`;

@@ -15,6 +15,8 @@ export type Process = {
   startMs: number;
   end: (Exit & { ms: number }) | null;
   blocked: number;
+  /** Requests and streams that the gateway answered itself. */
+  faked: number;
 };
 
 export type Branch = { process: Process; depth: number };
@@ -33,6 +35,10 @@ export class Processes {
 
   name(pid: number): string {
     return this.#byPid.get(pid)?.name ?? (pid > 1 ? `process ${pid}` : "");
+  }
+
+  id(pid: number): number | null {
+    return this.#byPid.get(pid)?.id ?? null;
   }
 
   begin(event: EventOf<"exec" | "fork">) {
@@ -54,9 +60,9 @@ export class Processes {
     for (const process of this.#all) process.end ??= { ms };
   }
 
-  blame(pid: number) {
+  blame(pid: number, tally: "blocked" | "faked" = "blocked") {
     const process = this.#byPid.get(pid);
-    if (process) process.blocked++;
+    if (process) process[tally]++;
   }
 
   /** Every process after its parent. One whose parent is unknown is a root. */
@@ -87,6 +93,7 @@ export class Processes {
       startMs: time_ms,
       end: null,
       blocked: 0,
+      faked: 0,
     };
     if (this.#all.length >= this.cap) this.#forgetEnded();
     this.#all.push(process);
@@ -96,10 +103,10 @@ export class Processes {
     return process;
   }
 
-  /** Lets the oldest ended processes go, those with nothing blocked first. */
+  /** Lets the oldest ended processes go, those with nothing blocked or faked first. */
   #forgetEnded() {
     const ended = this.#all.filter(({ end }) => end);
-    ended.sort((a, b) => Math.sign(a.blocked) - Math.sign(b.blocked));
+    ended.sort((a, b) => Math.sign(a.blocked + a.faked) - Math.sign(b.blocked + b.faked));
     const gone = new Set(ended.slice(0, Math.ceil(this.cap / 4)));
     this.#all = this.#all.filter((process) => !gone.has(process));
     for (const process of gone) if (this.#byPid.get(process.pid) === process) this.#byPid.delete(process.pid);

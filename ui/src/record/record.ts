@@ -1,8 +1,10 @@
-import type { Problem, Report, RunEvent } from "../model";
+import type { Preview, Problem, Report, RunEvent } from "../model";
 import { Attempts } from "./attempts";
 import { Changes } from "./changes";
 import { isNotable, type AttemptEvent, type EventOf } from "./events";
+import { Network } from "./network";
 import { Processes } from "./processes";
+import { Questions } from "./questions";
 import { Samples } from "./samples";
 
 export type Stream = "files" | "network" | "syscalls";
@@ -11,7 +13,9 @@ export type CallCount = { name: string; calls: number; refused: number; notable:
 /** What the window holds of one run, but for its output. Plain data: nothing here is reactive. */
 export class RunRecord {
   readonly files = new Attempts();
-  readonly network = new Attempts();
+  readonly network = new Network();
+  readonly questions = new Questions();
+  readonly previews = new Map<number, Preview>();
   readonly syscalls = new Attempts();
   readonly calls = new Map<string, CallCount>();
   readonly processes = new Processes();
@@ -40,7 +44,14 @@ export class RunRecord {
       case "file":
         return this.#attempt(this.files, event);
       case "network":
-        return this.#attempt(this.network, event);
+        return this.#traffic(event);
+      case "question":
+        return this.questions.ask(event);
+      case "answer":
+        return this.questions.settle(event);
+      case "preview":
+        this.previews.set(event.port, event);
+        return;
       case "syscall":
         this.#count(event);
         return this.#attempt(this.syscalls, event);
@@ -65,8 +76,16 @@ export class RunRecord {
   }
 
   #attempt(stream: Attempts, event: AttemptEvent) {
-    stream.add(event, this.processes.name(event.pid));
+    stream.add(event, this.processes.name(event.pid), this.processes.id(event.pid));
     if (isNotable(event)) this.processes.blame(event.pid);
+  }
+
+  #traffic(event: EventOf<"network">) {
+    const { pid, exchange, operation, result } = event;
+    this.network.add(event, this.processes.name(pid), this.processes.id(pid));
+    if (exchange !== undefined && operation !== "end") return;
+    if (isNotable(event)) this.processes.blame(pid);
+    else if (operation === "end" && result === "faked") this.processes.blame(pid, "faked");
   }
 
   #count(event: EventOf<"syscall">) {

@@ -4,8 +4,9 @@
   import type { Attempt } from "../record/attempts";
   import { action, outcome, subject } from "../record/describe";
   import { commandLine, inert, moment, number } from "../text";
+  import ProcessLink from "./ProcessLink.svelte";
 
-  let { attempt }: { attempt: Attempt } = $props();
+  let { attempt, onprocess }: { attempt: Attempt; onprocess: (id: number) => void } = $props();
   const { event, who, count, lastMs } = $derived(attempt);
 </script>
 
@@ -14,6 +15,7 @@
   <code class="wrap">{inert(subject(event))}</code>
 </h3>
 <p>{inert(event.reason ?? "")} {outcome(event)}</p>
+<ProcessLink {attempt} {onprocess} />
 <Facts
   facts={[
     ["Routine", event.routine],
@@ -21,7 +23,6 @@
     ["Protocol", event.kind === "network" && event.protocol],
     ["Address", event.kind === "network" && event.address],
     ["Error", event.kind === "syscall" && event.errno],
-    ["Process", event.pid > 1 ? `${who}, id ${event.pid}` : "Not known"],
     [
       "When",
       count > 1

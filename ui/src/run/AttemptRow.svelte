@@ -16,7 +16,7 @@
     {inert(event.routine ?? event.reason ?? `= ${event.errno ?? event.returned ?? "?"}`)}
   </span>
 {:else}
-  <span class="verb muted">{verb(event)}</span>
+  <span class="verb muted clip">{inert(verb(event))}</span>
   <Path path={shorten(subject(event), home)} />
   {#if event.routine}<span class="routine muted clip">{inert(event.routine)}</span>{/if}
 {/if}
@@ -27,7 +27,8 @@
 <style>
   .verb {
     flex: none;
-    width: 48px;
+    min-width: 48px;
+    max-width: 72px;
   }
   .reason {
     flex: 1;

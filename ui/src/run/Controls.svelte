@@ -23,7 +23,7 @@
   {#if run.phase === "done"}
     <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
     <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
-    <button class="button" onclick={() => desk.start()}><RotateCw size={15} />Run again</button>
+    <button class="button" onclick={() => desk.again()}><RotateCw size={15} />Run again</button>
     <button class="button" onclick={(event) => event.detail < 2 && desk.edit()}>
       <Pencil size={14} />Change and run
     </button>

@@ -15,7 +15,7 @@
 {#if run.lost || run.trouble || desk.problem || notices.length > 0}
   <div class="stack">
     {#if run.lost}<Note problem={run.lost} tone="alert" />{/if}
-    {#if run.trouble}<Note problem={run.trouble} tone="alert" />{/if}
+    {#if run.trouble}<Note problem={run.trouble} tone="alert" ondismiss={() => (run.trouble = null)} />{/if}
     {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
     {#each notices as problem (problem)}
       <Note {problem} ondismiss={() => (dismissed = [...dismissed, problem])} />

@@ -6,7 +6,7 @@
   import { commandLine, count, duration, inert, moment } from "../text";
 
   let { process, parent }: { process: Process; parent?: Process } = $props();
-  const { name, pid, execs, execCount, startMs, end, blocked } = $derived(process);
+  const { name, pid, execs, execCount, startMs, end, blocked, faked } = $derived(process);
   const latest = $derived(execs.at(-1));
 </script>
 
@@ -22,6 +22,7 @@
     ["Started", moment(startMs)],
     ["Ended", !!end && `${ending(end)}, after ${duration(end.ms - startMs)}`],
     ["Blocked", blocked > 0 && count(blocked, "attempt")],
+    ["Faked", faked > 0 && count(faked, "request or stream", "requests or streams")],
   ]}
 />
 {#if latest}<Raw value={latest} />{/if}

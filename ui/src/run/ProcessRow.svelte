@@ -1,5 +1,6 @@
 <script lang="ts">
   import Ban from "@lucide/svelte/icons/ban";
+  import Drama from "@lucide/svelte/icons/drama";
   import { ending } from "../record/describe";
   import type { Process } from "../record/processes";
   import { commandLine, inert, number } from "../text";
@@ -13,6 +14,11 @@
   <bdi>{inert(process.name)}</bdi>
   {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
 </span>
+{#if process.faked > 0}
+  <span class="chip" data-tone="odd" title="Faked requests and streams">
+    <Drama size={11} />{number(process.faked)}
+  </span>
+{/if}
 {#if process.blocked > 0}
   <span class="chip" data-tone="alert" title="Blocked attempts">
     <Ban size={11} />{number(process.blocked)}

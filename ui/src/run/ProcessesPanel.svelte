@@ -3,13 +3,12 @@
   import Viewer from "../parts/Viewer.svelte";
   import type { Process } from "../record/processes";
   import type { Run } from "../state/run.svelte";
-  import { View } from "../state/view.svelte";
+  import type { View } from "../state/view.svelte";
   import { matcher, number } from "../text";
   import ProcessDetail from "./ProcessDetail.svelte";
   import ProcessRow from "./ProcessRow.svelte";
 
-  let { run }: { run: Run } = $props();
-  const view = new View();
+  let { run, view }: { run: Run; view: View } = $props();
   const tree = $derived(run.record.processes.tree());
   const matches = $derived(matcher(view.text));
   const words = ({ name, pid, execs }: Process) =>

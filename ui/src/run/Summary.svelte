@@ -8,6 +8,7 @@
   import Blocked from "./Blocked.svelte";
   import Missing from "./Missing.svelte";
   import LayerList from "./LayerList.svelte";
+  import Traffic from "./network/Traffic.svelte";
 
   let { run, report, onreveal }: { run: Run; report: Report; onreveal: Reveal } = $props();
   const changes = $derived(
@@ -24,7 +25,7 @@
     <p class="muted">
       Belljar watched {count(report.counts.processes, "process", "processes")} for {duration(
         report.usage.wall_ms,
-      )} and does not judge what it saw. Code can act differently with a network, with other input, or later.
+      )} and does not judge what it saw. Code can act differently when real hosts answer, with other input, or later.
     </p>
     {#if report.dropped_events > 0}
       <Note
@@ -37,6 +38,7 @@
     {/if}
     {#each run.record.notices as problem (problem)}<Note {problem} />{/each}
   </div>
+  <Traffic {run} {report} {onreveal} />
   <Blocked {run} counts={report.counts} {onreveal} />
   <Missing {run} {onreveal} />
   <div class="stack">

@@ -7,7 +7,7 @@
   import { count, inert, matcher, number } from "../text";
   import AttemptsPanel from "./AttemptsPanel.svelte";
 
-  let { run, view }: { run: Run; view: View } = $props();
+  let { run, view, onprocess }: { run: Run; view: View; onprocess: (id: number) => void } = $props();
   const all = $derived(
     [...run.record.calls.values()]
       .map((tally) => ({ ...tally }))
@@ -61,7 +61,7 @@
     {/snippet}
   </Viewer>
 {:else}
-  <AttemptsPanel {run} stream="syscalls" {view} extra={run.plan.trace_all ? toggle : undefined} />
+  <AttemptsPanel {run} stream="syscalls" {view} {onprocess} extra={run.plan.trace_all ? toggle : undefined} />
 {/if}
 
 <style>

@@ -13,7 +13,7 @@
       <ProfileCard
         {profile}
         checked={profile.name === draft.profile}
-        onpick={() => (draft.profile = profile.name)}
+        onpick={() => draft.pick(profile.name)}
       />
     {/each}
   </div>

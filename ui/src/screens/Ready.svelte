@@ -10,9 +10,10 @@
   import CommandField from "./CommandField.svelte";
   import IncludeFolder from "./IncludeFolder.svelte";
   import ProfilePicker from "./ProfilePicker.svelte";
+  import Reach from "./Reach.svelte";
 
   let { desk, draft }: { desk: Desk; draft: Draft } = $props();
-  const runnable = $derived(draft.line.trim() !== "");
+  const runnable = $derived(draft.line.trim() !== "" && draft.foresight.shown);
   const run = () => runnable && desk.start();
 </script>
 
@@ -37,6 +38,7 @@
 </main>
 <footer>
   <div class="page stack">
+    <Reach {draft} />
     {#if draft.refusal}<Note problem={draft.refusal} tone="alert" />{/if}
     <div class="actions">
       <Switch

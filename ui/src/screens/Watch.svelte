@@ -2,6 +2,8 @@
 <script lang="ts">
   import AttemptsPanel from "../run/AttemptsPanel.svelte";
   import ChangesPanel from "../run/ChangesPanel.svelte";
+  import NetworkPanel from "../run/network/NetworkPanel.svelte";
+  import Prompts from "../run/network/Prompts.svelte";
   import Notices from "../run/Notices.svelte";
   import ProcessesPanel from "../run/ProcessesPanel.svelte";
   import Resources from "../run/Resources.svelte";
@@ -17,6 +19,7 @@
 
   let { desk, run }: { desk: Desk; run: Run } = $props();
   const views = { files: new View(), network: new View(), syscalls: new View() };
+  const processes = new View();
   let tab = $state<"Summary" | "Activity">("Summary");
 
   // The end of the run must not snatch away a list that is being read.
@@ -26,8 +29,13 @@
 
   function reveal(stream: Stream, look: Partial<View>) {
     for (const view of Object.values(views)) view.shrink();
-    Object.assign(views[stream], { large: true, counted: false, notableOnly: false }, look);
+    Object.assign(views[stream], { large: true, counted: false, notableOnly: false, only: null }, look);
     tab = "Activity";
+  }
+
+  function onprocess(id: number) {
+    processes.text = "";
+    processes.select(id);
   }
 </script>
 
@@ -35,9 +43,11 @@
 <main data-screen={run.phase}>
   <Notices {desk} {run} />
   <div class="columns">
+    <!-- Before the terminal, which keeps Tab for itself, so that the keyboard can get here. -->
+    <Prompts {run} />
     <div class="column left">
       <TerminalPanel {run} />
-      <ProcessesPanel {run} />
+      <ProcessesPanel {run} view={processes} />
       <ChangesPanel {run} />
     </div>
     <div class="right">
@@ -46,9 +56,9 @@
         <Summary {run} report={run.report} onreveal={reveal} />
       {:else}
         <div class="column streams">
-          <AttemptsPanel {run} stream="files" view={views.files} />
-          <AttemptsPanel {run} stream="network" view={views.network} />
-          <SyscallsPanel {run} view={views.syscalls} />
+          <AttemptsPanel {run} stream="files" view={views.files} {onprocess} />
+          <NetworkPanel {run} view={views.network} {onprocess} />
+          <SyscallsPanel {run} view={views.syscalls} {onprocess} />
         </div>
       {/if}
     </div>
@@ -71,8 +81,8 @@
   .columns {
     display: grid;
     flex: 1;
-    grid-template: minmax(0, 1fr) / minmax(0, 4fr) minmax(0, 3fr);
-    gap: var(--gap);
+    grid-template: auto minmax(0, 1fr) / minmax(0, 4fr) minmax(0, 3fr);
+    column-gap: var(--gap);
     min-height: 0;
   }
   .column {
@@ -82,11 +92,15 @@
     gap: var(--gap);
     min-height: 0;
   }
+  .right {
+    grid-area: 2 / 2;
+  }
   .left {
+    grid-area: 1 / 1 / 3;
     grid-template: minmax(0, 8fr) minmax(0, 5fr) / minmax(0, 1fr) minmax(0, 1fr);
   }
   .streams {
-    grid-template: minmax(0, 10fr) minmax(0, 7fr) minmax(0, 7fr) / minmax(0, 1fr);
+    grid-template: minmax(38px, 9fr) minmax(38px, 10fr) minmax(38px, 5fr) / minmax(0, 1fr);
   }
   .column:has(:global(.large)) > :global(:not(.large)) {
     visibility: hidden;

@@ -45,7 +45,7 @@ export class Desk {
 
   start() {
     const draft = this.draft;
-    if (!draft || this.busy) return;
+    if (!draft?.foresight.shown || this.busy) return;
     draft.refusal = this.problem = null;
     this.run = new Run(draft.project.name, draft.plan, (problem) => {
       draft.refusal = problem;
@@ -53,10 +53,20 @@ export class Desk {
     });
   }
 
+  /** Goes back to Ready instead if the real hosts or the warnings are no longer those that were shown. */
+  async again() {
+    const run = this.run;
+    const holds = await this.draft?.foresight.holds();
+    if (this.run !== run) return;
+    if (holds) this.start();
+    else this.edit();
+  }
+
   /** Back to Ready. */
   edit() {
     if (this.busy) return;
     if (this.draft) this.draft.hasRun = true;
+    this.draft?.foresee();
     this.run = this.problem = null;
   }
 

@@ -1,11 +1,14 @@
 import type { Problem, ProfileList, Project } from "../model";
 import * as shell from "../shell";
+import { Foresight } from "./foresight.svelte";
 
 /** An opened project, and the choices made for its next run. */
 export class Draft {
   project: Project;
   line: string;
   profile: string;
+  /** Always for the profile and the subject as they are now. */
+  foresight: Foresight;
   includeFolder = $state(false);
   traceAll = $state(false);
   hasRun = $state(false);
@@ -20,6 +23,7 @@ export class Draft {
     this.project = $state.raw(project);
     this.line = $state(project.commands[0]?.line ?? "");
     this.profile = $state(profiles.profiles[0]?.name ?? "");
+    this.foresight = $state.raw(this.#look());
   }
 
   static async open(id: number): Promise<Draft> {
@@ -39,9 +43,25 @@ export class Draft {
     };
   }
 
+  pick(profile: string) {
+    this.profile = profile;
+    this.foresee();
+  }
+
+  foresee() {
+    this.foresight = this.#look();
+  }
+
+  #look(): Foresight {
+    const foresight = new Foresight(this.plan.subject, this.profile);
+    void foresight.load();
+    return foresight;
+  }
+
   /** The suggestions may differ with the folder. A command that the user wrote is left alone. */
   async include(folder: boolean) {
     this.includeFolder = folder;
+    this.foresee();
     try {
       const project = await shell.inspect(this.plan.subject);
       if (this.includeFolder !== folder) return;
@@ -51,6 +71,7 @@ export class Draft {
       this.refusal = null;
     } catch (problem) {
       this.includeFolder = false;
+      this.foresee();
       this.refusal = problem as Problem;
     }
   }

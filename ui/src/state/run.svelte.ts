@@ -3,6 +3,7 @@ import { RunRecord } from "../record/record";
 import * as shell from "../shell";
 import { Keyboard } from "../terminal/keyboard";
 import { Screen } from "../terminal/screen";
+import { Offers } from "./offers.svelte";
 
 /** However fast events come, the lists are redrawn no more often than this. */
 const REDRAW_MS = 80;
@@ -18,6 +19,7 @@ export class Run {
   /** A control that did not reach the engine. */
   trouble = $state.raw<Problem | null>(null);
   readonly screen: Screen;
+  readonly offers = new Offers();
   #stopping = $state(false);
   #revision = $state(0);
   #record = new RunRecord();
@@ -62,6 +64,14 @@ export class Run {
   steer(action: shell.Action) {
     if (action.kind === "stop") this.#stopping = true;
     void this.#tell((id) => shell.steer(id, action));
+  }
+
+  preview(port: number) {
+    void this.#tell((id) => shell.preview(id, port));
+  }
+
+  openPreview(port: number) {
+    void this.#tell((id) => shell.openPreview(id, port));
   }
 
   async #tell(send: (id: string) => Promise<unknown>) {

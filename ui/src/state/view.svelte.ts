@@ -1,3 +1,4 @@
+import type { AttemptResult } from "../model";
 import type { Stream } from "../record/record";
 
 /** Opens a stream's panel, looked at in the given way. */
@@ -9,6 +10,8 @@ export class View {
   text = $state("");
   routine = $state(false);
   notableOnly = $state(false);
+  /** Shows only the exchanges with this result, where a panel has them. */
+  only = $state<AttemptResult | null>(null);
   /** Whether to show counts by name, where a panel has them. */
   counted = $state(true);
   selected = $state<string | number | null>(null);

@@ -1,0 +1,17 @@
+<!-- A host on one line. When it doesn't fit, its start gives way: the end says whose it is. -->
+<script lang="ts">
+  import { inert } from "../text";
+
+  let { name }: { name: string } = $props();
+</script>
+
+<span class="mono clip" title={inert(name)}><bdi dir="ltr">{inert(name)}</bdi></span>
+
+<style>
+  span {
+    flex: 1;
+    direction: rtl;
+    font-weight: 600;
+    text-align: left;
+  }
+</style>

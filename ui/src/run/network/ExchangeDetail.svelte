@@ -1,0 +1,46 @@
+<script lang="ts">
+  import Facts from "../../parts/Facts.svelte";
+  import Raw from "../../parts/Raw.svelte";
+  import { endpoint, outcome, subject } from "../../record/describe";
+  import type { Exchange } from "../../record/exchanges";
+  import { duration, inert, moment, size } from "../../text";
+  import ProcessLink from "../ProcessLink.svelte";
+  import Body from "./Body.svelte";
+  import Headers from "./Headers.svelte";
+
+  let { exchange, onprocess }: { exchange: Exchange; onprocess: (id: number) => void } = $props();
+  const { event, first, end, body, who } = $derived(exchange);
+  const real = $derived(event.result === "allowed");
+  const isHttp = $derived(event.protocol === "http" || event.protocol === "https");
+</script>
+
+<h3>
+  <bdi>{inert(who || "A process")}</bdi>
+  {real ? "sent" : "tried to send"}
+  {event.method ? inert(event.method) : "data to"}
+  <code class="wrap">{inert(subject(event))}</code>
+</h3>
+<p>{inert(real ? `It went to the real host. ${event.reason ?? ""}` : (event.reason ?? outcome(event)))}</p>
+<ProcessLink attempt={exchange} {onprocess} />
+{#if body.length > 0}<Body title={isHttp ? "Body" : "Sent"} chunks={body} sent={end?.sent_bytes} />{/if}
+{#if event.method}
+  <Headers title="Request headers" note={event.version} headers={event.headers ?? []} />
+  <Headers
+    title={real ? "Answer" : "Belljar's answer"}
+    note={end ? (end.status ? `status ${end.status}` : "none came") : "shown when it has ended"}
+    headers={end?.headers ?? []}
+  />
+{/if}
+<Facts
+  facts={[
+    ["Connected to", `${endpoint(event)}, by ${event.protocol}`],
+    ["Address", event.host !== undefined && event.address],
+    ["Body", isHttp && end?.sent_bytes === 0 && "None"],
+    ["Received", !!end?.received_bytes && `${size(end.received_bytes)}, not kept`],
+    [
+      "When",
+      `${moment(event.time_ms)}, ${end ? `for ${duration(end.time_ms - event.time_ms)}` : "still open"}`,
+    ],
+  ]}
+/>
+<Raw value={end && end !== first ? [first, end] : first} />

@@ -1,0 +1,35 @@
+<script lang="ts">
+  import Facts from "../../parts/Facts.svelte";
+  import { trafficMark } from "../../parts/marks";
+  import { resultsOf, type Host } from "../../record/hosts";
+  import { inert, number, size } from "../../text";
+
+  let { host }: { host: Host } = $props();
+  const results = $derived(resultsOf(host));
+  const sentence = $derived.by(() => {
+    if (host.results.allowed > 0)
+      return results.length > 1
+        ? "Some of this really went to the host. Each row says whether it did."
+        : "This really went to the host.";
+    if (host.connections === 0 && results.length === 0)
+      return "The program looked this name up, and has not connected to it.";
+    return host.results.faked > 0
+      ? "Belljar answered in this host's place. What the program sent was not passed on."
+      : "Nothing that the program sent was passed on to this host.";
+  });
+</script>
+
+<h3><code class="wrap">{inert(host.name)}</code></h3>
+<p>{sentence}</p>
+<Facts
+  facts={[
+    ["Results", results.map(([result, total]) => `${number(total)} ${trafficMark(result)}`).join(", ")],
+    ["Connections", host.connections > 0 && number(host.connections)],
+    ["Requests", host.requests > 0 && number(host.requests)],
+    [
+      "Bytes",
+      results.length > 0 &&
+        `${size(host.sent)} sent and ${size(host.received)} received, not counting URLs, headers or anything still open`,
+    ],
+  ]}
+/>

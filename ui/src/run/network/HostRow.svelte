@@ -1,0 +1,46 @@
+<script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import HostName from "../../parts/HostName.svelte";
+  import Mark from "../../parts/Mark.svelte";
+  import { MARKS, trafficMark } from "../../parts/marks";
+  import { resultsOf, type Host } from "../../record/hosts";
+  import { count, number } from "../../text";
+  import Bytes from "./Bytes.svelte";
+
+  let { host, open }: { host: Host; open: boolean } = $props();
+  const [main, ...others] = $derived(resultsOf(host));
+  const Chevron = $derived(open ? ChevronDown : ChevronRight);
+</script>
+
+<Mark name={main ? trafficMark(main[0]) : host.approach} />
+<span class="fold muted"><Chevron size={13} aria-label={open ? "Unfolded" : "Folded"} /></span>
+<HostName name={host.name} />
+{#each others as [result, total] (result)}
+  {const [Icon, tone] = $derived(MARKS[result])}
+  <span class="chip" data-tone={tone} title="{number(total)} {result}">
+    <Icon size={11} aria-label={result} />{number(total)}
+  </span>
+{/each}
+{#if host.requests > 0 || host.sent > 0 || host.received > 0}
+  {#if host.requests > 0}<span class="requests muted">{count(host.requests, "request")}</span>{/if}
+  <Bytes sent={host.sent} received={host.received} />
+{:else}
+  <span class="muted">{host.connections ? count(host.connections, "connection") : "only looked up"}</span>
+{/if}
+
+<style>
+  .fold {
+    display: flex;
+    margin: 0 -4px 0 -8px;
+  }
+  .chip {
+    gap: 3px;
+    padding: 0 6px;
+  }
+  @container (max-width: 460px) {
+    .requests {
+      display: none;
+    }
+  }
+</style>

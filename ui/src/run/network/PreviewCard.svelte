@@ -1,0 +1,86 @@
+<!-- A port that the program listens on: first the offer, then the warning, and only then the address. -->
+<script lang="ts">
+  import AppWindow from "@lucide/svelte/icons/app-window";
+  import Check from "@lucide/svelte/icons/check";
+  import Copy from "@lucide/svelte/icons/copy";
+  import ExternalLink from "@lucide/svelte/icons/external-link";
+  import X from "@lucide/svelte/icons/x";
+  import type { Run } from "../../state/run.svelte";
+  import { inert } from "../../text";
+
+  let { run, port }: { run: Run; port: number } = $props();
+  const preview = $derived(run.record.previews.get(port));
+  let warned = $state(false);
+  let copied = $state(false);
+  let address = $state<HTMLElement>();
+
+  function copy() {
+    if (address) getSelection()?.selectAllChildren(address);
+    copied = document.execCommand("copy");
+    if (copied) getSelection()?.removeAllRanges();
+    setTimeout(() => (copied = false), 2000);
+  }
+
+  function warn() {
+    warned = true;
+    run.offers.recall(port);
+  }
+</script>
+
+<section class="card prompt" data-tone="accent" aria-label="Preview of port {port}">
+  <span class="icon"><AppWindow size={16} /></span>
+  <div class="stack">
+    <div class="top">
+      <h3>
+        {preview ? `Port ${port} is forwarded until the run ends` : `The program opened port ${port}`}
+      </h3>
+      {#if !preview && !warned}<button class="button" onclick={warn}>Preview…</button>{/if}
+      <button class="icon-button" aria-label="Hide" title="Hide" onclick={() => run.offers.dismiss(port)}>
+        <X size={15} />
+      </button>
+    </div>
+    {#if preview}
+      <code class="sheet wrap" bind:this={address}>{preview.url}</code>
+      <p class="muted small">{inert(preview.warning)}</p>
+      <div class="actions">
+        <button class="button" onclick={copy}>
+          {#if copied}<Check size={14} />Copied{:else}<Copy size={14} />Copy{/if}
+        </button>
+        <button class="button" onclick={() => run.openPreview(port)}>
+          <ExternalLink size={14} />Open in browser
+        </button>
+      </div>
+    {:else if warned}
+      <p class="warning">
+        Its page would run in your own browser, <strong>outside the sandbox</strong>, where Belljar can't
+        watch it. It can send you to another site, taking along anything the program has read, and it sees
+        whatever you type or paste into it.
+      </p>
+      <div class="actions">
+        <button class="button" onclick={() => run.preview(port)}>Forward port {port}</button>
+        <button class="button" onclick={() => (warned = false)}>Cancel</button>
+      </div>
+    {/if}
+  </div>
+</section>
+
+<style>
+  .top {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    height: 20px;
+    margin-right: -6px;
+  }
+  h3 {
+    flex: 1;
+  }
+  .warning {
+    padding: 8px 10px;
+    border-radius: 8px;
+    background: var(--warn-soft);
+  }
+  strong {
+    font-weight: 620;
+  }
+</style>

@@ -1,0 +1,64 @@
+<!-- What the user may decide during a run. None of it is modal. -->
+<script lang="ts">
+  import type { Run } from "../../state/run.svelte";
+  import PreviewCard from "./PreviewCard.svelte";
+  import QuestionCard from "./QuestionCard.svelte";
+
+  let { run }: { run: Run } = $props();
+  const questions = $derived(run.record.questions.open);
+  const ports = $derived(run.offers.among(run.record.network.ports));
+</script>
+
+{#if run.phase !== "done" && questions.length + ports.length > 0}
+  <div class="prompts">
+    {#if questions.length > 1}<p class="small muted">
+        {questions.length} hosts are waiting for your answer.
+      </p>{/if}
+    <div class="cards stack">
+      {#each questions as question (question.question)}
+        <QuestionCard
+          {question}
+          onanswer={(choice) => run.steer({ kind: "answer", question: question.question, choice })}
+        />
+      {/each}
+      {#each ports as port (port)}<PreviewCard {run} {port} />{/each}
+    </div>
+  </div>
+{/if}
+
+<style>
+  .prompts {
+    grid-area: 1 / 2;
+    margin-bottom: var(--gap);
+  }
+  p {
+    padding: 0 2px 6px;
+  }
+  .cards {
+    grid-auto-rows: max-content;
+    max-height: 40vh;
+    overflow: auto;
+  }
+  .cards :global(.prompt) {
+    display: grid;
+    grid-template-columns: auto minmax(0, 1fr);
+    gap: 8px;
+    padding: 11px 12px 12px;
+  }
+  .cards :global(.icon) {
+    padding-top: 2px;
+    color: var(--tone);
+    line-height: 0;
+  }
+  .cards :global(.actions) {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 6px;
+  }
+  .cards :global(.button) {
+    gap: 6px;
+    height: 28px;
+    padding: 0 10px;
+    font-size: var(--small);
+  }
+</style>
