@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 from harness.app import SCRATCH, TERMINAL, App, xdotool
+from harness.mock import Mock
 
 
 def photograph(app, name):
@@ -14,6 +15,10 @@ def photograph(app, name):
     subprocess.run(["import", "-window", app.window, "-strip", SCRATCH / "images" / f"{name}.png"], check=True)
 
 
+mock = Mock(8080)
+mock.become_registry(SCRATCH / "home")
+(SCRATCH / "colour-utils/.npmrc").write_text("//mirror.example.test/:_authToken=not-a-real-token\n")
+
 for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
     with closing(App(home=SCRATCH / "home", GTK_THEME=theme)) as app:
         app.sees("Landlock")
@@ -21,7 +26,10 @@ for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
         app.drop(SCRATCH / "colour-utils")
         app.reaches("ready")
         app.set_command("sh install.sh")
+        app.pick("install")
+        app.sees("This run can really reach")
         photograph(app, f"ready{suffix}")
+        app.pick("inspect")
         app.run()
         app.sees("[y/N]", TERMINAL)
         photograph(app, f"running{suffix}")
@@ -30,3 +38,23 @@ for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
         photograph(app, f"done{suffix}")
         app.press("ptrace", within="Summary")
         photograph(app, f"detail{suffix}")
+        app.key("Escape")
+        app.press("/v1/installs", within="Network")
+        app.press("Show the process")
+        photograph(app, f"request{suffix}")
+
+        app.press("Change and run")
+        app.pick("online")
+        app.run("sh serve.sh")
+        app.press("Allow for this run", within="Question about palettes.example.test")
+        app.sees("wants stats.example.test")
+        photograph(app, f"ask{suffix}")
+        app.press("Feed it a fake")
+        app.press("Preview…")
+        photograph(app, f"preview-warning{suffix}")
+        app.press("Forward port 8000")
+        app.sees("Open in browser")
+        photograph(app, f"preview{suffix}")
+        app.press("Stop")
+        app.reaches("done")
+        photograph(app, f"done-online{suffix}")

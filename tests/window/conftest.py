@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from harness.app import App
+from harness.mock import Mock
 
 
 def pytest_sessionstart():
@@ -35,3 +36,9 @@ def project(tmp_path):
         return folder
 
     return make
+
+
+@pytest.fixture
+def mock():
+    with closing(Mock()) as server:
+        yield server

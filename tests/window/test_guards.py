@@ -41,3 +41,10 @@ def test_the_page_has_no_inline_scripts_and_none_of_tauris_own_commands(launch):
     assert answer("profiles") == "answered"
     for command in ["plugin:app|version", "plugin:window|title", "plugin:dialog|open"]:
         assert "not allowed" in answer(command)
+
+
+def test_a_weaker_layer_is_named_during_the_run(launch, project):
+    app = launch(project({"a.txt": "a"}), BELLJAR_PRETEND="landlock=2")
+    app.run("cat")
+    app.reaches("running")
+    app.sees("Landlock partial", "header .chip")

@@ -1,11 +1,12 @@
 # shellcheck shell=sh
-# A throwaway desktop: an X server, a session bus and a window manager, all as an unprivileged user.
+# A throwaway desktop: an X server, a session bus and a window manager, all as an unprivileged user and
+# on a network of its own.
 
 # Makes $scratch, holding the app and a copy of tests/window ($1), which that user may not be able to reach.
 make_scratch() {
     app=${CARGO_TARGET_DIR:-$1/../../target}/debug/belljar-app
     [ -x "$app" ] || give_up "The app is not built. Run: cargo build -p belljar-app"
-    for program in xvfb-run dbus-run-session openbox xdotool WebKitWebDriver; do
+    for program in xvfb-run dbus-run-session openbox xdotool WebKitWebDriver unshare curl; do
         command -v "$program" >/dev/null || give_up "$program is missing. docs/window.md lists what the tests need."
     done
     scratch=$(mktemp -d /tmp/belljar-window.XXXXXX)
@@ -19,7 +20,8 @@ make_scratch() {
 
 # Runs a command on the desktop, in the copy of tests/window.
 on_desktop() {
-    set -- xvfb-run --auto-servernum --server-args "-screen 0 1600x1000x24" \
+    set -- unshare --map-current-user --keep-caps --net --mount sh harness/isolate.sh \
+        xvfb-run --auto-servernum --server-args "-screen 0 1600x1000x24" \
         dbus-run-session --config-file harness/bus.conf -- sh -c 'openbox >/dev/null 2>&1 & exec "$@"' sh "$@"
     if [ "$(id -u)" = 0 ]; then
         uid=61000
