@@ -1,6 +1,9 @@
 """What the program says stays text, and the page can do only what it needs to."""
 
-from harness.app import TERMINAL
+import sqlite3
+from contextlib import closing
+
+from harness.app import TERMINAL, panel
 
 MARKUP = r"""
     print("<b id=planted>bold</b> \u202eevil")
@@ -48,3 +51,13 @@ def test_a_weaker_layer_is_named_during_the_run(launch, project):
     app.run("cat")
     app.reaches("running")
     app.sees("Landlock partial", "header .chip")
+
+
+def test_the_summary_owns_up_to_events_that_were_lost(launch, project, home):
+    app = launch(project({"a.txt": "a"}))
+    app.run("echo begun; cat")
+    app.sees("begun", TERMINAL)
+    (store,) = home.glob(".local/share/belljar/runs/*/run.db")
+    with closing(sqlite3.connect(store, timeout=30)) as database:
+        database.execute("DROP TABLE events")
+    app.sees("could not be recorded", panel("Summary"))

@@ -120,6 +120,7 @@ def test_each_answer_to_a_question_does_what_it_says_and_the_terminal_keeps_the_
     app.sees("3 hosts are waiting")
     app.sees(f"wants allowed.test:{mock.port}", panel("Question about allowed.test"))
     app.sees("Denied in", panel("Question about allowed.test"))
+    app.sees_row("Network", "waiting", "allowed.test")
     assert mock.seen == []
 
     app.type("still ")

@@ -29,7 +29,8 @@ def test_the_registries_and_the_credentials_warning_come_before_the_run(launch, 
 
     app.session.post("execute/async", script=PRESS_RUN_AT_ONCE, args=[])
     app.sees(".npmrc", f"{REACH} .note")
-    app.sees(f"This run can really reach mirror.example.test:{mock.port}", REACH)
+    for words in ["This run can really reach", f"mirror.example.test:{mock.port}", "files.example.test"]:
+        app.sees(words, REACH)
     assert app.shows("ready") and "not-a-real-token" not in app.text()
 
     app.run()

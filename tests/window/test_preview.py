@@ -13,7 +13,7 @@ from harness.app import TERMINAL, panel
 CARD = panel("Preview of port 8000")
 PASTE = """
 import gi
-gi.require_version("Gtk", "3.0")
+gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
 from gi.repository import Gdk, Gtk
 print(Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).wait_for_text())
 """

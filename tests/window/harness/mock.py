@@ -9,8 +9,13 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append((self.headers["Host"].split(":")[0], self.path))
-        is_cargo = self.path.endswith("/config.json")
-        body = (json.dumps({"dl": f"{self.server.mirror}/crates"}) if is_cargo else "from the mock").encode()
+        mirror = self.server.mirror
+        indexes = {
+            "/npm/npm/latest": json.dumps({"dist": {"tarball": f"{mirror}/npm/npm.tgz"}}),
+            "/simple/pip/": f'<a href="{mirror.replace("mirror", "files")}/pip.whl">pip</a>',
+            "/cargo/config.json": json.dumps({"dl": f"{mirror}/crates"}),
+        }
+        body = indexes.get(self.path, "from the mock").encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -8,19 +8,21 @@ import Contrast from "@lucide/svelte/icons/contrast";
 import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
 import Drama from "@lucide/svelte/icons/drama";
 import Fish from "@lucide/svelte/icons/fish";
+import Hourglass from "@lucide/svelte/icons/hourglass";
 import Minus from "@lucide/svelte/icons/minus";
 import Pencil from "@lucide/svelte/icons/pencil";
 import Plus from "@lucide/svelte/icons/plus";
 import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 import type { AttemptResult, ChangeKind, LayerState } from "../model";
 
-export type MarkName = AttemptResult | ChangeKind | LayerState | "real";
+export type MarkName = AttemptResult | ChangeKind | LayerState | "real" | "waiting";
 export type Icon = typeof Ban;
 export type Tone = "plain" | "accent" | "alert" | "warn" | "odd";
 
 export const MARKS: Record<MarkName, [Icon, Tone]> = {
   allowed: [ArrowRight, "plain"],
   real: [ArrowUpRight, "accent"],
+  waiting: [Hourglass, "warn"],
   blocked: [Ban, "alert"],
   missing: [CircleDashed, "warn"],
   decoy: [Fish, "odd"],

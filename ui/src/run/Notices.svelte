@@ -7,8 +7,12 @@
 
   let { desk, run }: { desk: Desk; run: Run } = $props();
   let dismissed = $state.raw<Problem[]>([]);
+  const wasOnReady = ({ message }: Problem) =>
+    desk.draft?.foresight.outlook?.notices.some((shown) => shown.message === message);
   const notices = $derived(
-    run.report ? [] : run.record.notices.filter((notice) => !dismissed.includes(notice)),
+    run.report
+      ? []
+      : run.record.notices.filter((notice) => !dismissed.includes(notice) && !wasOnReady(notice)),
   );
 </script>
 

@@ -15,11 +15,13 @@
   const notices = $derived(
     [...(outlook?.notices ?? [])].sort((a, b) => +(b.code === "credentials") - +(a.code === "credentials")),
   );
-  const OTHERS = {
-    none: "Every other host is blocked.",
-    fake: "Every other host is faked.",
-    ask: "You are asked about every other host.",
-  };
+  const others = $derived.by(() => {
+    const every = outlook?.hosts.length ? "every other host" : "every host";
+    if (network?.mode === "ask") return `You are asked about ${every}.`;
+    const fate = network?.mode === "fake" ? "fakes" : "blocks";
+    const unsure = notices.some(({ code }) => code === "registry");
+    return `Belljar ${fate} ${every}${unsure ? ", but asks about what looks like a download" : ""}.`;
+  });
 </script>
 
 {#if problem}
@@ -27,7 +29,9 @@
   <p><button class="button" onclick={() => draft.foresee()}>Check again</button></p>
 {:else if real || notices.length > 0}
   <section class="stack" aria-label="Real hosts" aria-busy={!outlook}>
-    {#each notices as problem, index (index)}<Note {problem} />{/each}
+    {#if notices.length > 0}<div class="notices stack">
+        {#each notices as problem, index (index)}<Note {problem} />{/each}
+      </div>{/if}
     <div class="hosts">
       <span class="icon">
         {#if outlook}<Globe size={16} />{:else}<LoaderCircle size={16} />{/if}
@@ -42,24 +46,24 @@
           <span class="host small"><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
         {/each}
       {/if}
-      {#if outlook && network}
-        <p class="muted">
-          {outlook.hosts.length > 0 ? OTHERS[network.mode] : OTHERS[network.mode].replace("other ", "")}
-        </p>
-      {/if}
+      {#if outlook}<p class="muted">{others}</p>{/if}
     </div>
   </section>
 {/if}
 
 <style>
   section {
-    max-height: 40vh;
     margin-bottom: 4px;
     padding-bottom: 12px;
-    overflow: auto;
     border-bottom: 1px solid var(--line);
   }
+  .notices {
+    max-height: 26vh;
+    overflow: auto;
+  }
   .hosts {
+    max-height: 16vh;
+    overflow: auto;
     display: flex;
     flex-wrap: wrap;
     align-items: center;

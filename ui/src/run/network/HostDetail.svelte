@@ -4,13 +4,14 @@
   import { resultsOf, type Host } from "../../record/hosts";
   import { inert, number, size } from "../../text";
 
-  let { host }: { host: Host } = $props();
+  let { host, waiting }: { host: Host; waiting: boolean } = $props();
   const results = $derived(resultsOf(host));
   const sentence = $derived.by(() => {
     if (host.results.allowed > 0)
       return results.length > 1
         ? "Some of this really went to the host. Each row says whether it did."
         : "This really went to the host.";
+    if (waiting) return "The program is waiting for your answer about this host.";
     if (host.connections === 0 && results.length === 0)
       return "The program looked this name up, and has not connected to it.";
     return host.results.faked > 0

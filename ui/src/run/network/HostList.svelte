@@ -9,13 +9,17 @@
   import { count } from "../../text";
   import Bytes from "./Bytes.svelte";
 
-  let { uses, onreveal }: { uses: HostUse[]; onreveal: Reveal } = $props();
+  let {
+    uses,
+    partial = false,
+    onreveal,
+  }: { uses: HostUse[]; partial?: boolean; onreveal: Reveal } = $props();
   const hosts = $derived(new Set(uses.map(({ host }) => host)).size);
   const requests = $derived(uses.reduce((sum, use) => sum + use.requests, 0));
 </script>
 
 <Sampler
-  heading="{count(hosts, 'host')}, {count(requests, 'request')}"
+  heading="{partial ? 'At least ' : ''}{count(hosts, 'host')}, {count(requests, 'request')}"
   items={[...uses].sort((a, b) => b.sent_bytes - a.sent_bytes)}
   onall={() => onreveal("network", { text: uses[0]?.result })}
   onone={({ host }) => onreveal("network", { text: host })}

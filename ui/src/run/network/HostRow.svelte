@@ -8,12 +8,12 @@
   import { count, number } from "../../text";
   import Bytes from "./Bytes.svelte";
 
-  let { host, open }: { host: Host; open: boolean } = $props();
+  let { host, open, waiting }: { host: Host; open: boolean; waiting: boolean } = $props();
   const [main, ...others] = $derived(resultsOf(host));
   const Chevron = $derived(open ? ChevronDown : ChevronRight);
 </script>
 
-<Mark name={main ? trafficMark(main[0]) : host.approach} />
+<Mark name={main ? trafficMark(main[0]) : waiting ? "waiting" : host.approach} />
 <span class="fold muted"><Chevron size={13} aria-label={open ? "Unfolded" : "Folded"} /></span>
 <HostName name={host.name} />
 {#each others as [result, total] (result)}
@@ -25,6 +25,8 @@
 {#if host.requests > 0 || host.sent > 0 || host.received > 0}
   {#if host.requests > 0}<span class="requests muted">{count(host.requests, "request")}</span>{/if}
   <Bytes sent={host.sent} received={host.received} />
+{:else if waiting}
+  <span class="muted">for your answer</span>
 {:else}
   <span class="muted">{host.connections ? count(host.connections, "connection") : "only looked up"}</span>
 {/if}

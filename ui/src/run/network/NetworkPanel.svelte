@@ -20,6 +20,7 @@
   const unfolded = new SvelteSet<string>();
   const items = $derived(outline(run.record.network, view, unfolded));
   const seen = $derived(run.record.network.seen);
+  const asked = $derived(run.record.questions.open.map(({ host }) => host));
   const caveat = $derived.by(() => {
     const { attempts, exchanges, hosts } = run.record.network;
     const { routine, plain, notable } = attempts.forgotten;
@@ -49,7 +50,7 @@
   {#snippet chips()}<NetworkChips {view} {seen} results={run.current(run.record.network.results)} />{/snippet}
   {#snippet row(line)}
     {#if "host" in line}
-      <HostRow host={run.current(line.host)} open={line.open} />
+      <HostRow host={run.current(line.host)} open={line.open} waiting={asked.includes(line.host.name)} />
     {:else if line.under !== undefined}
       <NestedRow attempt={run.current(line.attempt)} host={line.under} />
     {:else}
@@ -58,7 +59,7 @@
   {/snippet}
   {#snippet detail(line)}
     {#if "host" in line}
-      <HostDetail host={run.current(line.host)} />
+      <HostDetail host={run.current(line.host)} waiting={asked.includes(line.host.name)} />
     {:else if isExchange(line.attempt)}
       <ExchangeDetail exchange={run.current(line.attempt)} {onprocess} />
     {:else}

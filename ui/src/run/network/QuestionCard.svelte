@@ -47,7 +47,7 @@
       <h3 class="wrap" role="alert">{inert(question.text)}</h3>
       <p class="muted small">
         {question.downloads_only
-          ? "If you allow it, only requests that look like package downloads go there."
+          ? "If you allow it, only requests that look like downloads go there. Their URLs can still carry data."
           : "If you allow it, the program can send this host anything it can read."}
         <span class="left">Denied in {Math.ceil(left / 1000)} s.</span>
       </p>

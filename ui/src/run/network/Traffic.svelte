@@ -8,6 +8,8 @@
   import HostList from "./HostList.svelte";
 
   let { run, report, onreveal }: { run: Run; report: Report; onreveal: Reveal } = $props();
+  /** A report that lists this many hosts adds only real ones. */
+  const MOST_LISTED = 1000;
   const having = (result: AttemptResult) => report.hosts.filter((use) => use.result === result);
   const real = $derived(having("allowed"));
   const faked = $derived(having("faked"));
@@ -24,6 +26,7 @@
   <h3>What left this machine</h3>
   {#if real.length > 0}
     <HostList uses={real} {onreveal} />
+    <p class="muted small">The sizes leave out URLs and headers, which can carry data too.</p>
   {:else if hasRealHosts(report.profile.network)}
     <p>No request went to a real host. <span class="muted">Allowed names may have been looked up.</span></p>
   {:else if report.previews.length === 0}
@@ -43,8 +46,8 @@
   <div class="stack" role="group" aria-label="What was faked">
     <h3>What was faked</h3>
     {#if faked.length > 0}
-      <p class="muted">Belljar answered in place of these hosts. Outside the sandbox, this would be sent.</p>
-      <HostList uses={faked} {onreveal} />
+      <p class="muted">Belljar answered in their place. Run outside, the code would send this.</p>
+      <HostList uses={faked} partial={report.hosts.length >= MOST_LISTED} {onreveal} />
     {/if}
     {#if names > 0}
       <p>
