@@ -196,10 +196,6 @@ fn read_manifest(path: &Path) -> Result<Value, Problem> {
     read().map_err(|cause| {
         let message =
             format!("Could not read {}: {cause}.", text::from_os(path.file_name().unwrap_or_default()));
-        Problem::new(
-            ProblemCode::NoCommand,
-            message,
-            "Mend it, or give a command yourself.",
-        )
+        Problem::new(ProblemCode::NoCommand, message, "Mend it, or give a command yourself.")
     })
 }
