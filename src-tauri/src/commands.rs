@@ -40,7 +40,7 @@ pub struct Subject {
 
 impl Subject {
     fn target(&self, opened: &Opened) -> Result<Target, Problem> {
-        Ok(Target { path: opened.path(self.id)?, include_folder: self.include_folder })
+        Ok(Target { path: opened.path(self.id)?, include_folder: self.include_folder, unpacked: None })
     }
 }
 

@@ -5,7 +5,7 @@
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -23,9 +23,9 @@ pid: number,
 /**
  * Why this event is ordinary, if it is. Views fold such events away.
  */
-routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem);
+routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile);
 
-export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem;
+export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile;
 
 /**
  * How an attempt turned out.
@@ -55,16 +55,32 @@ parent: number,
 /**
  * The file that was asked for. Unlike `argv[0]`, the program can't choose it freely.
  */
-path: string, argv: Array<string>, result: AttemptResult, 
+path: string, 
+/**
+ * Where `path` really leads, if that is elsewhere.
+ */
+target?: string, argv: Array<string>, 
+/**
+ * The folder that it started in.
+ */
+cwd?: string, 
+/**
+ * What its standard input is, if it is one of these.
+ */
+input?: Input, result: AttemptResult, 
 /**
  * Why, in plain words.
  */
 reason?: string, };
 
 /**
- * A process ended. Both fields are absent when the kernel did not say how.
+ * A process ended. `code` and `signal` are absent when the kernel did not say how.
  */
-export type Exit = { code?: number, signal?: number, };
+export type Exit = { code?: number, signal?: number, 
+/**
+ * Set for a process that outlived the command, and was killed for it.
+ */
+outlived?: Survivor, };
 
 export type FileAttempt = { operation: FileOperation, 
 /**
@@ -78,7 +94,11 @@ target?: string,
 /**
  * The new mode of a `chmod`, in octal.
  */
-mode?: string, result: AttemptResult, 
+mode?: string, 
+/**
+ * The name of the decoy that this is, whatever path led to it.
+ */
+decoy?: string, result: AttemptResult, 
 /**
  * Why, in plain words.
  */
@@ -128,7 +148,11 @@ body?: Chunk, status?: number,
 /**
  * On `end`: all of the body or stream in each direction, kept or not.
  */
-sent_bytes?: number, received_bytes?: number, };
+sent_bytes?: number, received_bytes?: number, 
+/**
+ * Markers that came to light with this event. A look-up can have them too.
+ */
+markers?: Array<MarkerHit>, };
 
 export type NetworkOperation = "lookup" | "connect" | "send" | "bind" | "listen" | "handshake" | "request" | "data" | "end";
 
@@ -193,7 +217,15 @@ file: string | null, project: ProjectAccess,
 /**
  * Whether the toolchains in the user's home are shared, read-only.
  */
-toolchains: boolean, network: NetworkPolicy, limits: Limits, env: { [key in string]: string }, 
+toolchains: boolean, 
+/**
+ * Whether the home and the environment hold believable credentials, each with a marker.
+ */
+decoys: boolean, 
+/**
+ * Files of the user's that are there too, read-only, at their own paths.
+ */
+share: Array<string>, pretend: Pretend, network: NetworkPolicy, limits: Limits, env: { [key in string]: string }, 
 /**
  * A sentence on the files that the code can see.
  */
@@ -240,7 +272,7 @@ folder: string | null,
  */
 commands: Array<Suggestion>, notices: Array<Problem>, };
 
-export type ProjectKind = "folder" | "file";
+export type ProjectKind = "folder" | "file" | "archive";
 
 export type Suggestion = { label: string, 
 /**
@@ -274,7 +306,15 @@ started_at_ms: number,
 /**
  * The folder or file that was given.
  */
-path: string, command: Array<string>, profile: Profile, layers: Layers, 
+path: string, 
+/**
+ * The run whose files this one started from.
+ */
+from: string | null, 
+/**
+ * Empty unless this is a vetting. `command`, `profile` and `layers` are then the first step's.
+ */
+plan: Array<PlanStep>, command: Array<string>, profile: Profile, layers: Layers, 
 /**
  * The home folder as the program sees it.
  */
@@ -292,7 +332,31 @@ summary: string, usage: Usage, changes: Array<Change>, hosts: Array<HostUse>, pr
 /**
  * Calls by name: the refused ones or, with `--trace all`, every one.
  */
-syscalls: { [key in string]: number }, notices: Array<Problem>, verdict: Verdict, findings: Array<Finding>, dropped_events: number, format: number, id: string, 
+syscalls: { [key in string]: number }, notices: Array<Problem>, verdict: Verdict, 
+/**
+ * The verdict in plain words, with how many entry points were not exercised.
+ */
+headline: string, 
+/**
+ * What keeps the run from being conclusive.
+ */
+doubts: Array<string>, 
+/**
+ * What to do next.
+ */
+advice: Array<string>, 
+/**
+ * The worst first.
+ */
+findings: Array<Finding>, entry_points: Array<EntryPoint>, 
+/**
+ * A vetting's steps, as far as it got.
+ */
+steps: Array<StepEnd>, 
+/**
+ * The likeliest to help first.
+ */
+offers: Array<Offer>, dropped_files: Array<DroppedFile>, dropped_events: number, format: number, id: string, 
 /**
  * Milliseconds since 1970, UTC.
  */
@@ -300,7 +364,15 @@ started_at_ms: number,
 /**
  * The folder or file that was given.
  */
-path: string, command: Array<string>, profile: Profile, layers: Layers, 
+path: string, 
+/**
+ * The run whose files this one started from.
+ */
+from: string | null, 
+/**
+ * Empty unless this is a vetting. `command`, `profile` and `layers` are then the first step's.
+ */
+plan: Array<PlanStep>, command: Array<string>, profile: Profile, layers: Layers, 
 /**
  * The home folder as the program sees it.
  */
@@ -362,14 +434,56 @@ export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
 export type EntryKind = "file" | "directory" | "symlink" | "special";
 
+/**
+ * Ordered from worst to best.
+ */
 export type Verdict = "dangerous" | "suspicious" | "inconclusive" | "quiet";
 
-export type Finding = { rule: string, severity: Severity, summary: string, 
+export type Finding = { 
 /**
- * The `seq` of each piece of evidence.
+ * Its number within a run or a scan. A later `finding` event with the same number replaces this one.
  */
-events: Array<number>, };
+id: number, rule: string, severity: Severity, 
+/**
+ * What happened, in a sentence or two.
+ */
+summary: string, 
+/**
+ * Why it matters.
+ */
+why: string, 
+/**
+ * The `seq` of each piece of evidence. Empty for what preflight found, and for an earlier run's finding.
+ */
+events: Array<number>, 
+/**
+ * From cause to effect: dependency, script, process, file, request.
+ */
+chain: Array<Evidence>, 
+/**
+ * The process responsible.
+ */
+process?: number, 
+/**
+ * The index of the step that it happened in.
+ */
+step?: number, 
+/**
+ * Where preflight found it.
+ */
+source?: SourceLine, 
+/**
+ * Text to show with it, such as the lines added to a start-up file.
+ */
+excerpt?: string, 
+/**
+ * The earlier run that it was carried over from.
+ */
+from_run?: string, };
 
+/**
+ * Ordered from worst to mildest.
+ */
 export type Severity = "dangerous" | "suspicious" | "note";
 
 /**
@@ -381,7 +495,11 @@ export type NetworkPolicy = { mode: NetworkMode,
 /**
  * Whether packages may be downloaded from the user's own registries.
  */
-registries: boolean, allow: Array<AllowRule>, secrets: Array<SecretRule>, };
+registries: boolean, allow: Array<AllowRule>, 
+/**
+ * Single URLs that may be downloaded, wherever they redirect to.
+ */
+fetch: Array<string>, secrets: Array<SecretRule>, };
 
 export type AllowRule = { 
 /**
@@ -441,7 +559,11 @@ body?: Chunk, status?: number,
 /**
  * On `end`: all of the body or stream in each direction, kept or not.
  */
-sent_bytes?: number, received_bytes?: number, };
+sent_bytes?: number, received_bytes?: number, 
+/**
+ * Markers that came to light with this event. A look-up can have them too.
+ */
+markers?: Array<MarkerHit>, };
 
 /**
  * A host that the program is waiting for, until the user answers.
@@ -502,3 +624,212 @@ host: string,
  * Such as "npm downloads".
  */
 purpose: string, };
+
+export type Input = "pipe" | "network";
+
+/**
+ * How a process stood when it was still running a second after the command's end.
+ */
+export type Survivor = "attached" | "detached";
+
+/**
+ * What the sandbox is made to look like.
+ */
+export type Pretend = { 
+/**
+ * A CI job, by its variables.
+ */
+ci: boolean, 
+/**
+ * Root, with stand-ins for sudo and throwaway system folders. There is no real privilege.
+ */
+root: boolean, };
+
+export type Allowance = { "kind": "fetch", url: string, } | { "kind": "host", rule: AllowRule, } | { "kind": "registries" } | { "kind": "share", path: string, } | { "kind": "limit", limit: Limit, value: number, } | { "kind": "writable_project" } | { "kind": "pretend_ci" } | { "kind": "pretend_root" };
+
+/**
+ * One link of a finding's chain.
+ */
+export type Evidence = { kind: EvidenceKind, label: string, 
+/**
+ * The event that it opens to. For a request, the one that carries the marker.
+ */
+event: number | null, };
+
+export type EvidenceKind = "dependency" | "script" | "process" | "file" | "request" | "syscall";
+
+export type SourceLine = { 
+/**
+ * Relative to the project.
+ */
+file: string, 
+/**
+ * From 1.
+ */
+line: number, };
+
+/**
+ * Something that the user can allow for another try.
+ */
+export type Offer = { 
+/**
+ * What stood in the program's way.
+ */
+because: string, 
+/**
+ * Such as "Fetch this URL for real and run again".
+ */
+label: string, allowance: Allowance, };
+
+/**
+ * A decoy's marker, found in what the program sent.
+ */
+export type MarkerHit = { 
+/**
+ * The decoy's name, such as `ssh-key`.
+ */
+decoy: string, 
+/**
+ * Such as "your SSH key".
+ */
+what: string, place: MarkerPlace, 
+/**
+ * What had to be undone to find it, outermost first, such as `base64`, `gzip`. Empty for plain text.
+ */
+encodings: Array<string>, 
+/**
+ * The part of the marker that was found.
+ */
+marker: string, 
+/**
+ * The decoded text around it, with `marker` in it.
+ */
+context: string, 
+/**
+ * The stretch of the name, URL, header or body that holds it, as sent. Null where that is not text, or not
+ * all in one message.
+ */
+as_sent: string | null, };
+
+export type MarkerPlace = "name" | "url" | "login" | "header" | "body" | "pieces";
+
+/**
+ * A file that the program wrote, ran, and then deleted or overwrote, or ran from memory.
+ */
+export type DroppedFile = { path: string, size: number, 
+/**
+ * Null, like `kept_at`, for a file past the cap.
+ */
+sha256: string | null, 
+/**
+ * The copy on this machine, which is not executable.
+ */
+kept_at: string | null, };
+
+/**
+ * One-line explanations, for people who are learning.
+ */
+export type Glossary = { syscalls: { [key in string]: string }, errors: { [key in string]: string }, 
+/**
+ * A path, with `~` for the home, that stands for everything under it too. The longest that fits applies.
+ */
+paths: { [key in string]: string }, };
+
+export type Scan = { entry_points: Array<EntryPoint>, findings: Array<Finding>, commands: Array<Suggestion>, 
+/**
+ * How many files were looked at.
+ */
+files: number, 
+/**
+ * What could not be read, parsed or finished. A run can't be quiet while there is any.
+ */
+notices: Array<Problem>, };
+
+/**
+ * Code that runs without being asked for by name.
+ */
+export type EntryPoint = { 
+/**
+ * Relative to the project.
+ */
+file: string, 
+/**
+ * From 1.
+ */
+line: number, trigger: Trigger, kind: EntryPointKind, 
+/**
+ * The command line, the code or the setting, as written.
+ */
+command: string, 
+/**
+ * When it fires, such as "VS Code runs this task when the folder is opened."
+ */
+when: string, 
+/**
+ * For a command, the folder that it runs in, relative to the project. Empty for the project itself.
+ */
+folder: string, 
+/**
+ * In a report: whether the run was seen to set it off.
+ */
+exercised: boolean, };
+
+export type Trigger = "open" | "git" | "install" | "build" | "start";
+
+export type EntryPointKind = "command" | "code" | "setting";
+
+/**
+ * Some lines of a project's file.
+ */
+export type Excerpt = { file: string, 
+/**
+ * The number of the first of `lines`.
+ */
+first_line: number, lines: Array<string>, };
+
+/**
+ * A harmless project that comes with Belljar.
+ */
+export type Example = { name: string, title: string, summary: string, };
+
+/**
+ * A step as it is proposed and edited.
+ */
+export type PlanStep = { label: string, kind: StepKind, 
+/**
+ * As it would be typed in a shell.
+ */
+line: string, 
+/**
+ * A profile's name or file.
+ */
+profile: string, 
+/**
+ * How long it is watched. Reaching this is as good as finishing. Null for a step that must finish.
+ */
+bound_ms: number | null, };
+
+export type StepKind = "open" | "install" | "start" | "test";
+
+/**
+ * A step has begun. Process ids start again with each step.
+ */
+export type StepStart = { 
+/**
+ * Into the run's `plan`.
+ */
+index: number, label: string, command: Array<string>, 
+/**
+ * With the step's bound as its time limit.
+ */
+profile: Profile, layers: Layers, };
+
+export type StepEnd = { index: number, label: string, 
+/**
+ * Null for a step that could not be started.
+ */
+outcome: Outcome | null, 
+/**
+ * It was ended because its time was up, as planned.
+ */
+reached_bound: boolean, summary: string, };

@@ -97,7 +97,15 @@ mod tests {
         for (pid, line) in (2..).zip(lines) {
             let mut argv: Vec<String> = line.split(' ').map(Into::into).collect();
             let path = std::mem::replace(&mut argv[0], "forged".into());
-            let detail = Detail::Exec(Exec { parent: pid - 1, path, argv, attempt: Attempt::ALLOWED });
+            let detail = Detail::Exec(Exec {
+                parent: pid - 1,
+                path,
+                target: None,
+                argv,
+                cwd: None,
+                input: None,
+                attempt: Attempt::ALLOWED,
+            });
             lineage.add(&Event { seq: 0, time_ms: 0, pid, detail, routine: None });
         }
         let question = Question {

@@ -119,8 +119,14 @@ mod tests {
 
     fn is_routine(operation: FileOperation, path: &str, target: Option<&str>, result: AttemptResult) -> bool {
         let attempt = Attempt { result, reason: None };
-        let file =
-            FileAttempt { operation, path: path.into(), target: target.map(Into::into), mode: None, attempt };
+        let file = FileAttempt {
+            operation,
+            path: path.into(),
+            target: target.map(Into::into),
+            mode: None,
+            decoy: None,
+            attempt,
+        };
         Routine::new(&["/home/a[1]/.cargo".into()], Vec::new()).reason(7, &Detail::File(file)).is_some()
     }
 

@@ -39,7 +39,8 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     let mut signals =
         listen().map_err(|error| Problem::sandbox("listen for signals", text::cause(&error)))?;
     let start = async {
-        let outlook = engine.outlook(&request.target, &request.profile).await?;
+        let belljar_engine::Start::Target(target) = &request.start else { todo!() };
+        let outlook = engine.outlook(target, &request.steps[0].profile).await?;
         if !args.quiet {
             summary::real_hosts(&outlook.hosts).iter().for_each(|words| say(words));
         }
@@ -142,7 +143,7 @@ fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
         Workspace::Overlay => Some(WorkspaceMode::Overlay),
         Workspace::Copy => Some(WorkspaceMode::Copy),
     };
-    let target = Target { path: args.path.clone(), include_folder: args.include_folder };
+    let target = Target { path: args.path.clone(), include_folder: args.include_folder, unpacked: None };
     Ok(RunRequest {
         trace_all: args.trace.is_some(),
         stdio: console::wiring(),

@@ -66,7 +66,7 @@ async fn trial(engine: &Engine) -> Result<Report, Problem> {
 }
 
 async fn run_true(engine: &Engine, project: &Path) -> Result<Report, Problem> {
-    let target = Target { path: project.to_owned(), include_folder: false };
+    let target = Target { path: project.to_owned(), include_folder: false, unpacked: None };
     let request =
         RunRequest::new(target, Command::Argv(vec!["true".into()]), engine.profile(DEFAULT_PROFILE)?);
     let mut run = engine.start(request).await?;

@@ -1,8 +1,13 @@
 //! A run's life and its store: the one API that every front end calls.
 
+mod archive;
 mod command;
 mod doctor;
+mod examples;
+mod glossary;
 mod network;
+mod plan;
+mod preflight;
 mod profiles;
 mod run;
 mod store;
@@ -21,8 +26,9 @@ use belljar_model::{
 use belljar_sandbox::{Host, View};
 pub use belljar_sandbox::{Stdio, TerminalSize, enter_init_if_asked};
 pub use command::Command;
+pub use preflight::ScanProgress;
 pub use profiles::DEFAULT_PROFILE;
-pub use run::{Control, Run, RunRequest};
+pub use run::{Control, Run, RunRequest, Start, Step};
 pub use target::Target;
 
 #[derive(Debug, Clone)]

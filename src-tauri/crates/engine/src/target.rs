@@ -16,6 +16,8 @@ pub struct Target {
     pub path: PathBuf,
     /// For a file: bring the folder that it is in.
     pub include_folder: bool,
+    /// Set by [`Engine::open`] for an archive.
+    pub unpacked: Option<crate::archive::Unpacked>,
 }
 
 pub(crate) struct Located {

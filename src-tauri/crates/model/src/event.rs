@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, ChangeKind, NetworkAttempt, Preview, Problem, Question};
+use crate::{
+    Answer, ChangeKind, DroppedFile, Finding, NetworkAttempt, Preview, Problem, Question, StepEnd, StepStart,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RunEvent"))]
@@ -57,6 +59,11 @@ pub enum Detail {
     /// The user paused, resumed or extended the run.
     State(RunState),
     Notice(Problem),
+    /// Only a vetting has these two.
+    Step(Box<StepStart>),
+    StepEnd(StepEnd),
+    Finding(Box<Finding>),
+    Dropped(DroppedFile),
 }
 
 /// How an attempt turned out.
@@ -153,18 +160,47 @@ mod base64_bytes {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Exec {
     /// 1 is Belljar's own init, the parent of the command.
     pub parent: u32,
     /// The file that was asked for. Unlike `argv[0]`, the program can't choose it freely.
     pub path: String,
+    /// Where `path` really leads, if that is elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     pub argv: Vec<String>,
+    /// The folder that it started in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// What its standard input is, if it is one of these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Input>,
     #[serde(flatten)]
     pub attempt: Attempt,
 }
 
-/// A process ended. Both fields are absent when the kernel did not say how.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Pipe,
+    /// An internet socket.
+    Network,
+}
+
+/// How a process stood when it was still running a second after the command's end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Survivor {
+    /// It would have ended with the terminal.
+    Attached,
+    /// It had a session of its own, or ignored hang-ups.
+    Detached,
+}
+
+/// A process ended. `code` and `signal` are absent when the kernel did not say how.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Exit {
@@ -172,6 +208,9 @@ pub struct Exit {
     pub code: Option<i32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signal: Option<i32>,
+    /// Set for a process that outlived the command, and was killed for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outlived: Option<Survivor>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,6 +225,9 @@ pub struct FileAttempt {
     /// The new mode of a `chmod`, in octal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<String>,
+    /// The name of the decoy that this is, whatever path led to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decoy: Option<String>,
     #[serde(flatten)]
     pub attempt: Attempt,
 }

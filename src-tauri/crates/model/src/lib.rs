@@ -3,20 +3,28 @@
 //! These types are the JSON that scripts read and that the store keeps, so a field is never renamed or
 //! removed. `ui/src/model.ts` is generated from them.
 
+mod allowance;
 mod event;
+mod finding;
 mod network;
 mod problem;
 mod profile;
 mod project;
 mod report;
+mod scan;
+mod step;
 pub mod text;
 #[cfg(test)]
 mod typescript;
 pub mod units;
 
+pub use allowance::*;
 pub use event::*;
+pub use finding::*;
 pub use network::*;
 pub use problem::*;
 pub use profile::*;
 pub use project::*;
 pub use report::*;
+pub use scan::*;
+pub use step::*;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, AttemptResult, Chunk, Problem};
+use crate::{Attempt, AttemptResult, Chunk, MarkerHit, Problem};
 
 /// What happens to a host that no rule allows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,13 +25,15 @@ pub struct NetworkPolicy {
     /// Whether packages may be downloaded from the user's own registries.
     pub registries: bool,
     pub allow: Vec<AllowRule>,
+    /// Single URLs that may be downloaded, wherever they redirect to.
+    pub fetch: Vec<String>,
     pub secrets: Vec<SecretRule>,
 }
 
 impl NetworkPolicy {
     /// Whether anything can leave the machine.
     pub fn has_real_hosts(&self) -> bool {
-        self.mode == NetworkMode::Ask || self.registries || !self.allow.is_empty()
+        self.mode == NetworkMode::Ask || self.registries || !self.allow.is_empty() || !self.fetch.is_empty()
     }
 
     pub fn needs_gateway(&self) -> bool {
@@ -42,7 +44,7 @@ impl NetworkPolicy {
     pub fn describe(&self) -> String {
         let hosts: Vec<String> = self.allow.iter().map(AllowRule::place).collect();
         let downloads = self.registries.then(|| "downloads from your package registries".to_owned());
-        let real: Vec<String> = downloads.into_iter().chain(hosts).collect();
+        let real: Vec<String> = downloads.into_iter().chain(hosts).chain(self.fetch.clone()).collect();
         match (self.mode, real.join(", ").as_str()) {
             (NetworkMode::None, "") => "No network. Attempts are shown, with the host names.".to_owned(),
             (NetworkMode::Fake, "") => "A fake internet. Nothing leaves this machine.".to_owned(),
@@ -182,6 +184,9 @@ pub struct Traffic {
     pub sent_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub received_bytes: Option<u64>,
+    /// Markers that came to light with this event. A look-up can have them too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markers: Option<Vec<MarkerHit>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,6 +21,10 @@ pub enum ProblemCode {
     BadPath,
     /// The path holds the user's home or Belljar's own data.
     PathTooWide,
+    /// An archive is damaged, encrypted or past a limit.
+    BadArchive,
+    /// There is no such run, or its files can't be continued from.
+    BadRun,
     NoCommand,
     MissingProgram,
     /// A script has CRLF line ends or a byte order mark that its interpreter rejects.

@@ -18,6 +18,11 @@ pub struct Profile {
     pub project: ProjectAccess,
     /// Whether the toolchains in the user's home are shared, read-only.
     pub toolchains: bool,
+    /// Whether the home and the environment hold believable credentials, each with a marker.
+    pub decoys: bool,
+    /// Files of the user's that are there too, read-only, at their own paths.
+    pub share: Vec<String>,
+    pub pretend: Pretend,
     pub network: NetworkPolicy,
     pub limits: Limits,
     pub env: BTreeMap<String, String>,
@@ -25,6 +30,31 @@ pub struct Profile {
     pub sees: String,
     /// A sentence on the network that the code can reach.
     pub reaches: String,
+}
+
+impl Profile {
+    /// Brings `sees` and `reaches` up to date.
+    pub fn describe(&mut self) {
+        let project = match self.project {
+            ProjectAccess::CopyOnWrite => "Its own copy of the project",
+            ProjectAccess::ReadOnly => "The project, read-only",
+        };
+        let home = if self.decoys { "a home full of decoys" } else { "an empty home" };
+        let shared: String = self.share.iter().map(|path| format!("{path}, ")).collect();
+        let toolchains = if self.toolchains { " and toolchains" } else { "" };
+        self.sees = format!("{project}, {home}, {shared}and your system's programs{toolchains}.");
+        self.reaches = self.network.describe();
+    }
+}
+
+/// What the sandbox is made to look like.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Pretend {
+    /// A CI job, by its variables.
+    pub ci: bool,
+    /// Root, with stand-ins for sudo and throwaway system folders. There is no real privilege.
+    pub root: bool,
 }
 
 /// The profiles that loaded, the default first, and why the others did not.
@@ -68,6 +98,17 @@ pub enum Limit {
 }
 
 impl Limits {
+    pub fn of(&mut self, limit: Limit) -> &mut u64 {
+        match limit {
+            Limit::Time => &mut self.time_ms,
+            Limit::Cpu => &mut self.cpu_ms,
+            Limit::Memory => &mut self.memory_bytes,
+            Limit::Processes => &mut self.processes,
+            Limit::Disk => &mut self.disk_bytes,
+            Limit::Output => &mut self.output_bytes,
+        }
+    }
+
     /// The limit that this use goes past, if any. Time is the clock's to enforce.
     pub fn passed_by(&self, usage: &Usage) -> Option<Limit> {
         let passed = [

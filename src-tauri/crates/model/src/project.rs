@@ -25,6 +25,7 @@ pub struct Project {
 pub enum ProjectKind {
     Folder,
     File,
+    Archive,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

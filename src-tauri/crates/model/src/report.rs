@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HostUse, Limit, Preview, Problem, Profile, RealHost};
+use crate::{
+    DroppedFile, EntryPoint, Finding, HostUse, Limit, Offer, PlanStep, Preview, Problem, Profile, RealHost,
+    StepEnd, Verdict,
+};
 
 /// The `format` of a report, and the version of a stored run.
 pub const FORMAT: u32 = 1;
@@ -19,6 +22,10 @@ pub struct RunInfo {
     pub started_at_ms: u64,
     /// The folder or file that was given.
     pub path: String,
+    /// The run whose files this one started from.
+    pub from: Option<String>,
+    /// Empty unless this is a vetting. `command`, `profile` and `layers` are then the first step's.
+    pub plan: Vec<PlanStep>,
     pub command: Vec<String>,
     pub profile: Profile,
     pub layers: Layers,
@@ -46,7 +53,20 @@ pub struct Report {
     pub syscalls: BTreeMap<String, u64>,
     pub notices: Vec<Problem>,
     pub verdict: Verdict,
+    /// The verdict in plain words, with how many entry points were not exercised.
+    pub headline: String,
+    /// What keeps the run from being conclusive.
+    pub doubts: Vec<String>,
+    /// What to do next.
+    pub advice: Vec<String>,
+    /// The worst first.
     pub findings: Vec<Finding>,
+    pub entry_points: Vec<EntryPoint>,
+    /// A vetting's steps, as far as it got.
+    pub steps: Vec<StepEnd>,
+    /// The likeliest to help first.
+    pub offers: Vec<Offer>,
+    pub dropped_files: Vec<DroppedFile>,
     pub dropped_events: u64,
 }
 
@@ -209,35 +229,6 @@ pub enum EntryKind {
     Symlink,
     /// A FIFO, socket or device.
     Special,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Dangerous,
-    Suspicious,
-    Inconclusive,
-    Quiet,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Finding {
-    pub rule: String,
-    pub severity: Severity,
-    pub summary: String,
-    /// The `seq` of each piece of evidence.
-    pub events: Vec<u64>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Dangerous,
-    Suspicious,
-    Note,
 }
 
 /// What a front end receives from a run, in order. `Finished` comes once, last.

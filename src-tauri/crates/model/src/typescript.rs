@@ -21,7 +21,9 @@ fn the_typescript_types_are_current() {
         Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
         LandlockLayer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
-        Preview, HostUse, Outlook, RealHost,
+        Preview, HostUse, Outlook, RealHost, Input, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
+        SourceLine, Offer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, EntryPoint, Trigger,
+        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd,
     ];
     let update = "UPDATE_TYPES=1 cargo test -p belljar-model";
     let generated = format!("// Generated from the Rust types by `{update}`.\n\n{}", declarations.join("\n"));

@@ -16,9 +16,19 @@ pub struct ProfileFile {
     pub extends: Option<Spanned<String>>,
     pub project: Option<ProjectAccess>,
     pub toolchains: Option<bool>,
+    pub decoys: Option<bool>,
+    pub share: Option<Vec<String>>,
+    pub pretend: Pretend,
     pub network: Network,
     pub limits: Limits,
     pub env: BTreeMap<Name, Text>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a [pretend] table")]
+pub struct Pretend {
+    pub ci: Option<bool>,
+    pub root: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]

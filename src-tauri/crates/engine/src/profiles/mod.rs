@@ -9,7 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{Limits, NetworkPolicy, Problem, ProblemCode, Profile, ProfileList, ProjectAccess, text};
+use belljar_model::{
+    Limits, NetworkPolicy, Pretend, Problem, ProblemCode, Profile, ProfileList, ProjectAccess, text,
+};
 
 use self::file::{ProfileFile, Source, choose_from};
 
@@ -131,6 +133,9 @@ fn nothing() -> Profile {
         file: None,
         project: ProjectAccess::ReadOnly,
         toolchains: false,
+        decoys: false,
+        share: Vec::new(),
+        pretend: Pretend::default(),
         network: NetworkPolicy::default(),
         limits: Limits::default(),
         env: Default::default(),
@@ -140,21 +145,17 @@ fn nothing() -> Profile {
 }
 
 fn merge(base: Profile, file: ProfileFile) -> Profile {
-    let project = file.project.unwrap_or(base.project);
-    let toolchains = file.toolchains.unwrap_or(base.toolchains);
-    let network = file.network.over(base.network);
-    let own_files = match project {
-        ProjectAccess::CopyOnWrite => "Its own copy of the project",
-        ProjectAccess::ReadOnly => "The project, read-only",
-    };
-    let programs =
-        if toolchains { "your system's programs and toolchains" } else { "your system's programs" };
-    let reaches = network.describe();
-    Profile {
+    let mut profile = Profile {
         summary: file.summary.unwrap_or_else(|| format!("Your own profile, based on {}.", base.name)),
-        project,
-        toolchains,
-        network,
+        project: file.project.unwrap_or(base.project),
+        toolchains: file.toolchains.unwrap_or(base.toolchains),
+        decoys: file.decoys.unwrap_or(base.decoys),
+        share: file.share.unwrap_or(base.share),
+        pretend: Pretend {
+            ci: file.pretend.ci.unwrap_or(base.pretend.ci),
+            root: file.pretend.root.unwrap_or(base.pretend.root),
+        },
+        network: file.network.over(base.network),
         limits: Limits {
             time_ms: file.limits.time.unwrap_or(base.limits.time_ms),
             cpu_ms: file.limits.cpu.unwrap_or(base.limits.cpu_ms),
@@ -168,10 +169,10 @@ fn merge(base: Profile, file: ProfileFile) -> Profile {
             .into_iter()
             .chain(file.env.into_iter().map(|(name, value)| (name.0, value.0)))
             .collect(),
-        sees: format!("{own_files}, an empty home, and {programs}."),
-        reaches,
         ..base
-    }
+    };
+    profile.describe();
+    profile
 }
 
 #[cfg(test)]

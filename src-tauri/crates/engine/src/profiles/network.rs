@@ -20,6 +20,7 @@ impl Network {
     /// Rules and secrets add to those of the base.
     pub fn over(self, base: NetworkPolicy) -> NetworkPolicy {
         NetworkPolicy {
+            fetch: base.fetch,
             mode: self.mode.unwrap_or(base.mode),
             registries: self.registries.unwrap_or(base.registries),
             allow: base.allow.into_iter().chain(self.allow.into_iter().map(|rule| rule.0)).collect(),

@@ -9,22 +9,22 @@ mod outcome;
 mod prepare;
 mod previews;
 mod recorder;
+mod request;
 mod streams;
 mod supervisor;
 
 use std::{
     io,
     sync::{Arc, atomic::Ordering},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use belljar_analysis::Routine;
 use belljar_gateway::{Questions, Sockets};
-use belljar_model::{
-    Detail, FORMAT, Outcome, Problem, Profile, Report, RunInfo, Stream, Update, Verdict, WorkspaceMode, text,
-};
-use belljar_sandbox::{DiskMeter, LiveChanges, Plan, Sandbox, Sightings, Stdio, Workspace};
+use belljar_model::{Detail, FORMAT, Outcome, Problem, Report, RunInfo, Stream, Update, Verdict, text};
+use belljar_sandbox::{DiskMeter, LiveChanges, Plan, Sandbox, Sightings, Workspace};
 pub use control::Control;
+pub use request::{RunRequest, Start, Step};
 use tokio::{
     sync::{mpsc, oneshot},
     task::JoinSet,
@@ -37,35 +37,7 @@ use self::{
     streams::Printed,
     supervisor::{Supervised, Supervisor},
 };
-use crate::{Command, Engine, Target, network::NetworkPlan};
-
-#[derive(Debug, Clone)]
-pub struct RunRequest {
-    pub target: Target,
-    pub command: Command,
-    pub profile: Profile,
-    /// Record every system call.
-    pub trace_all: bool,
-    pub stdio: Stdio,
-    /// None takes an overlay where one works, and a copy where not.
-    pub workspace: Option<WorkspaceMode>,
-    /// How long a question about a host stays open. Zero when there is nobody to answer.
-    pub answer_time: Duration,
-}
-
-impl RunRequest {
-    pub fn new(target: Target, command: Command, profile: Profile) -> Self {
-        Self {
-            target,
-            command,
-            profile,
-            trace_all: false,
-            stdio: Stdio::default(),
-            workspace: None,
-            answer_time: Duration::ZERO,
-        }
-    }
-}
+use crate::{Engine, network::NetworkPlan};
 
 pub struct Run {
     pub info: RunInfo,
@@ -96,8 +68,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         id: folder.id.clone(),
         started_at_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
         path: text::from_os(path),
+        from: None,
+        plan: Vec::new(),
         command: plan.argv.iter().map(text::from_os).collect(),
-        profile: request.profile,
+        profile: request.steps[0].profile.clone(),
         layers: sandbox.layers.clone(),
         home: text::from_os(&plan.view.home),
         trace_all: plan.trace_all,
@@ -243,7 +217,14 @@ fn report(mut info: RunInfo, workspace: Arc<Workspace>, mut run: Supervised, rec
         notices,
         // Events are recorded and not judged, so no run has earned any other verdict.
         verdict: Verdict::Inconclusive,
-        findings: Vec::new(),
+        findings: Default::default(),
+        headline: Default::default(),
+        doubts: Default::default(),
+        advice: Default::default(),
+        entry_points: Default::default(),
+        steps: Default::default(),
+        offers: Default::default(),
+        dropped_files: Default::default(),
         dropped_events: recorder.dropped,
     };
     if let Err(problem) = recorder.store.finish(&report)

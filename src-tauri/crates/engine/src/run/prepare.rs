@@ -65,8 +65,9 @@ pub async fn launch(
     request: &RunRequest,
     sightings: &Sightings,
 ) -> Result<(Prepared, Sandbox), Problem> {
-    let found = engine.locate(&request.target)?;
-    let network = NetworkPlan::new(engine, &request.profile.network, found.source.clone()).await?;
+    let super::Start::Target(target) = &request.start else { todo!() };
+    let found = engine.locate(target)?;
+    let network = NetworkPlan::new(engine, &request.steps[0].profile.network, found.source.clone()).await?;
     let inputs = (engine.clone(), request.clone());
     let mut prepared = blocking(move || prepare(&inputs.0, &inputs.1, found, network)).await?;
     let sandbox = match belljar_sandbox::launch(prepared.plan.clone(), sightings.clone()).await {
@@ -103,9 +104,9 @@ fn prepare(
     found: Located,
     network: NetworkPlan,
 ) -> Result<Prepared, Problem> {
-    let mut view = engine.view(&request.profile);
+    let mut view = engine.view(&request.steps[0].profile);
     network.furnish(&mut view);
-    let command = command::resolve(engine, &found, &view, &request.command)?;
+    let command = command::resolve(engine, &found, &view, &request.steps[0].command)?;
     let bubblewrap = Bubblewrap::find(&engine.host)?;
     let why_copy = why_copy(request.workspace, &bubblewrap, &found.source)?;
 
@@ -119,7 +120,7 @@ fn prepare(
         view: Arc::new(view),
         workspace: Arc::new(workspace),
         argv: command.argv,
-        limits: request.profile.limits,
+        limits: request.steps[0].profile.limits,
         stdio: request.stdio,
         trace_all: request.trace_all,
         route: network.route(),

@@ -130,7 +130,7 @@ impl Place {
     }
 
     fn event(self, operation: Op, attempt: Attempt) -> FileAttempt {
-        FileAttempt { operation, target: self.target(), path: self.shown, mode: None, attempt }
+        FileAttempt { operation, target: self.target(), path: self.shown, mode: None, decoy: None, attempt }
     }
 }
 
@@ -215,7 +215,15 @@ pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> Exec {
     let place = Place::of(lookup, caller, path, true);
     let attempt = place.judge(lookup, Need::Execute);
     let argv = if argv == 0 { Vec::new() } else { caller.strings(argv) };
-    Exec { parent: caller.parent, path: place.shown, argv, attempt }
+    Exec {
+        parent: caller.parent,
+        target: place.target(),
+        path: place.shown,
+        argv,
+        cwd: None,
+        input: None,
+        attempt,
+    }
 }
 
 #[cfg(test)]

@@ -198,7 +198,7 @@ impl Processes {
         let zombie = || Stat::of(id).filter(|stat| stat.state == 'Z').map(|stat| stat.exit_status);
         // Its parent can wait for it between the first two looks.
         let status = waited_for().or_else(zombie).or_else(waited_for);
-        status.map_or(Exit { code: known.exit_code, signal: None }, exit_from)
+        status.map_or(Exit { code: known.exit_code, ..Exit::default() }, exit_from)
     }
 
     pub fn end_command(&mut self, status: i32) -> Exit {
@@ -232,5 +232,5 @@ impl AsFd for Processes {
 
 fn exit_from(status: i32) -> Exit {
     let signal = libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status));
-    Exit { code: signal.is_none().then(|| libc::WEXITSTATUS(status)), signal }
+    Exit { code: signal.is_none().then(|| libc::WEXITSTATUS(status)), signal, outlived: None }
 }

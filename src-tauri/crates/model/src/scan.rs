@@ -1,0 +1,82 @@
+//! What preflight finds in a project without running any of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Problem, Suggestion};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Scan {
+    pub entry_points: Vec<EntryPoint>,
+    pub findings: Vec<Finding>,
+    pub commands: Vec<Suggestion>,
+    /// How many files were looked at.
+    pub files: u64,
+    /// What could not be read, parsed or finished. A run can't be quiet while there is any.
+    pub notices: Vec<Problem>,
+}
+
+/// Code that runs without being asked for by name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EntryPoint {
+    /// Relative to the project.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    pub trigger: Trigger,
+    pub kind: EntryPointKind,
+    /// The command line, the code or the setting, as written.
+    pub command: String,
+    /// When it fires, such as "VS Code runs this task when the folder is opened."
+    pub when: String,
+    /// For a command, the folder that it runs in, relative to the project. Empty for the project itself.
+    pub folder: String,
+    /// In a report: whether the run was seen to set it off.
+    #[serde(default)]
+    pub exercised: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    /// Opening the folder in an editor or agent, or entering it in a shell.
+    Open,
+    Git,
+    Install,
+    /// Building or testing.
+    Build,
+    Start,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum EntryPointKind {
+    /// `command` is a line for a shell. It is exercised when that line is run.
+    Command,
+    /// The file itself is code that a tool loads. It is exercised when it is read.
+    Code,
+    /// It changes what a tool fetches or runs. It is exercised when its file is read.
+    Setting,
+}
+
+/// Some lines of a project's file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Excerpt {
+    pub file: String,
+    /// The number of the first of `lines`.
+    pub first_line: u32,
+    pub lines: Vec<String>,
+}
+
+/// A harmless project that comes with Belljar.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Example {
+    pub name: String,
+    pub title: String,
+    pub summary: String,
+}
