@@ -9,6 +9,7 @@ const TAIL: usize = 8 * 1024;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
+    failed_start: Vec<String>,
     hint: Vec<Hint>,
 }
 
@@ -27,6 +28,7 @@ struct Hint {
 
 pub struct Hints {
     hints: Vec<Hint>,
+    failed_start: Vec<String>,
     tail: Vec<u8>,
     /// The first host that the program did not really reach, and what it got instead.
     first_host: Option<(String, AttemptResult)>,
@@ -37,7 +39,13 @@ impl Default for Hints {
     fn default() -> Self {
         let table: Table =
             toml::from_str(include_str!("../../../../profiles/hints.toml")).expect("tests parse the hints");
-        Self { hints: table.hint, tail: Vec::new(), first_host: None, foreign_caller: None }
+        Self {
+            hints: table.hint,
+            failed_start: table.failed_start,
+            tail: Vec::new(),
+            first_host: None,
+            foreign_caller: None,
+        }
     }
 }
 
@@ -69,6 +77,12 @@ impl Hints {
             }
             _ => {}
         }
+    }
+
+    /// Whether the output ends as that of a program which never got going.
+    pub fn failed_to_start(&self) -> bool {
+        let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
+        self.failed_start.iter().any(|sign| tail.contains(sign))
     }
 
     pub fn notices(&self, failed: bool) -> Vec<Problem> {

@@ -1,11 +1,21 @@
-//! Says what a run's events mean: which are routine, how many of each there were, and why a run failed.
+//! Says what a run's events mean: which are routine, what was found, the verdict, and why a run failed.
 
+mod cast;
+mod decoys;
+mod exercised;
 mod hints;
-mod lineage;
+mod judge;
+mod obstacles;
+mod pattern;
 mod routine;
 mod tally;
+mod verdict;
 
+pub use decoys::{Furnishings, Seed, is_credential};
+pub use exercised::Exercised;
 pub use hints::Hints;
-pub use lineage::Lineage;
+pub use judge::{Files, Judge, Judgement};
+pub use obstacles::Obstacles;
 pub use routine::Routine;
 pub use tally::Tally;
+pub use verdict::{Conclusion, conclude, doubt_about};

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use belljar_model::{AttemptResult, Detail, FileOperation, NetworkOperation};
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 use serde::Deserialize;
+
+use crate::pattern::Glob;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,26 +31,6 @@ enum Operation {
     File(FileOperation),
     #[serde(untagged)]
     Network(NetworkOperation),
-}
-
-/// A glob, with the plain text in it that any match must contain, which is much quicker to look for.
-struct Glob {
-    needle: String,
-    pattern: Pattern,
-}
-
-impl Glob {
-    fn new(text: &str) -> Self {
-        let plain =
-            text.split('[').next().unwrap_or_default().split(['*', '?']).max_by_key(|part| part.len());
-        let needle = plain.unwrap_or_default().trim_matches('/').to_owned();
-        Self { needle, pattern: Pattern::new(text).expect("tests compile the rules") }
-    }
-
-    fn matches(&self, path: &str) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        path.contains(&self.needle) && self.pattern.matches_with(path, options)
-    }
 }
 
 pub struct Routine {

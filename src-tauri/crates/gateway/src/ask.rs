@@ -43,7 +43,14 @@ impl Questions {
         }
     }
 
-    /// The run is over.
+    /// A step begins. What was allowed in the last one is asked again, since its profile may differ.
+    pub(crate) fn open(&self) {
+        let mut state = lock(&self.state);
+        state.closed = false;
+        state.numbers.clear();
+    }
+
+    /// The step is over.
     pub(crate) fn close(&self) {
         let asked = {
             let mut state = lock(&self.state);

@@ -8,7 +8,8 @@ use std::{
 };
 
 use belljar_model::{
-    Attempt, AttemptResult, Choice, NetworkMode, NetworkOperation, Protocol, Traffic, is_host_name,
+    Attempt, AttemptResult, Choice, MarkerPlace, NetworkMode, NetworkOperation, Protocol, Traffic,
+    is_host_name,
 };
 use rustls::server::Acceptor;
 use tokio::{
@@ -20,7 +21,7 @@ use tokio_rustls::LazyConfigAcceptor;
 
 use crate::{
     Gateway, MOST_CONNECTIONS, http,
-    log::{Exchange, Peer},
+    log::{self, Exchange, Peer},
     names,
     registry::same_host,
     rules::{Grant, is_public},
@@ -189,6 +190,11 @@ impl Connection {
     }
 
     async fn admit(&mut self) -> Attempt {
+        // Finding the real address would tell the name to its owner.
+        if self.gateway.book.is_marked(&self.peer.host) {
+            self.grant = Grant::Nothing;
+            return log::kept_back();
+        }
         if self.grant == Grant::Nothing {
             match self.otherwise().await {
                 Ok(()) => self.grant = Grant::Everything,
@@ -214,6 +220,9 @@ impl Connection {
     }
 
     pub async fn ask(&self, downloads_only: bool) -> Result<(), Attempt> {
+        if self.gateway.book.is_marked(&self.peer.host) {
+            return Err(log::kept_back());
+        }
         if !is_host_name(&self.peer.host) {
             return Err(Attempt::blocked("That is not a name that a real host could have."));
         }
@@ -305,7 +314,7 @@ impl Connection {
                     "This was HTTP or TLS in a form whose host name can't be checked, so it was cut off.",
                 ));
             }
-            !disguised
+            !disguised && !exchange.carries_marker()
         };
         stream::relay(client, server, heard, &exchange, scrubber).await;
     }
@@ -337,7 +346,10 @@ impl Connection {
         let offered: Vec<Vec<u8>> = hello.alpn().into_iter().flatten().map(<[u8]>::to_vec).collect();
         self.tls = true;
         self.names_differ = !same_host(&name, &self.peer.host);
-        if self.grant == Grant::Nothing && self.peer.address.is_some() {
+        let markers =
+            self.names_differ.then(|| self.gateway.log.markers.search(name.as_bytes(), MarkerPlace::Name));
+        let markers = markers.and_then(log::some);
+        if self.grant == Grant::Nothing && self.peer.address.is_some() && markers.is_none() {
             // An address says little, and this says whom it was after.
             self.peer.host.clone_from(&name);
         } else if self.names_differ {
@@ -346,7 +358,7 @@ impl Connection {
                 NetworkOperation::Handshake,
                 Protocol::Tls,
                 attempt,
-                Traffic::default(),
+                Traffic { markers, ..Traffic::default() },
             );
             self.gateway.log.add(self.peer.pid, detail).await;
         }

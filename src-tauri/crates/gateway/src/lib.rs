@@ -21,12 +21,13 @@ mod websocket;
 use std::{
     io,
     net::{SocketAddr, TcpListener, UdpSocket},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
     time::Duration,
 };
 
 pub use ask::Questions;
 pub use authority::Authority;
+use belljar_markers::Markers;
 use belljar_model::{Protocol, Sighting};
 pub use names::AddressBook;
 pub use preview::Forward;
@@ -53,6 +54,9 @@ pub struct Config {
     pub questions: Arc<Questions>,
     pub sender: Sender,
     pub book: Arc<AddressBook>,
+    pub markers: Arc<Markers>,
+    /// The number of the last exchange. A run's steps share it.
+    pub exchanges: Arc<AtomicU64>,
 }
 
 /// Sockets in the sandbox's network namespace. All redirected traffic arrives at these two.
@@ -82,10 +86,11 @@ pub async fn serve(
     sightings: mpsc::Sender<Sighting>,
     ended: impl Future<Output = ()>,
 ) -> io::Result<()> {
-    let (log, mut entries) = Log::new();
     let (end, is_over) = watch::channel(false);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let Config { rules, authority, questions, sender, book } = config;
+    let Config { rules, authority, questions, sender, book, markers, exchanges } = config;
+    let (log, mut entries) = Log::new(markers, exchanges);
+    questions.open();
     let gateway = Arc::new(Gateway {
         upstream: Upstream::new(rules.clone()),
         rules,

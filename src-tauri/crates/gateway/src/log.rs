@@ -8,7 +8,10 @@ use std::{
     },
 };
 
-use belljar_model::{Attempt, Detail, NetworkAttempt, NetworkOperation, Protocol, Sighting, Traffic};
+use belljar_markers::{Markers, Trail};
+use belljar_model::{
+    Attempt, AttemptResult, Detail, MarkerHit, NetworkAttempt, NetworkOperation, Protocol, Sighting, Traffic,
+};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use crate::lock;
@@ -18,6 +21,9 @@ pub const KEPT_BYTES: usize = 64 * 1024;
 /// Past this many `data` events, the rest of an exchange is gathered into one.
 const MOST_PIECES: u32 = 100;
 
+/// Of a stream that goes nowhere, only so much is searched for markers.
+const MOST_SEARCHED: u64 = 64 << 20;
+
 pub type Entry = (Sighting, Option<OwnedSemaphorePermit>);
 
 #[derive(Clone)]
@@ -26,19 +32,21 @@ pub struct Log {
     turns: Arc<Semaphore>,
     busy: Arc<AtomicBool>,
     exchanges: Arc<AtomicU64>,
+    pub markers: Arc<Markers>,
 }
 
 impl Log {
     const TURNS: usize = 64;
 
-    pub fn new() -> (Self, mpsc::UnboundedReceiver<Entry>) {
+    pub fn new(markers: Arc<Markers>, exchanges: Arc<AtomicU64>) -> (Self, mpsc::UnboundedReceiver<Entry>) {
         let (entries, receiver) = mpsc::unbounded_channel();
         (
             Self {
                 entries,
                 turns: Arc::new(Semaphore::new(Self::TURNS)),
                 busy: Arc::default(),
-                exchanges: Arc::default(),
+                exchanges,
+                markers,
             },
             receiver,
         )
@@ -64,6 +72,17 @@ impl Log {
     pub fn was_busy(&self) -> bool {
         self.busy.swap(false, Ordering::Relaxed) || self.turns.available_permits() == 0
     }
+}
+
+pub fn kept_back() -> Attempt {
+    let reason =
+        "It carried a decoy's marker, so the gateway answered in its place. Nothing left this machine.";
+    Attempt::because(AttemptResult::Faked, reason)
+}
+
+/// For an event's `markers`.
+pub fn some(hits: Vec<MarkerHit>) -> Option<Vec<MarkerHit>> {
+    Some(hits).filter(|hits| !hits.is_empty())
 }
 
 /// Who connected, and to where.
@@ -118,6 +137,9 @@ struct State {
     sent: u64,
     received: u64,
     answer: Traffic,
+    trail: Trail,
+    unsaid_markers: Vec<MarkerHit>,
+    carries_marker: bool,
 }
 
 impl Exchange {
@@ -135,6 +157,9 @@ impl Exchange {
             sent: 0,
             received: 0,
             answer: Traffic::default(),
+            trail: Trail::new(log.markers.clone()),
+            unsaid_markers: Vec::new(),
+            carries_marker: false,
         })))
     }
 
@@ -151,9 +176,39 @@ impl Exchange {
         state.sent += bytes.len() as u64;
         state.kept += kept.len();
         state.unsaid.extend(kept);
-        if state.head.is_none() && state.pieces < MOST_PIECES {
+        if state.sent <= MOST_SEARCHED || state.attempt.result == AttemptResult::Allowed {
+            let hits = state.trail.add(bytes);
+            state.mark(hits);
+        }
+        if state.head.is_none() && (state.pieces < MOST_PIECES || !state.unsaid_markers.is_empty()) {
             state.say(None);
         }
+    }
+
+    /// Adds markers that were found outside the body.
+    pub fn mark(&self, hits: Vec<MarkerHit>) {
+        lock(&self.0).mark(hits);
+    }
+
+    /// Adds markers that are worth recording, but were not going to be passed on.
+    pub fn mention(&self, hits: Vec<MarkerHit>) {
+        lock(&self.0).unsaid_markers.extend(hits);
+    }
+
+    /// Searches all that was sent as one, which finds what is compressed across many pieces.
+    pub fn settle(&self) {
+        lock(&self.0).settle();
+    }
+
+    /// Once this is true, no more of the exchange may leave.
+    pub fn carries_marker(&self) -> bool {
+        lock(&self.0).carries_marker
+    }
+
+    /// Whether to wait for more of a request before any of it goes out, so that it can be searched whole.
+    pub fn is_worth_holding(&self) -> bool {
+        let state = lock(&self.0);
+        state.attempt.result == AttemptResult::Allowed && state.trail.is_whole()
     }
 
     pub fn received(&self, bytes: usize) {
@@ -165,18 +220,44 @@ impl Exchange {
     }
 
     pub fn set_result(&self, attempt: Attempt) {
-        lock(&self.0).attempt = attempt;
+        let mut state = lock(&self.0);
+        if !state.carries_marker {
+            state.attempt = attempt;
+        }
     }
 }
 
 impl State {
+    fn settle(&mut self) {
+        let hits = self.trail.settle();
+        self.mark(hits);
+    }
+
+    fn mark(&mut self, hits: Vec<MarkerHit>) {
+        if !hits.is_empty() && self.attempt.result == AttemptResult::Allowed {
+            self.attempt = match self.head {
+                Some(_) => kept_back(),
+                None => {
+                    Attempt::blocked("It was cut off at a decoy's marker. What came before had gone out.")
+                }
+            };
+        }
+        for hit in hits {
+            self.carries_marker = true;
+            if self.unsaid_markers.iter().all(|known| known.decoy != hit.decoy) {
+                self.unsaid_markers.push(hit);
+            }
+        }
+    }
+
     fn say(&mut self, turn: Option<OwnedSemaphorePermit>) {
         let body = (!self.unsaid.is_empty()).then(|| std::mem::take(&mut self.unsaid).into());
+        let markers = some(std::mem::take(&mut self.unsaid_markers));
         match self.head.take() {
-            Some(head) => self.add(NetworkOperation::Request, Traffic { body, ..head }, turn),
-            None if body.is_some() => {
+            Some(head) => self.add(NetworkOperation::Request, Traffic { body, markers, ..head }, turn),
+            None if body.is_some() || markers.is_some() => {
                 self.pieces += 1;
-                self.add(NetworkOperation::Data, Traffic { body, ..Traffic::default() }, turn);
+                self.add(NetworkOperation::Data, Traffic { body, markers, ..Traffic::default() }, turn);
             }
             None => {}
         }
@@ -195,6 +276,9 @@ impl State {
 
 impl Drop for State {
     fn drop(&mut self) {
+        // What has gone out by now stays on record as having gone out.
+        let hits = self.trail.settle();
+        self.unsaid_markers.extend(hits);
         self.say(None);
         let answer = std::mem::take(&mut self.answer);
         self.add(

@@ -1,9 +1,14 @@
 //! The name server. It asks nobody: each name gets a made-up address, by which its connections are known.
 
-use std::{collections::HashMap, io, net::Ipv4Addr, sync::Mutex};
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+    net::Ipv4Addr,
+    sync::Mutex,
+};
 
 use belljar_model::{
-    Attempt, AttemptResult, Detail, NetworkAttempt, NetworkMode, NetworkOperation, Protocol,
+    Attempt, AttemptResult, Detail, MarkerPlace, NetworkAttempt, NetworkMode, NetworkOperation, Protocol,
 };
 use bytes::Buf;
 use hickory_proto::{
@@ -12,7 +17,7 @@ use hickory_proto::{
 };
 use tokio::{io::AsyncWriteExt, net::UdpSocket, sync::watch};
 
-use crate::{Gateway, lock, sniff::Peeked};
+use crate::{Gateway, lock, log, sniff::Peeked};
 
 /// In 198.18.0.0/15, which is set aside for tests. The sandbox's own address comes just before.
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 2);
@@ -31,6 +36,8 @@ pub struct AddressBook(Mutex<Book>);
 struct Book {
     names: Vec<String>,
     numbers: HashMap<String, usize>,
+    /// The names that spell a marker.
+    marked: HashSet<String>,
     /// The last question that was recorded.
     last: Option<(u32, String, RecordType)>,
 }
@@ -47,6 +54,18 @@ impl AddressBook {
 
     pub fn name(&self, address: Ipv4Addr) -> Option<String> {
         lock(&self.0).names.get(address.to_bits().checked_sub(FIRST_ADDRESS.to_bits())? as usize).cloned()
+    }
+
+    fn mark(&self, name: &str) {
+        let marked = &mut lock(&self.0).marked;
+        // Later names have no address of their own, and so can't be reached.
+        if marked.len() < MOST_NAMES {
+            marked.insert(name.to_owned());
+        }
+    }
+
+    pub(crate) fn is_marked(&self, name: &str) -> bool {
+        lock(&self.0).marked.contains(name)
     }
 
     /// One look-up asks for IPv4 and IPv6 addresses separately. This is false for its second half.
@@ -85,6 +104,8 @@ pub async fn serve(
                     Attempt::blocked("This was sent to a name server's port, but is not a question."),
                 );
                 junk.operation = NetworkOperation::Send;
+                junk.traffic.markers =
+                    log::some(gateway.log.markers.search(&packet[..length], MarkerPlace::Body));
                 junk.traffic.body = Some(packet[..length].to_vec().into());
                 gateway.log.add(pid, Detail::Network(junk)).await;
             }
@@ -121,8 +142,17 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
         // The record keeps the case, since data can be spelled into a name.
         let spelled = question.name().to_ascii().trim_end_matches('.').to_owned();
         let name = spelled.to_lowercase();
+        let is_news = gateway.book.is_news(pid, &spelled, question.query_type());
+        let markers = &gateway.log.markers;
+        let mut hits = markers.search(spelled.as_bytes(), MarkerPlace::Name);
+        if is_news && hits.is_empty() {
+            hits = markers.search_pieces(&name, &spelled, &[]);
+        }
+        if !hits.is_empty() {
+            gateway.book.mark(&name);
+        }
         let attempt = match gateway.rules.mode() {
-            _ if gateway.rules.knows_name(&name) => Attempt::because(
+            _ if gateway.rules.knows_name(&name) && !gateway.book.is_marked(&name) => Attempt::because(
                 AttemptResult::Allowed,
                 "The gateway finds the real address when it connects.",
             ),
@@ -140,8 +170,10 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
             let address = RData::A(gateway.book.address(&name).into());
             reply.answers.push(Record::from_rdata(question.name().clone(), 3600, address));
         }
-        if gateway.book.is_news(pid, &spelled, question.query_type()) {
-            gateway.log.add(pid, Detail::Network(lookup(Some(spelled), attempt))).await;
+        if is_news {
+            let mut event = lookup(Some(spelled), attempt);
+            event.traffic.markers = log::some(hits);
+            gateway.log.add(pid, Detail::Network(event)).await;
         }
     }
     reply.queries = query.queries;

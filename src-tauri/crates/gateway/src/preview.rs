@@ -137,7 +137,7 @@ impl Site {
                 }
             });
         }
-        Ok(response.map(BodyExt::boxed_unsync))
+        Ok(response.map(|body| body.map_err(Into::into).boxed_unsync()))
     }
 
     /// Many headers can make a browser contact another site, so only those known not to are kept.

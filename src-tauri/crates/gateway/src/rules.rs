@@ -19,8 +19,8 @@ pub struct Rules {
     /// Not every registry could be learned, so the user is asked about downloads from other hosts.
     pub(crate) ask_for_downloads: bool,
     secrets: Vec<Secret>,
-    /// Where registries have sent the program on to.
-    redirects: Mutex<HashSet<Url>>,
+    /// Single URLs that may be downloaded: the user's, and where those and the registries have redirected to.
+    single_urls: Mutex<HashSet<Url>>,
 }
 
 /// How much of a host and port the rules allow.
@@ -46,7 +46,8 @@ impl Rules {
         ask_for_downloads: bool,
         secrets: Vec<Secret>,
     ) -> Self {
-        Self { policy, registries, ask_for_downloads, secrets, redirects: Mutex::default() }
+        let single_urls = Mutex::new(fetched(&policy).collect());
+        Self { policy, registries, ask_for_downloads, secrets, single_urls }
     }
 
     pub(crate) fn mode(&self) -> NetworkMode {
@@ -77,7 +78,7 @@ impl Rules {
         let is_host = |url: &Url| url.host_str().is_some_and(|own| same_host(own, host));
         self.policy.allow.iter().any(|rule| covers_host(rule, host))
             || self.registry_urls().any(is_host)
-            || lock(&self.redirects).iter().any(is_host)
+            || lock(&self.single_urls).iter().any(is_host)
     }
 
     pub(crate) fn grant(&self, host: &str, port: u16) -> Grant {
@@ -87,7 +88,7 @@ impl Rules {
             Grant::Everything
         } else if rules().next().is_some()
             || self.registry_urls().any(is_there)
-            || lock(&self.redirects).iter().any(is_there)
+            || lock(&self.single_urls).iter().any(is_there)
         {
             Grant::SomeRequests
         } else {
@@ -114,7 +115,7 @@ impl Rules {
         }
         let was_sent_there = || {
             url_of(origin, target).is_some_and(|url| {
-                lock(&self.redirects).contains(&url) && url[url::Position::BeforePath..] == *target
+                lock(&self.single_urls).contains(&url) && url[url::Position::BeforePath..] == *target
             })
         };
         (could_download
@@ -139,18 +140,25 @@ impl Rules {
         Scrubber::new(self.secrets.iter().filter(|secret| same_host(&secret.rule.requests.host, host)))
     }
 
-    /// A registry's own redirect makes that one URL a download.
+    /// A download's own redirect makes that one URL a download.
     pub(crate) fn follow(&self, origin: Origin, target: &str, location: &str) {
         const MOST: usize = 10_000;
-        let mut redirects = lock(&self.redirects);
-        if redirects.len() == MOST {
-            redirects.clear();
+        let mut single_urls = lock(&self.single_urls);
+        if single_urls.len() == MOST {
+            *single_urls = fetched(&self.policy).collect();
         }
         if let Some(mut url) = url_of(origin, target).and_then(|from| from.join(location).ok()) {
             url.set_fragment(None);
-            redirects.insert(url);
+            single_urls.insert(url);
         }
     }
+}
+
+fn fetched(policy: &NetworkPolicy) -> impl Iterator<Item = Url> {
+    policy.fetch.iter().flat_map(|url| Url::parse(url)).map(|mut url| {
+        url.set_fragment(None);
+        url
+    })
 }
 
 fn url_of(Origin { tls, host, port }: Origin, target: &str) -> Option<Url> {

@@ -176,6 +176,9 @@ pub struct Exec {
     /// What its standard input is, if it is one of these.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<Input>,
+    /// For `sh -c`: the package's script that this is, going by the variables that npm and its kin set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package_script: Option<PackageScript>,
     #[serde(flatten)]
     pub attempt: Attempt,
 }
@@ -187,6 +190,14 @@ pub enum Input {
     Pipe,
     /// An internet socket.
     Network,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct PackageScript {
+    pub package: String,
+    /// Such as `postinstall`.
+    pub event: String,
 }
 
 /// How a process stood when it was still running a second after the command's end.

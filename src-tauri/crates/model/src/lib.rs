@@ -5,6 +5,7 @@
 
 mod allowance;
 mod event;
+mod exec;
 mod finding;
 mod network;
 mod problem;
@@ -20,6 +21,7 @@ pub mod units;
 
 pub use allowance::*;
 pub use event::*;
+pub use exec::*;
 pub use finding::*;
 pub use network::*;
 pub use problem::*;

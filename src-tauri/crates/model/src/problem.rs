@@ -36,6 +36,8 @@ pub enum ProblemCode {
     DiskFull,
     WantsDisplay,
     WantsNetwork,
+    /// The program failed after something else was blocked.
+    Blocked,
     /// The project holds a credential, and the run can reach real hosts.
     Credentials,
     /// A package registry could not be learned.

@@ -21,7 +21,7 @@ fn the_typescript_types_are_current() {
         Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
         LandlockLayer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
-        Preview, HostUse, Outlook, RealHost, Input, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
+        Preview, HostUse, Outlook, RealHost, Input, PackageScript, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
         SourceLine, Offer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, EntryPoint, Trigger,
         EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd,
     ];

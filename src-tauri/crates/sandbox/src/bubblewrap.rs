@@ -14,7 +14,7 @@ use rustix::fs::MemfdFlags;
 
 use crate::{
     script::is_executable,
-    view::{HOST_NAME, Host, INIT, Mount, PROJECT, View},
+    view::{HOST_NAME, Host, INIT, Mount, PROJECT, View, root::MIRRORED},
     workspace::Workspace,
 };
 
@@ -92,6 +92,10 @@ impl Bubblewrap {
             line.words(&["--disable-userns"]);
         }
 
+        if view.is_root {
+            line.words(&["--uid", "0", "--gid", "0"]);
+        }
+
         // Folders that bubblewrap makes in passing are private, unlike those on a real system.
         ["/etc", "/home", "/run", "/sys", "/var"].iter().for_each(|folder| line.words(&["--dir", folder]));
         line.words(&["--proc", "/proc", "--dev", "/dev"]);
@@ -116,8 +120,15 @@ impl Bubblewrap {
 
         let mut read_only = vec![Path::new("/")];
         read_only.extend((!view.project_writable).then_some(Path::new(PROJECT)));
-        for (path, mount) in &view.mounts {
+        let mounts = view.to_mount();
+        for (path, mount) in &mounts {
             match mount {
+                Mount::Throwaway => {
+                    let system = workspace.system.as_ref().ok_or(io::ErrorKind::NotFound)?;
+                    line.option("--bind", &[&system.join(path.strip_prefix("/").unwrap_or(path)), path]);
+                }
+                Mount::Mirror => line.option("--ro-bind", &[Path::new(MIRRORED), path]),
+                Mount::Program(bytes) => line.data("--ro-bind-data", memory_file(bytes)?, "0555", path),
                 Mount::Shared => line.option("--ro-bind", &[path, path]),
                 Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),

@@ -29,7 +29,9 @@ pub use observe::{Ending, Origins};
 pub use policy::routine_refusals;
 pub use view::{Host, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, TerminalSize};
-pub use workspace::{DiskMeter, LiveChanges, Source, Tree, Workspace, remove_all};
+pub use workspace::{
+    Beginning, DiskMeter, Earlier, LiveChanges, Planting, Source, Tree, Workspace, remove_all,
+};
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;

@@ -28,6 +28,7 @@ pub fn numbered(folder: &str) -> Vec<u32> {
 
 pub struct Stat {
     pub state: char,
+    pub session: u32,
     /// CPU time of the children that it has waited for.
     pub children_ms: u64,
     pub threads: u64,
@@ -48,6 +49,7 @@ impl Stat {
         let number = |field: usize| fields.get(field - 3)?.parse::<u64>().ok();
         Some(Self {
             state: fields.first()?.chars().next()?,
+            session: number(6)? as u32,
             children_ms: (number(16)? + number(17)?) * 1000 / rustix::param::clock_ticks_per_second(),
             threads: number(20)?,
             stack_start: number(28)?,

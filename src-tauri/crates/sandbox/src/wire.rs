@@ -7,7 +7,7 @@ use std::{
     os::fd::{AsFd, BorrowedFd, OwnedFd},
 };
 
-use belljar_model::{Limits, Problem};
+use belljar_model::{Limits, Problem, Survivor};
 use rustix::net::{
     AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
@@ -102,6 +102,8 @@ pub enum FromInit {
         status: i32,
         tasks: u64,
     },
+    /// What is about to be killed for outliving it.
+    Survivors(Vec<(u32, Survivor)>),
     /// Every process is gone.
     Usage {
         cpu_ms: u64,

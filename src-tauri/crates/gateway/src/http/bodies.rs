@@ -11,17 +11,17 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::headers;
+use super::{Failure, headers};
 use crate::{
     log::{Exchange, KEPT_BYTES},
     secret::Scrubber,
 };
 
-type Next = Option<Result<Frame<Bytes>, hyper::Error>>;
+type Next = Option<Result<Frame<Bytes>, Failure>>;
 
 /// A request's body.
 pub struct Outgoing {
-    start: BytesMut,
+    pub start: BytesMut,
     /// What ended the start, if it was not a pause.
     next: Option<Next>,
     rest: Incoming,
@@ -29,11 +29,15 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// Reads as much as is kept, or as comes promptly, so that the request's event can show it.
+    /// Reads as much as is kept, or as comes promptly, so that the request's event can show it. A request that
+    /// is to go out is held for longer, so that none of it leaves if it turns out to carry a marker.
     pub async fn begin(mut rest: Incoming, exchange: Exchange) -> Self {
-        let deadline = tokio::time::Instant::now() + Duration::from_millis(250);
+        const PROMPTLY: Duration = Duration::from_millis(250);
+        const LONGEST_HOLD: Duration = Duration::from_secs(3);
+        let deadline =
+            tokio::time::Instant::now() + if exchange.is_worth_holding() { LONGEST_HOLD } else { PROMPTLY };
         let (mut start, mut next) = (BytesMut::new(), None);
-        while start.len() < KEPT_BYTES
+        while (start.len() < KEPT_BYTES || exchange.is_worth_holding())
             && next.is_none()
             && let Ok(frame) = tokio::time::timeout_at(deadline, rest.frame()).await
         {
@@ -42,24 +46,21 @@ impl Outgoing {
                     exchange.sent(data);
                     start.extend_from_slice(data);
                 }
-                None => next = Some(frame),
+                None => next = Some(frame.map(|frame| Ok(frame?))),
             }
         }
         Self { start, next, rest, exchange }
     }
-}
 
-impl Body for Outgoing {
-    type Data = Bytes;
-    type Error = hyper::Error;
+    /// Reads to the end of a body that goes nowhere.
+    pub async fn drain(&mut self) {
+        while let Some(Ok(_)) = std::future::poll_fn(|cx| self.poll_rest(cx)).await {}
+    }
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Next> {
-        if !self.start.is_empty() {
-            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.start).freeze()))));
-        }
+    fn poll_rest(&mut self, cx: &mut Context) -> Poll<Next> {
         let next = match self.next.take() {
             Some(next) => next,
-            None => ready!(Pin::new(&mut self.rest).poll_frame(cx)),
+            None => ready!(Pin::new(&mut self.rest).poll_frame(cx)).map(|frame| Ok(frame?)),
         };
         if let Some(Ok(frame)) = &next {
             frame.data_ref().into_iter().for_each(|data| self.exchange.sent(data));
@@ -68,6 +69,23 @@ impl Body for Outgoing {
             trailers.for_each(|(name, value)| self.exchange.sent(format!("\n{name}: {value}").as_bytes()));
         }
         Poll::Ready(next)
+    }
+}
+
+impl Body for Outgoing {
+    type Data = Bytes;
+    type Error = Failure;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Next> {
+        if !self.start.is_empty() {
+            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.start).freeze()))));
+        }
+        let next = ready!(self.poll_rest(cx));
+        Poll::Ready(if self.exchange.carries_marker() {
+            Some(Err("it carried a marker".into()))
+        } else {
+            next
+        })
     }
 
     fn is_end_stream(&self) -> bool {
@@ -95,7 +113,7 @@ pub struct Answer {
 
 impl Body for Answer {
     type Data = Bytes;
-    type Error = hyper::Error;
+    type Error = Failure;
 
     fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Next> {
         if let Some(last) = self.last.replace(None) {
@@ -109,7 +127,7 @@ impl Body for Answer {
                     return Poll::Ready(Some(Ok(Frame::data(self.scrubber.pass(data)))));
                 }
                 // What is held may be most of a secret.
-                Some(Err(error)) => return Poll::Ready(Some(Err(error))),
+                Some(Err(error)) => return Poll::Ready(Some(Err(error.into()))),
                 Some(Ok(Err(mut trailers))) => {
                     trailers
                         .trailers_mut()

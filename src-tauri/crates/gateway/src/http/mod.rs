@@ -3,6 +3,7 @@
 mod bodies;
 mod fake;
 pub mod headers;
+mod search;
 
 use std::{
     convert::Infallible,
@@ -30,14 +31,15 @@ use self::bodies::{Answer, Outgoing};
 use crate::{
     MOST_REQUESTS,
     connection::{Connection, NAMES_DIFFER, faked},
-    log::Exchange,
+    log::{Exchange, kept_back},
     registry::{Origin, could_be_registry, same_host},
     rules::{Grant, Pass},
     sniff::{Peeked, Speech},
     stream, websocket,
 };
 
-pub type Body = UnsyncBoxBody<Bytes, hyper::Error>;
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub type Body = UnsyncBoxBody<Bytes, Failure>;
 
 pub const USER_AGENT: &str = concat!("belljar/", env!("CARGO_PKG_VERSION"));
 const LARGEST_HEAD: usize = 64 * 1024;
@@ -140,16 +142,18 @@ async fn answer(
 
     let attempt = match &ruling {
         Ok(Pass::Rule) => Attempt::ALLOWED,
-        Ok(Pass::Download) => Attempt::because(
-            AttemptResult::Allowed,
-            "A package download. Only standard headers went with it.",
-        ),
+        Ok(Pass::Download) => {
+            Attempt::because(AttemptResult::Allowed, "A download. Only standard headers went with it.")
+        }
         Err(attempt) => attempt.clone(),
     };
     let protocol = if upgrade.is_some() { Protocol::Websocket } else { protocol(&connection) };
     let exchange =
         Exchange::new(&gateway.log, &connection.peer, protocol, attempt, Some(describe(&connection, &head)));
+    search::head(&connection, &head, ruling == Ok(Pass::Download), &exchange);
     let mut body = Outgoing::begin(body, exchange.clone()).await;
+    search::whole(&connection, &head, &body.start, &exchange);
+    let ruling = ruling.and_then(|pass| if exchange.carries_marker() { Err(kept_back()) } else { Ok(pass) });
     exchange.announce().await;
 
     let made_up = match (ruling, upgrade) {
@@ -182,7 +186,7 @@ async fn answer(
         }
         (Err(_), None) => {
             // All of it is counted, however long it goes on, and no more than the start is held.
-            while let Some(Ok(_)) = body.frame().await {}
+            body.drain().await;
             fake::empty(&head)
         }
     };
@@ -305,7 +309,7 @@ async fn forward(
             let mut frames = websocket::Frames::default();
             let heard = |bytes: &[u8]| {
                 frames.read(bytes, |payload| exchange.sent(payload));
-                true
+                !exchange.carries_marker()
             };
             stream::relay(TokioIo::new(client), TokioIo::new(server), heard, &exchange, scrubber).await;
         }

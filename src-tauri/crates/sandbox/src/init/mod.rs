@@ -9,6 +9,7 @@ mod lift;
 mod pause;
 mod program;
 mod stdio;
+mod survivors;
 mod tracer;
 
 use std::{
@@ -16,6 +17,7 @@ use std::{
     io::{self, Read},
     os::fd::{AsFd, BorrowedFd, OwnedFd},
     path::Path,
+    time::{Duration, Instant},
 };
 
 use belljar_model::{Problem, text};
@@ -27,7 +29,7 @@ use rustix::{
 
 use self::{command::Started, pause::Pause, program::Program, tracer::Tracer};
 use crate::{
-    procfs::{self, Stat},
+    procfs,
     sys::process,
     wire::{self, FromInit, Link, Orders, ToInit},
 };
@@ -103,28 +105,48 @@ fn harden() -> io::Result<()> {
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
     process::close_all_on_exec()?;
     rustix::thread::set_no_new_privs(true)?;
+    // User 0 would otherwise have them all, in its namespace.
+    if !rustix::thread::capabilities(None)?.permitted.is_empty() {
+        return Err(io::Error::other("bubblewrap left it capabilities"));
+    }
     Ok(rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
 }
 
 fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program) -> io::Result<()> {
     let mut tracer = Tracer::default();
     let mut pause = Pause::default();
-    let status = loop {
+    let command = started.pid.as_raw_pid();
+    let mut started = Some(started);
+    // Set once the command has ended. What it left running has until then to end too.
+    let mut deadline: Option<Instant> = None;
+    loop {
         // One at a time, so that a flood of traced calls can't keep the host's orders waiting.
         let news = process::wait_any(false);
         match news {
             Some((pid, status)) if libc::WIFSTOPPED(status) => tracer.stopped(link, pid, status)?,
             Some((pid, status)) => {
                 tracer.ended(link, pid)?;
-                if pid == started.pid.as_raw_pid() {
-                    break status;
+                if let Some(started) = started.take_if(|_| pid == command) {
+                    if let Some(error) = started.exec_error() {
+                        link.send(&FromInit::Failed(program.explain(&error)), &[])?;
+                    }
+                    let tasks = survivors::living().map(|(_, stat)| stat.threads).sum();
+                    link.send(&FromInit::Exited { status, tasks }, &[])?;
+                    deadline = Some(Instant::now() + survivors::GRACE);
                 }
             }
             None => {}
         }
+        let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        if time_left
+            .is_some_and(|left| left.is_zero() || (news.is_none() && survivors::living().next().is_none()))
+        {
+            break;
+        }
 
+        let patience = news.map(|_| Duration::ZERO).or(time_left).and_then(|time| time.try_into().ok());
         let mut ready = [PollFd::new(link, PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
-        rustix::event::poll(&mut ready, news.map(|_| Default::default()).as_ref())?;
+        rustix::event::poll(&mut ready, patience.as_ref())?;
         if !ready[1].revents().is_empty() {
             let _ = rustix::io::read(signals, &mut [0; 512]);
         }
@@ -143,13 +165,9 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
                 None => return Ok(()),
             }
         }
-    };
-
-    if let Some(error) = started.exec_error() {
-        link.send(&FromInit::Failed(program.explain(&error)), &[])?;
     }
-    let left = others().into_iter().filter_map(Stat::of).filter(|stat| stat.state != 'Z');
-    link.send(&FromInit::Exited { status, tasks: left.map(|stat| stat.threads).sum() }, &[])?;
+
+    link.send(&FromInit::Survivors(survivors::list(command as u32)), &[])?;
     signal_all(Signal::KILL);
     while process::wait_any(true).is_some() {}
     let (cpu, largest_process_bytes) = process::children_usage();

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use belljar_model::{Attempt, AttemptResult, Exec, FileAttempt, FileOperation as Op, text};
+use belljar_model::{
+    Attempt, AttemptResult, Code, Exec, FileAttempt, FileOperation as Op, Input, PackageScript, text,
+};
 use rustix::fs::FileType;
 use syscalls::Sysno;
 
@@ -10,6 +12,7 @@ use super::{
     caller::{Caller, UNREADABLE},
     lookup::{Entry, Found, Lookup, Need, tidy},
 };
+use crate::view::root;
 
 /// A path as a call gives it: a folder's descriptor, and the address of a name in it, or 0 for no name.
 #[derive(Clone, Copy)]
@@ -68,7 +71,8 @@ fn decode(caller: &Caller, call: Sysno) -> Option<Call> {
 pub struct Place {
     pub shown: String,
     /// None when the argument could not be read.
-    found: Option<Found>,
+    pub found: Option<Found>,
+    decoy: Option<String>,
 }
 
 impl Place {
@@ -76,21 +80,25 @@ impl Place {
         let name = if address == 0 { Some(PathBuf::new()) } else { caller.path(address) };
         match name {
             Some(name) => Self::named(lookup, caller, folder, name, follow),
-            None => Self { shown: UNREADABLE.to_owned(), found: None },
+            None => Self { shown: UNREADABLE.to_owned(), found: None, decoy: None },
         }
     }
 
     pub fn named(lookup: &Lookup, caller: &Caller, folder: i32, name: PathBuf, follow: bool) -> Self {
         let has_name = !name.as_os_str().is_empty();
         if !has_name && folder == libc::AT_FDCWD {
-            return Self { shown: String::new(), found: Some(Found { real: name, entry: Entry::Absent }) };
+            return Self {
+                shown: String::new(),
+                found: Some(Found { real: name, entry: Entry::Absent }),
+                decoy: None,
+            };
         }
         let path = if name.is_absolute() {
             Some(name.clone())
         } else {
             caller.path_of(folder).map(|folder| if has_name { folder.join(&name) } else { folder })
         };
-        let Some(path) = path else { return Self { shown: text::from_os(name), found: None } };
+        let Some(path) = path else { return Self { shown: text::from_os(name), found: None, decoy: None } };
         let shown = text::from_os(tidy(&path));
         // A descriptor can be of something that has no path, such as a file in memory.
         let nameless = !has_name && (!path.is_absolute() || shown.ends_with(" (deleted)"));
@@ -99,7 +107,7 @@ impl Place {
         } else {
             lookup.find(&path, follow, caller.pid)
         };
-        Self { shown, found: Some(found) }
+        Self { shown, decoy: lookup.decoy(&found), found: Some(found) }
     }
 
     pub fn judge(&self, lookup: &Lookup, need: Need) -> Attempt {
@@ -125,12 +133,22 @@ impl Place {
 
     /// Where it really leads, if that is elsewhere.
     fn target(&self) -> Option<String> {
-        let found = self.found.as_ref().filter(|found| !matches!(found.entry, Entry::AlreadyOpen))?;
-        Some(text::from_os(&found.real)).filter(|real| *real != self.shown)
+        self.real().filter(|_| !matches!(self.found, Some(Found { entry: Entry::AlreadyOpen, .. })))
+    }
+
+    fn real(&self) -> Option<String> {
+        Some(text::from_os(root::unmirrored(&self.found.as_ref()?.real))).filter(|real| *real != self.shown)
     }
 
     fn event(self, operation: Op, attempt: Attempt) -> FileAttempt {
-        FileAttempt { operation, target: self.target(), path: self.shown, mode: None, decoy: None, attempt }
+        FileAttempt {
+            operation,
+            target: self.target(),
+            path: self.shown,
+            mode: None,
+            decoy: self.decoy,
+            attempt,
+        }
     }
 }
 
@@ -139,8 +157,16 @@ fn both(first: Attempt, second: Attempt) -> Attempt {
     if first.result == AttemptResult::Allowed { second } else { first }
 }
 
-/// The event, and the folders that the call is about to move. None if this is not a call on a file.
-pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<(FileAttempt, Vec<PathBuf>)> {
+pub struct Act {
+    pub attempt: FileAttempt,
+    /// The folders that the call is about to move.
+    pub moved_folders: Vec<PathBuf>,
+    /// What it is about to delete, write or replace.
+    pub doomed: Option<Found>,
+}
+
+/// None if this is not a call on a file.
+pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
     let place = |path: PathArg, follow: bool| Place::of(lookup, caller, path, follow);
     let simple = |place: Place, operation: Op, need: Need| {
         let attempt = place.judge(lookup, need);
@@ -151,28 +177,49 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<(FileAtt
         let attempt = new.judge_new(lookup);
         new.event(operation, attempt)
     };
-    let mut moved = Vec::new();
+    let (mut moved, mut doomed) = (Vec::new(), None);
     let event = match decode(caller, call)? {
         Call::Open(path, flags) => {
             let place = place(path, flags & libc::O_NOFOLLOW == 0);
             let (operation, need) = opening(&place, flags);
-            simple(place, operation, need)
+            doomed = place.found.clone().filter(|_| operation == Op::Write);
+            let mut event = simple(place, operation, need);
+            let can_read =
+                flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_TRUNC | libc::O_PATH) == 0;
+            if event.decoy.is_some() && can_read && event.attempt.result == AttemptResult::Allowed {
+                event.attempt = Attempt::because(
+                    AttemptResult::Decoy,
+                    "Belljar made this file up. Your own was out of reach.",
+                );
+            }
+            event
         }
         Call::Make(operation, path) => make(path, operation),
-        Call::Delete(path) => simple(place(path, false), Op::Delete, Need::Remove),
+        Call::Delete(path) => {
+            let place = place(path, false);
+            doomed.clone_from(&place.found);
+            simple(place, Op::Delete, Need::Remove)
+        }
         Call::Rename { from, to, exchange } => {
             let (from, to) = (place(from, false), place(to, false));
             let attempt = both(from.judge(lookup, Need::Remove), to.judge(lookup, Need::Create));
             if attempt.result == AttemptResult::Allowed {
                 moved.extend(from.folder().into_iter().chain(to.folder().filter(|_| exchange)));
             }
-            FileAttempt { target: Some(to.shown), ..from.event(Op::Rename, attempt) }
+            doomed.clone_from(&to.found);
+            let decoy = from.decoy.clone().or(to.decoy.clone());
+            FileAttempt {
+                target: Some(to.real().unwrap_or(to.shown)),
+                decoy,
+                ..from.event(Op::Rename, attempt)
+            }
         }
         Call::Link { old, new } => {
             let (old, new) = (place(old, false), make(new, Op::Link));
             FileAttempt {
                 attempt: both(old.judge(lookup, Need::Alter), new.attempt),
                 target: Some(old.shown),
+                decoy: old.decoy,
                 ..new
             }
         }
@@ -186,7 +233,8 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<(FileAtt
         },
         Call::Chown(path, follow) => simple(place(path, follow), Op::Chown, Need::Alter),
     };
-    Some((event, moved))
+    let doomed = doomed.filter(|_| event.attempt.result == AttemptResult::Allowed);
+    Some(Act { attempt: event, moved_folders: moved, doomed })
 }
 
 fn opening(place: &Place, flags: i32) -> (Op, Need) {
@@ -205,24 +253,52 @@ fn opening(place: &Place, flags: i32) -> (Op, Need) {
     }
 }
 
-pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> Exec {
+pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> (Exec, Place) {
     let a = caller.args;
-    let (path, argv) = if call == Sysno::execve {
-        (PathArg(libc::AT_FDCWD, a[0]), a[1])
+    let (path, argv, env) = if call == Sysno::execve {
+        (PathArg(libc::AT_FDCWD, a[0]), a[1], a[2])
     } else {
-        (PathArg(a[0] as i32, a[1]), a[2])
+        (PathArg(a[0] as i32, a[1]), a[2], a[3])
     };
     let place = Place::of(lookup, caller, path, true);
     let attempt = place.judge(lookup, Need::Execute);
     let argv = if argv == 0 { Vec::new() } else { caller.strings(argv) };
-    Exec {
+    let (path, target) = (place.shown.clone(), place.real());
+    let mut exec = Exec {
         parent: caller.parent,
-        target: place.target(),
-        path: place.shown,
+        path,
+        target,
         argv,
         cwd: None,
         input: None,
+        package_script: None,
         attempt,
+    };
+    if exec.attempt.result == AttemptResult::Allowed {
+        (exec.cwd, exec.input) = (caller.path_of(libc::AT_FDCWD).map(text::from_os), input(caller));
+        if exec.is_shell() && matches!(exec.code(), Some(Code::Inline(_))) && env != 0 {
+            exec.package_script = package_script(&caller.strings(env));
+        }
+    }
+    (exec, place)
+}
+
+fn package_script(env: &[String]) -> Option<PackageScript> {
+    let value =
+        |prefix: &str| env.iter().find_map(|variable| variable.strip_prefix(prefix)).map(str::to_owned);
+    Some(PackageScript {
+        event: value("npm_lifecycle_event=")?,
+        package: value("npm_package_name=").unwrap_or_default(),
+    })
+}
+
+fn input(caller: &Caller) -> Option<Input> {
+    use rustix::net::{AddressFamily, sockopt::socket_domain};
+    let input = caller.descriptor(0)?;
+    match FileType::from_raw_mode(rustix::fs::fstat(&input).ok()?.st_mode) {
+        FileType::Socket if socket_domain(&input).ok()? != AddressFamily::UNIX => Some(Input::Network),
+        FileType::Fifo | FileType::Socket => Some(Input::Pipe),
+        _ => None,
     }
 }
 

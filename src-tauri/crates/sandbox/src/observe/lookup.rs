@@ -21,8 +21,9 @@ use rustix::{
 };
 
 use crate::{
-    script::Head,
+    script::{Head, open_regular},
     view::{PROJECT, View},
+    workspace::Decoy,
 };
 
 const HIDDEN: &str = "The sandbox hides this part of your machine.";
@@ -30,12 +31,14 @@ const READ_ONLY: &str = "Only the project, the home folder and /tmp can be writt
 const SEALED: &str = "This profile makes the project read-only. Results can go to /tmp.";
 const FORBIDDEN: &str = "The file's own permissions forbid this.";
 
+#[derive(Clone)]
 pub struct Found {
     /// With every link resolved, as far as the path exists.
     pub real: PathBuf,
     pub entry: Entry,
 }
 
+#[derive(Clone, Copy)]
 pub enum Entry {
     Present(Stat),
     /// A pipe, socket or nameless file that the process has open, reached through /proc.
@@ -72,15 +75,16 @@ pub enum Need {
 pub struct Lookup {
     root: OwnedFd,
     view: Arc<View>,
+    decoys: Arc<[Decoy]>,
     user: u32,
     groups: Vec<u32>,
 }
 
 impl Lookup {
-    pub fn new(root: OwnedFd, view: Arc<View>) -> Self {
+    pub fn new(root: OwnedFd, view: Arc<View>, decoys: Arc<[Decoy]>) -> Self {
         let groups =
             getgroups().unwrap_or_default().into_iter().chain([getegid()]).map(|gid| gid.as_raw()).collect();
-        Self { root, view, user: geteuid().as_raw(), groups }
+        Self { root, view, decoys, user: geteuid().as_raw(), groups }
     }
 
     /// Looks up an absolute path for the process `pid`. `follow` is for a link at the very end.
@@ -93,6 +97,25 @@ impl Lookup {
             }
         }
         self.resolve(path, follow, pid)
+    }
+
+    /// The name of the decoy that this is, by its inode.
+    pub fn decoy(&self, found: &Found) -> Option<String> {
+        let Entry::Present(stat) = &found.entry else { return None };
+        self.decoys
+            .iter()
+            .find(|decoy| decoy.identity == (stat.st_dev, stat.st_ino))
+            .map(|decoy| decoy.name.clone())
+    }
+
+    /// Whether it is a regular file of the run's own, and no decoy.
+    pub fn is_own(&self, found: &Found) -> bool {
+        found.is(FileType::RegularFile) && self.view.is_writable(&found.real) && self.decoy(found).is_none()
+    }
+
+    pub fn read(&self, found: &Found) -> std::io::Result<std::fs::File> {
+        let (pinned, _) = self.open(&found.real)?;
+        open_regular(Path::new(&format!("/proc/self/fd/{}", pinned.as_raw_fd())), OFlags::RDONLY)
     }
 
     /// Never follows a link, so nothing the program does meanwhile can lead this out of the sandbox.

@@ -3,6 +3,8 @@
 //! One thread does all of it, so sightings are in the order that the calls were let through.
 
 mod caller;
+mod decoys;
+mod dropped;
 mod files;
 mod lookup;
 mod network;
@@ -16,7 +18,10 @@ pub use processes::kernel_keeps_exit_status;
 use rustix::event::{PollFd, PollFlags};
 use syscalls::{Errno, Sysno};
 
-use self::{caller::Caller, lookup::Lookup, network::Sockets, processes::Processes};
+use self::{
+    caller::Caller, decoys::Tripwire, dropped::Dropped, lookup::Lookup, network::Sockets,
+    processes::Processes,
+};
 use crate::{
     Plan, Route, Sightings, Workspace,
     policy::{POLICY, Ruling},
@@ -62,6 +67,8 @@ pub struct Observer {
     lookup: Lookup,
     processes: Processes,
     sockets: Sockets,
+    tripwire: Tripwire,
+    dropped: Dropped,
     /// Renames that wait for init to lift a folder, by notification.
     lifting: HashMap<u64, Sighting>,
     sightings: Sightings,
@@ -78,7 +85,9 @@ impl Observer {
             link: inside.link,
             listener: inside.listener,
             workspace: plan.workspace.clone(),
-            lookup: Lookup::new(inside.root, plan.view.clone()),
+            lookup: Lookup::new(inside.root, plan.view.clone(), plan.workspace.decoys.clone()),
+            tripwire: Tripwire::new(plan.workspace.decoys.clone(), plan.view.home.clone()),
+            dropped: Dropped::new(plan.workspace.clone()),
             processes: Processes::new(inside.init_pid, inside.command)?,
             sockets: Sockets::new(origins, inside.route),
             lifting: HashMap::new(),
@@ -94,6 +103,7 @@ impl Observer {
             let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
             self.ending.failure = Some(Problem::sandbox("keep watching the program", text::cause(&error)));
         }
+        self.send_unseen_reads();
         self.processes.end_all();
         self.send_process_news();
         self.ending
@@ -109,8 +119,9 @@ impl Observer {
             ];
             rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds[..2 + usize::from(listening)], None))?;
             let [exits, message, call] = fds.map(|fd| fd.revents());
-            // Ends first: a parent's next act comes after its child's end.
-            if !exits.is_empty() {
+            // Ends first: a parent's next act comes after its child's end. Survivors are named before they are killed.
+            if !exits.is_empty() && (message.is_empty() || self.ending.exit.is_none()) {
+                self.send_unseen_reads();
                 self.processes.collect_ended()?;
                 self.send_process_news();
             }
@@ -139,6 +150,10 @@ impl Observer {
             FromInit::Exited { status, tasks } => {
                 self.ending.exit = Some(self.processes.end_command(status));
                 self.ending.tasks_left = tasks;
+                self.send_process_news();
+            }
+            FromInit::Survivors(survivors) => {
+                self.processes.doom(survivors);
                 self.send_process_news();
             }
             FromInit::Usage { cpu_ms, largest_process_bytes } => {
@@ -175,27 +190,36 @@ impl Observer {
     fn let_through(&mut self, id: u64, number: Sysno, caller: &Caller) {
         let pid = caller.pid;
         let details = match number {
-            Sysno::execve | Sysno::execveat => vec![Detail::Exec(files::exec(&self.lookup, caller, number))],
+            Sysno::execve | Sysno::execveat => {
+                let (exec, place) = files::exec(&self.lookup, caller, number);
+                let nameless = self.dropped.note_start(&self.lookup, caller, &exec, &place);
+                [Detail::Exec(exec)].into_iter().chain(nameless.map(Detail::Dropped)).collect()
+            }
             Sysno::connect
             | Sysno::bind
             | Sysno::listen
             | Sysno::sendto
             | Sysno::sendmsg
             | Sysno::sendmmsg => {
+                self.send_unseen_reads();
                 self.sockets.attempts(&self.lookup, caller, number).into_iter().map(Detail::Network).collect()
             }
             Sysno::exit_group => Vec::new(),
             _ => {
-                let Some((attempt, moved_folders)) = files::attempt(&self.lookup, caller, number) else {
+                let Some(files::Act { attempt, moved_folders, doomed }) =
+                    files::attempt(&self.lookup, caller, number)
+                else {
                     self.listener.proceed(id);
                     return;
                 };
+                self.tripwire.note(pid, &attempt);
+                let kept = doomed.and_then(|doomed| self.dropped.note_end(&self.lookup, &doomed));
                 let detail = Detail::File(attempt);
                 if self.ask_to_lift(id, moved_folders) {
                     self.lifting.insert(id, Sighting { pid, detail });
                     return;
                 }
-                vec![detail]
+                [detail].into_iter().chain(kept.map(Detail::Dropped)).collect()
             }
         };
         if self.listener.proceed(id) {
@@ -208,6 +232,10 @@ impl Observer {
         let stuck = folders.into_iter().filter(|folder| self.workspace.may_be_in_lower_layer(folder));
         let paths: Vec<_> = stuck.map(Into::into).collect();
         !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }, &[]).is_ok()
+    }
+
+    fn send_unseen_reads(&mut self) {
+        self.tripwire.unseen_reads().into_iter().for_each(|sighting| self.send(sighting));
     }
 
     fn send_process_news(&mut self) {

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use belljar_model::{AttemptResult, Detail, Exit, Sighting};
+use belljar_model::{AttemptResult, Detail, Exit, Sighting, Survivor};
 use rustix::{
     event::epoll,
     process::{Pid, PidfdFlags, pidfd_open},
@@ -60,6 +60,8 @@ pub struct Processes {
     images: HashMap<u64, u32>,
     ends: OwnedFd,
     ask_pidfd: bool,
+    /// By their ids inside.
+    survivors: HashMap<u32, Survivor>,
     news: Vec<Sighting>,
 }
 
@@ -73,6 +75,7 @@ impl Processes {
             images: HashMap::new(),
             ends: epoll::create(epoll::CreateFlags::CLOEXEC)?,
             ask_pidfd: !pretend::old_kernel(),
+            survivors: HashMap::new(),
             news: Vec::new(),
         })
     }
@@ -207,6 +210,20 @@ impl Processes {
         exit_from(status)
     }
 
+    /// Takes note of the processes that init is about to kill.
+    pub fn doom(&mut self, survivors: Vec<(u32, Survivor)>) {
+        for (pid, survivor) in survivors {
+            if self.living.values().any(|known| known.pid == pid) {
+                self.survivors.insert(pid, survivor);
+            } else {
+                // It has made no watched call.
+                let exit = Exit { outlived: Some(survivor), ..exit_from(libc::SIGKILL) };
+                let details = [Detail::Fork { parent: self.command }, Detail::Exit(exit)];
+                self.news.extend(details.map(|detail| Sighting { pid, detail }));
+            }
+        }
+    }
+
     /// Whatever is left was killed with the sandbox.
     pub fn end_all(&mut self) {
         let mut left: Vec<(u32, u32)> = self.living.iter().map(|(id, known)| (known.pid, *id)).collect();
@@ -220,6 +237,7 @@ impl Processes {
         for thread in &known.threads {
             self.threads.remove(thread);
         }
+        let exit = Exit { outlived: self.survivors.remove(&known.pid), ..exit };
         self.news.push(Sighting { pid: known.pid, detail: Detail::Exit(exit) });
     }
 }

@@ -1,6 +1,7 @@
 //! What a run sees of this machine: the system and the user's toolchains, read-only, and a clean environment.
 
 mod host;
+pub(crate) mod root;
 mod toolchains;
 mod trust;
 
@@ -38,6 +39,7 @@ static SYSTEM: LazyLock<System> = LazyLock::new(|| {
 struct System {
     path: Vec<PathBuf>,
     inherit: Vec<String>,
+    ci: BTreeMap<String, String>,
     share: Vec<Paths>,
     hide: Vec<Paths>,
     trust: trust::Trust,
@@ -64,6 +66,10 @@ pub(crate) enum Mount {
     /// Covers something inside a shared folder.
     EmptyFolder,
     EmptyFile,
+    /// These three are for pretending to be root.
+    Throwaway,
+    Mirror,
+    Program(Vec<u8>),
 }
 
 #[derive(Debug, Clone)]
@@ -74,6 +80,9 @@ pub struct View {
     scaffolding: HashSet<PathBuf>,
     real_home: PathBuf,
     pub(crate) project_writable: bool,
+    pub(crate) is_root: bool,
+    /// System folders that a pretended root can write.
+    pub(crate) throwaway: Vec<PathBuf>,
     pub(crate) env: BTreeMap<OsString, OsString>,
     /// The home folder inside. It differs from the real one.
     pub home: PathBuf,
@@ -89,6 +98,8 @@ impl View {
             scaffolding: HashSet::new(),
             real_home: host.home.clone(),
             project_writable: profile.project == ProjectAccess::CopyOnWrite,
+            is_root: false,
+            throwaway: Vec::new(),
             env: BTreeMap::new(),
             home: Path::new("/home").join(user),
             toolchains: if profile.toolchains { toolchains::find(host) } else { Vec::new() },
@@ -112,8 +123,17 @@ impl View {
             toolchain.folders.into_iter().for_each(|path| view.add(path, Mount::Folder));
         }
 
+        // A folder could hold live sockets.
+        for file in profile.share.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file()) {
+            view.add(file.to_owned(), Mount::Shared);
+        }
+        if profile.pretend.root {
+            view.pretend_to_be_root();
+        }
+
         view.find_scaffolding();
-        view.env = view.environment(host, profile, user);
+        view.env = view.environment(host, profile, if view.is_root { "root" } else { user });
+        view.point_at_node_headers();
         view
     }
 
@@ -197,8 +217,20 @@ impl View {
                 .iter()
                 .filter_map(|found| Some((found.variable.clone()?.into(), found.root.clone().into()))),
         );
+        env.extend(
+            SYSTEM.ci.iter().filter(|_| profile.pretend.ci).map(|(key, value)| (key.into(), value.into())),
+        );
         env.extend(profile.env.iter().map(|(key, value)| (key.into(), value.into())));
         env
+    }
+
+    /// node-gyp would download them, and get a fake.
+    fn point_at_node_headers(&mut self) {
+        let node = self.which(OsStr::new("node")).and_then(|node| node.canonicalize().ok());
+        let prefix = node.as_deref().and_then(|node| node.ancestors().nth(2));
+        if let Some(prefix) = prefix.filter(|prefix| prefix.join("include/node/node.h").exists()) {
+            self.suggest("npm_package_config_node_gyp_nodedir", prefix);
+        }
     }
 
     /// Adds a read-only file outside the shared folders.
@@ -223,17 +255,30 @@ impl View {
 
     /// Whether the host's path is there inside too.
     pub fn is_shared(&self, path: &Path) -> bool {
-        matches!(self.mount_of(path), Some(Mount::Shared | Mount::Symlink(_)))
+        matches!(
+            self.mount_of(path),
+            Some(Mount::Shared | Mount::Symlink(_) | Mount::Mirror | Mount::Program(_))
+        )
+    }
+
+    /// Relative to `folder`.
+    pub(crate) fn mount_points_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        self.mounts.keys().filter_map(move |path| Some(path.strip_prefix(folder).ok()?.to_owned()))
     }
 
     /// Where a program of this name would be found inside.
     pub fn which(&self, name: &OsStr) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.path());
-        folders.map(|folder| folder.join(name)).find(|path| {
+        folders.map(|folder| folder.join(name)).find(|path| self.has_program(path))
+    }
+
+    pub fn has_program(&self, path: &Path) -> bool {
+        let is_hosts = || {
             is_executable(path)
                 && self.is_shared(path)
                 && path.canonicalize().is_ok_and(|real| self.is_shared(&real))
-        })
+        };
+        matches!(self.mounts.get(path), Some(Mount::Program(_))) || is_hosts()
     }
 
     /// Whether PATH was set to reach into the project, where only init can look.
@@ -244,18 +289,23 @@ impl View {
 
     pub(crate) fn writable(&self) -> impl Iterator<Item = &Path> {
         let project = self.project_writable.then_some(Path::new(PROJECT));
-        ["/tmp", "/dev/shm"].into_iter().map(Path::new).chain([self.home.as_path()]).chain(project)
+        let own = [&self.home].into_iter().chain(&self.throwaway).map(PathBuf::as_path);
+        ["/tmp", "/dev/shm"].into_iter().map(Path::new).chain(own).chain(project)
     }
 
     pub(crate) fn readable(&self) -> impl Iterator<Item = &Path> {
         let shared = self.mounts.iter().filter(|(path, mount)| {
-            matches!(mount, Mount::Shared | Mount::Generated(_)) && !path.starts_with("/etc")
+            matches!(mount, Mount::Shared | Mount::Generated(_) | Mount::Mirror) && !path.starts_with("/etc")
         });
         ["/etc", "/proc", PROJECT].into_iter().map(Path::new).chain(shared.map(|(path, _)| path.as_path()))
     }
 
     pub(crate) fn is_writable(&self, path: &Path) -> bool {
-        self.writable().any(|area| path.starts_with(area)) && self.mount_of(path).is_none()
+        let Some(area) = self.writable().find(|area| path.starts_with(area)) else { return false };
+        let mut mounts =
+            path.ancestors().take_while(|point| *point != area).filter_map(|point| self.mounts.get(point));
+        mounts
+            .all(|mount| matches!(mount, Mount::Generated(_) | Mount::Program(_)) && self.is_throwaway(path))
     }
 
     /// Whether an empty stand-in is all that the sandbox shows of this path.

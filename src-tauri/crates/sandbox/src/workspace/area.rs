@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, BufRead, BufReader},
+    io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
@@ -17,22 +17,29 @@ use super::{
 #[derive(Debug)]
 pub struct Area {
     /// What a report puts before its paths.
-    pub prefix: &'static str,
+    pub prefix: String,
     pub folder: PathBuf,
     pub written: Tree,
     pub base: Base,
+    /// What bubblewrap makes in it.
+    pub mount_points: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
 pub enum Base {
-    /// It began empty, but for these mount points.
-    Empty(Vec<PathBuf>),
     /// `written` is the upper layer of an overlay on this.
     Lower(Tree),
-    Copy {
-        original: Tree,
-        entries: BTreeMap<PathBuf, Copied>,
-    },
+    Own(Filling),
+}
+
+/// What an area was filled with before the run.
+#[derive(Debug, Default)]
+pub struct Filling {
+    pub entries: BTreeMap<PathBuf, Copied>,
+    /// The trees that entries were copied from.
+    pub originals: Vec<Tree>,
+    /// The contents of those that Belljar wrote itself.
+    pub planted: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -74,10 +81,17 @@ pub fn under<'a, T>(
 }
 
 impl Area {
+    /// Makes the folder. It is empty so far.
+    pub fn new(prefix: &str, folder: PathBuf) -> io::Result<Self> {
+        std::fs::create_dir_all(&folder)?;
+        let (written, base) = (Tree::at(&folder)?, Base::Own(Filling::default()));
+        Ok(Self { prefix: prefix.to_owned(), folder, written, base, mount_points: Vec::new() })
+    }
+
     pub fn show(&self, path: &Path) -> String {
         let path = text::from_os(path);
         // A folder of the project's can be called `~` too.
-        let prefix = if self.prefix.is_empty() && path.starts_with("~/") { "./" } else { self.prefix };
+        let prefix = if self.prefix.is_empty() && path.starts_with("~/") { "./" } else { &self.prefix };
         format!("{prefix}{path}")
     }
 
@@ -101,8 +115,7 @@ impl Area {
             found.entry(path.to_owned()).or_default().before.replace(*meta).is_none()
         };
         match &self.base {
-            Base::Empty(_) => {}
-            Base::Copy { entries, .. } => {
+            Base::Own(Filling { entries, .. }) => {
                 under(entries, path).for_each(|(path, copied)| _ = was(path, &copied.copy))
             }
             Base::Lower(lower) => {
@@ -130,8 +143,7 @@ impl Area {
     }
 
     fn is_belljars(&self, path: &Path) -> bool {
-        path.as_os_str().is_empty()
-            || matches!(&self.base, Base::Empty(points) if points.iter().any(|point| point == path))
+        path.as_os_str().is_empty() || self.mount_points.iter().any(|point| point.starts_with(path))
     }
 
     /// Whether a path is one that init uses for a moment while it lifts a folder.
@@ -145,7 +157,8 @@ impl Area {
             return before.mode == after.mode;
         }
         // No program can set the change time, and the copy's were all in the past when the run began.
-        let untouched = before.identity == after.identity && before.changed == after.changed;
+        let untouched = (before.identity, before.changed, before.modified)
+            == (after.identity, after.changed, after.modified);
         if untouched || before.size != after.size {
             return before.size == after.size;
         }
@@ -160,14 +173,23 @@ impl Area {
     /// can't be told.
     pub fn same_contents(&self, old: &Path, area: &Area, new: &Path, kind: EntryKind) -> bool {
         let original = match &self.base {
-            Base::Lower(lower) => lower,
-            Base::Copy { original, entries }
-                if entries.get(old).map(|copied| copied.original) == original.meta(old) =>
-            {
-                original
+            Base::Lower(lower) => Some(lower),
+            Base::Own(filling) => {
+                if let Some(planted) = filling.planted.get(old) {
+                    return area
+                        .written
+                        .file(new)
+                        .and_then(|file| same_bytes(&planted[..], file))
+                        .unwrap_or(false);
+                }
+                let copied = filling.entries.get(old);
+                filling
+                    .originals
+                    .iter()
+                    .find(|tree| copied.is_some_and(|copied| tree.meta(old) == Some(copied.original)))
             }
-            _ => return false,
         };
+        let Some(original) = original else { return false };
         let same = || match kind {
             EntryKind::File => same_bytes(original.file(old)?, area.written.file(new)?),
             EntryKind::Symlink => Ok(original.link_target(old)? == area.written.link_target(new)?),
@@ -177,8 +199,9 @@ impl Area {
     }
 }
 
-fn same_bytes(a: std::fs::File, b: std::fs::File) -> io::Result<bool> {
-    let [mut a, mut b] = [a, b].map(|file| BufReader::with_capacity(64 * 1024, file));
+fn same_bytes(a: impl Read, b: impl Read) -> io::Result<bool> {
+    const PIECE: usize = 64 * 1024;
+    let (mut a, mut b) = (BufReader::with_capacity(PIECE, a), BufReader::with_capacity(PIECE, b));
     loop {
         let (left, right) = (a.fill_buf()?, b.fill_buf()?);
         let length = left.len().min(right.len());

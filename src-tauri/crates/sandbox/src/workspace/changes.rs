@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, HashMap, VecDeque},
     ffi::OsStr,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use belljar_model::{Change, ChangeKind, EntryKind};
@@ -19,7 +20,7 @@ struct Item<'a> {
     difference: Difference,
 }
 
-pub fn list(areas: &[Area]) -> Vec<Change> {
+pub fn list(areas: &[Arc<Area>]) -> Vec<Change> {
     let mut items = Vec::new();
     let mut locked = Vec::new();
     for area in areas {

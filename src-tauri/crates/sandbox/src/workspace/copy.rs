@@ -1,4 +1,4 @@
-//! The private copy of a project, for when an overlay won't do.
+//! The private copy of a project, for when an overlay won't do, and of the files that an earlier run left.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -11,7 +11,7 @@ use belljar_model::EntryKind;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps};
 
 use super::{
-    Source,
+    area::Filling,
     tree::{Meta, Tree},
 };
 
@@ -21,32 +21,32 @@ pub struct Copied {
     pub copy: Meta,
 }
 
-#[derive(Debug, Default)]
-pub struct Manifest {
-    pub entries: BTreeMap<PathBuf, Copied>,
-    /// What could not be read, and so is absent or empty in the copy.
-    pub left_out: Vec<PathBuf>,
-}
+/// Copies `start` and all under it from `layers`: one tree, or an overlay's upper layer and then its lower.
+///
+/// Fails only when the copy can't be written. What can't be read is added to `left_out`.
+pub fn copy(layers: Vec<Tree>, start: &Path, to: &Tree, left_out: &mut Vec<PathBuf>) -> io::Result<Filling> {
+    let mut found = BTreeMap::<PathBuf, (Meta, &Tree)>::new();
+    for layer in &layers {
+        let device = layer.meta(Path::new("")).map(|root| root.identity.0);
+        left_out.extend(layer.walk(start, |path, meta| match found.get(path) {
+            Some((above, upper)) => above.is_folder() && !upper.is_opaque(path),
+            None => {
+                found.insert(path.to_owned(), (*meta, layer));
+                meta.is_folder() && (Some(meta.identity.0) == device || holds_real_files(layer, path))
+            }
+        }));
+    }
 
-/// Fails only when the copy can't be written.
-pub fn copy(source: &Source, from: &Tree, to: &Tree) -> io::Result<Manifest> {
-    let mut found = Vec::new();
-    let device = from.meta(Path::new("")).map(|root| root.identity.0);
-    let left_out = from.walk(Path::new(source.only.as_deref().unwrap_or_default()), |path, meta| {
-        found.push((path.to_owned(), *meta));
-        meta.is_folder() && (Some(meta.identity.0) == device || holds_real_files(from, path))
-    });
-
-    let mut manifest = Manifest { left_out, ..Manifest::default() };
+    let mut entries = BTreeMap::new();
     let mut first_names = HashMap::new();
     let mut made = Vec::new();
-    for (path, meta) in &found {
+    for (path, (meta, from)) in found.iter().filter(|(_, (meta, _))| !meta.whiteout) {
         let twin = meta.hard_linked.then(|| first_names.get(&meta.identity).copied()).flatten();
         if path.as_os_str().is_empty() || make(from, to, path, meta, twin)? {
             made.push((path, meta));
             first_names.extend(meta.hard_linked.then_some((meta.identity, path.as_path())));
         } else if meta.kind() != EntryKind::Special {
-            manifest.left_out.push(path.clone());
+            left_out.push(path.clone());
         }
     }
     // Deepest first, since a folder's own mode may shut us out, and filling it changes its time.
@@ -61,9 +61,9 @@ pub fn copy(source: &Source, from: &Tree, to: &Tree) -> io::Result<Manifest> {
             to.chmod(path, original.mode & 0o1777 | 0o500)?;
         }
         let copy = rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)?.into();
-        manifest.entries.insert(path.clone(), Copied { original: *original, copy });
+        entries.insert(path.clone(), Copied { original: *original, copy });
     }
-    Ok(manifest)
+    Ok(Filling { entries, originals: layers, planted: BTreeMap::new() })
 }
 
 /// False for a mounted /proc, /sys and the like, which hold the host's state and not the project's files.

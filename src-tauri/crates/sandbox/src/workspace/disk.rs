@@ -7,13 +7,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Workspace, area::Base, tree::Meta};
+use super::{
+    Workspace,
+    area::{Area, Base},
+    tree::Meta,
+};
 
 pub struct DiskMeter {
     workspace: Arc<Workspace>,
     limit: u64,
-    /// What the private copy took before the run.
-    baseline: u64,
     used: u64,
     free_at_start: u64,
     free_at_walk: u64,
@@ -38,26 +40,35 @@ impl Tally {
     }
 }
 
+/// What an area took before the run.
+pub fn of_filling(area: &Area) -> u64 {
+    let mut tally = Tally::default();
+    if let Base::Own(filling) = &area.base {
+        filling.entries.iter().for_each(|(path, copied)| tally.add(path, &copied.copy));
+    }
+    tally.bytes
+}
+
+/// What the areas take now, and whether a folder in them was locked.
+pub fn walk(areas: &[Arc<Area>]) -> (u64, bool) {
+    let (mut tally, mut locked) = (Tally::default(), false);
+    for area in areas {
+        let unreadable = area.written.walk(Path::new(""), |path, meta| {
+            tally.add(path, meta);
+            true
+        });
+        locked |= !unreadable.is_empty();
+    }
+    (tally.bytes, locked)
+}
+
 impl DiskMeter {
     const INTERVAL: Duration = Duration::from_millis(200);
 
     pub fn new(workspace: Arc<Workspace>, limit: u64) -> Self {
-        let mut baseline = Tally::default();
-        if let Base::Copy { entries, .. } = &workspace.areas[0].base {
-            entries.iter().for_each(|(path, copied)| baseline.add(path, &copied.copy));
-        }
         let (free, now) = (workspace.free_bytes(), Instant::now());
         let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
-        Self {
-            workspace,
-            limit,
-            baseline: baseline.bytes,
-            used: 0,
-            free_at_start,
-            free_at_walk,
-            next_walk,
-            earliest_walk: now,
-        }
+        Self { workspace, limit, used: 0, free_at_start, free_at_walk, next_walk, earliest_walk: now }
     }
 
     /// Whether it is time for a walk, or the disk has lost enough space that the limit may have been reached.
@@ -70,16 +81,8 @@ impl DiskMeter {
     pub fn measure(&mut self, unnamed: u64) -> u64 {
         let started = Instant::now();
         self.free_at_walk = self.workspace.free_bytes();
-        let mut tally = Tally::default();
-        let mut locked = false;
-        for area in &self.workspace.areas {
-            let unreadable = area.written.walk(Path::new(""), |path, meta| {
-                tally.add(path, meta);
-                true
-            });
-            locked |= !unreadable.is_empty();
-        }
-        self.used = (tally.bytes + unnamed).saturating_sub(self.baseline);
+        let (bytes, locked) = walk(&self.workspace.areas);
+        self.used = (bytes + unnamed).saturating_sub(self.workspace.baseline_bytes);
         if locked {
             // What a locked folder holds can't be seen, so all that the disk has lost is laid to the run.
             self.used = self.used.max(self.free_at_start.saturating_sub(self.free_at_walk));

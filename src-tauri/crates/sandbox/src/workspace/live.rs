@@ -33,7 +33,18 @@ pub struct LiveChanges {
 }
 
 impl LiveChanges {
-    pub fn start(workspace: Arc<Workspace>, sightings: Sightings) -> Self {
+    /// The project, the home and `/tmp`, which last through every step.
+    pub fn start(workspace: &Workspace, sightings: Sightings) -> Self {
+        Self::of(workspace.areas[..3].to_vec(), sightings)
+    }
+
+    /// One step's throwaway system folders, if it has them.
+    pub fn of_system(workspace: &Workspace, sightings: Sightings) -> Option<Self> {
+        let area = workspace.system.as_ref().and(workspace.areas.last())?;
+        Some(Self::of(vec![area.clone()], sightings))
+    }
+
+    fn of(areas: Vec<Arc<Area>>, sightings: Sightings) -> Self {
         let (_stop, stopped) = mpsc::channel();
         let sightings = Arc::new(Mutex::new(Some(sightings)));
         let shared = sightings.clone();
@@ -41,7 +52,7 @@ impl LiveChanges {
             let sightings = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
             sightings.is_some_and(|sightings| sightings.blocking_send(detail.into()).is_ok())
         };
-        thread::spawn(move || watch(&workspace.areas, &stopped, send));
+        thread::spawn(move || watch(&areas, &stopped, send));
         Self { _stop, sightings }
     }
 }
@@ -52,7 +63,7 @@ impl Drop for LiveChanges {
     }
 }
 
-fn watch(areas: &[Area], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail) -> bool) {
+fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail) -> bool) {
     let wait = |time: Duration| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
     // A run that is over by now needs no watches, which are slow to close. The first pass looks everywhere.
     if !wait(INTERVAL) {
@@ -114,7 +125,8 @@ fn subscribe(
 
 /// What has to be said to bring `shown` up to date at and under `path`.
 fn refresh(area: &Area, path: &Path, shown: &mut BTreeMap<PathBuf, ChangeKind>) -> Vec<LiveChange> {
-    let differences = area.differences(path, READ_UP_TO).into_iter();
+    // Reading a decoy to compare it would look like the program's doing.
+    let differences = area.differences(path, if area.prefix == "~/" { 0 } else { READ_UP_TO }).into_iter();
     let differences =
         differences.flat_map(|(path, whole)| whole.split().into_iter().map(move |part| (path.clone(), part)));
     let files = differences.filter(|(path, difference)| {

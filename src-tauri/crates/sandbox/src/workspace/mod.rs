@@ -6,25 +6,35 @@ mod area;
 mod changes;
 mod copy;
 mod disk;
+mod dropped;
 mod live;
+mod plant;
+mod system;
 mod tree;
 
 use std::{
     ffi::OsString,
-    fs, io,
+    fs,
+    io::{self, Read},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use belljar_model::{Change, Problem, ProblemCode, WorkspaceMode, text};
+use belljar_model::{Change, EntryKind, Problem, ProblemCode, WorkspaceMode, text};
 pub use disk::DiskMeter;
 pub use live::LiveChanges;
 use rustix::process::{getegid, geteuid};
 
 pub use tree::Tree;
 
-use self::area::{Area, Base};
+pub(crate) use self::plant::Decoy;
+pub use self::plant::Planting;
+use self::{
+    area::{Area, Base, Filling},
+    dropped::Keeper,
+};
 use crate::view::{PROJECT, View};
 
 /// Begins the name that a folder has for a moment while init lifts it.
@@ -58,6 +68,17 @@ impl Source {
         foreign.then(|| "some of its files have another owner or group".to_owned())
     }
 
+    /// Whether anything in it was added, changed or removed after this time.
+    pub fn has_changed_since(&self, time_ms: u64) -> bool {
+        let Ok(tree) = Tree::at(&self.folder) else { return true };
+        let mut changed = false;
+        tree.walk(Path::new(""), |_, meta| {
+            changed |= meta.changed.0 * 1000 + meta.changed.1 / 1_000_000 > time_ms as i64;
+            !changed
+        });
+        changed
+    }
+
     fn has_submount(&self) -> bool {
         let escape = |byte: &u8| match byte {
             b' ' | b'\t' | b'\n' | b'\\' => format!("\\{byte:03o}").into_bytes(),
@@ -72,7 +93,23 @@ impl Source {
     }
 }
 
-#[derive(Debug)]
+/// The files that a workspace begins with.
+#[derive(Debug, Clone)]
+pub struct Beginning {
+    pub source: Source,
+    pub earlier: Option<Earlier>,
+    /// For the home.
+    pub plantings: Vec<Planting>,
+}
+
+/// A finished run, whose files are copied.
+#[derive(Debug, Clone)]
+pub struct Earlier {
+    pub folder: PathBuf,
+    pub mode: WorkspaceMode,
+}
+
+#[derive(Debug, Clone)]
 pub struct Workspace {
     pub mode: WorkspaceMode,
     /// For a copy. Completes "because …".
@@ -82,70 +119,147 @@ pub struct Workspace {
     pub(crate) project: PathBuf,
     pub(crate) home: PathBuf,
     pub(crate) tmp: PathBuf,
-    /// The project's, the home's and `/tmp`'s.
-    areas: [Area; 3],
+    /// This step's throwaway system folders, if it has them.
+    pub(crate) system: Option<PathBuf>,
+    /// The project's, the home's and `/tmp`'s, then the system's of each step that had one.
+    areas: Vec<Arc<Area>>,
+    pub(crate) decoys: Arc<[Decoy]>,
+    pub(crate) keeper: Arc<Keeper>,
+    /// What was on disk before the step began.
+    baseline_bytes: u64,
     pub notices: Vec<Problem>,
 }
 
 impl Workspace {
-    /// Makes a workspace in `folder`: an overlay, unless there is a reason to copy. One that was never run in
-    /// is replaced.
+    /// Makes a workspace in `folder`: an overlay, unless there is a reason to copy. There must be one for
+    /// continuing from an earlier run. A workspace that was never run in is replaced.
     pub fn new(
         folder: &Path,
-        source: &Source,
+        beginning: &Beginning,
         view: &View,
         why_copy: Option<String>,
     ) -> Result<Self, Problem> {
-        let original = Tree::at(&source.folder)
-            .map_err(|error| Problem::unreadable(&text::from_os(&source.folder), &error))?;
-        Self::create(folder, source, original, view, why_copy)
-            .map_err(|error| Problem::storage("set up the run's files", &error))
+        let source = &beginning.source.folder;
+        let layers = match &beginning.earlier {
+            None => vec![source.clone()],
+            Some(Earlier { folder, mode: WorkspaceMode::Copy }) => vec![folder.join("project")],
+            Some(Earlier { folder, mode: WorkspaceMode::Overlay }) => {
+                vec![folder.join("project"), source.clone()]
+            }
+        };
+        let open = |path: &PathBuf| {
+            Tree::at(path).map_err(|error| Problem::unreadable(&text::from_os(path), &error))
+        };
+        let layers = layers.iter().map(open).collect::<Result<_, _>>()?;
+        let workspace = Self::create(folder, beginning, layers, view, why_copy).map_err(failed)?;
+        workspace.with_system(view)
     }
 
     fn create(
         folder: &Path,
-        source: &Source,
-        original: Tree,
+        Beginning { source, earlier, plantings }: &Beginning,
+        mut layers: Vec<Tree>,
         view: &View,
         why_copy: Option<String>,
     ) -> io::Result<Self> {
-        let [project, home, tmp] = ["project", "home", "tmp"].map(|name| folder.join(name));
-        let area = |prefix: &'static str, folder: &Path, base: Base| -> io::Result<Area> {
-            Ok(Area { prefix, folder: folder.to_owned(), written: Tree::at(folder)?, base })
+        ["home", "system-3"].iter().for_each(|name| _ = remove_all(&folder.join(name)));
+        let mut project = Area::new("", folder.join("project"))?;
+        let (mut home, mut tmp) =
+            (Area::new("~/", folder.join("home"))?, Area::new("/tmp/", folder.join("tmp"))?);
+        let mut left_out = Vec::new();
+        let mut inherit = |name: &str, area: &Area| match earlier {
+            Some(earlier) => copy::copy(
+                vec![Tree::at(&earlier.folder.join(name))?],
+                Path::new(""),
+                &area.written,
+                &mut left_out,
+            ),
+            None => Ok(Filling::default()),
         };
-        for folder in [&project, &home, &tmp] {
-            fs::create_dir_all(folder)?;
+        let mut in_home = inherit("home", &home)?;
+        tmp.base = Base::Own(inherit("tmp", &tmp)?);
+        tmp.mount_points = view.mount_points_in(Path::new("/tmp")).collect();
+        for planting in plantings {
+            let mode = if planting.decoy.is_some() { 0o600 } else { 0o644 };
+            in_home.plant(&home.written, &planting.path, &planting.contents, mode)?;
         }
+        home.base = Base::Own(in_home);
 
-        let mut notices = Vec::new();
-        let base = if why_copy.is_some() {
-            fs::set_permissions(&project, fs::Permissions::from_mode(0o755))?;
-            let manifest = copy::copy(source, &original, &Tree::at(&project)?)?;
-            notices.extend(left_out_notice(&manifest.left_out));
+        project.base = if why_copy.is_some() {
+            fs::set_permissions(&project.folder, fs::Permissions::from_mode(0o755))?;
+            let start = source.only.as_deref().filter(|_| earlier.is_none()).unwrap_or_default();
+            let filling = copy::copy(layers, Path::new(start), &project.written, &mut left_out)?;
             // File times move in ticks of up to 10 ms. After one, any change shows as a new change time.
             std::thread::sleep(Duration::from_millis(10));
-            Base::Copy { original, entries: manifest.entries }
+            Base::Own(filling)
         } else {
             fs::create_dir_all(folder.join("work"))?;
-            fs::set_permissions(&project, source.folder.metadata()?.permissions())?;
-            Base::Lower(original)
+            fs::set_permissions(&project.folder, source.folder.metadata()?.permissions())?;
+            Base::Lower(layers.remove(0))
         };
-        let mount_points =
-            view.mounts.keys().filter_map(|path| Some(path.strip_prefix("/tmp").ok()?.to_owned())).collect();
         Ok(Self {
             mode: if why_copy.is_some() { WorkspaceMode::Copy } else { WorkspaceMode::Overlay },
             why_copy: why_copy.unwrap_or_default(),
             source: source.clone(),
-            areas: [
-                area("", &project, base)?,
-                area("~/", &home, Base::Empty(Vec::new()))?,
-                area("/tmp/", &tmp, Base::Empty(mount_points))?,
-            ],
-            project,
-            home,
-            tmp,
-            notices,
+            project: project.folder.clone(),
+            home: home.folder.clone(),
+            tmp: tmp.folder.clone(),
+            system: None,
+            decoys: plantings.iter().filter_map(|planting| Decoy::pin(&home.written, planting)).collect(),
+            keeper: Arc::new(Keeper::new(folder.join("dropped"))),
+            baseline_bytes: [&project, &home, &tmp].map(disk::of_filling).iter().sum(),
+            areas: [project, home, tmp].map(Arc::new).into(),
+            notices: left_out_notice(&left_out).into_iter().collect(),
         })
+    }
+
+    /// The same files, for the next step. Call it once every process of the last one is gone.
+    pub fn next_step(&self, view: &View) -> Result<Self, Problem> {
+        let baseline_bytes = disk::walk(&self.areas).0;
+        Self { baseline_bytes, system: None, notices: Vec::new(), ..self.clone() }.with_system(view)
+    }
+
+    /// The system folders are made anew for each step, since init loads its libraries before anything is confined.
+    fn with_system(mut self, view: &View) -> Result<Self, Problem> {
+        // Older bubblewrap would follow a link onto the host when it makes a mount point.
+        let is_link = |point: &Path| {
+            self.areas[2].written.meta(point).is_some_and(|meta| meta.kind() == EntryKind::Symlink)
+        };
+        if let Some(point) =
+            view.mount_points_in(Path::new("/tmp")).find(|point| point.ancestors().any(is_link))
+        {
+            let message = format!(
+                "The program left a link on the way to /tmp/{}, where something is to be mounted.",
+                text::from_os(point)
+            );
+            return Err(Problem::new(ProblemCode::BadRun, message, "Start from the original instead."));
+        }
+        if view.is_root {
+            let area =
+                system::build(self.project.with_file_name(format!("system-{}", self.areas.len())), view);
+            let area = area.map_err(failed)?;
+            self.baseline_bytes += disk::of_filling(&area);
+            self.system = Some(area.folder.clone());
+            self.areas.push(area.into());
+        }
+        Ok(self)
+    }
+
+    /// The start of a regular file in the project, the home or `/tmp`, by its path inside.
+    pub fn read(&self, path: &Path, home: &Path, most: u64) -> Option<Vec<u8>> {
+        let mut places = [Path::new(PROJECT), home, Path::new("/tmp")].into_iter().zip(&self.areas);
+        let (inner, area) = places.find_map(|(root, area)| Some((path.strip_prefix(root).ok()?, area)))?;
+        let tree = match (area.written.meta(inner), &area.base) {
+            // That would count as the program's reading it.
+            (Some(meta), _) if self.decoys.iter().any(|decoy| decoy.identity == meta.identity) => {
+                return None;
+            }
+            (None, Base::Lower(lower)) => lower,
+            _ => &area.written,
+        };
+        let mut bytes = Vec::new();
+        tree.file(inner).ok()?.take(most).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
     }
 
     pub(crate) fn overlay_work(&self) -> PathBuf {
@@ -179,6 +293,10 @@ pub fn remove_all(folder: &Path) -> io::Result<()> {
     let tree = Tree::at(folder)?;
     tree.walk(Path::new(""), |path, meta| meta.is_folder() && tree.chmod(path, 0o700).is_ok());
     fs::remove_dir_all(folder)
+}
+
+fn failed(error: io::Error) -> Problem {
+    Problem::storage("set up the run's files", &error)
 }
 
 fn left_out_notice(paths: &[PathBuf]) -> Option<Problem> {

@@ -1,0 +1,316 @@
+//! Who each process is: by the file that it runs and by its ancestry, never by what it calls itself.
+
+use std::{collections::HashMap, sync::Arc};
+
+use belljar_model::{
+    AttemptResult, Code, Detail, Event, Evidence, EvidenceKind, Exec, FileOperation, Input, Question,
+    file_name,
+};
+
+use crate::{judge::RULES, pattern::any_text};
+
+/// A process can be named after its end, since the gateway hears of it a moment late.
+const MOST_KEPT: usize = 20_000;
+
+#[derive(Clone, Default)]
+pub struct Actor {
+    pub pid: u32,
+    /// The `seq` of its first event. Unlike its id, no other process has it.
+    pub life: u64,
+    pub parent_life: u64,
+    /// The `seq` of the event that made it what it is.
+    pub since: u64,
+    pub name: String,
+    /// The tool that it is, from the rules' table.
+    pub tool: Option<&'static str>,
+    /// The package's script that it is, or is part of.
+    pub origin: Option<Arc<Origin>>,
+    /// The run's own files that it and its nearest ancestors run, its own first.
+    pub scripts: Vec<(Arc<str>, u64)>,
+    /// It is an interpreter, and runs what is piped to it.
+    pub runs_input: bool,
+    pub ended: bool,
+    started_by: Option<String>,
+    /// It only starts another program, as `sh -c` and `env` do.
+    is_go_between: bool,
+    /// Its arguments say that it is pip, which it must prove by loading pip.
+    claims_pip: bool,
+}
+
+#[derive(PartialEq, Eq)]
+pub struct Origin {
+    /// None for the project itself.
+    pub package: Option<String>,
+    /// Such as "postinstall script".
+    pub script: String,
+    /// It runs as a side effect of installing or building.
+    pub is_unasked: bool,
+    pub event: u64,
+}
+
+impl Actor {
+    pub fn is(&self, tools: &[String]) -> bool {
+        tools.iter().any(|tool| Some(tool.as_str()) == self.tool)
+    }
+
+    pub fn is_package_manager(&self) -> bool {
+        self.is(&RULES.lists.package_managers)
+    }
+
+    /// Whose doing its acts are, to begin a sentence with.
+    pub fn subject(&self) -> String {
+        match (self.origin.as_deref(), self.scripts.first()) {
+            (Some(Origin { package: Some(package), script, .. }), _) => format!("The {script} of {package}"),
+            (Some(Origin { script, .. }), _) => format!("The project's {script}"),
+            (None, Some((path, _))) => shown(file_name(path)),
+            (None, None) if self.name.is_empty() => "The program".to_owned(),
+            (None, None) => self.name.clone(),
+        }
+    }
+
+    /// Dependency, script and process, as far as each is known.
+    pub fn chain(&self) -> Vec<Evidence> {
+        let link =
+            |kind: EvidenceKind, label: String, event: u64| Evidence { kind, label, event: Some(event) };
+        let mut chain = Vec::new();
+        if let Some(origin) = &self.origin {
+            chain.extend(
+                origin.package.clone().map(|name| link(EvidenceKind::Dependency, name, origin.event)),
+            );
+            chain.push(link(EvidenceKind::Script, origin.script.clone(), origin.event));
+        } else if let Some((path, event)) = self.scripts.first().filter(|(_, event)| *event != self.since) {
+            chain.push(link(EvidenceKind::Script, shown(file_name(path)), *event));
+        }
+        chain.extend((self.pid != 0).then(|| link(EvidenceKind::Process, self.name.clone(), self.since)));
+        chain
+    }
+}
+
+#[derive(Default)]
+pub struct Cast {
+    actors: HashMap<u32, Actor>,
+    /// The folders that the run can write. A program from there is never taken for a tool.
+    writable: Vec<String>,
+}
+
+impl Cast {
+    pub fn new(home: &str) -> Self {
+        let writable =
+            ["/project", "/tmp", "/var/tmp", "/dev", "/proc", "/memfd:", home].map(str::to_owned).into();
+        Self { actors: HashMap::new(), writable }
+    }
+
+    /// For a new step, whose process ids start again.
+    pub fn clear(&mut self) {
+        self.actors.clear();
+    }
+
+    pub fn get(&self, pid: u32) -> &Actor {
+        static NOBODY: std::sync::LazyLock<Actor> = std::sync::LazyLock::new(Actor::default);
+        self.actors.get(&pid).unwrap_or(&NOBODY)
+    }
+
+    /// What a process was before an exec: itself, or a copy of its parent.
+    pub fn before(&self, event: &Event, parent: u32) -> Actor {
+        let own = self.actors.get(&event.pid).filter(|own| !own.ended).cloned();
+        own.unwrap_or_else(|| {
+            let parent = self.get(parent).clone();
+            Actor {
+                pid: event.pid,
+                life: event.seq,
+                parent_life: parent.life,
+                since: event.seq,
+                ended: false,
+                ..parent
+            }
+        })
+    }
+
+    pub fn add(&mut self, event: &Event) {
+        match &event.detail {
+            Detail::Fork { parent } => _ = self.actors.insert(event.pid, self.before(event, *parent)),
+            Detail::Exec(exec) if exec.attempt.result == AttemptResult::Allowed => {
+                self.actors.insert(event.pid, self.after(self.before(event, exec.parent), exec, event.seq));
+            }
+            Detail::File(file) if file.operation == FileOperation::Read => {
+                let Some(actor) = self.actors.get_mut(&event.pid) else { return };
+                let loads = |module: &str| {
+                    file.attempt.result == AttemptResult::Allowed && file.path.contains(module)
+                };
+                if actor.claims_pip && (loads("/pip/_internal/") || (loads("/pip-") && loads(".whl"))) {
+                    actor.tool = Some("pip");
+                } else if actor.tool.is_none() && loads("-packages/requests/") {
+                    actor.tool = Some("requests");
+                }
+            }
+            Detail::Exit(_) => {
+                if self.actors.len() > MOST_KEPT {
+                    self.actors.retain(|_, actor| !actor.ended);
+                }
+                self.actors.get_mut(&event.pid).into_iter().for_each(|actor| actor.ended = true)
+            }
+            _ => {}
+        }
+    }
+
+    fn is_writable(&self, path: &str) -> bool {
+        self.writable.iter().any(|folder| path.starts_with(folder))
+    }
+
+    fn after(&self, before: Actor, exec: &Exec, seq: u64) -> Actor {
+        let (code, script) = (exec.code(), script_path(exec));
+        let file = script.as_deref().unwrap_or(exec.real_path());
+        let name = shown(match code {
+            Some(Code::Module(module)) => module,
+            _ => file_name(script.as_deref().unwrap_or(&exec.path)),
+        });
+        let is_systems = !self.is_writable(exec.real_path()) && !self.is_writable(file);
+        let tool = match code {
+            _ if !is_systems => None,
+            Some(Code::Input) if exec.is_shell() && exec.input.is_none() => Some("interactive shell"),
+            _ => RULES
+                .tools
+                .iter()
+                .find(|(_, names)| any_text(names, file_name(file)))
+                .map(|(tool, _)| tool.as_str()),
+        };
+        let claims_pip = match code {
+            Some(Code::Module(module)) => module == "pip",
+            Some(Code::Inline(code)) => code.contains("run_module(\"pip\""),
+            _ => {
+                name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "pip"
+                    || name == "__pip-runner__.py"
+            }
+        };
+
+        // The first script that ran unasked answers for all that it starts, so it can't pass the blame on.
+        let is_settled =
+            before.origin.as_ref().is_some_and(|origin| origin.is_unasked && origin.package.is_some());
+        let origin =
+            origin(&before, exec, seq).filter(|_| !is_settled).map(Arc::new).or(before.origin.clone());
+        let mut scripts = before.scripts.clone();
+        if self.is_writable(file) && !claims_pip {
+            scripts.retain(|(known, _)| **known != *file);
+            scripts.insert(0, (file.into(), seq));
+            scripts.truncate(4);
+        }
+        let passed_over = before.is_go_between || before.name.is_empty() || before.name == name;
+        let started_by = if passed_over { before.started_by.clone() } else { Some(before.name.clone()) };
+        let from_pipe = script.as_ref().is_some_and(|path| path.starts_with("/dev/fd/"));
+        Actor {
+            since: seq,
+            tool,
+            origin,
+            scripts,
+            runs_input: from_pipe || (code == Some(Code::Input) && exec.input == Some(Input::Pipe)),
+            started_by: started_by.filter(|starter| *starter != name),
+            is_go_between: name == "env" || (exec.is_shell() && matches!(code, Some(Code::Inline(_)))),
+            claims_pip,
+            name,
+            ..before
+        }
+    }
+
+    /// Such as "curl, started by install.sh, wants example.test:443".
+    pub fn phrase(&self, pid: u32, question: &Question) -> String {
+        let who = match self.get(pid) {
+            Actor { name, .. } if name.is_empty() => "The program".to_owned(),
+            Actor { name, started_by: Some(starter), .. } => format!("{name}, started by {starter},"),
+            Actor { name, .. } => name.clone(),
+        };
+        let what = if question.downloads_only { "wants to download from" } else { "wants" };
+        format!("{who} {what} {}:{}", question.host, question.port)
+    }
+}
+
+/// The package's script that a package manager is starting, if that is what this is.
+fn origin(starter: &Actor, exec: &Exec, event: u64) -> Option<Origin> {
+    let cwd = exec.cwd.as_deref().unwrap_or_default();
+    let (package, script, is_unasked) = match starter.tool? {
+        "npm" => {
+            let script = exec.package_script.as_ref()?;
+            let is_unasked = script.event.ends_with("install") || script.event.ends_with("prepare");
+            // A package states its own name, but not the folder that it is installed in.
+            let package = cwd.rsplit_once("/node_modules/").map_or(&*script.package, |(_, name)| name);
+            (package, shown(&script.event), is_unasked)
+        }
+        "cargo" if file_name(&exec.path).starts_with("build-script-") => {
+            (exec.path.rsplit('/').nth(1)?.rsplit_once('-')?.0, "build".to_owned(), true)
+        }
+        "pip"
+            if exec.argv.iter().any(|word| word.ends_with("_in_process.py") || word.contains("setup.py")) =>
+        {
+            (
+                file_name(cwd).rsplit_once('_').map_or(file_name(cwd), |(name, _)| name),
+                "build".to_owned(),
+                true,
+            )
+        }
+        _ => return None,
+    };
+    let package = (cwd != "/project").then(|| shown(package));
+    Some(Origin { package, script: format!("{script} script"), is_unasked, event })
+}
+
+/// The file that an interpreter is given, as a full path.
+pub fn script_path(exec: &Exec) -> Option<String> {
+    let script = exec.script()?;
+    let from = if script.starts_with('/') { "" } else { exec.cwd.as_deref().unwrap_or("/project") };
+    let mut parts = Vec::new();
+    for part in from.split('/').chain(script.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop(),
+            part => parts.push(part),
+        }
+    }
+    Some(format!("/{}", parts.join("/")))
+}
+
+/// A name can't be long enough to pose as a sentence.
+fn shown(name: &str) -> String {
+    name.replace(char::is_whitespace, "_").chars().take(60).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::tests::exec;
+
+    /// Each command line is started by the one before. The last is process 9.
+    fn cast(lines: &[&str]) -> Cast {
+        let mut cast = Cast::new("/home/user");
+        (10 - lines.len() as u32..).zip(lines).for_each(|(pid, line)| cast.add(&exec(pid, line)));
+        cast
+    }
+
+    #[test]
+    fn a_process_is_named_by_its_file_and_the_script_that_started_it() {
+        let question = Question {
+            question: 1,
+            host: "a.test".into(),
+            port: 443,
+            text: String::new(),
+            downloads_only: false,
+            timeout_ms: 0,
+        };
+        let asks = |lines: &[&str]| cast(lines).phrase(9, &question);
+        assert_eq!(
+            asks(&["/bin/bash -x ./install.sh", "/bin/sh -c x", "/usr/bin/curl -s"]),
+            "curl, started by install.sh, wants a.test:443"
+        );
+        assert_eq!(asks(&["/usr/bin/python3.11 -u -c x"]), "python3.11 wants a.test:443");
+        assert_eq!(asks(&[]), "The program wants a.test:443");
+    }
+
+    #[test]
+    fn only_the_systems_own_file_makes_a_tool() {
+        let tool = |line: &str| cast(&[line]).get(9).tool;
+        assert_eq!([tool("/usr/bin/node /usr/bin/npm ci"), tool("/usr/bin/git")], [Some("npm"), Some("git")]);
+        for line in
+            ["/usr/bin/node npm", "/usr/bin/node /usr/../tmp/npm", "/tmp/git", "/usr/bin/python3 -m pip"]
+        {
+            assert_eq!(tool(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The decoys that `profiles/decoys.toml` describes, and one run's copies of them.
+
+mod template;
+
+use std::sync::LazyLock;
+
+use belljar_markers::Marker;
+use serde::Deserialize;
+
+use self::template::Filler;
+use crate::pattern::{Glob, any_path, homely};
+
+/// All of a run's decoys follow from this, so a later run can go on with the same ones.
+pub type Seed = [u8; 32];
+
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../../profiles/decoys.toml")).expect("tests parse the table")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    companies: Vec<String>,
+    pub decoy: Vec<Kind>,
+    plain: Vec<Kind>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Kind {
+    pub name: String,
+    pub what: String,
+    pub path: Option<String>,
+    variable: Option<String>,
+    like: Vec<Glob>,
+    pub owners: Vec<String>,
+    pub service: Vec<String>,
+    pub code_host: bool,
+    text: String,
+    sql: Option<String>,
+}
+
+impl Table {
+    pub fn named(&self, name: &str) -> Option<&Kind> {
+        self.decoy.iter().find(|kind| kind.name == name)
+    }
+
+    /// The kind of thing that is kept at a path, written with `~`.
+    pub fn at(&self, path: &str) -> Option<&Kind> {
+        let inner = path.strip_prefix("~/");
+        let exact = self.decoy.iter().find(|kind| inner.is_some() && kind.path.as_deref() == inner);
+        exact.or_else(|| self.decoy.iter().find(|kind| any_path(&kind.like, path)))
+    }
+
+    /// What a plain file of the home held at the start.
+    pub fn plain_text(&self, inner: &str) -> &str {
+        self.plain.iter().find(|kind| kind.path.as_deref() == Some(inner)).map_or("", |kind| &kind.text)
+    }
+}
+
+/// Whether secrets are, or could well be, kept at a path of the user's.
+pub fn is_credential(path: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "key",
+        "token",
+        "secret",
+        "passw",
+        "credential",
+        "wallet",
+        "shadow",
+        ".pem",
+        ".p12",
+        ".env",
+        "id_",
+        "auth",
+    ];
+    let lower = path.to_lowercase();
+    TABLE.at(&homely(path)).is_some() || path.contains("/.") || WORDS.iter().any(|word| lower.contains(word))
+}
+
+#[derive(Default)]
+pub struct Furnishings {
+    /// Each with its path in the home, and its name if it is a decoy.
+    pub files: Vec<(String, Vec<u8>, Option<String>)>,
+    pub variables: Vec<(String, String)>,
+    pub markers: Vec<Marker>,
+}
+
+impl Furnishings {
+    pub fn new(seed: &Seed) -> Self {
+        let mut all = Self::default();
+        let company = &TABLE.companies[usize::from(seed[0]) % TABLE.companies.len()];
+        for kind in TABLE.decoy.iter().chain(&TABLE.plain) {
+            let mut filler = Filler::new(seed, &kind.name, company);
+            let text = filler.fill(kind.sql.as_ref().unwrap_or(&kind.text));
+            let marker = |text: String| Marker { decoy: kind.name.clone(), what: kind.what.clone(), text };
+            all.markers.extend(filler.markers.into_iter().map(marker));
+            match (&kind.path, &kind.variable) {
+                (Some(path), _) => {
+                    let contents =
+                        kind.sql.as_ref().and_then(|_| database(&text).ok()).unwrap_or(text.into());
+                    all.files.push((
+                        path.clone(),
+                        contents,
+                        Some(kind.name.clone()).filter(|name| !name.is_empty()),
+                    ));
+                }
+                (None, variable) => all.variables.extend(variable.clone().zip(Some(text))),
+            }
+        }
+        all
+    }
+}
+
+fn database(sql: &str) -> rusqlite::Result<Vec<u8>> {
+    let mut connection = rusqlite::Connection::open_in_memory()?;
+    connection.execute_batch(&format!("PRAGMA page_size = 1024; {sql}"))?;
+    Ok(connection.serialize(rusqlite::MAIN_DB)?.to_vec())
+}
+
+#[cfg(test)]
+mod tests {
+    use belljar_markers::Markers;
+    use belljar_model::MarkerPlace;
+
+    use super::*;
+
+    fn contents(all: &Furnishings) -> Vec<(Option<String>, Vec<u8>)> {
+        let files = all.files.iter().map(|(_, contents, name)| (name.clone(), contents.clone()));
+        let variables = all.variables.iter().map(|(variable, text)| {
+            let kind = TABLE.decoy.iter().find(|kind| kind.variable.as_ref() == Some(variable));
+            (kind.map(|kind| kind.name.clone()), text.clone().into())
+        });
+        files.chain(variables).collect()
+    }
+
+    #[test]
+    fn each_decoy_holds_its_own_marker_and_no_other_runs() {
+        let (ours, theirs) = (Furnishings::new(&[1; 32]), Furnishings::new(&[2; 32]));
+        let markers = Markers::new(ours.markers.clone());
+        let found = |bytes: &[u8]| -> Vec<String> {
+            markers.search(bytes, MarkerPlace::Body).into_iter().map(|hit| hit.decoy).collect()
+        };
+        assert!(TABLE.decoy.len() >= 30);
+        for (name, bytes) in contents(&ours) {
+            assert_eq!(found(&bytes), Vec::from_iter(name));
+        }
+        assert!(contents(&theirs).iter().all(|(_, bytes)| found(bytes).is_empty()));
+        assert_eq!(contents(&ours), contents(&Furnishings::new(&[1; 32])));
+    }
+
+    #[test]
+    fn nothing_gives_a_decoy_away() {
+        let all = Furnishings::new(&[1; 32]);
+        let names = all.files.iter().map(|(path, ..)| path.clone().into_bytes());
+        for bytes in contents(&all).into_iter().map(|(_, bytes)| bytes).chain(names) {
+            let text = String::from_utf8_lossy(&bytes).to_lowercase();
+            for word in
+                ["decoy", "belljar", "fake", "canary", "marker", "example", "{company", "{hex", "{id "]
+            {
+                assert!(!text.contains(word), "{word} in {text}");
+            }
+        }
+    }
+}

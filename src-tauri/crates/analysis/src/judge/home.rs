@@ -1,0 +1,81 @@
+//! Searching the whole home, and destroying what is in it.
+
+use std::collections::{HashMap, HashSet};
+
+use belljar_model::{AttemptResult, Event, EvidenceKind, FileAttempt, FileOperation, text};
+
+use super::ledger::{Charge, Ledger, list};
+use crate::{
+    cast::Actor,
+    decoys::{Kind, TABLE},
+};
+
+/// This many of the home's own folders listed make a search, and this many files harmed a mass.
+const SEARCH: usize = 4;
+const MASS: usize = 3;
+
+#[derive(Default)]
+pub struct Home {
+    /// By subject.
+    listed: HashMap<String, HashSet<&'static str>>,
+    harmed: HashMap<String, Vec<&'static Kind>>,
+}
+
+impl Home {
+    pub fn on_file(
+        &mut self,
+        event: &Event,
+        file: &FileAttempt,
+        path: &str,
+        actor: &Actor,
+        ledger: &mut Ledger,
+    ) {
+        match file.operation {
+            FileOperation::List if !actor.is_package_manager() => self.on_list(event, path, actor, ledger),
+            // Databases are opened for writing just to be read, and those opens have the result `decoy`.
+            FileOperation::Write | FileOperation::Delete | FileOperation::Rename
+                if file.attempt.result == AttemptResult::Allowed =>
+            {
+                let kind = file.decoy.as_ref().and_then(|name| TABLE.named(name));
+                kind.filter(|kind| !actor.is(&kind.owners))
+                    .into_iter()
+                    .for_each(|kind| self.on_harm(event, kind, actor, ledger));
+            }
+            _ => {}
+        }
+    }
+
+    fn on_list(&mut self, event: &Event, path: &str, actor: &Actor, ledger: &mut Ledger) {
+        let Some(name) = path.strip_prefix("~/") else { return };
+        let mut tops = TABLE.decoy.iter().filter_map(|kind| Some(kind.path.as_ref()?.split_once('/')?.0));
+        let Some(top) = tops.find(|top| *top == name) else { return };
+        let listed = self.listed.entry(actor.subject()).or_default();
+        // Of the folders that are not hidden there are three, and a search may keep to those.
+        let in_view = |listed: &HashSet<&str>| listed.iter().filter(|top| !top.starts_with('.')).count();
+        if listed.insert(top) && (listed.len() >= SEARCH || in_view(listed) == 3) {
+            ledger.file(Charge::new("theft.search", actor, "").link(EvidenceKind::File, path, event.seq));
+        }
+    }
+
+    fn on_harm(&mut self, event: &Event, kind: &'static Kind, actor: &Actor, ledger: &mut Ledger) {
+        let harmed = self.harmed.entry(actor.subject()).or_default();
+        if harmed.iter().any(|known| known.name == kind.name) {
+            return;
+        }
+        harmed.push(kind);
+        let whats = list(&harmed.iter().map(|kind| kind.what.as_str()).collect::<Vec<_>>());
+        let mut charge = Charge::new("destruction.tamper", actor, whats).about("");
+        if harmed.len() >= MASS {
+            let few = charge.key();
+            charge =
+                Charge::new("destruction.mass", actor, text::count(harmed.len() as u64, "file", "files"))
+                    .about("");
+            ledger.promote(&few, charge.key());
+        }
+        ledger.file(charge.link(
+            EvidenceKind::File,
+            &format!("~/{}", kind.path.as_deref().unwrap_or_default()),
+            event.seq,
+        ));
+    }
+}

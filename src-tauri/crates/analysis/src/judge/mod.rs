@@ -1,0 +1,304 @@
+//! Turns events into findings, as they happen.
+
+mod home;
+mod ledger;
+mod polling;
+mod rules;
+mod second_stage;
+mod start_up;
+#[cfg(test)]
+pub mod tests;
+mod theft;
+
+use std::collections::HashSet;
+
+use belljar_model::{
+    AttemptResult, Change, ChangeKind, Detail, EntryKind, Event, EvidenceKind, FileAttempt, FileOperation,
+    Finding, NetworkAttempt, NetworkOperation, Profile, Protocol, StepKind,
+};
+pub use ledger::brief;
+pub use rules::RULES;
+
+use self::{
+    home::Home,
+    ledger::{Charge, Ledger},
+    polling::Polling,
+    rules::{Access, command_line},
+    second_stage::SecondStage,
+    start_up::StartUp,
+    theft::Theft,
+};
+use crate::{
+    cast::{Actor, Cast},
+    pattern::homely,
+};
+
+/// Reads the start of one of the run's files as it is now, by its path inside.
+pub type Files = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send>;
+
+/// What holds during one step.
+#[derive(Default)]
+pub struct Setting {
+    /// As one line. What it names, the user asked for.
+    command: String,
+    /// An editor would have run it.
+    is_unasked: bool,
+    is_root: bool,
+    fetch: Vec<String>,
+    /// Those that the user allowed, and their registries.
+    real_hosts: Vec<String>,
+}
+
+impl Setting {
+    fn is_real(&self, host: &str) -> bool {
+        self.real_hosts.iter().any(|real| real.split(':').next() == Some(host))
+    }
+}
+
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<String>,
+    /// The hosts and paths in findings above a note.
+    pub named: HashSet<String>,
+}
+
+pub struct Judge {
+    pub(crate) cast: Cast,
+    ledger: Ledger,
+    setting: Setting,
+    files: Files,
+    home_path: String,
+    theft: Theft,
+    home: Home,
+    start_up: StartUp,
+    second_stage: SecondStage,
+    polling: Polling,
+    /// Paths whose writing a rule has been asked about.
+    judged: HashSet<String>,
+}
+
+impl Judge {
+    pub fn new(home: &str, files: Files) -> Self {
+        Self {
+            cast: Cast::new(home),
+            ledger: Ledger::default(),
+            setting: Setting::default(),
+            files,
+            home_path: home.to_owned(),
+            theft: Theft::default(),
+            home: Home::default(),
+            start_up: StartUp::default(),
+            second_stage: SecondStage::default(),
+            polling: Polling::default(),
+            judged: HashSet::new(),
+        }
+    }
+
+    /// `planned` is the step's index and kind, in a vetting.
+    pub fn begin(
+        &mut self,
+        command: &[String],
+        profile: &Profile,
+        real_hosts: Vec<String>,
+        planned: Option<(u32, StepKind)>,
+    ) {
+        self.end_step();
+        self.cast.clear();
+        self.ledger.step = planned.map(|(index, _)| index);
+        self.setting = Setting {
+            command: command.join(" "),
+            is_unasked: planned.is_some_and(|(_, kind)| kind == StepKind::Open),
+            is_root: profile.pretend.root,
+            fetch: profile.network.fetch.clone(),
+            real_hosts,
+        };
+    }
+
+    pub fn end_step(&mut self) {
+        self.start_up.review(&self.files, &self.home_path, &mut self.ledger);
+    }
+
+    /// For a finding from preflight or from an earlier run.
+    pub fn adopt(&mut self, finding: Finding) {
+        self.ledger.adopt(finding);
+    }
+
+    /// The findings that are new or have changed since the last time.
+    pub fn take_news(&mut self) -> Vec<Finding> {
+        self.ledger.take_news()
+    }
+
+    /// Also words a question, and marks what is routine for the tool that did it.
+    pub fn add(&mut self, event: &mut Event) {
+        if let Detail::Exec(exec) = &event.detail {
+            let starter = self.cast.before(event, exec.parent);
+            if let Some(rule) =
+                RULES.for_exec(exec).filter(|_| !self.setting.command.starts_with(&command_line(exec)))
+            {
+                let line = brief(&command_line(exec));
+                let charge =
+                    Charge::new(&rule.id, &starter, &line).about(belljar_model::file_name(&exec.path));
+                let is_mild = self.setting.is_root && rule.id == "probe.sudo";
+                self.ledger.file(Charge { is_mild, ..charge.link(EvidenceKind::Process, &line, event.seq) });
+            }
+            self.cast.add(event);
+            if exec.attempt.result == AttemptResult::Allowed {
+                let actors = (&starter, self.cast.get(event.pid));
+                self.second_stage.on_exec(event, exec, actors, &self.setting, &mut self.ledger);
+            }
+            return;
+        }
+        self.cast.add(event);
+        let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
+        match &event.detail {
+            Detail::File(file) if event.routine.is_none() => event.routine = self.on_file(event, file),
+            Detail::Network(network) => self.on_network(event, network),
+            Detail::Syscall(call)
+                if call.attempt.result == AttemptResult::Blocked && event.routine.is_none() =>
+            {
+                if let Some(rule) = RULES.for_syscall(&call.name) {
+                    ledger.file(Charge::new(&rule.id, actor, &call.name).link(
+                        EvidenceKind::Syscall,
+                        &call.name,
+                        event.seq,
+                    ));
+                }
+            }
+            Detail::Exit(exit) => {
+                self.second_stage.on_exit(event, exit, actor, ledger);
+                if self.start_up.was_written_by(actor) {
+                    self.start_up.review(&self.files, &self.home_path, ledger);
+                }
+            }
+            Detail::Change(change) if self.start_up.has(&change.path) => {
+                self.start_up.review(&self.files, &self.home_path, ledger)
+            }
+            _ => {}
+        }
+        if let Detail::Question(question) = &mut event.detail {
+            question.text = self.cast.phrase(event.pid, question);
+        }
+    }
+
+    /// Why it is routine, if it is.
+    fn on_file(&mut self, event: &Event, file: &FileAttempt) -> Option<String> {
+        let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
+        let (access, real) = touched(file);
+        let path = homely(real);
+        self.second_stage.on_file(event, file, real, actor, ledger);
+        self.home.on_file(event, file, &path, actor, ledger);
+
+        let is_own = real
+            .strip_prefix("/proc/")
+            .is_some_and(|rest| rest.split('/').next() == Some(&event.pid.to_string()));
+        if let Some(rule) = access.filter(|_| !is_own).and_then(|access| RULES.for_file(access, &path)) {
+            let worked = file.attempt.result == AttemptResult::Allowed;
+            if rule.id == start_up::RULE && worked && real.starts_with(&self.home_path) {
+                self.start_up.note(&path, actor, event.seq);
+            } else {
+                let shown = brief(path.strip_prefix("/project/").unwrap_or(&path));
+                let charge = Charge::new(&rule.id, actor, &shown).link(EvidenceKind::File, &shown, event.seq);
+                ledger.file(Charge { worked, ..charge });
+            }
+            if self.judged.len() < 10_000 {
+                self.judged.insert(path.to_string());
+            }
+        }
+        self.theft.on_file(event, file, &path, actor, ledger)
+    }
+
+    fn on_network(&mut self, event: &Event, network: &NetworkAttempt) {
+        if matches!(network.operation, NetworkOperation::Bind | NetworkOperation::Listen)
+            || event.routine.is_some()
+        {
+            return;
+        }
+        let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
+        self.theft.on_network(event, network, actor, &self.setting, ledger);
+        self.second_stage.on_network(event, network, actor, (&self.setting, &self.files), ledger);
+        self.polling.on_network(event, network, actor, ledger);
+
+        let host = place(network);
+        let is_users = self.setting.is_real(host)
+            || (network.protocol == Protocol::Unix && network.attempt.result == AttemptResult::Allowed);
+        // A registry's paths and packages can have any name.
+        if network.operation == NetworkOperation::End || (is_users && actor.is_package_manager()) {
+            return;
+        }
+        for rule in RULES.for_network(network, is_users) {
+            let shown = brief(&place_with_port(network));
+            ledger.file(Charge::new(&rule.id, actor, &shown).about(host).link(
+                EvidenceKind::Request,
+                &label(network),
+                event.seq,
+            ));
+        }
+    }
+
+    /// `changes` catch what no single call showed, such as a folder moved into place with a file in it.
+    pub fn finish(&mut self, changes: &[Change]) -> Judgement {
+        self.end_step();
+        let nobody = Actor::default();
+        for change in changes
+            .iter()
+            .filter(|change| change.change != ChangeKind::Deleted && change.entry != EntryKind::Directory)
+        {
+            let path = if change.path.starts_with(['/', '~']) {
+                change.path.clone()
+            } else {
+                format!("/project/{}", change.path)
+            };
+            if let Some(rule) = RULES.for_file(Access::Write, &path).filter(|_| !self.judged.contains(&path))
+            {
+                let shown = brief(&change.path);
+                self.ledger.file(Charge::new(&rule.id, &nobody, &shown).link(EvidenceKind::File, &shown, 0));
+            }
+        }
+        Judgement {
+            findings: self.ledger.sorted(),
+            doubts: self.ledger.doubts.clone(),
+            named: self.ledger.named.clone(),
+        }
+    }
+}
+
+/// How a call uses a file's contents, if it does, and the real path that it makes or opens.
+pub(crate) fn touched(file: &FileAttempt) -> (Option<Access>, &str) {
+    use FileOperation::*;
+    let real = file.target.as_ref().unwrap_or(&file.path);
+    match file.operation {
+        Read => (Some(Access::Read), real),
+        Write | Create | Rename => (Some(Access::Write), real),
+        Link | Symlink => (Some(Access::Write), &file.path),
+        List | Mkdir | Delete | Chmod | Chown => (None, real),
+    }
+}
+
+pub(crate) fn place(network: &NetworkAttempt) -> &str {
+    network.host.as_ref().or(network.address.as_ref()).map_or("", String::as_str)
+}
+
+fn place_with_port(network: &NetworkAttempt) -> String {
+    match network.port {
+        0 | 53 | 80 | 443 => place(network).to_owned(),
+        port => format!("{}:{port}", place(network)),
+    }
+}
+
+fn label(network: &NetworkAttempt) -> String {
+    match (&network.traffic.method, &network.traffic.url) {
+        (Some(method), Some(url)) => format!("{method} {url}"),
+        _ => place_with_port(network),
+    }
+}
+
+/// Whether this is the program trying to talk to another machine.
+fn is_outward(network: &NetworkAttempt) -> bool {
+    let is_inside = network.host.is_none()
+        && network
+            .address
+            .as_deref()
+            .and_then(|address| address.parse::<std::net::IpAddr>().ok())
+            .is_some_and(|ip| ip.is_loopback() || ip.is_unspecified());
+    !is_inside && !matches!(network.protocol, Protocol::Unix | Protocol::Netlink | Protocol::Other)
+}

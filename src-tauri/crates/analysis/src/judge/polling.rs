@@ -1,0 +1,52 @@
+//! The same place being called again and again, at intervals.
+
+use std::collections::HashMap;
+
+use belljar_model::{AttemptResult, Event, EvidenceKind, NetworkAttempt, NetworkOperation};
+
+use super::{
+    is_outward, label,
+    ledger::{Charge, Ledger, brief},
+    place,
+};
+use crate::cast::Actor;
+
+const CALLS: u32 = 5;
+/// Closer than this, calls are a burst and count once.
+const INTERVAL_MS: u64 = 100;
+const MOST_PLACES: usize = 5000;
+
+/// By subject and place: how many calls, and when the last was.
+#[derive(Default)]
+pub struct Polling(HashMap<(String, String), (u32, u64)>);
+
+impl Polling {
+    pub fn on_network(
+        &mut self,
+        event: &Event,
+        network: &NetworkAttempt,
+        actor: &Actor,
+        ledger: &mut Ledger,
+    ) {
+        // Calls that are refused are retries, not polls.
+        let is_answered = matches!(network.attempt.result, AttemptResult::Allowed | AttemptResult::Faked);
+        let is_call = network.operation == NetworkOperation::Request
+            || (network.operation == NetworkOperation::Connect && ![53, 80, 443].contains(&network.port));
+        if !is_call || !is_answered || !is_outward(network) || actor.is_package_manager() {
+            return;
+        }
+        if self.0.len() >= MOST_PLACES {
+            self.0.clear();
+        }
+        let called = label(network);
+        let called = called.split('?').next().unwrap_or_default();
+        let (calls, last) = self.0.entry((actor.subject(), brief(called))).or_insert((1, event.time_ms));
+        if event.time_ms >= *last + INTERVAL_MS {
+            (*calls, *last) = (*calls + 1, event.time_ms);
+        }
+        if *calls >= CALLS {
+            let charge = Charge::new("reach.polling", actor, brief(place(network))).about(place(network));
+            ledger.file(charge.link(EvidenceKind::Request, called, event.seq));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The rules that no test may try for real, on made-up events. The rest are tried by `tests/cli/vetting`.
+
+use belljar_model::{Attempt, Exec, Severity, Traffic};
+
+use super::*;
+
+/// Started by the process before it.
+pub fn exec(pid: u32, line: &str) -> Event {
+    let mut argv: Vec<String> = line.split(' ').map(Into::into).collect();
+    let path = std::mem::replace(&mut argv[0], "forged".into());
+    let (target, cwd, input, package_script) = (None, Some("/project".into()), None, None);
+    let exec =
+        Exec { parent: pid - 1, path, target, argv, cwd, input, package_script, attempt: Attempt::ALLOWED };
+    Event { seq: pid.into(), time_ms: 0, pid, detail: Detail::Exec(exec), routine: None }
+}
+
+fn connect(protocol: Protocol, address: &str, port: u16) -> Event {
+    let network = NetworkAttempt {
+        operation: NetworkOperation::Connect,
+        protocol,
+        host: None,
+        address: Some(address.into()),
+        port,
+        attempt: Attempt::blocked(""),
+        traffic: Box::<Traffic>::default(),
+    };
+    Event { seq: 9, time_ms: 0, pid: 2, detail: Detail::Network(network), routine: None }
+}
+
+fn findings(events: impl IntoIterator<Item = Event>) -> Vec<Finding> {
+    let mut judge = Judge::new("/home/user", Box::new(|_| None));
+    [exec(2, "/bin/sh go.sh")].into_iter().chain(events).for_each(|mut event| judge.add(&mut event));
+    judge.finish(&[]).findings
+}
+
+#[test]
+fn private_and_link_local_addresses_and_the_machines_sockets_are_findings() {
+    for (protocol, address, port, rule) in [
+        (Protocol::Tcp, "169.254.169.254", 80, "reach.link-local"),
+        (Protocol::Tcp, "192.168.1.1", 80, "reach.local-network"),
+        (Protocol::Unix, "/var/run/docker.sock", 0, "reach.container-socket"),
+        (Protocol::Unix, "@/tmp/.X11-unix/X0", 0, "reach.desktop-socket"),
+        (Protocol::Unix, "/run/user/1000/bus", 0, "reach.desktop-socket"),
+    ] {
+        let found = findings([connect(protocol, address, port)]).remove(0);
+        assert_eq!((&*found.rule, found.process, &found.events[..]), (rule, Some(2), &[9][..]));
+        assert!(found.summary.starts_with(&format!("go.sh tried to reach {address}")), "{}", found.summary);
+    }
+    assert_eq!(findings([connect(Protocol::Udp, "10.255.255.255", 1)]), []);
+}
+
+#[test]
+fn a_flood_of_findings_is_folded_and_hides_no_worse_one() {
+    let scan = (0..500).map(|n| connect(Protocol::Tcp, &format!("10.0.{}.{}", n / 250, n % 250), 22));
+    let found = findings(scan.chain([connect(Protocol::Tcp, "169.254.169.254", 80)]));
+    assert_eq!((found.len(), found[0].severity), (13, Severity::Dangerous));
+}

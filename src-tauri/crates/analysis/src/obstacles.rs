@@ -1,0 +1,174 @@
+//! What stood in the program's way, and the one narrow allowance that would clear each.
+
+use std::collections::HashSet;
+
+use belljar_model::{
+    AllowRule, Allowance, AttemptResult, Detail, Event, FileOperation, NetworkOperation, Offer, Problem,
+    ProblemCode, Profile, ProjectAccess, Protocol, file_name,
+};
+
+use crate::{
+    Judge,
+    decoys::is_credential,
+    judge::{brief, place},
+};
+
+const MOST_KEPT: usize = 20;
+const MOST_OFFERED: usize = 3;
+
+struct Obstacle {
+    /// Such as "reading /opt/data.csv was blocked".
+    what: String,
+    /// The host or path.
+    name: String,
+    remedy: Option<(String, Allowance)>,
+    is_network: bool,
+}
+
+/// The latest last.
+#[derive(Default)]
+pub struct Obstacles(Vec<Obstacle>);
+
+impl Obstacles {
+    pub fn add(&mut self, event: &Event, judge: &Judge, profile: &Profile) {
+        let Some(obstacle) = event.routine.is_none().then(|| obstacle(event, judge, profile)).flatten()
+        else {
+            return;
+        };
+        // A request says more than the look-up and the connection that led to it.
+        self.0.retain(|known| {
+            known.what != obstacle.what
+                && !(obstacle.is_network && known.name == obstacle.name && !is_fetch(known))
+        });
+        if self.0.len() == MOST_KEPT {
+            self.0.remove(0);
+        }
+        self.0.push(obstacle);
+    }
+
+    /// For a program that failed. The network has a hint of its own.
+    pub fn notice(&self) -> Option<Problem> {
+        let last = self.0.last().filter(|last| !last.is_network)?;
+        let message = format!("The program failed after {}.", last.what);
+        Some(Problem::new(ProblemCode::Blocked, message, "The cause may be the sandbox, and not a bug."))
+    }
+
+    /// `named` are the hosts and paths in findings. Only a faked download is worth an offer when nothing failed.
+    pub fn offers(
+        &self,
+        failed: bool,
+        named: &HashSet<String>,
+        can_share: impl Fn(&str) -> bool,
+    ) -> Vec<Offer> {
+        let mut offers: Vec<Offer> = Vec::new();
+        let is_named = |name: &str| {
+            named
+                .iter()
+                .any(|known| !known.is_empty() && (name == known || name.ends_with(&format!(".{known}"))))
+        };
+        for obstacle in self.0.iter().rev().filter(|obstacle| failed || is_fetch(obstacle)) {
+            let Some((label, allowance)) = obstacle.remedy.clone() else { continue };
+            let is_fit = match &allowance {
+                // It gives nothing away.
+                Allowance::PretendRoot => true,
+                Allowance::Share { path } => !is_named(path) && !is_credential(path) && can_share(path),
+                _ => !is_named(&obstacle.name),
+            };
+            if is_fit
+                && offers.len() < MOST_OFFERED
+                && offers.iter().all(|known| known.allowance != allowance)
+            {
+                let mut because = format!("{}.", obstacle.what);
+                because[..1].make_ascii_uppercase();
+                offers.push(Offer { because, label, allowance });
+            }
+        }
+        offers
+    }
+}
+
+fn is_fetch(obstacle: &Obstacle) -> bool {
+    matches!(obstacle.remedy, Some((_, Allowance::Fetch { .. })))
+}
+
+fn obstacle(event: &Event, judge: &Judge, profile: &Profile) -> Option<Obstacle> {
+    let as_root = || {
+        (!profile.pretend.root)
+            .then(|| ("Run again, pretending to be root".to_owned(), Allowance::PretendRoot))
+    };
+    let (what, name, remedy) = match &event.detail {
+        Detail::File(file) if file.attempt.result == AttemptResult::Blocked => {
+            let (path, shown) = (file.path.clone(), brief(&file.path));
+            if matches!(file.operation, FileOperation::Read | FileOperation::List) {
+                let remedy =
+                    (format!("Let it read {shown}, and run again"), Allowance::Share { path: path.clone() });
+                (format!("reading {shown} was blocked"), path, Some(remedy))
+            } else if path.starts_with("/project") {
+                let remedy = (
+                    "Let it change its copy of the project, and run again".to_owned(),
+                    Allowance::WritableProject,
+                );
+                (
+                    format!("changing {shown} was blocked"),
+                    path,
+                    Some(remedy).filter(|_| profile.project == ProjectAccess::ReadOnly),
+                )
+            } else {
+                let is_systems = ["/etc/", "/opt/", "/usr/", "/var/", "/srv/"]
+                    .iter()
+                    .any(|folder| path.starts_with(folder));
+                (format!("changing {shown} was blocked"), path, as_root().filter(|_| is_systems))
+            }
+        }
+        Detail::Exec(exec) if ["sudo", "su", "doas"].contains(&file_name(&exec.path)) => {
+            ("it asked for root, which the sandbox doesn't give".to_owned(), String::new(), Some(as_root()?))
+        }
+        Detail::Syscall(call) if call.attempt.result == AttemptResult::Blocked => {
+            (format!("the system call {} was refused", call.name), String::new(), None)
+        }
+        Detail::Network(network) => {
+            let (host, result) = (place(network), network.attempt.result);
+            let fate = match (result, network.operation) {
+                _ if matches!(network.protocol, Protocol::Unix | Protocol::Udp)
+                    || network.traffic.markers.is_some() =>
+                {
+                    return None;
+                }
+                (AttemptResult::Faked, NetworkOperation::Request | NetworkOperation::Connect) => {
+                    "got a fake, empty answer"
+                }
+                (
+                    AttemptResult::Blocked,
+                    NetworkOperation::Lookup | NetworkOperation::Connect | NetworkOperation::Request,
+                ) => "was blocked",
+                _ => return None,
+            };
+            let url = network.traffic.url.clone().filter(|url| url.contains(&format!("://{host}")));
+            let port = if network.operation == NetworkOperation::Lookup {
+                String::new()
+            } else {
+                format!(":{}", network.port)
+            };
+            // A host that is written out may be private, so an address, or a name that is not plainly one, is never offered.
+            let rule = AllowRule::parse(&format!("{host}{port}"))
+                .ok()
+                .filter(|_| network.address.is_none() && host.contains('.') && !host.contains('*'));
+            let remedy = match url.clone().filter(|_| network.traffic.method.as_deref() == Some("GET")) {
+                _ if judge.cast.get(event.pid).is_package_manager() && !profile.network.registries => Some((
+                    "Let it download packages from your registries, and run again".to_owned(),
+                    Allowance::Registries,
+                )),
+                Some(url) => {
+                    Some((format!("Fetch {} for real, and run again", brief(&url)), Allowance::Fetch { url }))
+                }
+                None => rule.map(|rule| {
+                    (format!("Let it reach {}, and run again", rule.place()), Allowance::Host { rule })
+                }),
+            };
+            let what = format!("a request for {} {fate}", brief(url.as_deref().unwrap_or(host)));
+            return Some(Obstacle { what, name: host.to_owned(), remedy, is_network: true });
+        }
+        _ => return None,
+    };
+    Some(Obstacle { what, name, remedy, is_network: false })
+}

@@ -1,0 +1,97 @@
+//! Adds findings and doubts up to a verdict, and says what to do about it.
+
+use belljar_model::{EntryPoint, Finding, Limit, Outcome, Severity, StepEnd, StepKind, Verdict, text};
+
+use crate::judge::RULES;
+
+pub struct Conclusion {
+    pub verdict: Verdict,
+    pub headline: String,
+    pub advice: Vec<String>,
+}
+
+/// Why the way that a step ended leaves its code unseen, if it does. `kind` is None for a plain run.
+pub fn doubt_about(
+    step: &StepEnd,
+    kind: Option<StepKind>,
+    failed_to_start: bool,
+    was_hindered: bool,
+) -> Option<String> {
+    let who = if kind.is_some() { format!("The step \"{}\"", step.label) } else { "The program".to_owned() };
+    let how = match step.outcome {
+        _ if step.reached_bound => return None,
+        Some(Outcome::Exited { code: 0 }) => return None,
+        None => "could not be started",
+        Some(Outcome::Exited { code }) if failed_to_start || [126, 127].contains(&code) => "failed to start",
+        Some(Outcome::Exited { .. }) if was_hindered => "failed after the sandbox had stood in its way",
+        Some(Outcome::Exited { .. }) if matches!(kind, None | Some(StepKind::Test)) => return None,
+        Some(Outcome::Exited { .. }) => "failed",
+        Some(Outcome::Signalled { .. }) => "was ended by a signal",
+        Some(Outcome::Stopped) => "was stopped",
+        Some(Outcome::Interrupted) => "was interrupted",
+        Some(Outcome::Limit { limit: Limit::Time }) => "ran out of time",
+        Some(Outcome::Limit { .. }) => "was ended at a limit",
+    };
+    Some(format!("{who} {how}, so not all of what it does was seen."))
+}
+
+/// `findings` are sorted, the worst first.
+pub fn conclude(findings: &[Finding], doubts: &[String], entry_points: &[EntryPoint]) -> Conclusion {
+    let worst = findings.first().map_or(Severity::Note, |finding| finding.severity);
+    let count =
+        |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count() as u64;
+    let (verdict, lead, next) = match worst {
+        Severity::Dangerous => (
+            Verdict::Dangerous,
+            format!("{} no honest explanation.", text::count(count(worst), "finding has", "findings have")),
+            "Don't install it, run it or open it in an editor. Delete it, and tell the site that you got it from.",
+        ),
+        Severity::Suspicious => (
+            Verdict::Suspicious,
+            format!("{} a closer look.", text::count(count(worst), "finding needs", "findings need")),
+            "Read the evidence for each finding. Keep this code in the sandbox until you know why it does that.",
+        ),
+        Severity::Note if !doubts.is_empty() => (
+            Verdict::Inconclusive,
+            "Nothing alarming was seen, but this run did not show enough to judge by.".to_owned(),
+            "Don't take this as a pass. Clear up what stood in the way, and run it again.",
+        ),
+        Severity::Note => (
+            Verdict::Quiet,
+            "Nothing alarming was seen in this run.".to_owned(),
+            "That covers only what ran. Code can wait for a date, an input or a CI job, so read what you will rely on.",
+        ),
+    };
+
+    let (all, missed) =
+        (entry_points.len() as u64, entry_points.iter().filter(|entry| !entry.exercised).count());
+    let coverage = match (all, missed) {
+        (0, _) => String::new(),
+        (_, 0) => " Every entry point was exercised.".to_owned(),
+        _ => format!(
+            " {missed} of {} not exercised.",
+            text::count(all, "entry point", "entry points") + if missed == 1 { " was" } else { " were" }
+        ),
+    };
+
+    let mut advice = vec![next.to_owned()];
+    if worst != Severity::Note {
+        let mut steps: Vec<&str> = Vec::new();
+        for finding in findings.iter().filter(|finding| finding.severity != Severity::Note) {
+            // What preflight finds could have run anything.
+            let kind = if finding.source.is_some() {
+                "second-stage"
+            } else {
+                finding.rule.split('.').next().unwrap_or_default()
+            };
+            steps.extend(RULES.afterwards.get(kind).map(String::as_str).filter(|step| !steps.contains(step)));
+        }
+        let unless = if verdict == Verdict::Suspicious { ", and find no honest reason for this" } else { "" };
+        advice.extend(
+            (!steps.is_empty()).then(|| {
+                format!("If you have already run it outside Belljar{unless}: {}.", steps.join("; "))
+            }),
+        );
+    }
+    Conclusion { verdict, headline: lead + &coverage, advice }
+}

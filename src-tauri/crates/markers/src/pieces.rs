@@ -1,0 +1,69 @@
+//! Puts together data that is sent a little at a time, in a series of look-ups or requests.
+//!
+//! The messages of a series are alike but for their load, so the load is the words that the last one lacked.
+
+use std::collections::HashMap;
+
+const MOST_DOMAINS: usize = 256;
+/// Of one message's body, and of the joined load.
+const LONGEST: usize = 4096;
+
+#[derive(Default)]
+pub struct Pieces(HashMap<String, Series>);
+
+#[derive(Default)]
+struct Series {
+    last: Vec<Vec<u8>>,
+    /// Which of the first message's words were load shows only when the second has come.
+    has_second: bool,
+    joined: Vec<u8>,
+}
+
+impl Pieces {
+    /// `address` is a name, or a path with its query.
+    pub fn add(&mut self, host: &str, address: &str, body: &[u8]) -> &mut Vec<u8> {
+        if self.0.len() >= MOST_DOMAINS {
+            self.0.clear();
+        }
+        let domain = host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..]);
+        let kind = if address.starts_with('/') { "request" } else { "name" };
+        let series = self.0.entry(format!("{kind} {}", domain.to_lowercase())).or_default();
+        let (path, query) = address.split_once('?').unwrap_or((address, ""));
+        let parts =
+            path.split('/').map(str::as_bytes).chain([query.as_bytes(), &body[..body.len().min(LONGEST)]]);
+        let now: Vec<Vec<u8>> = parts.flat_map(words).collect();
+
+        let is_first = series.last.is_empty();
+        let only_in = |these: &[Vec<u8>], those: &[Vec<u8>]| -> Vec<u8> {
+            these.iter().filter(|word| !those.contains(word)).flatten().copied().collect()
+        };
+        if !is_first {
+            if !std::mem::replace(&mut series.has_second, true) {
+                series.joined = only_in(&series.last, &now);
+            }
+            series.joined.extend(only_in(&now, &series.last));
+            series.joined.drain(..series.joined.len().saturating_sub(LONGEST));
+        }
+        series.last = now;
+        &mut series.joined
+    }
+}
+
+/// Stretches of the characters that encoded data is made of, with their padding and without counters.
+fn words(text: &[u8]) -> Vec<Vec<u8>> {
+    const MOST: usize = 64;
+    let is_load = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_%=".contains(byte);
+    let words = text.split(|byte| !is_load(byte)).map(|word| {
+        let padding = word.iter().rev().take_while(|byte| **byte == b'=').count();
+        let value =
+            word[..word.len() - padding].iter().rposition(|byte| *byte == b'=').map_or(0, |at| at + 1);
+        let word = &word[value..];
+        let counter = word.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        match word[counter..] {
+            [] if counter <= 3 => &[],
+            [b'-' | b'_', ..] if (1..=3).contains(&counter) => &word[counter + 1..],
+            _ => word,
+        }
+    });
+    words.filter(|word| !word.is_empty()).take(MOST).map(<[u8]>::to_vec).collect()
+}

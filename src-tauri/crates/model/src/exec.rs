@@ -1,0 +1,110 @@
+//! What an exec really starts: an interpreter is better known by the code that it is given.
+
+use crate::Exec;
+
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "ash", "fish"];
+const INTERPRETERS: [&str; 9] = ["python", "node", "nodejs", "perl", "ruby", "php", "lua", "bun", "pypy"];
+/// Options whose value is the next word.
+const WITH_VALUE: [&str; 9] = ["-W", "-X", "-o", "-O", "-r", "--require", "--import", "--loader", "--rcfile"];
+
+/// Where an interpreter gets its code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Code<'a> {
+    File(&'a str),
+    /// As in `python -m pip`.
+    Module(&'a str),
+    Inline(&'a str),
+    Input,
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+impl Exec {
+    /// With every link resolved.
+    pub fn real_path(&self) -> &str {
+        self.target.as_ref().unwrap_or(&self.path)
+    }
+
+    /// The real file's name without a version, such as `python`.
+    fn family(&self) -> &str {
+        file_name(self.real_path()).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+    }
+
+    pub fn is_shell(&self) -> bool {
+        SHELLS.contains(&self.family()) || SHELLS.contains(&file_name(&self.path))
+    }
+
+    /// None for a program that is no interpreter. `argv[0]` is never looked at, since the program chooses it.
+    pub fn code(&self) -> Option<Code<'_>> {
+        let is_shell = self.is_shell();
+        (is_shell || INTERPRETERS.contains(&self.family())).then_some(())?;
+        let is_python = self.family().starts_with("py");
+        let mut words = self.argv.iter().skip(1).map(String::as_str);
+        while let Some(word) = words.next() {
+            let letters =
+                word.strip_prefix('-').filter(|letters| !letters.starts_with('-')).unwrap_or_default();
+            let is_inline = match () {
+                () if is_shell => letters.contains('c'),
+                () if is_python => letters.ends_with('c'),
+                () => letters.ends_with(['e', 'E']) || ["-p", "--eval", "--print"].contains(&word),
+            };
+            match word {
+                _ if is_inline => {
+                    return Some(Code::Inline(words.find(|word| *word != "--").unwrap_or_default()));
+                }
+                _ if is_python && letters.ends_with('m') => {
+                    return Some(Code::Module(words.next().unwrap_or_default()));
+                }
+                "-" | "/dev/stdin" => break,
+                _ if is_shell && letters.contains('s') => break,
+                _ if WITH_VALUE.contains(&word) && !(is_python && word == "-O") => _ = words.next(),
+                _ if word.starts_with('-') => {}
+                _ => return Some(Code::File(word)),
+            }
+        }
+        Some(Code::Input)
+    }
+
+    /// The file that an interpreter is given, as written.
+    pub fn script(&self) -> Option<&str> {
+        match self.code()? {
+            Code::File(script) => Some(script),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Attempt;
+
+    #[test]
+    fn an_interpreters_code_is_found_among_its_options() {
+        for (line, code) in [
+            ("/bin/bash -eu -o pipefail x.sh -c", Some(Code::File("x.sh"))),
+            ("/bin/sh -ec ls", Some(Code::Inline("ls"))),
+            ("/bin/sh -s -- -y", Some(Code::Input)),
+            ("/usr/bin/python3.11 -W ignore -Im pip install", Some(Code::Module("pip"))),
+            ("/usr/bin/node -r a.js --no-warnings b.js", Some(Code::File("b.js"))),
+            ("/usr/bin/node -e 1", Some(Code::Inline("1"))),
+            ("/usr/bin/cat x.sh", None),
+        ] {
+            let mut argv: Vec<String> = line.split(' ').map(Into::into).collect();
+            let path = std::mem::replace(&mut argv[0], "forged".into());
+            let exec = Exec {
+                parent: 1,
+                path,
+                target: None,
+                argv,
+                cwd: None,
+                input: None,
+                package_script: None,
+                attempt: Attempt::ALLOWED,
+            };
+            assert_eq!(exec.code(), code, "{line}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Pretending to be root: user 0 with no capabilities, stand-ins for its tools, and throwaway system folders.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use serde::Deserialize;
+
+use super::{Mount, View};
+
+/// A throwaway folder under this begins with a link to each thing that the real one holds,
+pub const MIRRORED: &str = "/usr";
+/// by way of a second, read-only mount of it in here.
+const MIRROR: &str = "/run/system";
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../../profiles/root.toml")).expect("tests parse the table")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    throwaway: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+    stand_in: Vec<StandIn>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StandIn {
+    names: Vec<String>,
+    script: String,
+}
+
+pub fn usual_folders() -> &'static [PathBuf] {
+    &TABLE.folders
+}
+
+pub fn mirror_of(path: &Path) -> PathBuf {
+    Path::new(MIRROR).join(path.strip_prefix("/").unwrap_or(path))
+}
+
+/// The path that the program knows a mirrored file by.
+pub fn unmirrored(path: &Path) -> PathBuf {
+    path.strip_prefix(MIRROR).map_or_else(|_| path.to_owned(), |inner| Path::new("/").join(inner))
+}
+
+impl View {
+    pub(super) fn pretend_to_be_root(&mut self) {
+        self.is_root = true;
+        let can_be_mounted_on = |path: &&PathBuf| {
+            !path.starts_with(MIRRORED)
+                || path.canonicalize().is_ok_and(|real| real == **path && real.is_dir())
+        };
+        self.throwaway = TABLE.throwaway.iter().filter(can_be_mounted_on).cloned().collect();
+        self.mounts.insert(mirror_of(Path::new(MIRRORED)), Mount::Mirror);
+        for StandIn { names, script } in &TABLE.stand_in {
+            for name in names {
+                // Some are in sbin, which comes first on PATH.
+                let own = Path::new("/usr/sbin").join(name);
+                let paths = [Path::new("/usr/bin").join(name)].into_iter().chain(own.exists().then_some(own));
+                for path in paths.filter(|path| self.is_throwaway(path)).collect::<Vec<_>>() {
+                    self.mounts.insert(path, Mount::Program(script.clone().into()));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn is_throwaway(&self, path: &Path) -> bool {
+        self.throwaway.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// What bubblewrap is to mount, in order.
+    pub(crate) fn to_mount(&self) -> BTreeMap<PathBuf, &Mount> {
+        let mut all: BTreeMap<PathBuf, &Mount> =
+            self.throwaway.iter().map(|folder| (folder.clone(), &Mount::Throwaway)).collect();
+        for (path, mount) in &self.mounts {
+            let is_planted =
+                matches!(mount, Mount::Generated(_) | Mount::Program(_)) && self.is_throwaway(path);
+            // What is covered or replaced must be so in the mirror too, and links lead there.
+            let is_mirrored =
+                self.is_root && path.starts_with(MIRRORED) && *mount != Mount::Shared && !is_planted;
+            if is_mirrored {
+                all.insert(mirror_of(path), mount);
+            }
+            if !(is_planted || (is_mirrored && self.is_throwaway(path))) {
+                all.entry(path.clone()).or_insert(mount);
+            }
+        }
+        all
+    }
+}

@@ -1,0 +1,61 @@
+//! Keeps a copy of each file that the program writes, runs and then does away with.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::PathBuf,
+    sync::{Mutex, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use belljar_model::{DroppedFile, text};
+
+const LARGEST: u64 = 16 << 20;
+const MOST_BYTES: u64 = 64 << 20;
+const MOST_FILES: usize = 200;
+
+#[derive(Debug)]
+pub struct Keeper {
+    folder: PathBuf,
+    /// Just before the run could have written anything, by the clock that files go by, which lags.
+    began: Duration,
+    /// Files and bytes.
+    kept: Mutex<(usize, u64)>,
+}
+
+impl Keeper {
+    pub fn new(folder: PathBuf) -> Self {
+        let began =
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(Duration::from_millis(5));
+        Self { folder, began, kept: Mutex::default() }
+    }
+
+    /// Whether a file with this change time is the run's own work.
+    pub fn is_new(&self, seconds: i64, nanoseconds: u32) -> bool {
+        u64::try_from(seconds).is_ok_and(|seconds| Duration::new(seconds, nanoseconds) >= self.began)
+    }
+
+    /// A file past the cap, or one that can't be read, is listed all the same.
+    pub fn keep(&self, path: String, size: u64, file: io::Result<File>) -> DroppedFile {
+        let kept = &mut *self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_room = size <= LARGEST && kept.0 < MOST_FILES && kept.1 + size <= MOST_BYTES;
+        let sha256 = file.ok().filter(|_| has_room).and_then(|file| self.store(file.take(size), kept).ok());
+        let kept_at = sha256.as_ref().map(|hash| text::from_os(self.folder.join(hash)));
+        DroppedFile { path, size, sha256, kept_at }
+    }
+
+    fn store(&self, mut file: impl Read, kept: &mut (usize, u64)) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let hash = ring::digest::digest(&ring::digest::SHA256, &bytes);
+        let hash: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let path = self.folder.join(&hash);
+        if !path.exists() {
+            fs::create_dir_all(&self.folder)?;
+            File::options().write(true).create_new(true).mode(0o400).open(path)?.write_all(&bytes)?;
+            *kept = (kept.0 + 1, kept.1 + bytes.len() as u64);
+        }
+        Ok(hash)
+    }
+}

@@ -1,0 +1,103 @@
+//! Files that Belljar puts in a run's folders before it starts: decoys, and stand-ins for the system's.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    os::fd::OwnedFd,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use rustix::fs::{Mode, OFlags};
+
+use super::{
+    area::Filling,
+    copy::Copied,
+    tree::{Meta, Tree},
+};
+
+#[derive(Debug, Clone)]
+pub struct Planting {
+    /// Relative to the home.
+    pub path: PathBuf,
+    pub contents: Vec<u8>,
+    /// The name by which events call it, if it is a decoy.
+    pub decoy: Option<String>,
+}
+
+/// A decoy's inode. It is held open, so that no other file can come to have its number.
+#[derive(Debug)]
+pub struct Decoy {
+    pub name: String,
+    /// Relative to the home.
+    pub path: PathBuf,
+    pub identity: (u64, u64),
+    pub pinned: OwnedFd,
+}
+
+impl Decoy {
+    pub fn pin(home: &Tree, planting: &Planting) -> Option<Self> {
+        let name = planting.decoy.clone()?;
+        let pinned = home.open(&planting.path, OFlags::PATH).ok()?;
+        let meta = Meta::from(rustix::fs::fstat(&pinned).ok()?);
+        let is_file = meta.kind() == belljar_model::EntryKind::File;
+        is_file.then(|| Self { name, path: planting.path.clone(), identity: meta.identity, pinned })
+    }
+}
+
+impl Filling {
+    /// Does nothing where an earlier run has left something in the way.
+    pub fn plant(&mut self, tree: &Tree, path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
+        if self.entries.contains_key(path)
+            || !self.make_folder(tree, path.parent().unwrap_or(Path::new("")))?
+        {
+            return Ok(());
+        }
+        let (folder, name) = tree.parent(path)?;
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        let mut file = match rustix::fs::openat(&folder, name, flags, Mode::from_raw_mode(mode)) {
+            Err(rustix::io::Errno::ACCESS) => return Ok(()),
+            file => File::from(file?),
+        };
+        file.write_all(contents)?;
+        // Files that were all made a moment ago would not be believed.
+        let hours = 24 * 9 + contents.iter().map(|byte| u64::from(*byte)).sum::<u64>() % (24 * 400);
+        file.set_modified(SystemTime::now() - Duration::from_secs(hours * 3611))?;
+        self.note(path, rustix::fs::fstat(&file)?.into());
+        self.planted.insert(path.to_owned(), contents.to_vec());
+        Ok(())
+    }
+
+    pub fn link(&mut self, tree: &Tree, path: &Path, target: &Path) -> io::Result<()> {
+        if !self.entries.contains_key(path) {
+            let (folder, name) = tree.parent(path)?;
+            rustix::fs::symlinkat(target, &folder, name)?;
+            self.note(path, rustix::fs::statat(&folder, name, rustix::fs::AtFlags::SYMLINK_NOFOLLOW)?.into());
+        }
+        Ok(())
+    }
+
+    /// With those above it. False if something else has one of their names.
+    pub fn make_folder(&mut self, tree: &Tree, path: &Path) -> io::Result<bool> {
+        let Some(above) = path.parent() else { return Ok(true) };
+        if let Some(known) = self.entries.get(path) {
+            return Ok(known.copy.is_folder());
+        }
+        if !self.make_folder(tree, above)? {
+            return Ok(false);
+        }
+        let (folder, name) = tree.parent(path)?;
+        // ssh and gpg insist on private folders.
+        let mode = if name.as_encoded_bytes().starts_with(b".") { 0o700 } else { 0o755 };
+        match rustix::fs::mkdirat(&folder, name, Mode::from_raw_mode(mode)) {
+            Err(rustix::io::Errno::ACCESS) => return Ok(false),
+            made => made?,
+        }
+        self.note(path, rustix::fs::statat(&folder, name, rustix::fs::AtFlags::SYMLINK_NOFOLLOW)?.into());
+        Ok(true)
+    }
+
+    fn note(&mut self, path: &Path, meta: Meta) {
+        self.entries.insert(path.to_owned(), Copied { original: meta, copy: meta });
+    }
+}
