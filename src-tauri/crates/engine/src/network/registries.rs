@@ -139,16 +139,23 @@ async fn downloads(upstream: &Upstream, registry: &Registry) -> Result<Vec<Url>,
             folder.and_then(|folder| folder.parse::<Url>().ok()?.join(".").ok()).into_iter().collect()
         }
         Ecosystem::Pip => {
-            let (url, page) = match fetch("pip/", "text/html").await {
-                Ok(found) => found,
-                Err(cause) => {
-                    let (url, listing) = fetch("", "text/html").await.map_err(|_| cause.clone())?;
-                    fetch(links(&url, &listing).first().ok_or(cause)?.as_str(), "text/html").await?
-                }
+            let files_of = |(url, page): (Url, Vec<u8>)| -> Vec<Url> {
+                let is_file = |link: &Url| {
+                    [".whl", ".tar.gz", ".zip"].iter().any(|ending| link.path().ends_with(ending))
+                };
+                links(&url, &page).into_iter().filter(is_file).filter_map(root).collect()
             };
-            let is_file =
-                |link: &Url| [".whl", ".tar.gz", ".zip"].iter().any(|ending| link.path().ends_with(ending));
-            links(&url, &page).into_iter().filter(is_file).filter_map(root).collect()
+            match fetch("pip/", "text/html").await.map(files_of) {
+                Ok(files) if !files.is_empty() => files,
+                none => match fetch("", "text/html")
+                    .await
+                    .ok()
+                    .and_then(|(url, page)| links(&url, &page).into_iter().next())
+                {
+                    Some(first) => files_of(fetch(first.as_str(), "text/html").await?),
+                    None => none?,
+                },
+            }
         }
     };
     prefixes.sort();

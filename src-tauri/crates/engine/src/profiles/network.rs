@@ -120,7 +120,7 @@ impl TryFrom<SecretTable> for Secret {
         SecretTable { env, host, port, methods, paths, header, value, user }: SecretTable,
     ) -> Result<Self, String> {
         if host.contains('*') {
-            return Err("a secret is for one host, written out".to_owned());
+            return Err(format!("a secret is for one host, written out, not `{host}`"));
         }
         if value.as_ref().is_some_and(|value| !value.contains("{token}") || user.is_some()) {
             return Err(

@@ -103,6 +103,10 @@ fn open_network(link: BorrowedFd, redirect: Option<&[Vec<u8>; 2]>) -> io::Result
     configure(udp.as_fd(), b"lo:1", libc::SIOCSIFADDR, |request| {
         request.ifr_ifru.ifru_addr = address(OWN_ADDRESS)
     })?;
+    // With a wider mask, one of the gateway's made-up addresses would be a broadcast address.
+    configure(udp.as_fd(), b"lo:1", libc::SIOCSIFNETMASK, |request| {
+        request.ifr_ifru.ifru_netmask = address(Ipv4Addr::BROADCAST)
+    })?;
     rustix::net::bind(&udp, &GATEWAY)?;
     rustix::net::bind(&tcp, &GATEWAY)?;
     rustix::net::listen(&tcp, 4096)?;
@@ -147,7 +151,7 @@ fn configure(
     let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
     request.ifr_name.iter_mut().zip(name).for_each(|(slot, byte)| *slot = *byte as libc::c_char);
     fill(&mut request);
-    // SAFETY: both requests that are used read one `ifreq`.
+    // SAFETY: every request that is used reads one `ifreq`.
     check(unsafe { libc::ioctl(socket.as_raw_fd(), code as _, &request) }).map(drop)
 }
 
