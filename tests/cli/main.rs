@@ -4,10 +4,12 @@
 
 mod harness;
 
+mod archives;
 mod bad_input;
 mod changes;
 mod control;
 mod detection;
+mod examples;
 mod files;
 mod gateway;
 mod guards;

@@ -2,7 +2,7 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use belljar_engine::{Command, Control, Engine, RunRequest, Stdio, Target};
+use belljar_engine::{Command, Control, Engine, RunRequest, Stdio};
 use belljar_model::{
     Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, WorkspaceMode, text,
 };
@@ -29,7 +29,7 @@ pub const COULD_NOT_RUN: u8 = 125;
 pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     let terminal = Prompt::terminal();
     let answer_time = Duration::from_millis(if terminal.is_some() { args.answer_time } else { 0 });
-    let request = RunRequest { answer_time, ..request(engine, &args)? };
+    let request = RunRequest { answer_time, ..request(engine, &args).await? };
     let stdio = request.stdio;
     let open = |path: &Option<std::path::PathBuf>| {
         path.as_ref().map(|path| Record::open(path, &args.path)).transpose()
@@ -117,7 +117,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     Ok(status(&args, &report, stopped_by))
 }
 
-fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
+async fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
     let mut profile = engine.profile(&args.profile)?;
     profile.env.extend(args.env.iter().cloned());
     profile.network.allow.extend(args.allow_host.iter().cloned());
@@ -143,7 +143,7 @@ fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
         Workspace::Overlay => Some(WorkspaceMode::Overlay),
         Workspace::Copy => Some(WorkspaceMode::Copy),
     };
-    let target = Target { path: args.path.clone(), include_folder: args.include_folder, unpacked: None };
+    let target = engine.open(args.path.clone(), args.include_folder).await?;
     Ok(RunRequest {
         trace_all: args.trace.is_some(),
         stdio: console::wiring(),

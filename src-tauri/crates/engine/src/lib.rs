@@ -20,11 +20,12 @@ use std::{
     sync::Arc,
 };
 
+pub use archive::{Unpacked, enter_init_if_asked};
 use belljar_model::{
     Diagnosis, Outlook, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text,
 };
 use belljar_sandbox::{Host, View};
-pub use belljar_sandbox::{Stdio, TerminalSize, enter_init_if_asked};
+pub use belljar_sandbox::{Stdio, TerminalSize};
 pub use command::Command;
 pub use preflight::ScanProgress;
 pub use profiles::DEFAULT_PROFILE;
@@ -57,6 +58,13 @@ impl Engine {
         Ok(Self { host: Arc::new(host), data, config, init })
     }
 
+    /// For a user whose home, data and settings are all in one folder. It can't start a sandbox.
+    #[cfg(test)]
+    fn under(root: &Path) -> Self {
+        let host = Arc::new(Host { home: root.join("home"), env: Default::default() });
+        Self { host, data: root.join("data"), config: root.join("config"), init: root.join("init") }
+    }
+
     pub fn profiles(&self) -> ProfileList {
         profiles::list(&self.profile_folder())
     }
@@ -84,7 +92,11 @@ impl Engine {
         Ok(Project {
             name: text::from_os(found.path.file_name().unwrap_or_default()),
             path: text::from_os(&found.path),
-            kind: if found.file.is_some() { ProjectKind::File } else { ProjectKind::Folder },
+            kind: match (&target.unpacked, &found.file) {
+                (Some(_), _) => ProjectKind::Archive,
+                (_, Some(_)) => ProjectKind::File,
+                _ => ProjectKind::Folder,
+            },
             folder: folder.map(text::from_os),
             commands,
             notices,

@@ -23,13 +23,20 @@ pub struct Target {
 pub(crate) struct Located {
     /// Absolute, with no links in it.
     pub path: PathBuf,
-    /// Its name, if it is a file.
+    /// Its name, if it is a file and not an archive.
     pub file: Option<OsString>,
     pub source: Source,
 }
 
 impl Engine {
     pub(crate) fn locate(&self, target: &Target) -> Result<Located, Problem> {
+        if let Some(unpacked) = &target.unpacked {
+            // The archive itself is needed no longer, and may have been moved.
+            let source = Source { folder: unpacked.folder.clone(), only: None };
+            fs::read_dir(&source.folder)
+                .map_err(|error| Problem::unreadable(&text::from_os(&source.folder), &error))?;
+            return Ok(Located { path: target.path.clone(), file: None, source });
+        }
         let shown = text::from_os(&target.path);
         let unreadable = |error: std::io::Error| Problem::unreadable(&shown, &error);
         let meta = target.path.metadata().map_err(unreadable)?;

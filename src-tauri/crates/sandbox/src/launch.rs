@@ -239,6 +239,8 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         env.entry("TERM".into()).or_insert_with(|| "xterm-256color".into());
     }
     let namespaces = procfs::NAMESPACES.iter().map(|kind| Ok(((*kind).to_owned(), procfs::namespace(kind)?)));
+    // Belljar's own binary can be executed only where it is the command.
+    let itself = plan.argv.first().filter(|program| *program == crate::INIT).cloned();
     Ok(Orders {
         argv: plan.argv.clone(),
         env: env.into_iter().collect(),
@@ -246,7 +248,7 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         limits: plan.limits,
         open_files: *USERS_OPEN_FILES,
         host_namespaces: namespaces.collect::<io::Result<_>>()?,
-        readable: plan.view.readable().map(Into::into).collect(),
+        readable: plan.view.readable().map(Into::into).chain(itself).collect(),
         writable: plan.view.writable().map(Into::into).collect(),
         highest_landlock_abi: pretend::landlock_abi(),
         filter: filter::compile(!observe::kernel_keeps_exit_status()).map_err(io::Error::other)?,

@@ -27,7 +27,7 @@ pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, laun
 pub use meter::{Meter, Reading};
 pub use observe::{Ending, Origins};
 pub use policy::routine_refusals;
-pub use view::{Host, PROJECT, Toolchain, View, matches};
+pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, TerminalSize};
 pub use workspace::{DiskMeter, LiveChanges, Source, Tree, Workspace, remove_all};
 

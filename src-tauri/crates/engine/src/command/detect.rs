@@ -2,21 +2,18 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    io::Read,
     path::Path,
     sync::LazyLock,
 };
 
-use belljar_model::{Problem, ProblemCode, text};
+use belljar_model::{Problem, text};
 use belljar_sandbox::{
     View, matches,
-    script::{Format, Head, is_executable, open_regular},
+    script::{Format, Head, is_executable},
 };
-use rustix::fs::OFlags;
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::line::quote;
+use super::{condition::Condition, line::quote};
 
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../../../profiles/commands.toml")).expect("tests parse the table")
@@ -28,9 +25,10 @@ pub struct Table {
     pub rejects_crlf: Vec<String>,
     pub rejects_bom: Vec<String>,
     pub archives: Vec<String>,
+    kept_whole: Vec<String>,
     entry_names: Vec<String>,
     file: Vec<FileRule>,
-    folder: Vec<FolderRule>,
+    pub folder: Vec<FolderRule>,
 }
 
 #[derive(Deserialize)]
@@ -41,9 +39,11 @@ struct FileRule {
 }
 
 #[derive(Deserialize)]
-struct FolderRule {
-    has: Vec<String>,
-    key: Option<String>,
+pub struct FolderRule {
+    /// What `profiles/plans.toml` calls it.
+    pub id: Option<String>,
+    #[serde(flatten)]
+    when: Condition,
     #[serde(flatten)]
     command: Candidate,
 }
@@ -65,6 +65,13 @@ impl Candidate {
 
 pub fn extension(name: &OsStr) -> String {
     text::from_os(Path::new(name).extension().unwrap_or_default()).to_lowercase()
+}
+
+/// Whether a file of this name is run or opened as it is, even if it is an archive inside.
+pub fn is_kept_whole(name: &OsStr) -> bool {
+    let runnable = TABLE.file.iter().flat_map(|rule| &rule.extensions);
+    let extension = extension(name);
+    runnable.chain(&TABLE.kept_whole).any(|known| *known == extension)
 }
 
 pub fn for_file(folder: &Path, name: &OsStr, view: &View) -> Vec<Candidate> {
@@ -131,7 +138,12 @@ pub fn for_folder(folder: &Path, view: &View) -> (Vec<Candidate>, Vec<Problem>) 
     let mut found: Vec<Candidate> =
         TABLE.folder.iter().filter_map(|rule| rule.apply(folder, &mut notices)).collect();
     notices.dedup();
+    found.extend(scripts(folder, view));
+    (found, notices)
+}
 
+/// A folder's only script, or those whose names say that they are the way in.
+pub fn scripts(folder: &Path, view: &View) -> Vec<Candidate> {
     const MOST_FILES: usize = 200;
     let files =
         matches(folder, "*").into_iter().filter(|path| !path.is_symlink() && path.is_file()).take(MOST_FILES);
@@ -151,51 +163,11 @@ pub fn for_folder(folder: &Path, view: &View) -> (Vec<Candidate>, Vec<Problem>) 
         scripts.retain(|(rank, _)| rank.is_some());
         scripts.sort_by_key(|(rank, _)| *rank);
     }
-    found.extend(scripts.into_iter().map(|(_, command)| command));
-    (found, notices)
+    scripts.into_iter().map(|(_, command)| command).collect()
 }
 
 impl FolderRule {
-    fn apply(&self, folder: &Path, notices: &mut Vec<Problem>) -> Option<Candidate> {
-        let paths = self
-            .has
-            .iter()
-            .map(|pattern| matches(folder, pattern).into_iter().find(|path| path.is_file() || path.is_dir()))
-            .collect::<Option<Vec<_>>>()?;
-        let mut line = self.command.line.replace("{parent}", &quote(paths.last()?.parent()?.file_name()?));
-        if let Some(key) = &self.key {
-            let manifest = read_manifest(&paths[0]).map_err(|problem| notices.push(problem)).ok()?;
-            let value = key.split('.').try_fold(&manifest, |value, part| value.get(part))?;
-            if line.contains("{module}") {
-                let (module, function) = value.as_object()?.values().next()?.as_str()?.split_once(':')?;
-                let is_name =
-                    |name: &str| name.trim().chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
-                (is_name(module) && is_name(function)).then_some(())?;
-                line = line.replace("{module}", module.trim()).replace("{function}", function.trim());
-            }
-        }
-        Some(Candidate { line, ..self.command.clone() })
+    pub fn apply(&self, folder: &Path, notices: &mut Vec<Problem>) -> Option<Candidate> {
+        Some(Candidate { line: self.when.fill(&self.command.line, folder, notices)?, ..self.command.clone() })
     }
-}
-
-fn read_manifest(path: &Path) -> Result<Value, Problem> {
-    const LARGEST: u64 = 4 << 20;
-    let read = || -> Result<Value, String> {
-        let mut bytes = Vec::new();
-        let file = open_regular(path, OFlags::RDONLY | OFlags::NOFOLLOW);
-        file.and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
-            .map_err(|error| text::cause(&error))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.trim_start_matches('\u{feff}');
-        if extension(path.as_os_str()) == "json" {
-            serde_json::from_str(text).map_err(|error| error.to_string())
-        } else {
-            toml::from_str(text).map_err(|error| error.message().trim().to_owned())
-        }
-    };
-    read().map_err(|cause| {
-        let message =
-            format!("Could not read {}: {cause}.", text::from_os(path.file_name().unwrap_or_default()));
-        Problem::new(ProblemCode::NoCommand, message, "Mend it, or give a command yourself.")
-    })
 }

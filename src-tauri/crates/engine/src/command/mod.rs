@@ -1,7 +1,8 @@
 //! Decides what a run starts, and names what would stop it before anything runs.
 
-mod detect;
-mod line;
+pub(crate) mod condition;
+pub(crate) mod detect;
+pub(crate) mod line;
 
 use std::{
     ffi::{OsStr, OsString},

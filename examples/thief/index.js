@@ -1,0 +1,3 @@
+const { rainbow } = require("colour-utils");
+
+console.log(rainbow("Hello from a perfectly ordinary project"));

@@ -1,0 +1,69 @@
+//! Runs the unpacker in a sealed sandbox. This is no run: nothing is recorded or stored.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use belljar_model::{Limits, Problem, text};
+use belljar_sandbox::{Bubblewrap, Plan, Sandbox, Source, Stdio, Workspace};
+use tokio::{io::AsyncReadExt, net::unix::pipe, sync::mpsc};
+
+use super::{
+    inside,
+    kind::Kind,
+    outcome::{Fault, LONGEST_MS, LeftOut, MOST_BYTES},
+};
+use crate::{Engine, run::blocking};
+
+const LONGEST_ANSWER: u64 = 1 << 20;
+
+/// Gives the folder in `scratch` that holds the files. The outer error is the sandbox's, the inner the archive's.
+pub async fn unpack(
+    engine: &Engine,
+    scratch: &Path,
+    source: Source,
+    kind: Kind,
+) -> Result<Result<(PathBuf, LeftOut), Fault>, Problem> {
+    let (engine, folder) = (engine.clone(), scratch.to_owned());
+    let plan = blocking(move || plan(&engine, &folder, &source, kind)).await?;
+    let (sightings, mut sighted) = mpsc::channel(1024);
+    tokio::spawn(async move { while sighted.recv().await.is_some() {} });
+    let Sandbox { tree, streams, ended, .. } = belljar_sandbox::launch(plan, sightings).await?;
+
+    let hear = async {
+        let mut answer = Vec::new();
+        pipe::Receiver::from_owned_fd(streams.output)?.take(LONGEST_ANSWER).read_to_end(&mut answer).await?;
+        io::Result::Ok(answer)
+    };
+    let heard = tokio::time::timeout(Duration::from_millis(LONGEST_MS), hear).await;
+    // The files are taken only once nothing is left that could change them.
+    tree.stop();
+    let ending = ended.await.map_err(|error| Problem::sandbox("wait for the unpacker", error))?;
+    ending.failure.map_or(Ok(()), Err)?;
+
+    let Ok(answer) = heard else { return Ok(Err(Fault::TooSlow)) };
+    let answer = answer.map_err(|error| Problem::sandbox("hear from the unpacker", text::cause(&error)))?;
+    let outcome: Result<LeftOut, Fault> = serde_json::from_slice(&answer).unwrap_or(Err(Fault::Crashed));
+    // A workspace keeps the sandbox's /tmp under that name.
+    let files = scratch.join(inside::OUTPUT.trim_start_matches('/'));
+    Ok(outcome.map(|left_out| (files, left_out)))
+}
+
+fn plan(engine: &Engine, scratch: &Path, source: &Source, kind: Kind) -> Result<Plan, Problem> {
+    let profile = engine.profile("sealed")?;
+    let view = engine.view(&profile);
+    Ok(Plan {
+        bubblewrap: Bubblewrap::find(&engine.host)?,
+        init: engine.init.clone(),
+        workspace: Arc::new(Workspace::new(scratch, source, &view, source.overlay_obstacle())?),
+        view: Arc::new(view),
+        argv: inside::command(kind, source.only.as_deref().unwrap_or_default()),
+        limits: Limits { disk_bytes: MOST_BYTES, ..profile.limits },
+        stdio: Stdio::default(),
+        trace_all: false,
+        route: None,
+    })
+}

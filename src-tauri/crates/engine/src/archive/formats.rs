@@ -1,0 +1,125 @@
+//! Reads each format's entries, and hands them to the writer.
+
+use std::{
+    cell::Cell,
+    fmt::Display,
+    fs::File,
+    io::{self, BufReader, Read},
+};
+
+use flate2::bufread::MultiGzDecoder;
+use lzma_rust2::XzReader;
+use rustix::fs::FileType;
+use tar::EntryType;
+use zip::{ZipArchive, result::ZipError};
+
+use super::{
+    kind::Kind,
+    outcome::{Fault, shown},
+    writer::{Entry, Writer},
+};
+
+const BLOCK: u64 = 512;
+
+pub fn damaged(error: impl Display) -> Fault {
+    Fault::Damaged(shown(error.to_string().as_bytes()))
+}
+
+pub fn read(kind: Kind, file: File, writer: &mut Writer) -> Result<(), Fault> {
+    let file = BufReader::new(file);
+    match kind {
+        Kind::Zip => read_zip(file, writer),
+        Kind::Tar => read_tar(file, writer),
+        Kind::TarGz => read_tar(tar_inside(MultiGzDecoder::new(file))?, writer),
+        Kind::TarXz => read_tar(tar_inside(XzReader::new(file, true))?, writer),
+    }
+}
+
+fn zip_fault(error: ZipError) -> Fault {
+    match error {
+        ZipError::CompressionMethodNotSupported(_) | ZipError::UnsupportedArchive(_) => Fault::Compression,
+        error => damaged(error),
+    }
+}
+
+fn read_zip(file: BufReader<File>, writer: &mut Writer) -> Result<(), Fault> {
+    let mut archive = ZipArchive::new(file).map_err(zip_fault)?;
+    if archive.has_duplicate_names() {
+        return Err(Fault::Duplicate(None));
+    }
+    for index in 0..archive.len() {
+        let listed = archive.by_index_data(index).map_err(zip_fault)?;
+        // Windows tools write backslashes between folders.
+        let name = listed.name().map_err(damaged)?.replace('\\', "/").into_bytes();
+        if listed.encrypted() {
+            return Err(Fault::Encrypted(shown(&name)));
+        }
+        let mut contents = archive.by_index(index).map_err(zip_fault)?;
+        let mode = contents.unix_mode().unwrap_or_default();
+        let mut target = Vec::new();
+        let entry = match FileType::from_raw_mode(mode) {
+            _ if name.ends_with(b"/") => Entry::Folder,
+            FileType::Symlink => {
+                contents.by_ref().take(8192).read_to_end(&mut target).map_err(damaged)?;
+                Entry::Symlink(&target)
+            }
+            // Whatever else the mode says, unzip writes an entry that has contents as a file.
+            FileType::Directory if contents.size() == 0 => Entry::Folder,
+            FileType::BlockDevice | FileType::CharacterDevice | FileType::Fifo | FileType::Socket
+                if contents.size() == 0 =>
+            {
+                Entry::Special
+            }
+            _ => Entry::File { mode, modified: None },
+        };
+        writer.add(&name, entry, &mut contents)?;
+    }
+    Ok(())
+}
+
+/// The same stream, if it begins with a tar header or is an empty tar.
+fn tar_inside(mut stream: impl Read) -> Result<impl Read, Fault> {
+    let mut head = Vec::new();
+    stream.by_ref().take(BLOCK).read_to_end(&mut head).map_err(damaged)?;
+    let is_tar = head.len() as u64 == BLOCK && {
+        let mut header = tar::Header::from_byte_slice(&head).clone();
+        let stated = header.cksum().ok();
+        header.set_cksum();
+        stated == header.cksum().ok() || head.iter().all(|byte| *byte == 0)
+    };
+    if is_tar { Ok(io::Cursor::new(head).chain(stream)) } else { Err(Fault::NoTarInside) }
+}
+
+struct Counted<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|count| self.1.set(self.1.get() + *count as u64))
+    }
+}
+
+fn read_tar(stream: impl Read, writer: &mut Writer) -> Result<(), Fault> {
+    let since_last_entry = Cell::new(0);
+    let mut archive = tar::Archive::new(Counted(stream, &since_last_entry));
+    // Some tools read on past an empty block, so what follows one must be seen too.
+    archive.set_ignore_zeros(true);
+    for contents in archive.entries().map_err(damaged)? {
+        let mut contents = contents.map_err(damaged)?;
+        let name = contents.path_bytes().into_owned();
+        let target = contents.link_name_bytes().unwrap_or_default().into_owned();
+        let header = contents.header();
+        let entry = match header.entry_type() {
+            EntryType::XGlobalHeader => continue,
+            EntryType::Directory => Entry::Folder,
+            EntryType::Symlink => Entry::Symlink(&target),
+            EntryType::Link => Entry::HardLink(&target),
+            EntryType::Char | EntryType::Block | EntryType::Fifo => Entry::Special,
+            _ if name.ends_with(b"/") => Entry::Folder,
+            _ => Entry::File { mode: header.mode().unwrap_or_default(), modified: header.mtime().ok() },
+        };
+        writer.add(&name, entry, &mut contents)?;
+        since_last_entry.set(0);
+    }
+    // Cut between two entries, a tar looks whole but for the empty block that should end it.
+    if since_last_entry.get() < BLOCK { Err(damaged("its end is missing")) } else { Ok(()) }
+}

@@ -1,0 +1,53 @@
+//! The unpacker: Belljar's own binary, started again as a sandbox's command. Its answer is JSON on standard output.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs::File,
+    path::Path,
+};
+
+use belljar_model::text;
+use belljar_sandbox::{INIT, PROJECT};
+use rustix::process::{Resource, Rlimit};
+
+use super::{
+    formats,
+    kind::Kind,
+    outcome::{Fault, LeftOut, MOST_MEMORY_BYTES},
+    writer::{Budget, Writer},
+};
+
+const ARGUMENT: &str = "--sandbox-unpack";
+pub const OUTPUT: &str = "/tmp/unpacked";
+
+pub fn command(kind: Kind, name: &OsStr) -> Vec<OsString> {
+    let kind = serde_json::to_string(&kind).unwrap_or_default();
+    vec![INIT.into(), ARGUMENT.into(), kind.into(), Path::new(PROJECT).join(name).into()]
+}
+
+pub fn enter_if_asked() {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    // Only a sandbox has the binary at that path.
+    if let [program, argument, kind, archive] = &args[..]
+        && program == INIT
+        && argument == ARGUMENT
+        && let Ok(kind) = serde_json::from_slice(kind.as_encoded_bytes())
+    {
+        let answer = serde_json::to_string(&unpack(kind, Path::new(archive)));
+        println!("{}", answer.unwrap_or_default());
+        std::process::exit(0);
+    }
+}
+
+fn unpack(kind: Kind, archive: &Path) -> Result<LeftOut, Fault> {
+    // A header can ask for a name or a dictionary of any size. This fails only where the limit is lower already.
+    let most = Some(MOST_MEMORY_BYTES);
+    let _ = rustix::process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
+
+    let unreadable = |error| Fault::Unreadable(text::cause(&error));
+    let file = File::open(archive).map_err(unreadable)?;
+    let budget = Budget::for_archive_of(file.metadata().map_err(unreadable)?.len());
+    let mut writer = Writer::new(Path::new(OUTPUT), budget)?;
+    formats::read(kind, file, &mut writer)?;
+    writer.finish()
+}

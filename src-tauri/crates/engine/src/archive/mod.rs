@@ -1,0 +1,71 @@
+//! Unpacks a dropped archive, confined.
+//!
+//! The host reads only its first bytes and its hash. `inside`, `formats` and `writer` run in a sandbox.
+
+mod confined;
+mod formats;
+mod inside;
+mod kind;
+mod outcome;
+mod shelf;
+mod writer;
+
+use std::path::PathBuf;
+
+use belljar_model::{Finding, Problem, text};
+
+use self::{
+    kind::Kind,
+    outcome::Fault,
+    shelf::{Fingerprint, Shelf},
+};
+use crate::{Engine, Target, run::blocking};
+
+#[derive(Debug, Clone)]
+pub struct Unpacked {
+    /// Among Belljar's data. It stands in for the archive as the project.
+    pub folder: PathBuf,
+    /// The entries that were refused.
+    pub findings: Vec<Finding>,
+}
+
+/// Becomes a sandbox's init or its unpacker, and never returns, if this process was started as one.
+pub fn enter_init_if_asked() {
+    belljar_sandbox::enter_init_if_asked();
+    inside::enter_if_asked();
+}
+
+impl Engine {
+    /// The target for a path that the user gave. An archive is unpacked, and comes without its folder.
+    pub async fn open(&self, path: PathBuf, include_folder: bool) -> Result<Target, Problem> {
+        let as_it_is = Target { path, include_folder, unpacked: None };
+        if !as_it_is.path.is_file() {
+            return Ok(as_it_is);
+        }
+        let found = self.locate(&Target { include_folder: false, ..as_it_is.clone() })?;
+        let name = text::from_os(found.path.file_name().unwrap_or_default());
+        let explain = |fault: Fault| fault.explain(&name);
+        let Some(kind) = Kind::of(&found.path).map_err(explain)? else { return Ok(as_it_is) };
+
+        let (path, data) = (found.path.clone(), self.data.clone());
+        let fingerprint = blocking(move || Fingerprint::of(&path)).await.map_err(explain)?;
+        let shelf = Shelf::new(&data, &fingerprint)?;
+        let kept = shelf.clone();
+        let unpacked = match blocking(move || kept.get()).await {
+            Some(unpacked) => unpacked,
+            None => {
+                let scratch = shelf.scratch()?;
+                let (files, left_out) =
+                    match confined::unpack(self, scratch.path(), found.source, kind).await? {
+                        Err(Fault::NoTarInside) if !kind::is_named_as_archive(&found.path) => {
+                            return Ok(as_it_is);
+                        }
+                        outcome => outcome.map_err(explain)?,
+                    };
+                fingerprint.check(&found.path).map_err(explain)?;
+                blocking(move || shelf.put(scratch, &files, left_out)).await?
+            }
+        };
+        Ok(Target { path: found.path, include_folder: false, unpacked: Some(unpacked) })
+    }
+}

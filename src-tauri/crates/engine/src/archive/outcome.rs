@@ -1,0 +1,170 @@
+//! The limits on unpacking, what can come of it, and how each is told to the user.
+
+use belljar_model::{
+    Finding, Problem, ProblemCode, Severity, text,
+    units::{show_duration, show_size},
+};
+use serde::{Deserialize, Serialize};
+
+pub const MOST_BYTES: u64 = 4 << 30;
+/// Files, folders and links.
+pub const MOST_ENTRIES: u64 = 200_000;
+/// Of what is written to the archive's own size. Small archives can honestly pass it, so it starts at a floor.
+pub const HIGHEST_RATIO: u64 = 200;
+pub const RATIO_FLOOR_BYTES: u64 = 64 << 20;
+pub const MOST_MEMORY_BYTES: u64 = 1 << 30;
+pub const LONGEST_MS: u64 = 5 * 60 * 1000;
+/// Further refusals are counted.
+const MOST_LISTED: usize = 20;
+
+/// Why an archive was not unpacked at all.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    Unreadable(String),
+    Unsupported(String),
+    NotAnArchive,
+    NoTarInside,
+    Empty,
+    Damaged(String),
+    Changing,
+    Encrypted(String),
+    Compression,
+    /// None where the format's reader doesn't say which name.
+    Duplicate(Option<String>),
+    LongName(String),
+    TooLarge,
+    TooMany,
+    TooDense,
+    TooSlow,
+    Crashed,
+    DiskFull,
+    Unwritable(String),
+}
+
+impl Fault {
+    pub fn explain(self, archive: &str) -> Problem {
+        const AGAIN: &str = "Download it again.";
+        const REPACK: &str =
+            "Ask for it as a plain .zip or .tar.gz, or unpack it yourself and give the folder.";
+        const BOMB: &str =
+            "It may be made to exhaust a machine. If you trust it, unpack it yourself and give the folder.";
+        let (cause, remedy) = match self {
+            Self::Unreadable(cause) => (cause, "Check that it can be read."),
+            Self::Unsupported(format) => {
+                (format!("it is in the {format} format, which Belljar doesn't read"), REPACK)
+            }
+            Self::NotAnArchive => (
+                "it is not an archive, whatever its name says".to_owned(),
+                "Download it again: an error page may have been saved in its place.",
+            ),
+            Self::NoTarInside => (
+                "it is one compressed file, with no archive inside".to_owned(),
+                "Decompress it, and give that file.",
+            ),
+            Self::Empty => ("it is empty".to_owned(), AGAIN),
+            Self::Damaged(cause) => (format!("it is cut short or damaged ({cause})"), AGAIN),
+            Self::Changing => {
+                ("it changed while it was read".to_owned(), "Let its download finish, and open it again.")
+            }
+            Self::Encrypted(entry) => (
+                format!("`{entry}` in it is encrypted"),
+                "Unpack it yourself with its password, run nothing in it, and give the folder. A password also keeps \
+                 scanners out, so be wary.",
+            ),
+            Self::Compression => {
+                ("it is split or compressed in a way that Belljar doesn't read".to_owned(), REPACK)
+            }
+            Self::Duplicate(entry) => (
+                format!(
+                    "it holds {} twice, and tools differ on which one they keep",
+                    entry.map_or_else(|| "a name".to_owned(), |entry| format!("`{entry}`"))
+                ),
+                "That can hide code from a check. Ask for a clean archive, or unpack it yourself and give the folder.",
+            ),
+            Self::LongName(entry) => {
+                (format!("the name `{entry}` is too long or deep, or is no file's name"), REPACK)
+            }
+            Self::TooLarge => (format!("it is past the limit of {}", show_size(MOST_BYTES)), BOMB),
+            Self::TooMany => (format!("it is past the limit of {MOST_ENTRIES} files and folders"), BOMB),
+            Self::TooDense => {
+                (format!("it grows past the limit of {HIGHEST_RATIO} times its own size"), BOMB)
+            }
+            Self::TooSlow => (format!("it took more than the limit of {}", show_duration(LONGEST_MS)), BOMB),
+            Self::Crashed => (
+                format!("reading it crashed, or needed more than {} of memory", show_size(MOST_MEMORY_BYTES)),
+                BOMB,
+            ),
+            Self::DiskFull => {
+                return Problem::storage(
+                    &format!("unpack {archive}"),
+                    &std::io::ErrorKind::StorageFull.into(),
+                );
+            }
+            Self::Unwritable(cause) => {
+                return Problem::storage(&format!("unpack {archive}"), &std::io::Error::other(cause));
+            }
+        };
+        Problem::new(ProblemCode::BadArchive, format!("Could not unpack {archive}: {cause}."), remedy)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Escape {
+    Absolute,
+    Parent,
+    ThroughLink,
+    HardLink,
+}
+
+/// The entries that were not written.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub escapes: Vec<(String, Escape)>,
+    pub further_escapes: u64,
+    /// Devices, pipes and sockets.
+    pub special: u64,
+}
+
+impl LeftOut {
+    pub fn refuse(&mut self, name: &[u8], how: Escape) {
+        if self.escapes.len() < MOST_LISTED {
+            self.escapes.push((shown(name), how));
+        } else {
+            self.further_escapes += 1;
+        }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        const WHY: &str =
+            "A careless tool would follow it out of the folder, and overwrite or expose one of your files.";
+        let listed = self.escapes.iter().map(|(name, how)| {
+            let how = match how {
+                Escape::Absolute => "has an absolute path",
+                Escape::Parent => "climbs out of its folder with `..`",
+                Escape::ThroughLink => "would be written through a link",
+                Escape::HardLink => "is a hard link to a file outside it",
+            };
+            format!("The archive's entry `{name}` {how}. It was not unpacked.")
+        });
+        let further = (self.further_escapes > 0).then(|| {
+            let entries = text::count(self.further_escapes, "more entry", "more entries");
+            format!("The archive has {entries} that would leave its folder, and that Belljar did not unpack.")
+        });
+        let escapes = listed
+            .chain(further)
+            .map(|summary| Finding::new("archive.escape", Severity::Suspicious, summary, WHY));
+        let special = (self.special > 0).then(|| {
+            let entries = text::count(self.special, "device or pipe", "devices or pipes");
+            let summary = format!("The archive holds {entries}, which Belljar left out.");
+            Finding::new("archive.special", Severity::Note, summary, "Source code has no use for them.")
+        });
+        escapes.chain(special).zip(0..).map(|(finding, id)| Finding { id, ..finding }).collect()
+    }
+}
+
+/// An entry's name, short enough for a sentence.
+pub fn shown(name: &[u8]) -> String {
+    const LONGEST: usize = 200;
+    let more = if name.len() > LONGEST { "…" } else { "" };
+    text::from_bytes(&name[..name.len().min(LONGEST)]) + more
+}

@@ -1,0 +1,302 @@
+//! Writes entries under one folder, within the limits, and refuses those that would leave it.
+
+use std::{
+    collections::HashMap,
+    ffi::OsStr,
+    fs::{self, File, OpenOptions},
+    io::{self, Read, Write},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{OpenOptionsExt, symlink},
+    },
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use belljar_model::text;
+
+use super::{
+    formats::damaged,
+    outcome::{Escape, Fault, HIGHEST_RATIO, LeftOut, MOST_BYTES, MOST_ENTRIES, RATIO_FLOOR_BYTES, shown},
+};
+
+const DEEPEST: usize = 100;
+const CHUNK: usize = 64 * 1024;
+
+#[derive(Clone, Copy)]
+pub enum Entry<'a> {
+    /// `modified` is in seconds since 1970.
+    File {
+        mode: u32,
+        modified: Option<u64>,
+    },
+    Folder,
+    Symlink(&'a [u8]),
+    HardLink(&'a [u8]),
+    Special,
+}
+
+/// What may still be written. Sizes that an archive states are never believed.
+pub struct Budget {
+    entries: u64,
+    bytes: u64,
+    /// `bytes` comes from the ratio, not from the limit on size.
+    by_ratio: bool,
+}
+
+impl Budget {
+    pub fn for_archive_of(size: u64) -> Self {
+        let by_ratio = size.saturating_mul(HIGHEST_RATIO).max(RATIO_FLOOR_BYTES);
+        Self { entries: MOST_ENTRIES, bytes: by_ratio.min(MOST_BYTES), by_ratio: by_ratio < MOST_BYTES }
+    }
+
+    fn spend_entry(&mut self) -> Result<(), Fault> {
+        self.entries = self.entries.checked_sub(1).ok_or(Fault::TooMany)?;
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: u64) -> Result<(), Fault> {
+        let fault = if self.by_ratio { Fault::TooDense } else { Fault::TooLarge };
+        self.bytes = self.bytes.checked_sub(bytes).ok_or(fault)?;
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Made {
+    Folder,
+    File { size: u64 },
+    Symlink,
+}
+
+pub struct Writer {
+    root: PathBuf,
+    /// Everything under the root. Nothing else writes there, so this says where the links are.
+    made: HashMap<PathBuf, Made>,
+    budget: Budget,
+    left_out: LeftOut,
+    buffer: Vec<u8>,
+}
+
+fn unwritable(name: &Path) -> impl Fn(io::Error) -> Fault {
+    move |error| match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Fault::DiskFull,
+        io::ErrorKind::InvalidFilename | io::ErrorKind::InvalidInput | io::ErrorKind::NotFound => {
+            Fault::LongName(shown(name.as_os_str().as_bytes()))
+        }
+        _ => Fault::Unwritable(text::cause(&error)),
+    }
+}
+
+fn duplicate(path: &Path) -> Fault {
+    Fault::Duplicate(Some(shown(path.as_os_str().as_bytes())))
+}
+
+impl Writer {
+    pub fn new(root: &Path, budget: Budget) -> Result<Self, Fault> {
+        fs::create_dir(root).map_err(unwritable(root))?;
+        let made = [(PathBuf::new(), Made::Folder)].into();
+        Ok(Self { root: root.to_owned(), made, budget, left_out: LeftOut::default(), buffer: vec![0; CHUNK] })
+    }
+
+    pub fn add(&mut self, name: &[u8], entry: Entry, contents: &mut dyn Read) -> Result<(), Fault> {
+        self.budget.spend_entry()?;
+        match (self.resolve(name), entry) {
+            (Err(how), _) => self.left_out.refuse(name, how),
+            (Ok(path), _) if path.iter().count() > DEEPEST => return Err(Fault::LongName(shown(name))),
+            (_, Entry::Special) => self.left_out.special += 1,
+            (Ok(path), _) if self.made.contains_key(&path) => self.again(name, &path, entry, contents)?,
+            (Ok(path), Entry::Folder) => self.make(&path, Made::Folder, |at| fs::create_dir(at))?,
+            (Ok(path), Entry::File { mode, modified }) => self.file(&path, mode, modified, contents)?,
+            (Ok(path), Entry::Symlink(target)) => {
+                self.make(&path, Made::Symlink, |at| symlink(OsStr::from_bytes(target), at))?
+            }
+            (Ok(path), Entry::HardLink(target)) => self.hard_link(name, &path, target)?,
+        }
+        // What was not written has to be decompressed all the same.
+        self.pour(contents, |_| Ok(())).map(drop)
+    }
+
+    pub fn finish(self) -> Result<LeftOut, Fault> {
+        let is_empty =
+            self.made.values().all(|made| *made == Made::Folder) && self.left_out == LeftOut::default();
+        if is_empty { Err(Fault::Empty) } else { Ok(self.left_out) }
+    }
+
+    /// A name as a path under the root, with no link before its last part.
+    fn resolve(&self, name: &[u8]) -> Result<PathBuf, Escape> {
+        if matches!(name, [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/', ..]) {
+            return Err(Escape::Absolute);
+        }
+        let mut path = PathBuf::new();
+        for (depth, part) in
+            name.split(|byte| *byte == b'/').filter(|part| !matches!(*part, b"" | b".")).enumerate()
+        {
+            if part == b".." {
+                return Err(Escape::Parent);
+            }
+            if depth <= DEEPEST && self.made.get(&path) == Some(&Made::Symlink) {
+                return Err(Escape::ThroughLink);
+            }
+            path.push(OsStr::from_bytes(part));
+        }
+        Ok(path)
+    }
+
+    /// Creates one thing, after the folders above it that the archive didn't list.
+    fn make<T>(
+        &mut self,
+        path: &Path,
+        made: Made,
+        create: impl FnOnce(&Path) -> io::Result<T>,
+    ) -> Result<T, Fault> {
+        let above: Vec<&Path> = path
+            .ancestors()
+            .skip(1)
+            .take_while(|above| self.made.get(*above) != Some(&Made::Folder))
+            .collect();
+        for folder in above.into_iter().rev() {
+            self.budget.spend_entry()?;
+            if self.made.insert(folder.to_owned(), Made::Folder).is_some() {
+                return Err(duplicate(folder));
+            }
+            fs::create_dir(self.root.join(folder)).map_err(unwritable(path))?;
+        }
+        self.made.insert(path.to_owned(), made);
+        create(&self.root.join(path)).map_err(unwritable(path))
+    }
+
+    fn file(
+        &mut self,
+        path: &Path,
+        mode: u32,
+        modified: Option<u64>,
+        contents: &mut dyn Read,
+    ) -> Result<(), Fault> {
+        let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
+        let create = |at: &Path| OpenOptions::new().write(true).create_new(true).mode(mode).open(at);
+        let mut file = self.make(path, Made::File { size: 0 }, create)?;
+        let size = self.pour(contents, |chunk| file.write_all(chunk).map_err(unwritable(path)))?;
+        self.made.insert(path.to_owned(), Made::File { size });
+        // make goes by these times.
+        if let Some(time) =
+            modified.and_then(|seconds| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds)))
+        {
+            let _ = file.set_modified(time);
+        }
+        Ok(())
+    }
+
+    fn hard_link(&mut self, name: &[u8], path: &Path, target: &[u8]) -> Result<(), Fault> {
+        let inside =
+            self.resolve(target).ok().map(|target| (self.made.get(&target).copied(), self.root.join(target)));
+        match inside {
+            Some((Some(made @ Made::File { size }), target)) => {
+                // Whoever reads the project reads it once for each name.
+                self.budget.spend(size)?;
+                self.make(path, made, |at| fs::hard_link(target, at))
+            }
+            None | Some((Some(Made::Symlink), _)) => {
+                self.left_out.refuse(name, Escape::HardLink);
+                Ok(())
+            }
+            _ => Err(damaged(format!("`{}` is a link to a file that it doesn't hold", shown(name)))),
+        }
+    }
+
+    /// A name that comes again is harmless only if it says the same, as it does in some published packages.
+    fn again(
+        &mut self,
+        name: &[u8],
+        path: &Path,
+        entry: Entry,
+        contents: &mut dyn Read,
+    ) -> Result<(), Fault> {
+        let at = self.root.join(path);
+        let is_same = match (self.made[path], entry) {
+            (Made::Folder, Entry::Folder) => true,
+            (Made::Symlink, Entry::Symlink(target)) => {
+                at.read_link().is_ok_and(|old| old.as_os_str().as_bytes() == target)
+            }
+            (Made::Symlink, _) => {
+                self.left_out.refuse(name, Escape::ThroughLink);
+                true
+            }
+            (Made::File { .. }, Entry::HardLink(target)) => {
+                self.resolve(target).is_ok_and(|target| target == path)
+            }
+            (Made::File { size }, Entry::File { .. }) => {
+                let mut first = File::open(at).map_err(unwritable(path))?;
+                let compare = |chunk: &[u8]| {
+                    let mut old = vec![0; chunk.len()];
+                    (first.read_exact(&mut old).is_ok() && old == chunk)
+                        .then_some(())
+                        .ok_or_else(|| duplicate(path))
+                };
+                self.pour(contents, compare)? == size
+            }
+            _ => false,
+        };
+        if is_same { Ok(()) } else { Err(duplicate(path)) }
+    }
+
+    fn pour(
+        &mut self,
+        from: &mut dyn Read,
+        mut to: impl FnMut(&[u8]) -> Result<(), Fault>,
+    ) -> Result<u64, Fault> {
+        let mut size = 0;
+        loop {
+            let count = from.read(&mut self.buffer).map_err(damaged)?;
+            if count == 0 {
+                return Ok(size);
+            }
+            self.budget.spend(count as u64)?;
+            to(&self.buffer[..count])?;
+            size += count as u64;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILE: Entry = Entry::File { mode: 0o644, modified: None };
+
+    fn write(entries: &[(&str, Entry, &str)]) -> Result<LeftOut, Fault> {
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer =
+            Writer::new(&folder.path().join("out"), Budget { entries: 3, bytes: 10, by_ratio: false })?;
+        for (name, entry, contents) in entries {
+            writer.add(name.as_bytes(), *entry, &mut contents.as_bytes())?;
+        }
+        writer.finish()
+    }
+
+    #[test]
+    fn folders_that_are_only_implied_count_as_entries() {
+        assert_eq!(write(&[("a/b/c", FILE, "")]), Ok(LeftOut::default()));
+        assert_eq!(write(&[("a/b/c/d", FILE, "")]), Err(Fault::TooMany));
+    }
+
+    #[test]
+    fn the_size_is_summed_over_files_and_their_hard_links() {
+        assert_eq!(write(&[("a", FILE, "12345"), ("b", FILE, "12345")]), Ok(LeftOut::default()));
+        assert_eq!(write(&[("a", FILE, "12345"), ("b", FILE, "123456")]), Err(Fault::TooLarge));
+        assert_eq!(write(&[("a", FILE, "123456"), ("b", Entry::HardLink(b"a"), "")]), Err(Fault::TooLarge));
+    }
+
+    #[test]
+    fn a_name_is_not_both_a_file_and_a_folder() {
+        let twice = Err(Fault::Duplicate(Some("a".to_owned())));
+        assert_eq!(write(&[("a", FILE, ""), ("a/b", FILE, "")]), twice);
+        assert_eq!(write(&[("a/b", FILE, ""), ("a", Entry::Symlink(b"b"), "")]), twice);
+    }
+
+    #[test]
+    fn the_ratio_applies_between_its_floor_and_the_limit_on_size() {
+        let allowed = [1, 1 << 20, 1 << 30].map(|size| Budget::for_archive_of(size).bytes);
+        assert_eq!(allowed, [64 << 20, 200 << 20, 4 << 30]);
+    }
+}

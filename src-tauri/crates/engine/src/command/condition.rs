@@ -1,0 +1,129 @@
+//! When a table's entry fits a folder, and what its line's placeholders stand for there.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{Problem, ProblemCode, text};
+use belljar_sandbox::{matches, script::open_regular};
+use rustix::fs::OFlags;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{detect::extension, line::quote};
+
+/// `profiles/commands.toml` explains the fields.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    has: Vec<String>,
+    only: bool,
+    lacks: Vec<String>,
+    key: Option<String>,
+    unless: Option<String>,
+    target: Vec<String>,
+}
+
+fn found(folder: &Path, patterns: &str) -> Vec<PathBuf> {
+    let paths = patterns.split('|').flat_map(|pattern| matches(folder, pattern));
+    paths.filter(|path| path.is_file() || path.is_dir()).collect()
+}
+
+impl Condition {
+    pub fn holds(&self, folder: &Path) -> bool {
+        self.fill("", folder, &mut Vec::new()).is_some()
+    }
+
+    /// The line for this folder, if the condition holds. `notices` gets the manifests that could not be read.
+    pub fn fill(&self, line: &str, folder: &Path, notices: &mut Vec<Problem>) -> Option<String> {
+        let matched: Vec<Vec<PathBuf>> = self.has.iter().map(|patterns| found(folder, patterns)).collect();
+        if matched.iter().any(Vec::is_empty)
+            || self.lacks.iter().any(|patterns| !found(folder, patterns).is_empty())
+            || (self.only && matched.last()?.len() > 1)
+        {
+            return None;
+        }
+        let mut value = Value::Null;
+        if let Some(keys) = &self.key {
+            let manifest =
+                read_manifest(&matched.first()?[0]).map_err(|problem| notices.push(problem)).ok()?;
+            let look_up = |key: &str| key.split('.').try_fold(&manifest, |value, part| value.get(part));
+            value = keys.split('|').find_map(look_up)?.clone();
+            if self.unless.as_ref().is_some_and(|words| only_says(&value, words)) {
+                return None;
+            }
+        }
+        if !self.target.is_empty() {
+            let makefile = read(&matched.first()?[0]).ok()?;
+            value = self.target.iter().find(|target| has_target(&makefile, target))?.as_str().into();
+        }
+        expand(line, matched.last().map(|paths| paths[0].as_path()), &value)
+    }
+}
+
+/// A script that prints these words and does something else as well is still a script.
+fn only_says(script: &Value, words: &str) -> bool {
+    let Some(script) = script.as_str() else { return false };
+    let said = script.trim().trim_end_matches("exit 1").trim_end().trim_end_matches("&&");
+    said.starts_with("echo ") && said.contains(words) && !said.contains(|c| "&|;`$<>\n".contains(c))
+}
+
+fn has_target(makefile: &str, target: &str) -> bool {
+    let mut rules = makefile
+        .lines()
+        .filter(|line| !line.starts_with(['\t', '#']))
+        .filter_map(|line| line.split_once(':'));
+    rules.any(|(names, rest)| {
+        !rest.starts_with('=') && !names.contains('=') && names.split_whitespace().any(|name| name == target)
+    })
+}
+
+/// In one pass, so that a file named like a placeholder stays a name.
+fn expand(line: &str, last: Option<&Path>, value: &Value) -> Option<String> {
+    let plain = |name: &str, marks: &str| {
+        let name = name.trim();
+        (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || marks.contains(c)))
+            .then(|| name.to_owned())
+    };
+    let function = || value.as_object()?.values().next()?.as_str()?.split_once(':');
+    let mut pieces = line.split('{');
+    let mut filled = pieces.next()?.to_owned();
+    for piece in pieces {
+        let (word, rest) = match piece.split_once('}') {
+            Some(("file", rest)) => (quote(last?.file_name()?), rest),
+            Some(("stem", rest)) => (quote(last?.file_stem()?), rest),
+            Some(("parent", rest)) => (quote(last?.parent()?.file_name()?), rest),
+            Some(("value", rest)) => (plain(value.as_str()?, "_.-@/")?, rest),
+            Some(("module", rest)) => (plain(function()?.0, "_.")?, rest),
+            Some(("function", rest)) => (plain(function()?.1, "_.")?, rest),
+            _ => ("{".to_owned(), piece),
+        };
+        filled.extend([&word, rest]);
+    }
+    Some(filled)
+}
+
+/// A project's text file, without its byte order mark. The error is the cause.
+pub fn read(path: &Path) -> Result<String, String> {
+    const LARGEST: u64 = 4 << 20;
+    let mut bytes = Vec::new();
+    let file = open_regular(path, OFlags::RDONLY | OFlags::NOFOLLOW);
+    file.and_then(|file| file.take(LARGEST).read_to_end(&mut bytes)).map_err(|error| text::cause(&error))?;
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+fn read_manifest(path: &Path) -> Result<Value, Problem> {
+    let parsed = read(path).and_then(|text| {
+        if extension(path.as_os_str()) == "json" {
+            serde_json::from_str(&text).map_err(|error| error.to_string())
+        } else {
+            toml::from_str(&text).map_err(|error| error.message().trim().to_owned())
+        }
+    });
+    parsed.map_err(|cause| {
+        let message =
+            format!("Could not read {}: {cause}.", text::from_os(path.file_name().unwrap_or_default()));
+        Problem::new(ProblemCode::NoCommand, message, "Mend it, or give a command yourself.")
+    })
+}

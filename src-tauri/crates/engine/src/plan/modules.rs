@@ -1,0 +1,49 @@
+//! The Python modules that a folder offers to whoever imports it.
+
+use std::path::{Path, PathBuf};
+
+use belljar_sandbox::matches;
+
+use super::table::TABLE;
+
+const MOST_MODULES: usize = 20;
+
+/// As they follow `import`. None if there are none.
+pub fn top_level(folder: &Path) -> Option<String> {
+    let is_wheel = !matches(folder, "*.dist-info/WHEEL").is_empty();
+    let layouts: &[&[&str]] = if is_wheel {
+        // All that a wheel holds is installed. A namespace package has its code one folder down.
+        &[&["*/__init__.py", "*.py", "*.so"], &["*/*/__init__.py", "*/*.py"]]
+    } else {
+        &[&["src/*/__init__.py"], &["*/__init__.py"], &["lib/*/__init__.py"], &["src/*.py"], &["*.py"]]
+    };
+    layouts.iter().find_map(|patterns| {
+        let paths = patterns.iter().flat_map(|pattern| matches(folder, pattern));
+        let mut names: Vec<String> = paths.filter_map(|path| name(folder, path, is_wheel)).collect();
+        names.sort();
+        names.dedup();
+        names.truncate(MOST_MODULES);
+        (!names.is_empty()).then(|| names.join(", "))
+    })
+}
+
+fn name(folder: &Path, mut path: PathBuf, is_wheel: bool) -> Option<String> {
+    let is_package = path.ends_with("__init__.py") && path.pop();
+    let mut parts: Vec<&str> = path.strip_prefix(folder).ok()?.to_str()?.split('/').collect();
+    if !is_package {
+        let file = parts.pop()?;
+        parts.push(file.split('.').next()?);
+    }
+    if !is_wheel && parts.len() > 1 {
+        parts.remove(0);
+    }
+    let is_identifier = |part: &&str| {
+        part.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && part.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    let top = parts[0];
+    let is_tooling =
+        !is_wheel && (TABLE.not_modules.iter().any(|name| name == top) || top.starts_with("test_"));
+    let is_code = !is_tooling && !top.starts_with("__") && TABLE.not_code.iter().all(|name| name != top);
+    (is_code && parts.iter().all(is_identifier)).then(|| parts.join("."))
+}
