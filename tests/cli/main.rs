@@ -10,6 +10,7 @@ mod changes;
 mod control;
 mod detection;
 mod examples;
+mod explain;
 mod files;
 mod gateway;
 mod guards;

@@ -22,6 +22,12 @@ pub enum Action {
                             In a terminal, Ctrl-C goes to the program and Ctrl-] stops the run."
     )]
     Run(Box<RunArgs>),
+    /// Say in one line what a system call, an error or a well-known path is
+    Explain {
+        /// Such as openat, ENOENT, 13 or /etc/passwd
+        #[arg(required = true, value_name = "WORD", allow_negative_numbers = true)]
+        words: Vec<String>,
+    },
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON
@@ -38,7 +44,7 @@ pub enum Action {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// The folder, script or executable. It is never written
+    /// The folder, archive, script or executable. It is never written
     pub path: PathBuf,
     /// What to run in it. Without one, Belljar picks the likeliest
     #[arg(last = true)]

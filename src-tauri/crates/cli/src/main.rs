@@ -4,6 +4,7 @@ mod args;
 mod ask;
 mod console;
 mod escapes;
+mod explain;
 mod info;
 mod records;
 mod run;
@@ -40,6 +41,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
     let runtime = runtime.map_err(|error| Problem::sandbox("start", text::cause(&error)))?;
     let status = match action {
         Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
+        Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };

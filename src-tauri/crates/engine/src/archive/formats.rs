@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 use rustix::fs::FileType;
 use tar::EntryType;
-use zip::{ZipArchive, result::ZipError};
+use zip::{CompressionMethod, ZipArchive, result::ZipError};
 
 use super::{
     kind::Kind,
@@ -53,6 +53,9 @@ fn read_zip(file: BufReader<File>, writer: &mut Writer) -> Result<(), Fault> {
         let name = listed.name().map_err(damaged)?.replace('\\', "/").into_bytes();
         if listed.encrypted() {
             return Err(Fault::Encrypted(shown(&name)));
+        }
+        if ![CompressionMethod::Stored, CompressionMethod::Deflated].contains(&listed.compression()) {
+            return Err(Fault::Compression);
         }
         let mut contents = archive.by_index(index).map_err(zip_fault)?;
         let mode = contents.unix_mode().unwrap_or_default();

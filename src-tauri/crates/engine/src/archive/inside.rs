@@ -40,14 +40,22 @@ pub fn enter_if_asked() {
 }
 
 fn unpack(kind: Kind, archive: &Path) -> Result<LeftOut, Fault> {
-    // A header can ask for a name or a dictionary of any size. This fails only where the limit is lower already.
-    let most = Some(MOST_MEMORY_BYTES);
-    let _ = rustix::process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
-
+    limit_memory();
     let unreadable = |error| Fault::Unreadable(text::cause(&error));
     let file = File::open(archive).map_err(unreadable)?;
     let budget = Budget::for_archive_of(file.metadata().map_err(unreadable)?.len());
     let mut writer = Writer::new(Path::new(OUTPUT), budget)?;
     formats::read(kind, file, &mut writer)?;
     writer.finish()
+}
+
+/// A header can ask for a name or a dictionary of any size.
+fn limit_memory() {
+    // The window's libraries can reserve a great deal before `main`, which must not count.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
+    let most = Some(kilobytes.unwrap_or(0u64) * 1024 + MOST_MEMORY_BYTES);
+    // This fails only where the limit is lower already.
+    let _ = rustix::process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
 }
