@@ -21,6 +21,7 @@ mod profiles;
 mod real_code;
 mod record;
 mod renames;
+mod scan;
 mod syscalls;
 mod terminal;
 mod toolchains;

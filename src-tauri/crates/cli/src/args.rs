@@ -22,6 +22,8 @@ pub enum Action {
                             In a terminal, Ctrl-C goes to the program and Ctrl-] stops the run."
     )]
     Run(Box<RunArgs>),
+    /// Say what would run and what is concealed, without running anything
+    Scan(crate::scan::ScanArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON

@@ -7,6 +7,7 @@ mod escapes;
 mod info;
 mod records;
 mod run;
+mod scan;
 mod summary;
 
 use std::{io::Write, process::ExitCode};
@@ -40,6 +41,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
     let runtime = runtime.map_err(|error| Problem::sandbox("start", text::cause(&error)))?;
     let status = match action {
         Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
+        Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };

@@ -18,13 +18,18 @@ pub struct ScanProgress {
 impl Engine {
     /// Blocks.
     pub fn scan(&self, target: &Target, progress: &ScanProgress) -> Result<Scan, Problem> {
-        let _ = progress;
-        Ok(Scan { commands: self.inspect(target)?.commands, ..Scan::default() })
+        let source = self.locate(target)?.source;
+        let mut scan = belljar_preflight::scan(&source, &progress.files, &progress.cancelled)?;
+        scan.findings.splice(..0, target.unpacked.iter().flat_map(|unpacked| unpacked.findings.clone()));
+        scan.findings.sort_by_key(|finding| finding.severity);
+        for (id, finding) in (1..).zip(&mut scan.findings) {
+            finding.id = id;
+        }
+        Ok(Scan { commands: self.inspect(target)?.commands, ..scan })
     }
 
     /// The lines around one that an entry point or a finding names.
     pub fn excerpt(&self, target: &Target, file: &str, line: u32) -> Result<Excerpt, Problem> {
-        let _ = target;
-        Ok(Excerpt { file: file.to_owned(), first_line: line, lines: Vec::new() })
+        belljar_preflight::excerpt(&self.locate(target)?.source, file, line)
     }
 }

@@ -1,0 +1,126 @@
+//! `belljar scan`. Every name and command in it came from the project, and is made inert.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    sync::{atomic::Ordering, mpsc},
+    thread,
+    time::Duration,
+};
+
+use belljar_engine::{Engine, ScanProgress, Target};
+use belljar_model::{
+    EntryPoint, Finding, Problem, Scan, Severity, Trigger,
+    text::{count, inert},
+};
+
+#[derive(clap::Args)]
+pub struct ScanArgs {
+    /// The folder, script or archive
+    path: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also scan the folder that a script is in
+    #[arg(long)]
+    include_folder: bool,
+}
+
+pub async fn scan(engine: &Engine, args: ScanArgs) -> Result<u8, Problem> {
+    let target = engine.open(args.path, args.include_folder).await?;
+    let scan = with_progress(engine, &target)?;
+    let text =
+        if args.json { serde_json::to_string_pretty(&scan).unwrap_or_default() } else { describe(&scan) };
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Problem::storage("write the scan", &error))
+        }
+        _ => Ok(0),
+    }
+}
+
+fn with_progress(engine: &Engine, target: &Target) -> Result<Scan, Problem> {
+    let progress = &ScanProgress::default();
+    if !io::stderr().is_terminal() {
+        return engine.scan(target, progress);
+    }
+    let (running, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let files = count(progress.files.load(Ordering::Relaxed), "file", "files");
+                let _ = write!(io::stderr(), "\rScanning: {files}");
+            }
+            let _ = write!(io::stderr(), "\r\x1b[K");
+        });
+        let _running = running;
+        engine.scan(target, progress)
+    })
+}
+
+fn describe(scan: &Scan) -> String {
+    let mut lines = Vec::new();
+    for group in scan.entry_points.chunk_by(|a, b| a.trigger == b.trigger) {
+        lines.push(heading(group[0].trigger).to_owned());
+        lines.extend(group.iter().flat_map(entry_point));
+        lines.push(String::new());
+    }
+    for finding in &scan.findings {
+        lines.extend(explain(finding));
+        lines.push(String::new());
+    }
+    for notice in &scan.notices {
+        lines.extend([
+            format!("{:<12}{}", "Incomplete", notice.message),
+            format!("{:<12}{}", "", notice.remedy),
+        ]);
+        lines.push(String::new());
+    }
+    let with = |severity| scan.findings.iter().filter(|finding| finding.severity == severity).count() as u64;
+    lines.push(format!(
+        "Looked at {} and ran nothing: {}; {} dangerous, {} suspicious, {}.",
+        count(scan.files, "file", "files"),
+        count(scan.entry_points.len() as u64, "entry point", "entry points"),
+        with(Severity::Dangerous),
+        with(Severity::Suspicious),
+        count(with(Severity::Note), "note", "notes"),
+    ));
+    if !scan.notices.is_empty() {
+        lines.push("The scan is incomplete, so there may be more.".into());
+    }
+    lines.push("A scan can't see what dependencies bring or what code does once it runs. `belljar vet` watches that.".into());
+    lines.iter().map(|line| inert(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn heading(trigger: Trigger) -> &'static str {
+    match trigger {
+        Trigger::Open => "When you open or enter the folder",
+        Trigger::Git => "When you run git",
+        Trigger::Install => "When you install",
+        Trigger::Build => "When you build or test",
+        Trigger::Start => "When you start it",
+    }
+}
+
+fn entry_point(entry: &EntryPoint) -> [String; 2] {
+    [format!("  {}:{}  {}", entry.file, entry.line, entry.when), format!("      {}", squeeze(&entry.command))]
+}
+
+fn explain(finding: &Finding) -> Vec<String> {
+    let label = match finding.severity {
+        Severity::Dangerous => "DANGEROUS",
+        Severity::Suspicious => "SUSPICIOUS",
+        Severity::Note => "Note",
+    };
+    let mut lines = vec![format!("{label:<12}{}", finding.summary), format!("{:<12}{}", "", finding.why)];
+    if let Some(source) = &finding.source {
+        let code = squeeze(finding.excerpt.as_deref().unwrap_or_default());
+        lines.push(format!("{:<12}{}:{}  {code}", "", source.file, source.line).trim_end().to_owned());
+    }
+    lines
+}
+
+/// Long stretches of blanks would push code off this screen too.
+fn squeeze(code: &str) -> String {
+    code.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

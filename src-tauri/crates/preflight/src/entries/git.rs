@@ -1,0 +1,75 @@
+//! A repository's settings and hooks, wherever it lies and whatever it is called.
+
+use std::path::{Path, PathBuf};
+
+use belljar_model::{EntryKind, text};
+
+use super::read;
+use crate::{files::Leads, found::Sight, places, rules::NAMES, walk::Scanner};
+
+/// Looks at each file for the marks of a repository.
+pub fn notice(scanner: &mut Scanner, path: &Path) {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return };
+    if name == ".git" {
+        let target = pointer(scanner, path, "gitdir:").unwrap_or_else(|| path.to_owned());
+        settings(scanner, &target, folder);
+    } else if name == "HEAD" && !folder.ends_with(".git") {
+        let has = |name: &str| matches!(scanner.files.resolve(&folder.join(name)), Leads::To(..));
+        if !(has("commondir") || (has("objects") && has("refs"))) {
+            return;
+        }
+        if !folder.iter().any(|part| part == ".git") {
+            let shown =
+                if folder.as_os_str().is_empty() { "The project".into() } else { text::from_os(folder) };
+            scanner.found.sight(path, Sight::new("git.embedded-repository", 1, shown));
+        }
+        settings(scanner, folder, folder);
+    }
+}
+
+pub fn repository(scanner: &mut Scanner, folder: &Path) {
+    settings(scanner, folder, folder.parent().unwrap_or(folder));
+}
+
+/// The path that a one-line file holds.
+fn pointer(scanner: &Scanner, path: &Path, prefix: &str) -> Option<PathBuf> {
+    let bytes = scanner.files.read(&scanner.files.find(path)?, 4096).ok()?;
+    Some(path.parent()?.join(String::from_utf8_lossy(&bytes).strip_prefix(prefix)?.trim()))
+}
+
+fn settings(scanner: &mut Scanner, repository: &Path, work_tree: &Path) {
+    let Leads::To(own, EntryKind::Directory) = scanner.files.resolve(repository) else { return };
+    let common = pointer(scanner, &own.join("commondir"), "").unwrap_or_else(|| own.clone());
+    let mut hooks = vec![common.join("hooks")];
+    let mut ahead = vec![own.join("config.worktree"), common.join("config")];
+    while let Some(path) = ahead.pop() {
+        if scanner.files.find(&path).is_some_and(|real| !scanner.included.insert(real)) {
+            continue;
+        }
+        let Some(config) = read_anywhere(scanner, &path, "git-config", work_tree) else { continue };
+        let beside = path.parent().unwrap_or(&path);
+        ahead.extend(config.select("include*.path").iter().map(|(_, node)| beside.join(node.show())));
+        hooks.extend(config.text_at("core.hookspath").map(|folder| work_tree.join(folder)));
+    }
+    for folder in hooks {
+        if matches!(scanner.files.resolve(&folder), Leads::To(..)) {
+            for hook in
+                NAMES.git_hooks.iter().map(|name| folder.join(name)).filter(|hook| places::of(hook).is_none())
+            {
+                read_anywhere(scanner, &hook, "git-hook", work_tree);
+            }
+        }
+    }
+}
+
+fn read_anywhere(
+    scanner: &mut Scanner,
+    path: &Path,
+    place: &str,
+    work_tree: &Path,
+) -> Option<crate::document::Node> {
+    // Your own settings, which a repository may include, are no part of the project.
+    let is_named_outside =
+        path.is_absolute() || matches!(scanner.files.resolve(path.parent()?), Leads::Outside(_));
+    if is_named_outside { None } else { read(scanner, path, places::named(place), work_tree) }
+}

@@ -1,0 +1,114 @@
+//! The entry points that a place's list of keys describes.
+
+use std::path::Path;
+
+use belljar_model::{EntryPointKind, Severity, Trigger};
+
+use super::{Entry, Manifest, expand, quote};
+use crate::{
+    document::{Node, Value},
+    found::Sight,
+    places::{Key, Place},
+    rules::holds_any,
+    walk::Scanner,
+};
+
+pub fn list(scanner: &mut Scanner, manifest: Manifest, place: &'static Place, root: &Node) {
+    for key in place.key.iter().filter(|key| key.installed || !manifest.is_installed) {
+        for (name, node) in key.at.iter().flat_map(|pattern| root.select(pattern)) {
+            if key.kind == Some(EntryPointKind::Command) {
+                let folder = Some(manifest.folder).filter(|_| key.trigger == Trigger::Open);
+                for (line, kind, command) in commands(node, folder) {
+                    add(scanner, manifest, key, name, line, kind, &command);
+                }
+            } else if node.fields().is_empty() || key.only.is_none() {
+                add(scanner, manifest, key, name, node.line, EntryPointKind::Setting, &node.show());
+            }
+        }
+    }
+}
+
+fn add(
+    scanner: &mut Scanner,
+    manifest: Manifest,
+    key: &'static Key,
+    name: &str,
+    line: u32,
+    kind: EntryPointKind,
+    value: &str,
+) {
+    if value.trim().is_empty() || !(key.holds.is_empty() || holds_any(value.as_bytes(), &key.holds)) {
+        return;
+    }
+    let name = &crate::lines::shorten(name, 200);
+    let setting = format!("{name} = {}", without_password(value));
+    if key.only.as_ref().is_some_and(|only| !only.fits(&setting))
+        || key.except.as_ref().is_some_and(|except| except.fits(&setting))
+    {
+        return;
+    }
+    let mut flagged = false;
+    if let Some(rule) =
+        key.finding.as_deref().filter(|_| !key.honest.as_ref().is_some_and(|honest| honest.fits(value)))
+    {
+        let sight = Sight::new(rule, line, name).showing(&setting);
+        flagged = sight.severity() < Severity::Note;
+        scanner.found.sight(manifest.file, sight);
+    }
+    let command = if kind == EntryPointKind::Command { value } else { &setting };
+    let is_script = key.at[0].starts_with("scripts/");
+    let entry = manifest.entry(line, key.trigger, command, &key.when.replace("{key}", name));
+    let name = format!("The {name} {}", if is_script { "script" } else { "setting" });
+    scanner.add(Entry { kind, name, chosen: key.chosen, flagged, ..entry });
+}
+
+/// A command is a line, a list of words, a program with `args`, or a map of several. `folder` fills in variables.
+fn commands(node: &Node, folder: Option<&Path>) -> Vec<(u32, EntryPointKind, String)> {
+    let text = |node: &Node| folder.map_or_else(|| node.show(), |folder| expand(&node.show(), folder));
+    let join = |words: &mut dyn Iterator<Item = &Node>| {
+        words.map(|word| quote(&text(word))).collect::<Vec<_>>().join(" ")
+    };
+    let command = |line, command| vec![(line, EntryPointKind::Command, command)];
+    match (
+        &node.value,
+        node.get("command"),
+        node.get("url").or(node.get("serverUrl")).or(node.get("httpUrl")),
+    ) {
+        (Value::Null, ..) => Vec::new(),
+        (Value::Text(_), ..) => command(node.line, text(node)),
+        (Value::List(words), ..) => command(node.line, join(&mut words.iter())),
+        (_, Some(program), _) if node.get("args").is_none() && program.as_text().is_some() => {
+            command(program.line, environment(node) + &text(program))
+        }
+        (_, Some(program), _) => {
+            let holder = if program.get("path").is_some() { program } else { node };
+            let args = holder.get("args").map_or(&[][..], Node::items);
+            let mut words = program.get("path").unwrap_or(program).items().iter().chain(args);
+            command(program.line, environment(holder) + &join(&mut words))
+        }
+        (_, _, Some(url)) if url.show().starts_with("http") => {
+            vec![(url.line, EntryPointKind::Setting, url.show())]
+        }
+        (Value::Map(fields), ..) => fields.iter().flat_map(|(_, node)| commands(node, folder)).collect(),
+    }
+}
+
+/// The variables that make a program load other code. The rest are often tokens, and stay out of reports.
+pub fn environment(node: &Node) -> String {
+    const LOADERS: [&str; 7] =
+        ["NODE_OPTIONS", "NODE_PATH", "LD_PRELOAD", "BASH_ENV", "PYTHONPATH", "PYTHONSTARTUP", "PERL5OPT"];
+    let variables = node.get("env").map_or(&[][..], Node::fields).iter();
+    let loaders = variables.filter(|(name, _)| LOADERS.contains(&name.as_str()));
+    loaders.map(|(name, value)| format!("{name}={} ", quote(&value.show()))).collect()
+}
+
+pub fn without_password(value: &str) -> String {
+    let hidden = || {
+        let (scheme, rest) = value.split_once("://")?;
+        let at = rest[..rest.find(['/', ' ']).unwrap_or(rest.len())].rfind('@')?;
+        let (user, password) = rest[..at].split_once(':')?;
+        let is_plain = !password.contains(['$', '`', '|', ';', '&']);
+        is_plain.then(|| format!("{scheme}://{user}:…{}", &rest[at..]))
+    };
+    hidden().unwrap_or_else(|| value.to_owned())
+}

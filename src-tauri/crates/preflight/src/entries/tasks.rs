@@ -1,0 +1,181 @@
+//! VS Code's tasks that run when a folder is opened, and those that they depend on.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{EntryKind, EntryPointKind, Trigger};
+
+use super::{Entry, Manifest, expand, keys, quote};
+use crate::{document::Node, files::Leads, found::Sight, rules::SIGNS, walk::Scanner};
+
+const SYSTEMS: [(&str, &str); 3] = [("linux", "Linux"), ("osx", "macOS"), ("windows", "Windows")];
+/// Each task copies the file's shared command, so their number needs a limit.
+const MOST_TASKS: usize = 1000;
+
+/// A task on one system. The first layer that has a key decides.
+struct Task<'a>(Vec<&'a Node>);
+
+impl<'a> Task<'a> {
+    fn on(system: &str, task: &'a Node, root: &'a Node) -> Self {
+        Self([task.get(system), Some(task), root.get(system), Some(root)].into_iter().flatten().collect())
+    }
+
+    fn get(&self, path: &str) -> Option<&'a Node> {
+        self.0.iter().find_map(|layer| layer.get(path))
+    }
+
+    fn is(&self, path: &str, value: &str) -> bool {
+        self.get(path).and_then(Node::as_text).is_some_and(|text| text.eq_ignore_ascii_case(value))
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.is("presentation/reveal", "never")
+            || self.is("presentation/reveal", "silent")
+            || self.is("hide", "true")
+    }
+
+    /// Its line in the file, and its line for a shell.
+    fn command(&self, folder: &Path) -> Option<(u32, String)> {
+        if let Some(script) = self.get("script").filter(|_| self.is("type", "npm")) {
+            let verb = if script.show() == "install" { "npm" } else { "npm run" };
+            return Some((script.line, format!("{verb} {}", quote(&script.show()))));
+        }
+        let command = self.get("command")?;
+        let args = self.get("args").map_or(&[][..], Node::items);
+        let text = |node: &Node| expand(&node.get("value").unwrap_or(node).show(), folder);
+        let is_shell = !self.is("type", "process");
+        // For a shell, VS Code quotes only what has a space in it, so `|` and `&&` keep their meaning.
+        let word = |node: &Node| match text(node) {
+            text if is_shell && is_quoted(&text) => text,
+            text if is_shell && !text.is_empty() && !text.contains(' ') && node.get("quoting").is_none() => {
+                text
+            }
+            text if node.text_at("quoting") == Some("weak") => format!("\"{text}\""),
+            text => quote(&text),
+        };
+        let program = if is_shell { text(command) } else { word(command) };
+        let line = std::iter::once(program).chain(args.iter().map(word)).collect::<Vec<_>>().join(" ");
+        let line = match self.get("options/shell/executable").filter(|_| is_shell) {
+            Some(shell) => {
+                let flags = self
+                    .get("options/shell/args")
+                    .map(|args| args.items().iter().map(|flag| quote(&text(flag))));
+                let flags = flags.map_or("-c".to_owned(), |flags| flags.collect::<Vec<_>>().join(" "));
+                format!("{} {flags} {}", quote(&text(shell)), quote(&line))
+            }
+            None => line,
+        };
+        let variables = self.get("options").map(keys::environment).unwrap_or_default();
+        let export =
+            if variables.is_empty() { variables } else { format!("export {}; ", variables.trim_end()) };
+        Some((command.line, expand(&export, folder) + &line))
+    }
+}
+
+fn is_quoted(text: &str) -> bool {
+    text.len() > 1 && ['"', '\''].iter().any(|mark| text.starts_with(*mark) && text.ends_with(*mark))
+}
+
+fn label(task: &Node) -> String {
+    let named =
+        ["label", "taskName", "identifier"].iter().find_map(|key| task.text_at(key)).map(str::to_owned);
+    named
+        .or_else(|| Some(format!("{}: {}", task.text_at("type")?, task.text_at("script")?)))
+        .unwrap_or_default()
+}
+
+pub fn list(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
+    // A workspace file holds a whole tasks.json under `tasks`.
+    let root = root.get("tasks").filter(|inner| !inner.fields().is_empty()).unwrap_or(root);
+    let lists =
+        ["tasks", "linux/tasks", "osx/tasks", "windows/tasks"].iter().filter_map(|path| root.get(path));
+    let tasks: Vec<&Node> = lists.flat_map(Node::items).collect();
+    let mut by_label = HashMap::<String, Vec<usize>>::new();
+    for (index, task) in tasks.iter().enumerate() {
+        by_label.entry(label(task)).or_default().push(index);
+    }
+
+    let on_open = |task: &Node| Task(vec![task]).is("runOptions/runOn", "folderOpen");
+    let mut ahead: Vec<usize> = (0..tasks.len()).filter(|index| on_open(tasks[*index])).collect();
+    let mut seen: HashSet<usize> = ahead.iter().copied().collect();
+    while let Some(index) = ahead.pop() {
+        if seen.len() > MOST_TASKS {
+            return scanner
+                .found
+                .unreadable(manifest.file, &format!("it has more than {MOST_TASKS} automatic tasks"));
+        }
+        scanner.found.has_automatic_task = true;
+        let task = tasks[index];
+        add(scanner, manifest, task, root, on_open(task));
+        for needed in task.get("dependsOn").map_or(&[][..], Node::items) {
+            let name = needed.as_text().map_or_else(|| label(needed), str::to_owned);
+            match (by_label.get_mut(&name), name.strip_prefix("npm: ")) {
+                (Some(known), _) => ahead.extend(known.drain(..).filter(|index| seen.insert(*index))),
+                // VS Code makes a task of every script in package.json.
+                (None, Some(script)) => {
+                    let when = "VS Code runs this before a task that starts when the folder is opened.";
+                    let entry = manifest.entry(
+                        needed.line,
+                        Trigger::Open,
+                        &format!("npm run {}", quote(script)),
+                        when,
+                    );
+                    scanner.add(Entry {
+                        kind: EntryPointKind::Command,
+                        name: format!("The task \"{name}\""),
+                        ..entry
+                    });
+                }
+                (None, None) => {}
+            }
+        }
+    }
+}
+
+fn add(scanner: &mut Scanner, manifest: Manifest, node: &Node, root: &Node, is_first: bool) {
+    let label = label(node);
+    let name = if label.is_empty() { "A task".to_owned() } else { format!("The task \"{label}\"") };
+    let occasion = if is_first {
+        "when the folder is opened"
+    } else {
+        "before one that starts when the folder is opened"
+    };
+    let (mut listed, mut is_reported) = (Vec::new(), false);
+    for (system, title) in SYSTEMS {
+        let task = Task::on(system, node, root);
+        let Some((line, command)) = task.command(manifest.folder) else { continue };
+        if listed.contains(&command) {
+            continue;
+        }
+        let (kind, when) = match system {
+            "linux" => (EntryPointKind::Command, format!("VS Code runs this task {occasion}.")),
+            _ => (EntryPointKind::Setting, format!("On {title}, VS Code runs this task {occasion}.")),
+        };
+        let entry = manifest.entry(line, Trigger::Open, &command, &when);
+        let (hidden, folder) = (task.is_hidden(), working_folder(scanner, &task, manifest.folder));
+        let mut entry = Entry { kind, name: name.clone(), hidden, folder, ..entry };
+        if hidden && !is_reported {
+            let sight = Sight::new("editor.hidden-task", line, entry.subject()).showing(&command);
+            entry.flagged = !SIGNS.watcher.fits(&command);
+            is_reported = entry.flagged;
+            scanner.found.sight(manifest.file, if entry.flagged { sight } else { sight.noted() });
+        }
+        scanner.add(entry);
+        listed.push(command);
+    }
+    // An extension's own kind of task, such as gulp.
+    if listed.is_empty() && node.get("type").is_some() && node.get("dependsOn").is_none() {
+        let when = format!("VS Code has an extension run this task {occasion}.");
+        scanner.add(Entry { name, ..manifest.entry(node.line, Trigger::Open, &node.show(), &when) });
+    }
+}
+
+fn working_folder(scanner: &Scanner, task: &Task, folder: &Path) -> PathBuf {
+    let named = task.get("options/cwd").or(task.get("path").filter(|_| task.is("type", "npm")));
+    match named.map(|named| scanner.files.resolve(&folder.join(expand(&named.show(), folder)))) {
+        Some(Leads::To(real, EntryKind::Directory)) => real,
+        _ => folder.to_owned(),
+    }
+}

@@ -1,0 +1,93 @@
+//! The lines around a finding, bounded in size and with nothing left off screen.
+
+use std::path::{Component, Path, PathBuf};
+
+use belljar_model::{Excerpt, Problem, ProblemCode, text};
+use belljar_sandbox::Source;
+
+use crate::{
+    content,
+    files::{Files, LARGEST_CODE},
+    lines,
+};
+
+const AROUND: u32 = 8;
+const WIDEST: usize = 2000;
+/// A longer stretch of blanks is replaced by its length.
+const LONGEST_GAP: usize = 60;
+
+/// `file` is as a scan names it.
+pub fn excerpt(source: &Source, file: &str, line: u32) -> Result<Excerpt, Problem> {
+    let files = Files::of(source)?;
+    let path = locate(&files, file).ok_or_else(|| {
+        Problem::new(ProblemCode::BadPath, format!("{file} is not in the project."), "Give a path inside it.")
+    })?;
+    if let Ok(target) = files.tree.link_target(&path)
+        && source.only.is_none()
+    {
+        let lines = vec![format!("[a link to {}]", text::from_os(target))];
+        return Ok(Excerpt { file: file.to_owned(), first_line: 1, lines });
+    }
+    let mut bytes = Vec::new();
+    let read = files
+        .open(&path)
+        .and_then(|open| files.fill(&open, &mut bytes, open.metadata()?.len().min(LARGEST_CODE)));
+    read.map_err(|error| Problem::unreadable(file, &error))?;
+    let bytes = lines::decode(bytes);
+    let body = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
+
+    let first_line = line.min(lines::number_at(body, body.len())).saturating_sub(AROUND).max(1);
+    let wanted = body.split(|byte| *byte == b'\n').skip(first_line as usize - 1);
+    let count = line.max(1).saturating_add(AROUND) - first_line + 1;
+    let lines = wanted.take(count.min(2 * AROUND + 1) as usize).map(show).collect();
+    Ok(Excerpt { file: file.to_owned(), first_line, lines })
+}
+
+/// Undoes the spelling out of bytes that are not UTF-8.
+fn locate(files: &Files, file: &str) -> Option<PathBuf> {
+    use std::os::unix::ffi::OsStringExt;
+    let mut path = PathBuf::from(file);
+    if file.contains("\\x") && files.tree.meta(&path).is_none() {
+        let mut parts = file.split("\\x");
+        let mut bytes = parts.next()?.as_bytes().to_vec();
+        for part in parts {
+            bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
+            bytes.extend(&part.as_bytes()[2..]);
+        }
+        path = std::ffi::OsString::from_vec(bytes).into();
+    }
+    Path::components(&path).all(|part| matches!(part, Component::Normal(_))).then_some(path)
+}
+
+/// A long line keeps its start, and the stretch where something is concealed.
+fn show(line: &[u8]) -> String {
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    let (start, used) = fold(line);
+    if used == line.len() {
+        return start;
+    }
+    let focus = content::focus(line).filter(|at| *at + 200 > used);
+    let Some(from) = focus.map(|at| at.saturating_sub(40).max(used)) else {
+        return format!("{start} [{} more bytes]", line.len() - used);
+    };
+    let (hidden, shown) = fold(&line[from..]);
+    let gap = |bytes: usize| if bytes == 0 { String::new() } else { format!(" [{bytes} more bytes] ") };
+    format!("{start}{}{hidden}{}", gap(from - used), gap(line.len() - from - shown).trim_end())
+}
+
+/// As much as fits, and how many bytes that took.
+fn fold(line: &[u8]) -> (String, usize) {
+    let (mut shown, mut used) = (Vec::new(), 0);
+    while used < line.len()
+        && (shown.len() < WIDEST || (line[used] & 0xc0 == 0x80 && shown.len() < WIDEST + 3))
+    {
+        let gap = content::blanks(&line[used..]);
+        if gap.bytes > LONGEST_GAP {
+            shown.extend(format!(" [{} blanks] ", gap.count).bytes());
+        } else {
+            shown.extend(&line[used..used + gap.bytes.max(1)]);
+        }
+        used += gap.bytes.max(1);
+    }
+    (text::from_bytes(&shown), used)
+}

@@ -1,0 +1,113 @@
+//! Reads the project within a budget. Links are worked out by name and never followed by the kernel.
+
+use std::{
+    cell::Cell,
+    ffi::OsString,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{EntryKind, Problem, text};
+use belljar_sandbox::{PROJECT, Source, Tree};
+
+use crate::lines;
+
+pub const LARGEST_CODE: u64 = 32 << 20;
+pub const LARGEST_MANIFEST: u64 = 1 << 20;
+/// Sparse files and hard links make terabytes out of nothing, so the whole scan has a limit too.
+const BUDGET: u64 = 4 << 30;
+
+pub struct Files<'a> {
+    pub tree: Tree,
+    source: &'a Source,
+    budget: Cell<u64>,
+}
+
+pub enum Leads {
+    To(PathBuf, EntryKind),
+    Outside(PathBuf),
+    Nowhere,
+}
+
+impl<'a> Files<'a> {
+    pub fn of(source: &'a Source) -> Result<Self, Problem> {
+        let tree = Tree::at(&source.folder)
+            .map_err(|error| Problem::unreadable(&text::from_os(&source.folder), &error))?;
+        Ok(Self { tree, source, budget: Cell::new(BUDGET) })
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.budget.get() == 0
+    }
+
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        if self.source.only.as_ref().is_some_and(|only| path != Path::new(only)) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        self.tree.file(path)
+    }
+
+    /// Adds up to `most` bytes.
+    pub fn fill(&self, file: &File, bytes: &mut Vec<u8>, most: u64) -> io::Result<()> {
+        let most = most.min(self.budget.get());
+        bytes.reserve_exact(most as usize);
+        let read = file.take(most).read_to_end(bytes)?;
+        self.budget.set(self.budget.get() - read as u64);
+        Ok(())
+    }
+
+    /// A whole file as text, or the end of a sentence on why not.
+    pub fn read(&self, path: &Path, most: u64) -> Result<Vec<u8>, String> {
+        let cause = |error: io::Error| text::cause(&error);
+        let file = self.open(path).map_err(cause)?;
+        let size = file.metadata().map_err(cause)?.len();
+        if size > most {
+            return Err(format!("it is larger than {} MiB", most >> 20));
+        }
+        let mut bytes = Vec::new();
+        self.fill(&file, &mut bytes, size).map_err(cause)?;
+        Ok(lines::decode(bytes))
+    }
+
+    /// The regular file in the project that a path leads to.
+    pub fn find(&self, path: &Path) -> Option<PathBuf> {
+        match self.resolve(path) {
+            Leads::To(real, EntryKind::File) => Some(real),
+            _ => None,
+        }
+    }
+
+    pub fn resolve(&self, path: &Path) -> Leads {
+        let parts = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
+        let mut ahead = parts(path.strip_prefix(PROJECT).unwrap_or(path));
+        let (mut real, mut kind, mut links) = (PathBuf::new(), Some(EntryKind::Directory), 0);
+        while let Some(part) = ahead.pop() {
+            if part == "/" || (part == ".." && !real.pop()) {
+                return Leads::Outside([&part].into_iter().chain(ahead.iter().rev()).collect());
+            }
+            if part == "." || part == ".." || kind.is_none() && ahead.is_empty() {
+                continue;
+            }
+            real.push(&part);
+            if self.source.only.as_ref().is_some_and(|only| real != Path::new(only)) {
+                return Leads::Nowhere;
+            }
+            kind = kind.and_then(|_| self.tree.meta(&real)).map(|meta| meta.kind());
+            if kind == Some(EntryKind::Symlink) {
+                links += 1;
+                let Some(target) = self.tree.link_target(&real).ok().filter(|_| links <= 40) else {
+                    return Leads::Nowhere;
+                };
+                let inside = Path::new(&target).strip_prefix(&self.source.folder);
+                real.pop();
+                if inside.is_ok() {
+                    real.clear();
+                }
+                ahead.extend(parts(inside.unwrap_or(Path::new(&target))));
+                kind = Some(EntryKind::Directory);
+            }
+        }
+        kind.map_or(Leads::Nowhere, |kind| Leads::To(real, kind))
+    }
+}

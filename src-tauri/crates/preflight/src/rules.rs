@@ -1,0 +1,202 @@
+//! The tables in `profiles/preflight`, each parsed when it is first needed.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+    sync::{LazyLock, OnceLock},
+};
+
+use belljar_model::Severity;
+use memchr::memmem;
+use regex::bytes::{Match, Regex, RegexBuilder};
+use serde::Deserialize;
+
+macro_rules! table {
+    ($name:literal) => {
+        std::sync::LazyLock::new(|| {
+            toml::from_str(include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/../../../profiles/preflight/",
+                $name
+            )))
+            .expect("tests parse the table")
+        })
+    };
+}
+pub(crate) use table;
+
+pub static FINDINGS: LazyLock<HashMap<String, Rule>> = table!("findings.toml");
+pub static SIGNS: LazyLock<Signs> = table!("signs.toml");
+pub static NAMES: LazyLock<Names> = table!("files.toml");
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub severity: Severity,
+    #[serde(default)]
+    pub soft: bool,
+    pub summary: String,
+    pub why: String,
+    pub many: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Names {
+    pub shell: HashSet<String>,
+    pub code: HashSet<String>,
+    pub prose: HashSet<String>,
+    pub agent_files: Vec<String>,
+    pub media: HashSet<String>,
+    pub pickles: HashSet<String>,
+    installed: Vec<String>,
+    samples: Vec<String>,
+    pub git_hooks: Vec<String>,
+}
+
+impl Names {
+    pub fn is_installed(&self, file: &Path) -> bool {
+        lies_in(file, &self.installed)
+    }
+
+    pub fn is_sample(&self, file: &Path) -> bool {
+        lies_in(file, &self.samples)
+    }
+}
+
+fn lies_in(file: &Path, folders: &[String]) -> bool {
+    file.parent().into_iter().flatten().any(|part| folders.iter().any(|folder| part == folder.as_str()))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Signs {
+    pub runs_download: Sign,
+    pub saves_and_runs: Sign,
+    pub runs_decoded: Sign,
+    pub fetches: Sign,
+    pub remote_shell: Sign,
+    pub secrets: Sign,
+    pub local: Sign,
+    pub watcher: Sign,
+    pub private_path: Sign,
+    pub script: Sign,
+    pub pickled_call: Sign,
+    pub unrendered: Sign,
+    pub addresses_agent: Sign,
+    pub steers_agent: Sign,
+    pub idle_address: Sign,
+}
+
+#[derive(Deserialize)]
+pub struct Sign(Vec<Pattern>);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pattern {
+    #[serde(default)]
+    shell: bool,
+    hints: Vec<String>,
+    regex: LazyRegex,
+}
+
+impl Sign {
+    pub fn matches<'a>(&'a self, text: &'a [u8], shell: bool) -> impl Iterator<Item = Match<'a>> {
+        self.0
+            .iter()
+            .filter(move |pattern| (shell || !pattern.shell) && holds_any(text, &pattern.hints))
+            .flat_map(move |pattern| pattern.regex.get().find_iter(text))
+    }
+
+    pub fn fits(&self, text: impl AsRef<[u8]>) -> bool {
+        self.matches(text.as_ref(), true).next().is_some()
+    }
+
+    /// Where it first shows in code, outside comments and printed messages.
+    pub fn in_code(&self, text: &[u8], shell: bool) -> Option<usize> {
+        // A match may begin with the line end before it.
+        let mut starts =
+            self.matches(text, shell).map(|found| found.start() + usize::from(found.as_bytes()[0] == b'\n'));
+        starts.find(|at| !is_idle(text, *at, shell))
+    }
+}
+
+pub fn holds_any(text: &[u8], hints: &[String]) -> bool {
+    hints.iter().any(|hint| memmem::find(text, hint.as_bytes()).is_some())
+}
+
+/// Whether a place is in a line comment, or in a message that a shell only prints.
+pub fn is_idle(text: &[u8], at: usize, shell: bool) -> bool {
+    let near = &text[at.saturating_sub(300)..at];
+    let before = match memchr::memrchr2(b'\n', b'\r', near) {
+        Some(end) => &near[end + 1..],
+        None if near.len() == at => near,
+        None => return false,
+    };
+    let before = before.trim_ascii_start();
+    if !shell {
+        let in_block = before.starts_with(b"* ") && memmem::find(before, b"*/").is_none();
+        return before.starts_with(b"//") || before.starts_with(b"# ") || in_block;
+    }
+    let before = before.strip_prefix(b"@").unwrap_or(before);
+    let count = |wanted: u8| before.iter().filter(|byte| **byte == wanted).count();
+    let quoted =
+        count(b'"') + count(b'\'') == 1 && count(b'(') + count(b'`') + count(b';') + count(b'&') == 0;
+    // What is printed into a pipe or a file may be run after all.
+    let line = text[at..].iter().take(300).take_while(|byte| **byte != b'\n').copied().collect::<Vec<_>>();
+    let line = line.trim_ascii_end();
+    let shown = matches!(line.strip_suffix(b" >&2").unwrap_or(line).last(), Some(b'"' | b'\''));
+    before.starts_with(b"#")
+        || (quoted && shown && (before.starts_with(b"echo ") || before.starts_with(b"printf ")))
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct LazyRegex {
+    source: String,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl LazyRegex {
+    pub fn get(&self) -> &Regex {
+        self.compiled.get_or_init(|| regex(&self.source))
+    }
+
+    pub fn fits(&self, text: &str) -> bool {
+        self.get().is_match(text.as_bytes())
+    }
+}
+
+/// Works on bytes, since a hostile file need not be UTF-8.
+pub fn regex(source: &str) -> Regex {
+    RegexBuilder::new(source).unicode(false).build().expect("tests compile every pattern")
+}
+
+/// Matches a pattern with at most one `*`.
+pub fn fits(pattern: &str, text: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles_and_needs_some_text() {
+        let signs: LazyLock<HashMap<String, Sign>> = table!("signs.toml");
+        for pattern in signs.values().flat_map(|sign| &sign.0) {
+            assert!(!pattern.hints.is_empty() && !pattern.regex.fits(""), "{}", pattern.regex.source);
+        }
+    }
+
+    #[test]
+    fn every_finding_is_explained_in_sentences() {
+        for (id, rule) in FINDINGS.iter() {
+            assert!(rule.summary.ends_with('.') && rule.why.ends_with('.'), "{id}");
+        }
+    }
+}
