@@ -28,6 +28,8 @@ pub enum Action {
         #[arg(required = true, value_name = "WORD", allow_negative_numbers = true)]
         words: Vec<String>,
     },
+    /// Say what would run and what is concealed, without running anything
+    Scan(crate::scan::ScanArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON
