@@ -7,15 +7,13 @@ mod hints;
 mod judge;
 mod obstacles;
 mod pattern;
+mod review;
 mod routine;
 mod tally;
 mod verdict;
 
 pub use decoys::{Furnishings, Seed, is_credential};
-pub use exercised::Exercised;
-pub use hints::Hints;
-pub use judge::{Files, Judge, Judgement};
-pub use obstacles::Obstacles;
+pub use judge::Files;
+pub use review::{Assessment, Review};
 pub use routine::Routine;
 pub use tally::Tally;
-pub use verdict::{Conclusion, conclude, doubt_about};

@@ -8,9 +8,8 @@ use belljar_model::{
 };
 
 use crate::{
-    Judge,
     decoys::is_credential,
-    judge::{brief, place},
+    judge::{Judge, brief, place},
 };
 
 const MOST_KEPT: usize = 20;
@@ -25,9 +24,13 @@ struct Obstacle {
     is_network: bool,
 }
 
-/// The latest last.
 #[derive(Default)]
-pub struct Obstacles(Vec<Obstacle>);
+pub struct Obstacles {
+    /// The latest last.
+    met: Vec<Obstacle>,
+    /// Whether this step has met any.
+    pub is_hindered: bool,
+}
 
 impl Obstacles {
     pub fn add(&mut self, event: &Event, judge: &Judge, profile: &Profile) {
@@ -36,19 +39,26 @@ impl Obstacles {
             return;
         };
         // A request says more than the look-up and the connection that led to it.
-        self.0.retain(|known| {
+        self.met.retain(|known| {
             known.what != obstacle.what
                 && !(obstacle.is_network && known.name == obstacle.name && !is_fetch(known))
         });
-        if self.0.len() == MOST_KEPT {
-            self.0.remove(0);
+        if self.met.len() == MOST_KEPT {
+            self.met.remove(0);
         }
-        self.0.push(obstacle);
+        self.met.push(obstacle);
+        self.is_hindered = true;
+    }
+
+    /// For a new step. A faked download is still worth an offer.
+    pub fn next_step(&mut self) {
+        self.met.retain(is_fetch);
+        self.is_hindered = false;
     }
 
     /// For a program that failed. The network has a hint of its own.
     pub fn notice(&self) -> Option<Problem> {
-        let last = self.0.last().filter(|last| !last.is_network)?;
+        let last = self.met.last().filter(|last| !last.is_network)?;
         let message = format!("The program failed after {}.", last.what);
         Some(Problem::new(ProblemCode::Blocked, message, "The cause may be the sandbox, and not a bug."))
     }
@@ -66,7 +76,7 @@ impl Obstacles {
                 .iter()
                 .any(|known| !known.is_empty() && (name == known || name.ends_with(&format!(".{known}"))))
         };
-        for obstacle in self.0.iter().rev().filter(|obstacle| failed || is_fetch(obstacle)) {
+        for obstacle in self.met.iter().rev().filter(|obstacle| failed || is_fetch(obstacle)) {
             let Some((label, allowance)) = obstacle.remedy.clone() else { continue };
             let is_fit = match &allowance {
                 // It gives nothing away.

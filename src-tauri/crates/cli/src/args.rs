@@ -22,6 +22,9 @@ pub enum Action {
                             In a terminal, Ctrl-C goes to the program and Ctrl-] stops the run."
     )]
     Run(Box<RunArgs>),
+    /// Run what an editor would, then install, then start, and give one verdict
+    #[command(after_help = "Exit status: 0; 123 when --fail-on is met; 125 when Belljar could not vet it.")]
+    Vet(Box<VetArgs>),
     /// Say in one line what a system call, an error or a well-known path is
     Explain {
         /// Such as openat, ENOENT, 13 or /etc/passwd
@@ -47,23 +50,70 @@ pub enum Action {
 #[derive(Args)]
 pub struct RunArgs {
     /// The folder, archive, script or executable. It is never written
-    pub path: PathBuf,
+    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    pub path: Option<PathBuf>,
     /// What to run in it. Without one, Belljar picks the likeliest
     #[arg(last = true)]
     pub command: Vec<OsString>,
 
+    /// Start from the files, decoys and findings that a finished run left
+    #[arg(long, value_name = "RUN")]
+    pub from: Option<String>,
     /// A built-in profile, one of your own, or a .toml file
     #[arg(long, value_name = "NAME|FILE", default_value = belljar_engine::DEFAULT_PROFILE)]
     pub profile: String,
     /// Open a shell instead of running a command
     #[arg(long, conflicts_with = "command")]
     pub shell: bool,
+    /// Show a web server inside in your own browser, where its pages run outside the sandbox
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1024..), help_heading = "Network")]
+    pub preview: Vec<u16>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct VetArgs {
+    /// The folder, archive, script or executable. It is never written
+    pub path: PathBuf,
+    /// What to start in the last step, in place of Belljar's choice
+    #[arg(last = true)]
+    pub command: Vec<String>,
+
+    /// Print the plan as TOML, and run nothing
+    #[arg(long)]
+    pub show_plan: bool,
+    /// Follow this plan, such as an edited copy of what --show-plan printed
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// How long each step that need not finish is watched
+    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration)]
+    pub watch: Option<u64>,
+    /// The profile for every step but the install
+    #[arg(long, value_name = "NAME|FILE")]
+    pub profile: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+// In a vetting, each applies to every step.
+#[derive(Args)]
+pub struct Options {
     /// Bring the folder that a script is in
     #[arg(long)]
     pub include_folder: bool,
     /// Add a variable to the clean environment
     #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
     pub env: Vec<(String, String)>,
+    /// Let the program read one file of yours, at its own path
+    #[arg(long, value_name = "FILE")]
+    pub share: Vec<PathBuf>,
+    /// Set the variables of a CI job
+    #[arg(long)]
+    pub pretend_ci: bool,
+    /// Be user 0, with a stand-in for sudo and throwaway system folders. There is no real privilege
+    #[arg(long)]
+    pub pretend_root: bool,
     /// How the project is held
     #[arg(long, value_enum, default_value = "auto")]
     pub workspace: Workspace,
@@ -74,9 +124,9 @@ pub struct RunArgs {
     /// How long a question about a host waits on the terminal before it is denied
     #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, default_value = "60", help_heading = "Network")]
     pub answer_time: u64,
-    /// Show a web server inside in your own browser, where its pages run outside the sandbox
-    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1024..), help_heading = "Network")]
-    pub preview: Vec<u16>,
+    /// Download this one URL for real
+    #[arg(long, value_name = "URL", help_heading = "Network")]
+    pub fetch: Vec<String>,
 
     /// Time on the clock
     #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, help_heading = "Limits")]

@@ -7,9 +7,12 @@ mod escapes;
 mod explain;
 mod info;
 mod records;
+mod request;
 mod run;
 mod scan;
 mod summary;
+mod verdict;
+mod vet;
 
 use std::{io::Write, process::ExitCode};
 
@@ -22,7 +25,7 @@ use self::args::{Action, Cli};
 fn main() -> ExitCode {
     belljar_engine::enter_init_if_asked();
     // `run` hands on the program's own status, so its failures have one that programs rarely use.
-    let is_run = std::env::args_os().nth(1).is_some_and(|word| word == "run");
+    let is_run = std::env::args_os().nth(1).is_some_and(|word| word == "run" || word == "vet");
     let status = match Cli::try_parse() {
         Ok(cli) => perform(cli.action).unwrap_or_else(|problem| {
             complain(&problem);
@@ -42,6 +45,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
     let runtime = runtime.map_err(|error| Problem::sandbox("start", text::cause(&error)))?;
     let status = match action {
         Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
+        Action::Vet(args) => runtime.block_on(vet::vet(&engine, *args)),
         Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),

@@ -17,9 +17,9 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn open(path: &Path, project: &Path) -> Result<Self, Problem> {
+    pub fn open(path: &Path, project: Option<&Path>) -> Result<Self, Problem> {
         // An untrusted project can bring a link called report.json that points at a file of the user's.
-        let project = project.canonicalize().ok();
+        let project = project.and_then(|project| project.canonicalize().ok());
         let planted = |link: &Path| {
             let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
             link.is_symlink()

@@ -1,11 +1,9 @@
-//! `belljar run`.
+//! `belljar run`, and following any run on the terminal.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, path::Path, sync::Arc, time::Duration};
 
-use belljar_engine::{Command, Control, Engine, RunRequest, Stdio};
-use belljar_model::{
-    Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, WorkspaceMode, text,
-};
+use belljar_engine::{Control, Engine, RunRequest, Stdio};
+use belljar_model::{Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, text};
 use rustix::process::Signal;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -13,34 +11,74 @@ use tokio::{
 };
 
 use crate::{
-    args::{FailOn, RunArgs, Workspace},
+    args::{FailOn, Options, RunArgs},
     ask::Prompt,
     complain,
     console::{self, RawMode, Screen},
     records::Record,
-    say,
+    request, say,
     summary::{self, Highlights},
+    verdict,
 };
 
-const FAIL_ON_MET: u8 = 123;
+pub const FAIL_ON_MET: u8 = 123;
 const LIMIT_REACHED: u8 = 124;
 pub const COULD_NOT_RUN: u8 = 125;
 
+pub enum Watched {
+    Finished {
+        report: Box<Report>,
+        stopped_by: Option<Signal>,
+    },
+    /// A signal ended Belljar before there was a report. This is the exit status.
+    Abandoned(u8),
+}
+
 pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
+    let request = RunRequest { stdio: console::wiring(), ..request::for_run(engine, &args).await? };
+    let (report, stopped_by) =
+        match watch(engine, request, &args.options, args.path.as_deref(), &args.preview).await? {
+            Watched::Finished { report, stopped_by } => (report, stopped_by),
+            Watched::Abandoned(status) => return Ok(status),
+        };
+    Ok(match report.outcome {
+        Outcome::Interrupted => COULD_NOT_RUN,
+        _ if fails(&args.options, report.verdict) => FAIL_ON_MET,
+        Outcome::Limit { .. } => LIMIT_REACHED,
+        Outcome::Exited { code } => code as u8,
+        Outcome::Signalled { signal } => signalled(signal),
+        Outcome::Stopped => signalled(stopped_by.unwrap_or(Signal::INT).as_raw()),
+    })
+}
+
+pub fn fails(options: &Options, verdict: Verdict) -> bool {
+    options.fail_on.is_some_and(|threshold| match verdict {
+        Verdict::Dangerous => true,
+        Verdict::Suspicious => threshold == FailOn::Suspicious,
+        Verdict::Inconclusive => !options.allow_inconclusive,
+        Verdict::Quiet => false,
+    })
+}
+
+pub async fn watch(
+    engine: &Engine,
+    request: RunRequest,
+    args: &Options,
+    project: Option<&Path>,
+    previews: &[u16],
+) -> Result<Watched, Problem> {
     let terminal = Prompt::terminal();
     let answer_time = Duration::from_millis(if terminal.is_some() { args.answer_time } else { 0 });
-    let request = RunRequest { answer_time, ..request(engine, &args).await? };
+    let request = RunRequest { answer_time, ..request };
     let stdio = request.stdio;
-    let open = |path: &Option<std::path::PathBuf>| {
-        path.as_ref().map(|path| Record::open(path, &args.path)).transpose()
-    };
+    let open =
+        |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| Record::open(path, project)).transpose();
     let (mut report_file, events_file) = (open(&args.report)?, open(&args.events)?);
 
     let mut signals =
         listen().map_err(|error| Problem::sandbox("listen for signals", text::cause(&error)))?;
     let start = async {
-        let belljar_engine::Start::Target(target) = &request.start else { todo!() };
-        let outlook = engine.outlook(target, &request.steps[0].profile).await?;
+        let outlook = engine.outlook_for(&request).await?;
         if !args.quiet {
             summary::real_hosts(&outlook.hosts).iter().for_each(|words| say(words));
         }
@@ -54,13 +92,12 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     };
     let (run, said_before) = tokio::select! {
         started = start => started?,
-        signal = ending_signal(&mut signals) => return Ok(signalled(signal.as_raw())),
+        signal = ending_signal(&mut signals) => return Ok(Watched::Abandoned(signalled(signal.as_raw()))),
     };
     if !args.quiet {
         say(&summary::opening(&run.info, stdio));
-        warning(&args).iter().for_each(complain);
     }
-    for port in &args.preview {
+    for port in previews {
         match run.control.preview(*port).await {
             Ok(preview) => {
                 say(&format!("belljar: port {port} is at {}\n         {}", preview.url, preview.warning))
@@ -75,7 +112,8 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     // Writing can block for as long as the reader likes, so it has a thread of its own.
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
-    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, &prompt, events_file)));
+    let steps = if args.quiet { 0 } else { run.info.plan.len() };
+    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, &prompt, events_file, steps)));
 
     let mut stopped_by = None;
     let followed = loop {
@@ -85,7 +123,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
                 Signal::WINCH => console::terminal_size().into_iter().for_each(|size| run.control.resize(size)),
                 Signal::TSTP => suspend(&run.control, stdio, &mut raw).await,
                 // The run has ended, but whoever reads the output is stuck.
-                _ if stopped_by.is_some() => return Ok(signalled(signal.as_raw())),
+                _ if stopped_by.is_some() => return Ok(Watched::Abandoned(signalled(signal.as_raw()))),
                 _ => {
                     stopped_by = Some(signal);
                     run.control.stop();
@@ -114,42 +152,10 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
         .filter(|notice| !said_before.contains(notice) && (!args.quiet || explains(notice)))
         .for_each(complain);
     failure.map_or(written, Err)?;
-    Ok(status(&args, &report, stopped_by))
-}
-
-async fn request(engine: &Engine, args: &RunArgs) -> Result<RunRequest, Problem> {
-    let mut profile = engine.profile(&args.profile)?;
-    profile.env.extend(args.env.iter().cloned());
-    profile.network.allow.extend(args.allow_host.iter().cloned());
-    profile.reaches = profile.network.describe();
-    let limits = &mut profile.limits;
-    for (limit, given) in [
-        (&mut limits.time_ms, args.timeout),
-        (&mut limits.cpu_ms, args.cpu_time),
-        (&mut limits.memory_bytes, args.memory),
-        (&mut limits.processes, args.processes),
-        (&mut limits.disk_bytes, args.disk),
-        (&mut limits.output_bytes, args.max_output),
-    ] {
-        *limit = given.unwrap_or(*limit);
+    if !args.quiet {
+        say(&verdict::describe(&report));
     }
-    let command = match &args.command[..] {
-        [] if args.shell => Command::Shell,
-        [] => Command::Detect,
-        argv => Command::Argv(argv.to_vec()),
-    };
-    let workspace = match args.workspace {
-        Workspace::Auto => None,
-        Workspace::Overlay => Some(WorkspaceMode::Overlay),
-        Workspace::Copy => Some(WorkspaceMode::Copy),
-    };
-    let target = engine.open(args.path.clone(), args.include_folder).await?;
-    Ok(RunRequest {
-        trace_all: args.trace.is_some(),
-        stdio: console::wiring(),
-        workspace,
-        ..RunRequest::new(target, command, profile)
-    })
+    Ok(Watched::Finished { report, stopped_by })
 }
 
 /// Adds how to do on the command line what the engine suggests.
@@ -158,15 +164,6 @@ fn advise(mut problem: Problem) -> Problem {
         problem.remedy.push_str(" A command goes after `--`, and `--shell` opens a shell.");
     }
     problem
-}
-
-/// For a pair of flags that promises more than it can give.
-fn warning(args: &RunArgs) -> Option<Problem> {
-    let message =
-        "--fail-on can't be met: Belljar doesn't judge what it records, so every verdict is inconclusive.";
-    let remedy = "Don't take a pass as a sign that the code is harmless.";
-    (args.fail_on.is_some() && args.allow_inconclusive)
-        .then(|| Problem::new(ProblemCode::BadOption, message, remedy))
 }
 
 fn listen() -> io::Result<mpsc::UnboundedReceiver<Signal>> {
@@ -219,11 +216,13 @@ impl Followed {
     }
 }
 
+/// `steps` is how many there are to announce.
 fn follow(
     mut updates: mpsc::Receiver<Update>,
     control: &Control,
     prompt: &Prompt,
     mut events_file: Option<Record>,
+    steps: usize,
 ) -> Followed {
     /// While a question is on the terminal, output waits, so that the program can't draw over it.
     const MOST_HELD: usize = 4 << 20;
@@ -244,6 +243,8 @@ fn follow(
         for event in events {
             seen.highlights.add(&event);
             match event.detail {
+                // The terminal may be raw, and the last step may have left its line open.
+                Detail::Step(step) if steps > 0 => say(&format!("\r\n{}\r", summary::step(&step, steps))),
                 Detail::Question(question) => prompt.ask(question),
                 Detail::Answer(answer) => prompt.settled(answer),
                 Detail::Output(output) => {
@@ -268,21 +269,4 @@ fn follow(
 
 fn signalled(signal: i32) -> u8 {
     128 + signal as u8
-}
-
-fn status(args: &RunArgs, report: &Report, stopped_by: Option<Signal>) -> u8 {
-    let met = args.fail_on.is_some_and(|threshold| match report.verdict {
-        Verdict::Dangerous => true,
-        Verdict::Suspicious => threshold == FailOn::Suspicious,
-        Verdict::Inconclusive => !args.allow_inconclusive,
-        Verdict::Quiet => false,
-    });
-    match report.outcome {
-        Outcome::Interrupted => COULD_NOT_RUN,
-        _ if met => FAIL_ON_MET,
-        Outcome::Limit { .. } => LIMIT_REACHED,
-        Outcome::Exited { code } => code as u8,
-        Outcome::Signalled { signal } => signalled(signal),
-        Outcome::Stopped => signalled(stopped_by.unwrap_or(Signal::INT).as_raw()),
-    }
 }

@@ -39,7 +39,7 @@ pub async fn scan(engine: &Engine, args: ScanArgs) -> Result<u8, Problem> {
     }
 }
 
-fn with_progress(engine: &Engine, target: &Target) -> Result<Scan, Problem> {
+pub fn with_progress(engine: &Engine, target: &Target) -> Result<Scan, Problem> {
     let progress = &ScanProgress::default();
     if !io::stderr().is_terminal() {
         return engine.scan(target, progress);

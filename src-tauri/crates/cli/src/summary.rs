@@ -8,7 +8,7 @@ use std::{
 use belljar_engine::Stdio;
 use belljar_model::{
     AttemptResult, ChangeKind, Detail, Event, HostUse, LayerState, NetworkAttempt, NetworkOperation,
-    Protocol, RealHost, Report, RunInfo,
+    Protocol, RealHost, Report, RunInfo, StepStart,
     text::{self, count, inert},
     units,
 };
@@ -133,7 +133,7 @@ fn describe_use(used: &HostUse) -> String {
 }
 
 /// The word that JSON has for a value.
-fn word(value: impl std::fmt::Debug) -> String {
+pub fn word(value: impl std::fmt::Debug) -> String {
     format!("{value:?}").to_lowercase()
 }
 
@@ -143,7 +143,7 @@ fn shorten(line: &str) -> String {
     line.char_indices().nth(LONGEST).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
-fn styled(code: &str, text: &str) -> String {
+pub fn styled(code: &str, text: &str) -> String {
     let colour =
         std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     if colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
@@ -157,6 +157,10 @@ pub fn real_hosts(hosts: &[RealHost]) -> Option<String> {
 
 pub fn opening(info: &RunInfo, stdio: Stdio) -> String {
     let keys = if stdio.input_from_terminal { " Ctrl-] stops it." } else { "" };
+    if !info.plan.is_empty() {
+        let steps = count(info.plan.len() as u64, "step", "steps");
+        return styled("2", &format!("belljar: vetting {} in {steps}.{keys}", shorten(&info.path)));
+    }
     let reach = if info.layers.network.state == LayerState::On {
         &info.profile.reaches
     } else {
@@ -164,6 +168,12 @@ pub fn opening(info: &RunInfo, stdio: Stdio) -> String {
     };
     let command = shorten(&info.command.join(" "));
     styled("2", &format!("belljar: running `{command}` under {}. {reach}{keys}", inert(&info.profile.name)))
+}
+
+pub fn step(step: &StepStart, steps: usize) -> String {
+    let (number, line) = (step.index + 1, shorten(step.command.last().map_or("", String::as_str)));
+    let title = styled("1", &format!("belljar: step {number} of {steps}: {}", shorten(&step.label)));
+    format!("{title} {}", styled("2", &format!("(`{line}`, under {})", inert(&step.profile.name))))
 }
 
 pub fn closing(report: &Report, seen: &Highlights) -> String {
@@ -197,6 +207,14 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
     }
     let previews =
         report.previews.iter().map(|preview| format!("port {} was open to your browser", preview.port));
+    let mut dropped = Few::default();
+    for file in &report.dropped_files {
+        dropped.add(format!(
+            "{}, {}",
+            file.path,
+            file.kept_at.as_ref().map_or("not kept".to_owned(), |at| format!("kept at {at}"))
+        ));
+    }
     let usage = report.usage;
     let used = format!(
         "{}, {} of CPU, {} of memory at most",
@@ -207,13 +225,13 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
     let weaker = report.info.layers.named().into_iter().filter(|(_, layer)| layer.state != LayerState::On);
     let lost = (report.dropped_events > 0)
         .then(|| format!("{} could not be kept", count(report.dropped_events, "event", "events")));
-    let record = format!(
-        "run {}, {}. Recorded, not judged: this shows only what this run did.",
-        report.info.id,
-        count(report.counts.events, "event", "events")
-    );
+    let record = format!("run {}, {}", report.info.id, count(report.counts.events, "event", "events"));
 
     let sections = [
+        (
+            "Steps",
+            report.steps.iter().map(|step| format!("{}: {}", shorten(&step.label), step.summary)).collect(),
+        ),
         ("Changes", or(changes.lines(), "none")),
         ("Blocked", seen.files.lines()),
         ("Not there", seen.absent.lines()),
@@ -222,6 +240,7 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
             "Network",
             or(network.lines(), if real.first.is_empty() { "no attempts" } else { "no other attempts" }),
         ),
+        ("Dropped", dropped.lines()),
         ("Preview", previews.collect()),
         ("Refused", seen.calls.lines()),
         ("Calls", if report.info.trace_all { vec![busiest_calls(report)] } else { Vec::new() }),

@@ -108,7 +108,7 @@ impl Engine {
         let check = || {
             command::resolve(
                 self,
-                &self.locate(target)?,
+                Some(&self.locate(target)?),
                 &self.view(profile),
                 &Command::Line(line.to_owned()),
             )
@@ -120,6 +120,27 @@ impl Engine {
     /// user's registries takes a few seconds.
     pub async fn outlook(&self, target: &Target, profile: &Profile) -> Result<Outlook, Problem> {
         Ok(network::NetworkPlan::new(self, &profile.network, self.locate(target)?.source).await?.outlook)
+    }
+
+    /// As [`Self::outlook`], for every step of a request together.
+    pub async fn outlook_for(&self, request: &RunRequest) -> Result<Outlook, Problem> {
+        let source = run::source_of(self, &request.start)?;
+        let mut all = Outlook::default();
+        for step in request.steps.iter().filter(|step| step.profile.network.has_real_hosts()) {
+            let outlook =
+                network::NetworkPlan::new(self, &step.profile.network, source.clone()).await?.outlook;
+            all.hosts.extend(
+                outlook.hosts.into_iter().filter(|host| !all.hosts.contains(host)).collect::<Vec<_>>(),
+            );
+            all.notices.extend(
+                outlook
+                    .notices
+                    .into_iter()
+                    .filter(|notice| !all.notices.contains(notice))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        Ok(all)
     }
 
     /// Tries each layer for real.

@@ -18,6 +18,11 @@ pub struct ScanProgress {
 impl Engine {
     /// Blocks.
     pub fn scan(&self, target: &Target, progress: &ScanProgress) -> Result<Scan, Problem> {
+        Ok(Scan { commands: self.inspect(target)?.commands, ..self.preflight(target, progress)? })
+    }
+
+    /// A scan without the suggested commands.
+    pub(crate) fn preflight(&self, target: &Target, progress: &ScanProgress) -> Result<Scan, Problem> {
         let source = self.locate(target)?.source;
         let mut scan = belljar_preflight::scan(&source, &progress.files, &progress.cancelled)?;
         scan.findings.splice(..0, target.unpacked.iter().flat_map(|unpacked| unpacked.findings.clone()));
@@ -25,7 +30,7 @@ impl Engine {
         for (id, finding) in (1..).zip(&mut scan.findings) {
             finding.id = id;
         }
-        Ok(Scan { commands: self.inspect(target)?.commands, ..scan })
+        Ok(scan)
     }
 
     /// The lines around one that an entry point or a finding names.

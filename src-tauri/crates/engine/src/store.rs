@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, io, path::Path};
 
-use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo, Stream};
-use rusqlite::{Connection, ErrorCode, params};
-use serde::Serialize;
+use belljar_model::{Detail, Event, FORMAT, Problem, ProblemCode, Report, RunInfo, Stream, text};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
+use serde::{Serialize, de::DeserializeOwned};
 
 /// Written without fsync: the log survives a crash of Belljar, and a run never waits for the disk.
 const SCHEMA: &str = "
@@ -61,6 +61,37 @@ impl Store {
     /// A run with no report was interrupted.
     pub fn finish(&self, report: &Report) -> Result<(), Problem> {
         self.put("report", report)
+    }
+
+    /// What a run that goes on from this one needs.
+    pub fn hand_on(&self, legacy: &impl Serialize) -> Result<(), Problem> {
+        self.put("legacy", legacy)
+    }
+
+    /// A finished run's report, and what it handed on. None for a run that never finished.
+    pub fn read<L: DeserializeOwned>(folder: &Path) -> Result<Option<(Report, L)>, Problem> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            let message = format!("Could not read the run in {}: {cause}.", text::from_os(folder));
+            Problem::new(ProblemCode::BadRun, message, "Start from the original instead.")
+        };
+        let read = || -> rusqlite::Result<(u32, [Option<String>; 2])> {
+            let connection =
+                Connection::open_with_flags(folder.join("run.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+            let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            let get = |key: &str| {
+                connection.query_row("SELECT json FROM run WHERE key = ?", [key], |row| row.get(0)).optional()
+            };
+            Ok((format, if format == FORMAT { [get("report")?, get("legacy")?] } else { [None, None] }))
+        };
+        match read().map_err(|error| unreadable(&error))? {
+            (format, _) if format > FORMAT => Err(unreadable(&"it was stored by a newer Belljar")),
+            (_, [Some(report), Some(legacy)]) => {
+                let parsed = serde_json::from_str(&report)
+                    .and_then(|report| Ok((report, serde_json::from_str(&legacy)?)));
+                parsed.map(Some).map_err(|error| unreadable(&error))
+            }
+            _ => Ok(None),
+        }
     }
 
     fn put(&self, key: &str, value: &impl Serialize) -> Result<(), Problem> {

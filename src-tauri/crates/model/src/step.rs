@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Layers, Outcome, Profile};
+use crate::{Layers, Outcome, Profile, RealHost};
 
 /// A step as it is proposed and edited.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,7 @@ pub struct StepStart {
     /// With the step's bound as its time limit.
     pub profile: Profile,
     pub layers: Layers,
+    pub real_hosts: Vec<RealHost>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use belljar_model::{Layers, Limits, Problem, ProblemCode, text};
+use belljar_model::{Layers, Limits, Problem, ProblemCode, Sighting, text};
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     net::sockopt::{self, Timeout},
@@ -158,7 +158,12 @@ static USERS_OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
     limit.current
 });
 
-pub async fn launch(plan: Plan, sightings: Sightings) -> Result<Sandbox, Problem> {
+/// What `opening` makes of the layers is sent ahead of anything that the program does.
+pub async fn launch(
+    plan: Plan,
+    sightings: Sightings,
+    opening: impl FnOnce(&Layers) -> Option<Sighting> + Send + 'static,
+) -> Result<Sandbox, Problem> {
     let (reply, launched) = oneshot::channel();
     // `--die-with-parent` fires when the thread that started bubblewrap ends, so that thread lasts the run.
     let body = move || {
@@ -167,8 +172,10 @@ pub async fn launch(plan: Plan, sightings: Sightings) -> Result<Sandbox, Problem
             Err(problem) => return drop(reply.send(Err(problem))),
         };
         let (end, ended) = oneshot::channel();
-        match greet(&plan, link, sightings, ended) {
+        match greet(&plan, link, sightings.clone(), ended) {
             Ok((sandbox, observer)) => {
+                opening(&sandbox.layers).into_iter().for_each(|first| _ = sightings.blocking_send(first));
+                drop(sightings);
                 let _ = reply.send(Ok(sandbox));
                 let ending = observer.run();
                 // Unmounting an overlay flushes the whole disk, which is worth a long wait only when

@@ -54,7 +54,7 @@ pub struct Ledger {
     findings: Vec<Finding>,
     places: HashMap<Key, usize>,
     /// Those that the stream has yet to hear of.
-    unsaid: BTreeSet<usize>,
+    pub unsaid: BTreeSet<usize>,
     /// The hosts and paths in findings above a note.
     pub named: HashSet<String>,
     pub doubts: Vec<String>,

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use belljar_model::{
     AttemptResult, Change, ChangeKind, Detail, EntryKind, Event, EvidenceKind, FileAttempt, FileOperation,
-    Finding, NetworkAttempt, NetworkOperation, Profile, Protocol, StepKind,
+    Finding, NetworkAttempt, NetworkOperation, Protocol, StepKind, StepStart,
 };
 pub use ledger::brief;
 pub use rules::RULES;
@@ -94,23 +94,17 @@ impl Judge {
         }
     }
 
-    /// `planned` is the step's index and kind, in a vetting.
-    pub fn begin(
-        &mut self,
-        command: &[String],
-        profile: &Profile,
-        real_hosts: Vec<String>,
-        planned: Option<(u32, StepKind)>,
-    ) {
-        self.end_step();
+    /// `kind` is None for a plain run.
+    pub fn begin(&mut self, step: &StepStart, kind: Option<StepKind>) {
         self.cast.clear();
-        self.ledger.step = planned.map(|(index, _)| index);
+        self.ledger.step = kind.map(|_| step.index);
+        let is_unasked = kind == Some(StepKind::Open);
         self.setting = Setting {
-            command: command.join(" "),
-            is_unasked: planned.is_some_and(|(_, kind)| kind == StepKind::Open),
-            is_root: profile.pretend.root,
-            fetch: profile.network.fetch.clone(),
-            real_hosts,
+            command: if is_unasked { String::new() } else { step.command.join(" ") },
+            is_unasked,
+            is_root: step.profile.pretend.root,
+            fetch: step.profile.network.fetch.clone(),
+            real_hosts: step.real_hosts.iter().map(|real| real.host.clone()).collect(),
         };
     }
 
@@ -128,13 +122,15 @@ impl Judge {
         self.ledger.take_news()
     }
 
+    pub fn has_news(&self) -> bool {
+        !self.ledger.unsaid.is_empty()
+    }
+
     /// Also words a question, and marks what is routine for the tool that did it.
     pub fn add(&mut self, event: &mut Event) {
         if let Detail::Exec(exec) = &event.detail {
             let starter = self.cast.before(event, exec.parent);
-            if let Some(rule) =
-                RULES.for_exec(exec).filter(|_| !self.setting.command.starts_with(&command_line(exec)))
-            {
+            if let Some(rule) = RULES.for_exec(exec) {
                 let line = brief(&command_line(exec));
                 let charge =
                     Charge::new(&rule.id, &starter, &line).about(belljar_model::file_name(&exec.path));

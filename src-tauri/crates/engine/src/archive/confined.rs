@@ -8,7 +8,7 @@ use std::{
 };
 
 use belljar_model::{Limits, Problem, text};
-use belljar_sandbox::{Bubblewrap, Plan, Sandbox, Source, Stdio, Workspace};
+use belljar_sandbox::{Beginning, Bubblewrap, Plan, Sandbox, Source, Stdio, Workspace};
 use tokio::{io::AsyncReadExt, net::unix::pipe, sync::mpsc};
 
 use super::{
@@ -31,7 +31,7 @@ pub async fn unpack(
     let plan = blocking(move || plan(&engine, &folder, &source, kind)).await?;
     let (sightings, mut sighted) = mpsc::channel(1024);
     tokio::spawn(async move { while sighted.recv().await.is_some() {} });
-    let Sandbox { tree, streams, ended, .. } = belljar_sandbox::launch(plan, sightings).await?;
+    let Sandbox { tree, streams, ended, .. } = belljar_sandbox::launch(plan, sightings, |_| None).await?;
 
     let hear = async {
         let mut answer = Vec::new();
@@ -58,7 +58,12 @@ fn plan(engine: &Engine, scratch: &Path, source: &Source, kind: Kind) -> Result<
     Ok(Plan {
         bubblewrap: Bubblewrap::find(&engine.host)?,
         init: engine.init.clone(),
-        workspace: Arc::new(Workspace::new(scratch, source, &view, source.overlay_obstacle())?),
+        workspace: Arc::new(Workspace::new(
+            scratch,
+            &Beginning::of(source.clone()),
+            &view,
+            source.overlay_obstacle(),
+        )?),
         view: Arc::new(view),
         argv: inside::command(kind, source.only.as_deref().unwrap_or_default()),
         limits: Limits { disk_bytes: MOST_BYTES, ..profile.limits },

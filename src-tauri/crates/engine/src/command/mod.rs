@@ -63,9 +63,15 @@ pub(crate) fn suggest(engine: &Engine, found: &Located, view: &View) -> (Vec<Sug
     (candidates.into_iter().map(suggestion).collect(), notices)
 }
 
+/// A vetting's step always has a shell, which reports a missing program like any other failure of the step.
+pub(crate) fn in_shell(view: &View, line: &str) -> Command {
+    Command::Argv([shell(view), "-c", line].map(OsString::from).into())
+}
+
+/// `found` is None when the files are an earlier run's, of which only init can tell what they hold.
 pub(crate) fn resolve(
     engine: &Engine,
-    found: &Located,
+    found: Option<&Located>,
     view: &View,
     command: &Command,
 ) -> Result<Resolved, Problem> {
@@ -75,6 +81,13 @@ pub(crate) fn resolve(
         Command::Shell => typed(shell(view), Vec::new()),
         Command::Line(line) => typed(line, Vec::new()),
         Command::Detect => {
+            let found = found.ok_or_else(|| {
+                Problem::new(
+                    ProblemCode::NoCommand,
+                    "A run that goes on from another needs a command.",
+                    "Give one.",
+                )
+            })?;
             let (candidates, faults) = self::candidates(found, view);
             // With a manifest unread, the likeliest of the rest would be a guess.
             faults.into_iter().next().map_or(Ok(()), Err)?;
@@ -91,6 +104,7 @@ pub(crate) fn resolve(
             "Type one, or open a shell.",
         ));
     }
+    let Some(found) = found else { return Ok(Resolved { argv, notices: Vec::new() }) };
     check(engine, found, view, &words, &needs)?;
     Ok(Resolved { argv, notices: encoding_notice(found, view, &words).into_iter().collect() })
 }
@@ -124,7 +138,9 @@ fn check(
     }
     let sets_path = words.iter().any(|word| word.starts_with("PATH=")) || view.looks_in_project();
     let is_missing = |name: &&String| match Path::new(name) {
-        path if path.is_absolute() => !(path.starts_with(PROJECT) || view.is_shared(path) && path.exists()),
+        path if path.is_absolute() => {
+            !(path.starts_with(PROJECT) || view.has_program(path) || view.is_shared(path) && path.exists())
+        }
         _ => !name.contains('/') && !sets_path && view.which(OsStr::new(name)).is_none(),
     };
     programs.iter().find(is_missing).map_or(Ok(()), |name| Err(missing(engine, found, name)))

@@ -10,6 +10,7 @@ use belljar_gateway::{AddressBook, Authority, Rules, Secret};
 use belljar_model::{NetworkPolicy, Outlook, Problem, ProblemCode, RealHost, SecretRule};
 use belljar_sandbox::{Route, Source, View};
 
+pub(crate) use self::managers::Settings;
 use self::{managers::Managers, registries::Learned};
 use crate::{DEFAULT_PROFILE, Engine, run::blocking};
 
@@ -26,6 +27,15 @@ pub(crate) struct NetworkPlan {
 
 impl NetworkPlan {
     pub async fn new(engine: &Engine, policy: &NetworkPolicy, source: Source) -> Result<Self, Problem> {
+        let is_url =
+            |text: &&String| url::Url::parse(text).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
+        if let Some(odd) = policy.fetch.iter().find(|text| !is_url(text)) {
+            return Err(Problem::new(
+                ProblemCode::BadOption,
+                format!("`{odd}` is not an http or https URL."),
+                "Give the whole URL.",
+            ));
+        }
         let secrets =
             policy.secrets.iter().map(|rule| secret(engine, rule)).collect::<Result<Vec<_>, _>>()?;
         let mut learned = Vec::new();
@@ -80,12 +90,17 @@ impl NetworkPlan {
         })
     }
 
+    /// What the package managers were found to need. Later steps get it too, or cargo would not know its own cache.
+    pub fn settings(&self) -> Vec<Settings> {
+        self.learned.iter().map(|learned| learned.settings.clone()).collect()
+    }
+
     /// Gives the programs inside what they need to use the gateway.
-    pub fn furnish(&self, view: &mut View) {
+    pub fn furnish(&self, view: &mut View, settings: &[Settings]) {
         if let Some(authority) = &self.authority {
             view.trust(&authority.pem(), &authority.java_store());
         }
-        for settings in self.learned.iter().map(|learned| &learned.settings) {
+        for settings in settings {
             settings.files.iter().for_each(|(path, text)| view.provide(Path::new(path), text.clone().into()));
             settings.variables.iter().for_each(|(name, value)| view.suggest(name, value));
         }
@@ -140,5 +155,9 @@ fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
         real.purpose.extend(secrets.map(|secret| format!(", with your secret {}", secret.env)));
         real
     };
-    mirrors.chain(allowed).map(with_secret).collect()
+    let fetched = policy.fetch.iter().flat_map(|url| url::Url::parse(url)).map(|url| RealHost {
+        host: url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
+        purpose: format!("one download, {}", &url[url::Position::BeforePath..]),
+    });
+    mirrors.chain(allowed).chain(fetched).map(with_secret).collect()
 }

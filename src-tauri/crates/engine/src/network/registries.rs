@@ -139,20 +139,22 @@ async fn downloads(upstream: &Upstream, registry: &Registry) -> Result<Vec<Url>,
             folder.and_then(|folder| folder.parse::<Url>().ok()?.join(".").ok()).into_iter().collect()
         }
         Ecosystem::Pip => {
-            let files_of = |(url, page): (Url, Vec<u8>)| -> Vec<Url> {
+            let files_of = |url: Url, page: &[u8]| -> Vec<Url> {
                 let is_file = |link: &Url| {
                     [".whl", ".tar.gz", ".zip"].iter().any(|ending| link.path().ends_with(ending))
                 };
-                links(&url, &page).into_iter().filter(is_file).filter_map(root).collect()
+                links(&url, page).into_iter().filter(is_file).filter_map(root).collect()
             };
-            match fetch("pip/", "text/html").await.map(files_of) {
+            match fetch("pip/", "text/html").await.map(|(url, page)| files_of(url, &page)) {
                 Ok(files) if !files.is_empty() => files,
                 none => match fetch("", "text/html")
                     .await
                     .ok()
                     .and_then(|(url, page)| links(&url, &page).into_iter().next())
                 {
-                    Some(first) => files_of(fetch(first.as_str(), "text/html").await?),
+                    Some(first) => {
+                        fetch(first.as_str(), "text/html").await.map(|(url, page)| files_of(url, &page))?
+                    }
                     None => none?,
                 },
             }

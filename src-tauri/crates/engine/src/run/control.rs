@@ -27,7 +27,7 @@ pub(super) enum Order {
     Interrupt,
 }
 
-/// Acts on the whole process tree. Once the run is over, every method does nothing.
+/// Acts on the whole process tree of the step under way. Once the run is over, every method does nothing.
 #[derive(Clone)]
 pub struct Control {
     pub(super) orders: mpsc::UnboundedSender<Order>,
@@ -35,6 +35,8 @@ pub struct Control {
     pub(super) input: mpsc::Sender<Option<Vec<u8>>>,
     pub(super) questions: Arc<Questions>,
     pub(super) previews: mpsc::UnboundedSender<previews::Request>,
+    /// A stop holds for the steps to come too.
+    pub(super) is_stopped: Arc<AtomicBool>,
     pub(super) closed_outputs: Arc<[AtomicBool; 3]>,
 }
 
@@ -54,6 +56,7 @@ impl Control {
             input: input.0,
             questions: Arc::new(questions),
             previews: previews.0,
+            is_stopped: Arc::default(),
             closed_outputs: Arc::default(),
         };
         (control, Inbox { orders: orders.1, input: input.1, previews: previews.1 })
@@ -64,7 +67,13 @@ impl Control {
     }
 
     pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
         self.order(Order::Stop);
+    }
+
+    pub(super) fn interrupt(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+        self.order(Order::Interrupt);
     }
 
     pub fn pause(&self) {

@@ -3,41 +3,43 @@
 //! Sensors send sightings into one bounded channel. The recorder orders and stores them and passes them on. The
 //! supervisor stands beside that path, so limits and Stop work however slowly anyone reads.
 
+mod closing;
 mod control;
 mod monitor;
+mod origin;
 mod outcome;
 mod prepare;
 mod previews;
 mod recorder;
 mod request;
+mod step;
 mod streams;
 mod supervisor;
 
 use std::{
-    io,
+    path::Path,
     sync::{Arc, atomic::Ordering},
     time::SystemTime,
 };
 
-use belljar_analysis::Routine;
-use belljar_gateway::{Questions, Sockets};
-use belljar_model::{Detail, FORMAT, Outcome, Problem, Report, RunInfo, Stream, Update, Verdict, text};
-use belljar_sandbox::{DiskMeter, LiveChanges, Plan, Sandbox, Sightings, Workspace};
+use belljar_analysis::{Review, Routine};
+use belljar_gateway::Questions;
+use belljar_markers::Markers;
+use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Update, text};
+use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
 pub use request::{RunRequest, Start, Step};
-use tokio::{
-    sync::{mpsc, oneshot},
-    task::JoinSet,
-};
+use tokio::sync::mpsc;
 
 use self::{
-    control::Inbox,
-    prepare::{LEAST_FREE_BYTES, Prepared},
+    closing::Course,
+    control::Order,
+    origin::{Origin, Past},
+    prepare::{Launched, Stage},
     recorder::Recorder,
-    streams::Printed,
-    supervisor::{Supervised, Supervisor},
+    step::Director,
 };
-use crate::{Engine, network::NetworkPlan};
+use crate::{Engine, ScanProgress};
 
 pub struct Run {
     pub info: RunInfo,
@@ -59,178 +61,125 @@ async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
     }
 }
 
+pub(crate) fn source_of(engine: &Engine, start: &Start) -> Result<Source, Problem> {
+    Ok(Origin::of(engine, start)?.source())
+}
+
 pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
+    let started_at_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
-    let (Prepared { plan, path, network, store, notices, mut folder, .. }, sandbox) =
-        prepare::launch(engine, &request, &sightings).await?;
+    let engine = engine.clone();
+    let (mut stage, first) =
+        blocking(move || Stage::new(&engine, request)).await?.launch(0, &sightings).await;
+    let first = first?;
+    let (Some(store), Some(folder)) = (stage.store.take(), &mut stage.folder) else {
+        unreachable!("a step can't be launched without them")
+    };
     let info = RunInfo {
         format: FORMAT,
         id: folder.id.clone(),
-        started_at_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
-        path: text::from_os(path),
-        from: None,
-        plan: Vec::new(),
-        command: plan.argv.iter().map(text::from_os).collect(),
-        profile: request.steps[0].profile.clone(),
-        layers: sandbox.layers.clone(),
-        home: text::from_os(&plan.view.home),
-        trace_all: plan.trace_all,
-        real_hosts: network.outlook.hosts.clone(),
+        started_at_ms,
+        path: stage.origin.path(),
+        from: if let Past::Run(_, report) = &stage.origin.past { Some(report.info.id.clone()) } else { None },
+        plan: stage.request.steps.iter().filter_map(|step| step.planned.clone()).collect(),
+        command: first.plan.argv.iter().map(text::from_os).collect(),
+        profile: stage.request.steps[0].profile.clone(),
+        layers: first.sandbox.layers.clone(),
+        home: text::from_os(&first.plan.view.home),
+        trace_all: first.plan.trace_all,
+        real_hosts: first.network.outlook.hosts.clone(),
     };
     store.begin(&info)?;
-
-    let (control, inbox) = Control::new(Questions::new(request.answer_time));
-    let supervision = supervise(&plan, sandbox, network, sightings, notices, control.clone(), inbox);
-    let supervision =
-        supervision.map_err(|error| Problem::sandbox("connect to the program", text::cause(&error)))?;
     folder.keep = true;
 
+    let (control, inbox) = Control::new(Questions::new(stage.request.answer_time));
     let (sender, updates) = mpsc::channel(2);
-    let roots: Vec<String> =
-        plan.view.toolchains.iter().map(|toolchain| text::from_os(&toolchain.root)).collect();
+    let run = Run { info: info.clone(), control: control.clone(), updates };
+    let (plan, view, workspace) = (info.plan.clone(), first.plan.view.clone(), first.plan.workspace.clone());
     let handles = (sender.clone(), control.clone());
     let recording = tokio::task::spawn_blocking(move || {
-        let mut recorder = Recorder::new(store);
-        recorder.record(
-            sighted,
-            &Routine::new(&roots, belljar_sandbox::routine_refusals()),
-            &handles.0,
-            &handles.1,
-        );
+        const MOST_READ: u64 = 1 << 20;
+        let roots: Vec<String> =
+            view.toolchains.iter().map(|toolchain| text::from_os(&toolchain.root)).collect();
+        let home = text::from_os(&view.home);
+        let files = Box::new(move |path: &str| workspace.read(Path::new(path), &view.home, MOST_READ));
+        let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
+        let mut recorder = Recorder::new(store, routine, Review::new(plan, &home, files));
+        recorder.record(sighted, &handles.0, &handles.1);
         recorder
     });
-    let run = Run { info: info.clone(), control, updates };
+    let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
+    let director = Director::new(control, inbox, markers, sightings.clone());
     tokio::spawn(async move {
-        let (supervised, recorder) = (supervision.await, joined(recording).await);
-        let report = blocking(move || report(info, plan.workspace, supervised, recorder)).await;
-        let _ = sender.send(Update::Finished(Box::new(report))).await;
+        let course = perform(stage, first, director, sightings).await;
+        let recorder = joined(recording).await;
+        let (last, report) = blocking(move || closing::close(info, course, recorder)).await;
+        for update in last.into_iter().chain([Update::Finished(Box::new(report))]) {
+            let _ = sender.send(update).await;
+        }
     });
     Ok(run)
 }
 
-/// Starts the sensors. The future ends when the sandbox has, and every sensor has sent all it had.
-fn supervise(
-    plan: &Plan,
-    sandbox: Sandbox,
-    network: NetworkPlan,
-    sightings: Sightings,
-    notices: Vec<Problem>,
-    control: Control,
-    Inbox { orders, input, previews }: Inbox,
-) -> io::Result<impl Future<Output = Supervised> + use<>> {
-    let Sandbox { tree, streams, meter, network: ends, ended, .. } = sandbox;
-    let mut sensors = JoinSet::new();
+/// Runs every step, with preflight beside them. It ends when every sensor has sent all it had.
+async fn perform(mut stage: Stage, first: Launched, mut director: Director, sightings: Sightings) -> Course {
+    let progress = Arc::new(ScanProgress::default());
+    let mut preflight = preflight(&stage, progress.clone(), sightings.clone());
+    let mut workspace = first.plan.workspace.clone();
+    let live = LiveChanges::start(&workspace, sightings.clone());
 
-    let (notes, mut noted) = mpsc::unbounded_channel();
-    notices.into_iter().for_each(|notice| _ = notes.send(Detail::Notice(notice)));
-    let to_stream = sightings.clone();
-    sensors.spawn(async move {
-        while let Some(note) = noted.recv().await {
-            let _ = to_stream.send(note.into()).await;
+    let (mut endings, mut next) = (Vec::new(), Ok(first));
+    for index in 0.. {
+        if let Ok(launched) = &next {
+            workspace = launched.plan.workspace.clone();
         }
-    });
-
-    let (over, is_over) = oneshot::channel::<()>();
-    let NetworkPlan { rules, book, authority, .. } = network;
-    let sender = Box::new(move |protocol, port| ends.origins.of(protocol, port));
-    let config =
-        belljar_gateway::Config { rules, authority, questions: control.questions.clone(), sender, book };
-    let gateway =
-        belljar_gateway::serve(config, Sockets { udp: ends.udp, tcp: ends.tcp }, sightings.clone(), async {
-            _ = is_over.await
-        });
-    let (to_stream, to_supervisor) = (sightings.clone(), control.clone());
-    sensors.spawn(async move {
-        if let Err(error) = gateway.await {
-            to_supervisor.order(control::Order::Interrupt);
-            let _ = to_stream
-                .send(Detail::Notice(Problem::sandbox("keep the gateway going", error)).into())
-                .await;
+        endings.push(director.perform(index, &stage.request.steps[index], next).await);
+        if director.is_stopped() || index + 1 == stage.request.steps.len() {
+            break;
         }
-    });
-    let previewing = tokio::spawn(previews::serve(previews, ends.door, notes.clone()));
-
-    let terminal = plan.stdio.terminal.map(|_| streams.output.try_clone()).transpose()?;
-    let printed = Printed {
-        bytes: Arc::default(),
-        limit: plan.limits.output_bytes,
-        control,
-        sightings: sightings.clone(),
-    };
-    let stdout = if terminal.is_some() { Stream::Terminal } else { Stream::Stdout };
-    for (fd, stream) in
-        [(streams.output, stdout)].into_iter().chain(streams.errors.map(|fd| (fd, Stream::Stderr)))
-    {
-        sensors.spawn(printed.clone().drain(streams::reader(fd)?, stream));
+        stage.request.stdio.terminal =
+            director.size.or(stage.request.stdio.terminal).filter(|_| stage.request.stdio.terminal.is_some());
+        (stage, next) = stage.launch(index + 1, &sightings).await;
     }
-    let feeding = tokio::spawn(streams::feed(streams::writer(streams.input)?, input));
+    drop(live);
 
-    let live = LiveChanges::start(plan.workspace.clone(), sightings);
-    let measurements = monitor::start(meter, plan.workspace.clone(), plan.limits);
-    let supervisor = Supervisor::new(tree, terminal, plan.limits, notes);
-    let printed = printed.bytes;
-    Ok(async move {
-        let mut supervised = supervisor.run(orders, measurements, ended).await;
-        drop((over, live));
-        feeding.abort();
-        previewing.abort();
-        sensors.join_all().await;
-        supervised.usage.output_bytes = printed.load(Ordering::Relaxed);
-        supervised
-    })
+    let was_stopped = director.is_stopped();
+    let scan = loop {
+        progress.cancelled.store(director.is_stopped(), Ordering::Relaxed);
+        tokio::select! {
+            scan = &mut preflight => break scan.unwrap_or_else(|error| Err(Problem::sandbox("finish preflight", error))),
+            Some(Order::Stop) = director.orders.recv() => {}
+        }
+    };
+    let cut_short = (was_stopped && endings.len() < stage.request.steps.len()).then_some(Outcome::Stopped);
+    Course { legacy: stage.origin.legacy, workspace, endings, cut_short, scan }
 }
 
-fn report(mut info: RunInfo, workspace: Arc<Workspace>, mut run: Supervised, recorder: Recorder) -> Report {
-    let changes = workspace.finish();
-    run.usage.disk_bytes =
-        run.usage.disk_bytes.max(DiskMeter::new(workspace.clone(), run.limits.disk_bytes).measure(0));
-    let outcome = if recorder.failed { Outcome::Interrupted } else { outcome::decide(&mut run) };
-    info.profile.limits = run.limits;
-
-    let mut notices = recorder.notices;
-    notices.extend(run.ending.failure);
-    if !recorder.failed && workspace.free_bytes() < LEAST_FREE_BYTES {
-        notices.push(Problem::storage(
-            "be sure that the program's files were written",
-            &io::ErrorKind::StorageFull.into(),
-        ));
+/// A run that goes on from another has that one's findings and entry points instead of a scan.
+fn preflight(
+    stage: &Stage,
+    progress: Arc<ScanProgress>,
+    sightings: Sightings,
+) -> tokio::task::JoinHandle<Result<Scan, Problem>> {
+    let (engine, start) = (stage.engine.clone(), stage.request.start.clone());
+    let mut inherited = Scan::default();
+    if let Past::Run(_, report) = &stage.origin.past {
+        let carried = |mut finding: Finding| {
+            finding.from_run.get_or_insert_with(|| report.info.id.clone());
+            finding.chain.iter_mut().for_each(|link| link.event = None);
+            Finding { events: Vec::new(), process: None, step: None, ..finding }
+        };
+        inherited.findings = report.findings.iter().cloned().map(carried).collect();
+        inherited.entry_points.clone_from(&report.entry_points);
     }
-    let failed = matches!(outcome, Outcome::Exited { code: 1.. } | Outcome::Signalled { .. });
-    let hints: Vec<Problem> = recorder
-        .hints
-        .notices(failed)
-        .into_iter()
-        .filter(|hint| notices.iter().all(|known| known.code != hint.code))
-        .collect();
-    notices.extend(hints);
-
-    let mut report = Report {
-        info,
-        outcome,
-        summary: outcome::describe(outcome, &run.limits, run.usage.wall_ms),
-        usage: run.usage,
-        changes,
-        hosts: recorder.tally.hosts(),
-        previews: recorder.tally.previews,
-        counts: recorder.tally.counts,
-        syscalls: recorder.tally.syscalls,
-        notices,
-        // Events are recorded and not judged, so no run has earned any other verdict.
-        verdict: Verdict::Inconclusive,
-        findings: Default::default(),
-        headline: Default::default(),
-        doubts: Default::default(),
-        advice: Default::default(),
-        entry_points: Default::default(),
-        steps: Default::default(),
-        offers: Default::default(),
-        dropped_files: Default::default(),
-        dropped_events: recorder.dropped,
-    };
-    if let Err(problem) = recorder.store.finish(&report)
-        && !report.notices.contains(&problem)
-    {
-        report.notices.push(problem);
-    }
-    report
+    tokio::task::spawn_blocking(move || {
+        let mut scan = match &start {
+            Start::Target(target) => engine.preflight(target, &progress)?,
+            Start::Run(_) => inherited,
+        };
+        for finding in scan.findings.drain(..) {
+            let _ = sightings.blocking_send(Detail::Finding(finding.into()).into());
+        }
+        Ok(scan)
+    })
 }

@@ -14,7 +14,10 @@ pub fn decide(run: &mut Supervised) -> Outcome {
         usage.peak_memory_bytes = usage.peak_memory_bytes.max(ending.largest_process_bytes);
     }
     let passed = limits.passed_by(usage).or(ending.file_too_large.then_some(Limit::Disk));
-    match (run.ended_by, passed, ending.exit) {
+    // The time can run out while what the command left behind is being given its moment to end.
+    let had_exited = ending.exit.is_some_and(|exit| exit.code.is_some());
+    let ended_by = run.ended_by.filter(|by| !(had_exited && *by == Outcome::Limit { limit: Limit::Time }));
+    match (ended_by, passed, ending.exit) {
         (Some(outcome), ..) => outcome,
         _ if ending.failure.is_some() => Outcome::Interrupted,
         (_, Some(limit), _) => Outcome::Limit { limit },

@@ -1,4 +1,4 @@
-//! Everything before the program starts: the checks, the run's folder, the workspace and the launch.
+//! Everything before a step's program starts: the checks, the run's folder, the workspace and the launch.
 
 use std::{
     fs, io,
@@ -7,11 +7,16 @@ use std::{
     sync::Arc,
 };
 
-use belljar_model::{Problem, ProblemCode, WorkspaceMode, text};
-use belljar_sandbox::{Bubblewrap, Plan, Sandbox, Sightings, Source, Workspace};
+use belljar_analysis::{Furnishings, Seed};
+use belljar_model::{Detail, LayerState, Layers, Problem, ProblemCode, StepStart, WorkspaceMode, text};
+use belljar_sandbox::{Beginning, Bubblewrap, Plan, Planting, Sandbox, Sightings, Source, View, Workspace};
+use rustix::rand::{GetRandomFlags, getrandom};
 
-use super::{RunRequest, blocking};
-use crate::{Engine, command, network::NetworkPlan, store::Store, target::Located};
+use super::{
+    RunRequest, blocking,
+    origin::{Origin, Past},
+};
+use crate::{Engine, command, network::NetworkPlan, store::Store};
 
 /// With less than this free, a disk counts as full.
 pub const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -26,7 +31,7 @@ pub struct RunFolder {
 impl RunFolder {
     fn create(engine: &Engine) -> io::Result<Self> {
         let mut random = [0; 5];
-        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
+        getrandom(&mut random, GetRandomFlags::empty())?;
         let id: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
         let path = std::path::absolute(engine.run_folder(&id))?;
         crate::private_folder(path.parent().unwrap_or(&path))?;
@@ -49,91 +54,221 @@ impl Drop for RunFolder {
     }
 }
 
-pub struct Prepared {
+/// What a run's steps share.
+pub struct Stage {
+    pub engine: Engine,
+    pub request: RunRequest,
+    pub origin: Origin,
+    pub furnishings: Furnishings,
+    /// These three are made for the first step, once its command has been checked.
+    pub folder: Option<RunFolder>,
+    pub store: Option<Store>,
+    pub workspace: Option<Arc<Workspace>>,
+}
+
+pub struct Launched {
     pub plan: Plan,
-    /// The folder or file that was given.
-    pub path: PathBuf,
+    pub sandbox: Sandbox,
     pub network: NetworkPlan,
-    pub store: Store,
     pub notices: Vec<Problem>,
-    pub folder: RunFolder,
-    source: Source,
 }
 
-pub async fn launch(
-    engine: &Engine,
-    request: &RunRequest,
-    sightings: &Sightings,
-) -> Result<(Prepared, Sandbox), Problem> {
-    let super::Start::Target(target) = &request.start else { todo!() };
-    let found = engine.locate(target)?;
-    let network = NetworkPlan::new(engine, &request.steps[0].profile.network, found.source.clone()).await?;
-    let inputs = (engine.clone(), request.clone());
-    let mut prepared = blocking(move || prepare(&inputs.0, &inputs.1, found, network)).await?;
-    let sandbox = match belljar_sandbox::launch(prepared.plan.clone(), sightings.clone()).await {
-        // Whether an overlay works depends on the kernel and on both file systems. Only mounting one tells.
-        Err(problem)
-            if problem.code == ProblemCode::Sandbox
-                && request.workspace.is_none()
-                && prepared.plan.workspace.mode == WorkspaceMode::Overlay =>
-        {
-            let (folder, source, view) =
-                (prepared.folder.path.clone(), prepared.source.clone(), prepared.plan.view.clone());
-            let why = Some("an overlay could not be mounted here".to_owned());
-            prepared.plan.workspace =
-                Arc::new(blocking(move || Workspace::new(&folder, &source, &view, why)).await?);
-            belljar_sandbox::launch(prepared.plan.clone(), sightings.clone()).await?
+impl Stage {
+    pub fn new(engine: &Engine, request: RunRequest) -> Result<Self, Problem> {
+        let mut origin = Origin::of(engine, &request.start)?;
+        for path in request.steps.iter().flat_map(|step| &step.profile.share) {
+            check_share(path)?;
         }
-        launched => launched?,
-    };
-    prepared.notices.extend(prepared.plan.workspace.notices.iter().cloned());
-    if prepared.plan.route.is_some() && !sandbox.network.redirected {
-        (prepared.network.rules, prepared.network.outlook) = Default::default();
-        let message =
-            "This run has no network, because the kernel would not redirect its traffic to the gateway.";
-        let remedy = "The gateway needs nftables with NAT: `sudo modprobe nft_chain_nat nft_nat` may help.";
-        prepared.notices.push(Problem::new(ProblemCode::NoGateway, message, remedy));
+        if origin.legacy.seed.is_none() && request.steps.iter().any(|step| step.profile.decoys) {
+            let mut seed = Seed::default();
+            getrandom(&mut seed, GetRandomFlags::empty())
+                .map_err(|error| Problem::sandbox("make the decoys", error))?;
+            origin.legacy.seed = Some(seed);
+        }
+        let furnishings = origin.legacy.seed.as_ref().map(Furnishings::new).unwrap_or_default();
+        Ok(Self {
+            engine: engine.clone(),
+            request,
+            origin,
+            furnishings,
+            folder: None,
+            store: None,
+            workspace: None,
+        })
     }
-    prepared.notices.append(&mut prepared.network.outlook.notices);
-    Ok((prepared, sandbox))
+
+    pub async fn launch(mut self, index: usize, sightings: &Sightings) -> (Self, Result<Launched, Problem>) {
+        let policy = &self.request.steps[index].profile.network;
+        let mut network = match NetworkPlan::new(&self.engine, policy, self.origin.source()).await {
+            Ok(network) => network,
+            Err(problem) => return (self, Err(problem)),
+        };
+        let mut why_copy = None;
+        loop {
+            let prepared;
+            (self, network, prepared) = blocking(move || {
+                let prepared = self.prepare(index, &network, why_copy);
+                (self, network, prepared)
+            })
+            .await;
+            let (plan, mut notices) = match prepared {
+                Ok(prepared) => prepared,
+                Err(problem) => return (self, Err(problem)),
+            };
+            let opening = self.opening(index, &plan, &network);
+            let sandbox = match belljar_sandbox::launch(plan.clone(), sightings.clone(), |layers| {
+                Some(opening(layers).into())
+            })
+            .await
+            {
+                Ok(sandbox) => sandbox,
+                // Whether an overlay works depends on the kernel and on both file systems. Only mounting one tells.
+                Err(problem)
+                    if problem.code == ProblemCode::Sandbox
+                        && index == 0
+                        && self.request.workspace.is_none()
+                        && plan.workspace.mode == WorkspaceMode::Overlay =>
+                {
+                    (why_copy, self.workspace) = (Some("an overlay could not be mounted here"), None);
+                    continue;
+                }
+                Err(problem) => return (self, Err(problem)),
+            };
+            notices.extend(plan.workspace.notices.iter().cloned());
+            if plan.route.is_some() && !sandbox.network.redirected {
+                (network.rules, network.outlook) = Default::default();
+                let message = "This run has no network, because the kernel would not redirect its traffic to the gateway.";
+                let remedy =
+                    "The gateway needs nftables with NAT: `sudo modprobe nft_chain_nat nft_nat` may help.";
+                notices.push(Problem::new(ProblemCode::NoGateway, message, remedy));
+            }
+            notices.append(&mut network.outlook.notices);
+            return (self, Ok(Launched { plan, sandbox, network, notices }));
+        }
+    }
+
+    fn opening(
+        &self,
+        index: usize,
+        plan: &Plan,
+        network: &NetworkPlan,
+    ) -> impl FnOnce(&Layers) -> Detail + use<> {
+        let step = &self.request.steps[index];
+        let (label, profile, hosts) = (step.label(), step.profile.clone(), network.outlook.hosts.clone());
+        let command = plan.argv.iter().map(text::from_os).collect();
+        move |layers| {
+            let real_hosts = if layers.network.state == LayerState::On { hosts } else { Vec::new() };
+            Detail::Step(
+                StepStart {
+                    index: index as u32,
+                    label,
+                    command,
+                    profile,
+                    layers: layers.clone(),
+                    real_hosts,
+                }
+                .into(),
+            )
+        }
+    }
+
+    fn prepare(
+        &mut self,
+        index: usize,
+        network: &NetworkPlan,
+        why_copy: Option<&str>,
+    ) -> Result<(Plan, Vec<Problem>), Problem> {
+        let (engine, step) = (self.engine.clone(), self.request.steps[index].clone());
+        let mut view = engine.view(&step.profile);
+        if step.profile.network.registries {
+            self.origin.legacy.settings = network.settings();
+        }
+        network.furnish(&mut view, &self.origin.legacy.settings);
+        for (name, value) in self.furnishings.variables.iter().filter(|_| step.profile.decoys) {
+            view.suggest(name, value);
+        }
+        let found = match &self.origin.past {
+            Past::None(found) if index == 0 => Some(found),
+            _ => None,
+        };
+        let planned = step.planned.as_ref().map(|planned| command::in_shell(&view, &planned.line));
+        let command = command::resolve(&engine, found, &view, planned.as_ref().unwrap_or(&step.command))?;
+        let bubblewrap = Bubblewrap::find(&engine.host)?;
+
+        let workspace = match &self.workspace {
+            Some(last) => last.next_step(&view)?,
+            None => self.first_workspace(&view, &bubblewrap, why_copy)?,
+        };
+        let plan = Plan {
+            bubblewrap,
+            init: engine.init,
+            view: Arc::new(view),
+            workspace: self.workspace.insert(workspace.into()).clone(),
+            argv: command.argv,
+            limits: step.profile.limits,
+            stdio: self.request.stdio,
+            trace_all: self.request.trace_all,
+            route: network.route(),
+        };
+        Ok((plan, command.notices))
+    }
+
+    fn first_workspace(
+        &mut self,
+        view: &View,
+        bubblewrap: &Bubblewrap,
+        forced: Option<&str>,
+    ) -> Result<Workspace, Problem> {
+        let source = self.origin.source();
+        let (earlier, why_copy, had_decoys) = match (&self.origin.past, forced) {
+            (Past::Run(earlier, _), _) => (
+                Some(earlier.clone()),
+                Some("it goes on from another run".to_owned()),
+                self.origin.had_decoys,
+            ),
+            (_, Some(why)) => (None, Some(why.to_owned()), false),
+            _ => (None, why_copy(self.request.workspace, bubblewrap, &source)?, false),
+        };
+        let folder = match self.folder.take() {
+            Some(folder) => folder,
+            None => {
+                let step = format!("make a folder for the run in {}", text::from_os(&self.engine.data));
+                let folder =
+                    RunFolder::create(&self.engine).map_err(|error| Problem::storage(&step, &error))?;
+                self.store = Some(Store::create(&folder.path)?);
+                folder
+            }
+        };
+        let planting = |(path, contents, decoy): &(String, Vec<u8>, Option<String>)| Planting {
+            path: path.into(),
+            contents: Some(contents.clone()).filter(|_| !had_decoys),
+            decoy: decoy.clone(),
+        };
+        let beginning =
+            Beginning { source, earlier, plantings: self.furnishings.files.iter().map(planting).collect() };
+        Workspace::new(&self.folder.insert(folder).path, &beginning, view, why_copy)
+    }
 }
 
-fn prepare(
-    engine: &Engine,
-    request: &RunRequest,
-    found: Located,
-    network: NetworkPlan,
-) -> Result<Prepared, Problem> {
-    let mut view = engine.view(&request.steps[0].profile);
-    network.furnish(&mut view);
-    let command = command::resolve(engine, &found, &view, &request.steps[0].command)?;
-    let bubblewrap = Bubblewrap::find(&engine.host)?;
-    let why_copy = why_copy(request.workspace, &bubblewrap, &found.source)?;
-
-    let step = format!("make a folder for the run in {}", text::from_os(&engine.data));
-    let folder = RunFolder::create(engine).map_err(|error| Problem::storage(&step, &error))?;
-    let store = Store::create(&folder.path)?;
-    let workspace = Workspace::new(Path::new(&folder.path), &found.source, &view, why_copy)?;
-    let plan = Plan {
-        bubblewrap,
-        init: engine.init.clone(),
-        view: Arc::new(view),
-        workspace: Arc::new(workspace),
-        argv: command.argv,
-        limits: request.steps[0].profile.limits,
-        stdio: request.stdio,
-        trace_all: request.trace_all,
-        route: network.route(),
+pub fn check_share(path: &str) -> Result<(), Problem> {
+    let meta = Path::new(path).metadata().map_err(|error| Problem::unreadable(path, &error))?;
+    let cause = match () {
+        () if !Path::new(path).is_absolute() => "it is not a full path",
+        () if !meta.is_file() => "it is not a regular file",
+        () if ["/proc", "/sys", "/dev", "/project", "/run"]
+            .iter()
+            .any(|own| Path::new(path).starts_with(own)) =>
+        {
+            "the sandbox has its own of that folder"
+        }
+        () => return Ok(()),
     };
-    Ok(Prepared {
-        plan,
-        path: found.path,
-        network,
-        store,
-        notices: command.notices,
-        folder,
-        source: found.source,
-    })
+    let message = format!("{path} can't be shared, because {cause}.");
+    Err(Problem::new(
+        ProblemCode::BadOption,
+        message,
+        "Give single files by their full paths, or copy them into the project.",
+    ))
 }
 
 /// None for an overlay.

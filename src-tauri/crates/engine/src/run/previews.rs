@@ -1,12 +1,12 @@
 //! The ports that the user has asked to see in their browser.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use belljar_gateway::Forward;
 use belljar_model::{Detail, Preview, Problem, ProblemCode, text};
 use belljar_sandbox::Door;
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{Mutex, mpsc, oneshot},
     task::JoinSet,
 };
 
@@ -14,10 +14,11 @@ pub type Request = (u16, oneshot::Sender<Result<Preview, Problem>>);
 
 /// Every forward closes when this is dropped.
 pub async fn serve(
-    mut requests: mpsc::UnboundedReceiver<Request>,
+    requests: Arc<Mutex<mpsc::UnboundedReceiver<Request>>>,
     door: Door,
     notes: mpsc::UnboundedSender<Detail>,
 ) {
+    let mut requests = requests.lock().await;
     let mut open = HashMap::<u16, Preview>::new();
     let mut forwards = JoinSet::new();
     while let Some((port, reply)) = requests.recv().await {

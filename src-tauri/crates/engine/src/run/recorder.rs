@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use belljar_analysis::{Hints, Lineage, Routine, Tally};
+use belljar_analysis::{Review, Routine, Tally};
 use belljar_model::{Detail, Event, Problem, ProblemCode, Sighting, Update, units};
 use tokio::sync::mpsc;
 
-use super::control::{Control, Order};
+use super::Control;
 use crate::store::Store;
 
 /// How many sightings can wait before the program is slowed.
@@ -20,25 +20,27 @@ const MOST_EVENT_BYTES: u64 = 1 << 30;
 pub struct Recorder {
     pub store: Store,
     pub tally: Tally,
-    pub hints: Hints,
+    pub review: Review,
     pub notices: Vec<Problem>,
     pub dropped: u64,
     /// The store could not be written.
     pub failed: bool,
-    lineage: Lineage,
+    routine: Routine,
+    started: Instant,
     seq: u64,
 }
 
 impl Recorder {
-    pub fn new(store: Store) -> Self {
+    pub fn new(store: Store, routine: Routine, review: Review) -> Self {
         Self {
             store,
             tally: Tally::default(),
-            hints: Hints::default(),
+            review,
             notices: Vec::new(),
             dropped: 0,
             failed: false,
-            lineage: Lineage::default(),
+            routine,
+            started: Instant::now(),
             seq: 0,
         }
     }
@@ -47,22 +49,14 @@ impl Recorder {
     pub fn record(
         &mut self,
         mut sightings: mpsc::Receiver<Sighting>,
-        routine: &Routine,
         updates: &mpsc::Sender<Update>,
         control: &Control,
     ) {
-        let started = Instant::now();
         let mut batch = Vec::new();
         while sightings.blocking_recv_many(&mut batch, QUEUE) > 0 {
-            let time_ms = started.elapsed().as_millis() as u64;
-            let events: Vec<Event> =
-                batch.drain(..).filter_map(|sighting| self.admit(sighting, time_ms, routine)).collect();
-            if let Err(problem) = self.store.append(&events) {
-                self.dropped += events.len() as u64;
-                if !std::mem::replace(&mut self.failed, true) {
-                    self.notices.push(problem);
-                    control.order(Order::Interrupt);
-                }
+            let events = self.keep(batch.drain(..));
+            if self.failed {
+                control.interrupt();
             }
             let few = events.len() < QUEUE / 8;
             if !events.is_empty() && updates.blocking_send(Update::Events(events)).is_err() {
@@ -76,34 +70,61 @@ impl Recorder {
         }
     }
 
-    fn admit(
-        &mut self,
-        Sighting { pid, mut detail }: Sighting,
-        time_ms: u64,
-        routine: &Routine,
-    ) -> Option<Event> {
-        if let Detail::Question(question) = &mut detail {
-            question.text = self.lineage.phrase(pid, question);
+    /// The events that these become, each followed by the findings that it leads to.
+    pub fn keep(&mut self, sightings: impl Iterator<Item = Sighting>) -> Vec<Event> {
+        let time_ms = self.started.elapsed().as_millis() as u64;
+        let mut events = Vec::new();
+        self.add_findings(time_ms, &mut events);
+        for Sighting { pid, detail } in sightings {
+            let routine = self.routine.reason(pid, &detail).map(str::to_owned);
+            let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine };
+            if self.review.add(&mut event) {
+                self.admit(event, &mut events);
+            }
+            self.add_findings(time_ms, &mut events);
         }
-        let reason = routine.reason(pid, &detail).map(str::to_owned);
-        let event = Event { seq: self.seq + 1, time_ms, pid, detail, routine: reason };
+        if let Err(problem) = self.store.append(&events) {
+            self.dropped += events.len() as u64;
+            if !std::mem::replace(&mut self.failed, true) {
+                self.notices.push(problem);
+            }
+        }
+        events
+    }
+
+    fn add_findings(&mut self, time_ms: u64, events: &mut Vec<Event>) {
+        for finding in self.review.take_news() {
+            let (pid, detail) = (finding.process.unwrap_or(0), Detail::Finding(finding.into()));
+            self.admit(Event { seq: self.seq + 1, time_ms, pid, detail, routine: None }, events);
+        }
+    }
+
+    fn admit(&mut self, event: Event, events: &mut Vec<Event>) {
         self.tally.add(&event);
-        self.hints.add(&event);
-        self.lineage.add(&event);
         match &event.detail {
+            Detail::Notice(problem) if self.notices.contains(problem) => {}
             Detail::Notice(problem) => self.notices.push(problem.clone()),
-            Detail::Output(_) | Detail::Sample(_) | Detail::State(_) => {}
-            Detail::Question(_) | Detail::Answer(_) | Detail::Preview(_) => {}
-            _ if self.store.event_bytes > MOST_EVENT_BYTES => {
+            Detail::Output(_)
+            | Detail::Sample(_)
+            | Detail::State(_)
+            | Detail::Step(_)
+            | Detail::StepEnd(_) => {}
+            Detail::Question(_) | Detail::Answer(_) | Detail::Preview(_) | Detail::Finding(_) => {}
+            // Evidence is kept whatever the flood around it.
+            _ if self.store.event_bytes > MOST_EVENT_BYTES && !self.review.has_news() => {
                 self.dropped += 1;
-                return (self.dropped == 1)
-                    .then(|| self.admit(Detail::Notice(flood()).into(), time_ms, routine))
-                    .flatten();
+                if self.dropped == 1 {
+                    self.admit(
+                        Event { pid: 0, detail: Detail::Notice(flood()), routine: None, ..event },
+                        events,
+                    );
+                }
+                return;
             }
             _ => {}
         }
         self.seq += 1;
-        Some(event)
+        events.push(event);
     }
 }
 

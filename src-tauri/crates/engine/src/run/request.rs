@@ -37,6 +37,12 @@ pub struct Step {
     pub planned: Option<PlanStep>,
 }
 
+impl Step {
+    pub(super) fn label(&self) -> String {
+        self.planned.as_ref().map(|planned| planned.label.clone()).unwrap_or_default()
+    }
+}
+
 impl RunRequest {
     /// A plain run of one command.
     pub fn new(target: Target, command: Command, profile: Profile) -> Self {

@@ -11,7 +11,11 @@ use std::{
 
 use belljar_model::{Detail, Limit, Output, Stream};
 use belljar_sandbox::Sightings;
-use tokio::{io::AsyncWriteExt, net::unix::pipe, sync::mpsc};
+use tokio::{
+    io::AsyncWriteExt,
+    net::unix::pipe,
+    sync::{Mutex, mpsc},
+};
 
 use super::control::{Control, Order};
 
@@ -26,10 +30,18 @@ pub fn writer(fd: OwnedFd) -> io::Result<pipe::Sender> {
     pipe::Sender::from_owned_fd_unchecked(fd)
 }
 
-pub async fn feed(mut to: pipe::Sender, mut input: mpsc::Receiver<Option<Vec<u8>>>) {
-    while let Some(Some(bytes)) = input.recv().await
-        && to.write_all(&bytes).await.is_ok()
-    {}
+/// None once it has ended.
+pub type Input = Option<mpsc::Receiver<Option<Vec<u8>>>>;
+
+pub async fn feed(mut to: pipe::Sender, input: Arc<Mutex<Input>>) {
+    let mut input = input.lock().await;
+    while let Some(receiver) = &mut *input {
+        match receiver.recv().await.flatten() {
+            Some(bytes) if to.write_all(&bytes).await.is_err() => return,
+            Some(_) => {}
+            None => *input = None,
+        }
+    }
 }
 
 /// What the output streams share: one count, held against one limit.

@@ -3,7 +3,7 @@
 use std::{os::fd::OwnedFd, time::Duration};
 
 use belljar_model::{Detail, Limit, Limits, Outcome, RunState, Sample, Usage};
-use belljar_sandbox::{Ending, ProcessTree, Reading};
+use belljar_sandbox::{Ending, ProcessTree, Reading, TerminalSize};
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep_until},
@@ -53,6 +53,8 @@ pub struct Supervised {
     /// Resident sizes passed the memory limit, but only through pages that are shared or cached.
     pub resident_size_excused: bool,
     pub ending: Ending,
+    /// The terminal's, if the user changed it.
+    pub size: Option<TerminalSize>,
 }
 
 impl Supervisor {
@@ -76,7 +78,7 @@ impl Supervisor {
 
     pub async fn run(
         mut self,
-        mut orders: mpsc::UnboundedReceiver<Order>,
+        orders: &mut mpsc::UnboundedReceiver<Order>,
         mut measurements: mpsc::UnboundedReceiver<Measurement>,
         mut ended: oneshot::Receiver<Ending>,
     ) -> Supervised {
@@ -109,7 +111,10 @@ impl Supervisor {
             Order::Stop => return self.end(Outcome::Stopped),
             Order::Interrupt => return self.end(Outcome::Interrupted),
             Order::Reached(limit) => return self.end(Outcome::Limit { limit }),
-            Order::Resize(size) => return self.terminal.iter().for_each(|terminal| _ = size.apply(terminal)),
+            Order::Resize(size) => {
+                self.result.size = Some(size);
+                return self.terminal.iter().for_each(|terminal| _ = size.apply(terminal));
+            }
             Order::Pause => {
                 self.tree.pause();
                 self.clock.set_running(false);

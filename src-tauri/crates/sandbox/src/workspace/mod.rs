@@ -102,6 +102,13 @@ pub struct Beginning {
     pub plantings: Vec<Planting>,
 }
 
+impl Beginning {
+    /// With an empty home.
+    pub fn of(source: Source) -> Self {
+        Self { source, earlier: None, plantings: Vec::new() }
+    }
+}
+
 /// A finished run, whose files are copied.
 #[derive(Debug, Clone)]
 pub struct Earlier {
@@ -180,8 +187,9 @@ impl Workspace {
         tmp.base = Base::Own(inherit("tmp", &tmp)?);
         tmp.mount_points = view.mount_points_in(Path::new("/tmp")).collect();
         for planting in plantings {
+            let Some(contents) = &planting.contents else { continue };
             let mode = if planting.decoy.is_some() { 0o600 } else { 0o644 };
-            in_home.plant(&home.written, &planting.path, &planting.contents, mode)?;
+            in_home.plant(&home.written, &planting.path, contents, mode)?;
         }
         home.base = Base::Own(in_home);
 

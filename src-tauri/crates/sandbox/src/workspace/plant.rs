@@ -20,7 +20,8 @@ use super::{
 pub struct Planting {
     /// Relative to the home.
     pub path: PathBuf,
-    pub contents: Vec<u8>,
+    /// None for one that an earlier run has left there.
+    pub contents: Option<Vec<u8>>,
     /// The name by which events call it, if it is a decoy.
     pub decoy: Option<String>,
 }

@@ -1,0 +1,124 @@
+//! `belljar vet`, and its plan as a file.
+
+use std::{io::Write, path::Path};
+
+use belljar_engine::{DEFAULT_PROFILE, Engine, Start};
+use belljar_model::{Outcome, PlanStep, Problem, ProblemCode, StepKind, text, units};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    args::VetArgs,
+    console, request,
+    run::{self, Watched},
+    scan,
+};
+
+const WATCH_MS: u64 = 20_000;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlanFile {
+    step: Vec<StepTable>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StepTable {
+    label: Option<String>,
+    kind: Option<StepKind>,
+    line: String,
+    profile: Option<String>,
+    /// Seconds, or text such as "2m".
+    watch: Option<toml::Value>,
+}
+
+pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
+    let target = engine.open(args.path.clone(), args.options.include_folder).await?;
+    let mut plan = match &args.plan {
+        Some(file) => read(file)?,
+        None => engine.plan(&target, &scan::with_progress(engine, &target)?)?,
+    };
+    adjust(&mut plan, &args);
+    if plan.is_empty() {
+        let message = format!("Belljar can't tell how to install or start {}.", text::from_os(&args.path));
+        let remedy = "Give a command after `--`. `belljar scan` shows what is in it.";
+        return Err(Problem::new(ProblemCode::NoCommand, message, remedy));
+    }
+    if args.show_plan {
+        let _ = write!(std::io::stdout(), "{}", write(&plan));
+        return Ok(0);
+    }
+
+    let mut request = request::with_options(engine.vetting(Start::Target(target), &plan)?, &args.options);
+    for step in &mut request.steps {
+        // --timeout can shorten the time that a step is watched for, and is no reason to lengthen it.
+        let bound = step.planned.as_ref().and_then(|planned| planned.bound_ms);
+        step.profile.limits.time_ms = step.profile.limits.time_ms.min(bound.unwrap_or(u64::MAX));
+    }
+    request.stdio = console::wiring();
+    Ok(match run::watch(engine, request, &args.options, Some(&args.path), &[]).await? {
+        Watched::Abandoned(status) => status,
+        Watched::Finished { report, .. } if report.outcome == Outcome::Interrupted => run::COULD_NOT_RUN,
+        Watched::Finished { report, .. } if run::fails(&args.options, report.verdict) => run::FAIL_ON_MET,
+        Watched::Finished { .. } => 0,
+    })
+}
+
+fn adjust(plan: &mut Vec<PlanStep>, args: &VetArgs) {
+    if let Ok(line) = shlex::try_join(args.command.iter().map(String::as_str))
+        && !args.command.is_empty()
+    {
+        plan.retain(|step| matches!(step.kind, StepKind::Open | StepKind::Install));
+        let (label, profile) = ("Start it".to_owned(), DEFAULT_PROFILE.to_owned());
+        plan.push(PlanStep { label, kind: StepKind::Start, line, profile, bound_ms: Some(WATCH_MS) });
+    }
+    for step in plan {
+        step.bound_ms = step.bound_ms.map(|own| args.watch.unwrap_or(own));
+        if let Some(profile) = args.profile.as_ref().filter(|_| step.kind != StepKind::Install) {
+            step.profile.clone_from(profile);
+        }
+    }
+}
+
+fn write(plan: &[PlanStep]) -> String {
+    let table = |step: &PlanStep| StepTable {
+        label: Some(step.label.clone()),
+        kind: Some(step.kind),
+        line: step.line.clone(),
+        profile: Some(step.profile.clone()),
+        watch: step
+            .bound_ms
+            .map(|ms| if ms % 1000 == 0 { (ms as i64 / 1000).into() } else { (ms as f64 / 1000.0).into() }),
+    };
+    let text = toml::to_string(&PlanFile { step: plan.iter().map(table).collect() }).unwrap_or_default();
+    // Some lines are the project's own words. TOML has escaped the control characters among them.
+    text.lines().map(|line| text::inert(line) + "\n").collect()
+}
+
+fn read(path: &Path) -> Result<Vec<PlanStep>, Problem> {
+    let shown = text::from_os(path);
+    let text = std::fs::read_to_string(path).map_err(|error| Problem::unreadable(&shown, &error))?;
+    let text = text.trim_start_matches('\u{feff}');
+    let bad = |cause: String| {
+        let remedy = "Each [[step]] has a `line`, and may have a `label`, `kind`, `profile` and `watch`. --show-plan prints one.";
+        Problem::new(ProblemCode::BadOption, format!("{shown}{cause}."), remedy)
+    };
+    let file: PlanFile = toml::from_str(text).map_err(|error| {
+        let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
+        bad(format!(", line {line}: {}", error.message().trim()))
+    })?;
+    let step = |StepTable { label, kind, line, profile, watch }: StepTable| {
+        let watch = watch
+            .map(|watch| units::parse_duration(&watch.as_str().map_or(watch.to_string(), str::to_owned)));
+        let kind = kind.unwrap_or(StepKind::Start);
+        let usual = if kind == StepKind::Install { "install" } else { DEFAULT_PROFILE };
+        Ok(PlanStep {
+            label: label.unwrap_or(line.clone()),
+            kind,
+            line,
+            profile: profile.unwrap_or(usual.to_owned()),
+            bound_ms: watch.transpose().map_err(|cause| bad(format!(": {cause}")))?,
+        })
+    };
+    file.step.into_iter().map(step).collect()
+}

@@ -1,0 +1,129 @@
+//! Makes and stores a run's report, once every process is gone.
+
+use std::{io, path::Path, sync::Arc};
+
+use belljar_model::{
+    Allowance, LayerState, Limit, Offer, Outcome, Problem, Report, RunInfo, Scan, Update, Usage, Verdict,
+    text, units,
+};
+use belljar_sandbox::Workspace;
+
+use super::{origin::Legacy, outcome, prepare::LEAST_FREE_BYTES, recorder::Recorder, step::Ending};
+
+/// How a run went.
+pub struct Course {
+    pub legacy: Legacy,
+    pub workspace: Arc<Workspace>,
+    /// One for each step that was begun.
+    pub endings: Vec<Ending>,
+    /// Why later steps were not.
+    pub cut_short: Option<Outcome>,
+    pub scan: Result<Scan, Problem>,
+}
+
+/// With the report come the last events, if the final changes led to any.
+pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Option<Update>, Report) {
+    let Course { mut legacy, workspace, endings, cut_short, scan } = course;
+    let changes = workspace.finish();
+    let (usage, last) = (total(&endings), &endings[endings.len() - 1]);
+    let outcome = match last.end.outcome {
+        Some(outcome) if !recorder.failed && outcome != Outcome::Interrupted => cut_short.unwrap_or(outcome),
+        _ => Outcome::Interrupted,
+    };
+    let summary = match &endings[..] {
+        [only] if only.end.outcome == Some(outcome) => only.end.summary.clone(),
+        _ if matches!(outcome, Outcome::Stopped | Outcome::Interrupted) => {
+            outcome::describe(outcome, &last.limits, usage.wall_ms)
+        }
+        _ => format!("Ran {} steps in {}.", endings.len(), units::show_duration(usage.wall_ms)),
+    };
+    info.profile.limits = endings[0].limits;
+
+    let (mut entry_points, gaps) =
+        scan.map_or_else(|problem| (Vec::new(), vec![problem]), |scan| (scan.entry_points, scan.notices));
+    legacy.doubts.extend(gaps.iter().map(|gap| format!("Preflight is incomplete. {}", gap.message)));
+    let mut doubts = legacy.doubts.clone();
+    if recorder.dropped > 0 {
+        doubts.push(format!("{} could not be kept.", text::count(recorder.dropped, "event", "events")));
+    }
+    if info.layers.seccomp.state != LayerState::On {
+        doubts.push("This system hid the paths and addresses of the program's calls.".to_owned());
+    }
+    if !recorder.failed && workspace.free_bytes() < LEAST_FREE_BYTES {
+        let full = io::ErrorKind::StorageFull.into();
+        recorder.notices.push(Problem::storage("be sure that the program's files were written", &full));
+    }
+
+    let can_share = |path: &str| {
+        let is_plain =
+            Path::new(path).canonicalize().is_ok_and(|real| real == Path::new(path) && real.is_file());
+        is_plain && super::prepare::check_share(path).is_ok() && std::fs::File::open(path).is_ok()
+    };
+    let mut assessment = recorder.review.assess(&changes, &mut entry_points, doubts, can_share);
+    if assessment.verdict != Verdict::Dangerous {
+        assessment.offers.extend(endings.iter().find_map(more_room));
+    }
+    let events = recorder.keep(std::iter::empty());
+
+    let Recorder { store, tally, review, mut notices, dropped, .. } = recorder;
+    let hints: Vec<Problem> = review
+        .notices
+        .into_iter()
+        .filter(|hint| notices.iter().all(|known| known.code != hint.code))
+        .collect();
+    notices.extend(hints);
+    let mut report = Report {
+        steps: if info.plan.is_empty() { Vec::new() } else { review.steps },
+        info: RunInfo { real_hosts: review.real_hosts, ..info },
+        outcome,
+        summary,
+        usage,
+        changes,
+        hosts: tally.hosts(),
+        previews: tally.previews,
+        counts: tally.counts,
+        syscalls: tally.syscalls,
+        notices,
+        verdict: assessment.verdict,
+        headline: assessment.headline,
+        doubts: assessment.doubts,
+        advice: assessment.advice,
+        findings: assessment.findings,
+        entry_points,
+        offers: assessment.offers,
+        dropped_files: review.dropped_files,
+        dropped_events: dropped,
+    };
+    if let Err(problem) = store.hand_on(&legacy).and_then(|()| store.finish(&report))
+        && !report.notices.contains(&problem)
+    {
+        report.notices.push(problem);
+    }
+    ((!events.is_empty()).then_some(Update::Events(events)), report)
+}
+
+fn total(endings: &[Ending]) -> Usage {
+    endings.iter().fold(Usage::default(), |all, Ending { usage, .. }| Usage {
+        wall_ms: all.wall_ms + usage.wall_ms,
+        cpu_ms: all.cpu_ms + usage.cpu_ms,
+        peak_memory_bytes: all.peak_memory_bytes.max(usage.peak_memory_bytes),
+        peak_processes: all.peak_processes.max(usage.peak_processes),
+        disk_bytes: all.disk_bytes + usage.disk_bytes,
+        output_bytes: all.output_bytes + usage.output_bytes,
+    })
+}
+
+/// For a step that a limit ended.
+fn more_room(Ending { end, limits, .. }: &Ending) -> Option<Offer> {
+    let Some(Outcome::Limit { limit }) = end.outcome.filter(|_| !end.reached_bound) else { return None };
+    let mut doubled = *limits;
+    let value = doubled.of(limit).saturating_mul(2);
+    *doubled.of(limit) = value;
+    let hint =
+        if matches!(limit, Limit::Time | Limit::Cpu) { " An endless loop would reach any." } else { "" };
+    Some(Offer {
+        because: format!("It reached the {}.{hint}", limits.describe(limit)),
+        label: format!("Run again with twice the {}", doubled.describe(limit)),
+        allowance: Allowance::Limit { limit, value },
+    })
+}
