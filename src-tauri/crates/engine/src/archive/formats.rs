@@ -107,7 +107,10 @@ fn read_tar(stream: impl Read, writer: &mut Writer) -> Result<(), Fault> {
     // Some tools read on past an empty block, so what follows one must be seen too.
     archive.set_ignore_zeros(true);
     for contents in archive.entries().map_err(damaged)? {
-        let mut contents = contents.map_err(damaged)?;
+        let mut contents = contents.map_err(|error| match error.kind() {
+            io::ErrorKind::OutOfMemory => Fault::Crashed,
+            _ => damaged(error),
+        })?;
         let name = contents.path_bytes().into_owned();
         let target = contents.link_name_bytes().unwrap_or_default().into_owned();
         let header = contents.header();

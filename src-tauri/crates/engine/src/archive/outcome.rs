@@ -168,3 +168,23 @@ pub fn shown(name: &[u8]) -> String {
     let more = if name.len() > LONGEST { "…" } else { "" };
     text::from_bytes(&name[..name.len().min(LONGEST)]) + more
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_escape_is_a_suspicious_finding_and_a_flood_is_counted() {
+        let mut left_out = LeftOut { special: 1, ..LeftOut::default() };
+        (0..25).for_each(|n| left_out.refuse(format!("../{n}").as_bytes(), Escape::Parent));
+        let findings = left_out.findings();
+        let (note, escapes) = findings.split_last().unwrap();
+        assert!(
+            escapes
+                .iter()
+                .all(|found| found.rule == "archive.escape" && found.severity == Severity::Suspicious)
+        );
+        assert!(escapes[0].summary.contains("`../0`") && escapes[20].summary.contains("5 more entries"));
+        assert_eq!((note.id, note.severity), (21, Severity::Note));
+    }
+}
