@@ -5,7 +5,7 @@
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -67,7 +67,11 @@ cwd?: string,
 /**
  * What its standard input is, if it is one of these.
  */
-input?: Input, result: AttemptResult, 
+input?: Input, 
+/**
+ * For `sh -c`: the package's script that this is, going by the variables that npm and its kin set.
+ */
+package_script?: PackageScript, result: AttemptResult, 
 /**
  * Why, in plain words.
  */
@@ -627,6 +631,12 @@ purpose: string, };
 
 export type Input = "pipe" | "network";
 
+export type PackageScript = { package: string, 
+/**
+ * Such as `postinstall`.
+ */
+event: string, };
+
 /**
  * How a process stood when it was still running a second after the command's end.
  */
@@ -822,7 +832,7 @@ index: number, label: string, command: Array<string>,
 /**
  * With the step's bound as its time limit.
  */
-profile: Profile, layers: Layers, };
+profile: Profile, layers: Layers, real_hosts: Array<RealHost>, };
 
 export type StepEnd = { index: number, label: string, 
 /**
