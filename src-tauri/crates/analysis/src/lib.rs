@@ -17,3 +17,4 @@ pub use judge::Files;
 pub use review::{Assessment, Review};
 pub use routine::Routine;
 pub use tally::Tally;
+pub use verdict::{Conclusion, conclude};

@@ -55,7 +55,7 @@ pub async fn diagnose(engine: &Engine) -> Diagnosis {
 async fn trial(engine: &Engine) -> Result<Report, Problem> {
     let project = crate::scratch_folder(&engine.data)?;
     let mut report = run_true(engine, project.path()).await?;
-    let _ = belljar_sandbox::remove_all(&engine.run_folder(&report.info.id));
+    let _ = engine.remove(&report.info.id);
     match report.outcome {
         Outcome::Exited { code: 0 } => Ok(report),
         _ => Err(report

@@ -2,9 +2,13 @@
 
 mod archive;
 mod command;
+mod compare;
 mod doctor;
 mod examples;
+mod export;
 mod glossary;
+mod history;
+mod keep;
 mod network;
 mod plan;
 mod preflight;
@@ -27,6 +31,7 @@ use belljar_model::{
 use belljar_sandbox::{Host, View};
 pub use belljar_sandbox::{Stdio, TerminalSize};
 pub use command::Command;
+pub use history::{Changes, StoredRun};
 pub use preflight::ScanProgress;
 pub use profiles::DEFAULT_PROFILE;
 pub use run::{Control, Run, RunRequest, Start, Step};
@@ -55,7 +60,8 @@ impl Engine {
             (folder("$XDG_DATA_HOME", ".local/share"), folder("$XDG_CONFIG_HOME", ".config"));
         let init = std::env::current_exe()
             .map_err(|error| Problem::sandbox("find Belljar's own program", text::cause(&error)))?;
-        Ok(Self { host: Arc::new(host), data, config, init })
+        let engine = Self { host: Arc::new(host), data, config, init };
+        engine.check_format().map(|()| engine)
     }
 
     /// For a user whose home, data and settings are all in one folder. It can't start a sandbox.

@@ -58,6 +58,8 @@ pub enum Detail {
     Sample(Sample),
     /// The user paused, resumed or extended the run.
     State(RunState),
+    /// The program's terminal has a new size.
+    Resize(TerminalSize),
     Notice(Problem),
     /// Only a vetting has these two.
     Step(Box<StepStart>),
@@ -309,4 +311,11 @@ pub struct RunState {
     pub elapsed_ms: u64,
     pub time_limit_ms: u64,
     pub cpu_limit_ms: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct TerminalSize {
+    pub columns: u16,
+    pub rows: u16,
 }

@@ -4,9 +4,13 @@
 //! removed. `ui/src/model.ts` is generated from them.
 
 mod allowance;
+mod compare;
+mod diff;
 mod event;
 mod exec;
 mod finding;
+mod history;
+mod keep;
 mod network;
 mod problem;
 mod profile;
@@ -20,9 +24,13 @@ mod typescript;
 pub mod units;
 
 pub use allowance::*;
+pub use compare::*;
+pub use diff::*;
 pub use event::*;
 pub use exec::*;
 pub use finding::*;
+pub use history::*;
+pub use keep::*;
 pub use network::*;
 pub use problem::*;
 pub use profile::*;

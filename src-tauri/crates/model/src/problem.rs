@@ -25,6 +25,11 @@ pub enum ProblemCode {
     BadArchive,
     /// There is no such run, or its files can't be continued from.
     BadRun,
+    /// The store was written by a newer Belljar.
+    NewerStore,
+    BadSettings,
+    /// Files could not be kept, or what was kept could not be undone.
+    Keep,
     NoCommand,
     MissingProgram,
     /// A script has CRLF line ends or a byte order mark that its interpreter rejects.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     DroppedFile, EntryPoint, Finding, HostUse, Limit, Offer, PlanStep, Preview, Problem, Profile, RealHost,
-    StepEnd, Verdict,
+    StepEnd, TerminalSize, Verdict,
 };
 
 /// The `format` of a report, and the version of a stored run.
@@ -32,6 +32,8 @@ pub struct RunInfo {
     /// The home folder as the program sees it.
     pub home: String,
     pub trace_all: bool,
+    /// Its size at the start. Null where the output went to pipes.
+    pub terminal: Option<TerminalSize>,
     /// The hosts that it could really reach without asking.
     pub real_hosts: Vec<RealHost>,
 }
@@ -41,6 +43,9 @@ pub struct RunInfo {
 pub struct Report {
     #[serde(flatten)]
     pub info: RunInfo,
+    /// Of the file or archive, or of a folder's names, modes and contents. Null if it was too large, or changed
+    /// while it was read.
+    pub input_sha256: Option<String>,
     pub outcome: Outcome,
     /// The outcome as a sentence.
     pub summary: String,

@@ -23,7 +23,9 @@ fn the_typescript_types_are_current() {
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
         Preview, HostUse, Outlook, RealHost, Input, PackageScript, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
         SourceLine, Offer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, EntryPoint, Trigger,
-        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd,
+        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, RunSummary, History, Retention,
+        ChangeDetail, FileState, Author, FileDiff, Contents, Hunk, DiffLine, LineKind, KeepRequest, Keeping,
+        Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
     ];
     let update = "UPDATE_TYPES=1 cargo test -p belljar-model";
     let generated = format!("// Generated from the Rust types by `{update}`.\n\n{}", declarations.join("\n"));

@@ -21,6 +21,7 @@ mod view;
 mod wire;
 mod workspace;
 
+pub use belljar_model::TerminalSize;
 pub use bubblewrap::Bubblewrap;
 pub use init::enter_init_if_asked;
 pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, launch};
@@ -28,9 +29,10 @@ pub use meter::{Meter, Reading};
 pub use observe::{Ending, Origins};
 pub use policy::routine_refusals;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
-pub use wire::{Stdio, TerminalSize};
+pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
-    Beginning, DiskMeter, Earlier, LiveChanges, Planting, Source, Tree, Workspace, remove_all,
+    Beginning, DiskMeter, Earlier, Listing, LiveChanges, Meta, Planting, Record, Side, Source, Tree,
+    Workspace, hash_file, remove_all,
 };
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.

@@ -7,7 +7,7 @@ use std::{
     os::fd::{AsFd, BorrowedFd, OwnedFd},
 };
 
-use belljar_model::{Limits, Problem, Survivor};
+use belljar_model::{Limits, Problem, Survivor, TerminalSize};
 use rustix::net::{
     AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
@@ -16,18 +16,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::filter::Instruction;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TerminalSize {
-    pub columns: u16,
-    pub rows: u16,
-}
-
-impl TerminalSize {
-    pub fn apply(self, terminal: impl AsFd) -> io::Result<()> {
-        let size =
-            rustix::termios::Winsize { ws_col: self.columns, ws_row: self.rows, ws_xpixel: 0, ws_ypixel: 0 };
-        Ok(rustix::termios::tcsetwinsize(terminal, size)?)
-    }
+pub fn resize_terminal(terminal: impl AsFd, size: TerminalSize) -> io::Result<()> {
+    let size =
+        rustix::termios::Winsize { ws_col: size.columns, ws_row: size.rows, ws_xpixel: 0, ws_ypixel: 0 };
+    Ok(rustix::termios::tcsetwinsize(terminal, size)?)
 }
 
 /// How the program's standard streams are wired. It never gets a descriptor of the host's: with a terminal

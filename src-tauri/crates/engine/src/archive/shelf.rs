@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, Metadata},
-    io::{self, Read},
+    io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::Duration,
@@ -10,7 +10,6 @@ use std::{
 
 use belljar_model::{EntryKind, Problem, text};
 use belljar_sandbox::{Tree, remove_all, script::open_regular};
-use ring::digest::{Context, SHA256};
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -37,16 +36,12 @@ fn stamp(meta: &Metadata) -> [i64; 4] {
 impl Fingerprint {
     pub fn of(archive: &Path) -> Result<Self, Fault> {
         let unreadable = |error| Fault::Unreadable(text::cause(&error));
-        let mut file = open_regular(archive, OFlags::RDONLY).map_err(unreadable)?;
+        let file = open_regular(archive, OFlags::RDONLY).map_err(unreadable)?;
         let meta = file.metadata().map_err(unreadable)?;
         if meta.size() > MOST_BYTES {
             return Err(Fault::TooLarge);
         }
-        let (mut hash, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 16]);
-        while let count @ 1.. = file.read(&mut buffer).map_err(unreadable)? {
-            hash.update(&buffer[..count]);
-        }
-        let sha256 = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = belljar_sandbox::hash_file(file).map_err(unreadable)?;
         Ok(Self { sha256, stamp: stamp(&meta) })
     }
 
@@ -83,6 +78,8 @@ impl Shelf {
     pub fn get(&self) -> Option<Unpacked> {
         let record: Record = serde_json::from_slice(&fs::read(self.place.join(RECORD)).ok()?).ok()?;
         let files = self.place.join(FILES);
+        // The time of its last use decides when it is removed.
+        let _ = File::open(&self.place).and_then(|place| place.set_modified(std::time::SystemTime::now()));
         (census(&files).ok()? == record.census)
             .then(|| Unpacked { folder: project_in(files), findings: record.left_out.findings() })
     }

@@ -8,11 +8,21 @@ use belljar_model::{
 };
 use belljar_sandbox::Workspace;
 
-use super::{origin::Legacy, outcome, prepare::LEAST_FREE_BYTES, recorder::Recorder, step::Ending};
+use super::{
+    outcome,
+    prepare::{LEAST_FREE_BYTES, Stage},
+    recorder::Recorder,
+    step::Ending,
+};
+use crate::history::{
+    bases::{self, Input},
+    summary::Entry,
+};
 
 /// How a run went.
 pub struct Course {
-    pub legacy: Legacy,
+    pub stage: Stage,
+    pub input: Input,
     pub workspace: Arc<Workspace>,
     /// One for each step that was begun.
     pub endings: Vec<Ending>,
@@ -23,8 +33,14 @@ pub struct Course {
 
 /// With the report come the last events, if the final changes led to any.
 pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Option<Update>, Report) {
-    let Course { mut legacy, workspace, endings, cut_short, scan } = course;
-    let changes = workspace.finish();
+    let Course { stage, input, workspace, endings, cut_short, scan } = course;
+    let (engine, folder) = (&stage.engine, stage.engine.run_folder(&info.id));
+    let mut legacy = stage.origin.legacy.clone();
+    legacy.base = input.base.as_ref().map(|(name, _)| name.clone());
+    let is_stale = |_: &&String| input.listing.as_ref().is_some_and(|listing| !listing.is_current());
+    let captured = legacy.base.as_ref().filter(is_stale).and_then(|name| bases::open(engine, name));
+    let (changes, records) =
+        workspace.finish(info.started_at_ms, captured.as_ref().map(|(files, _)| files.as_path()));
     let (usage, last) = (total(&endings), &endings[endings.len() - 1]);
     let outcome = match last.end.outcome {
         Some(outcome) if !recorder.failed && outcome != Outcome::Interrupted => cut_short.unwrap_or(outcome),
@@ -65,7 +81,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     }
     let events = recorder.keep(std::iter::empty());
 
-    let Recorder { store, tally, review, mut notices, dropped, .. } = recorder;
+    let Recorder { mut store, tally, review, mut notices, dropped, .. } = recorder;
     let hints: Vec<Problem> = review
         .notices
         .into_iter()
@@ -75,6 +91,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     let mut report = Report {
         steps: if info.plan.is_empty() { Vec::new() } else { review.steps },
         info: RunInfo { real_hosts: review.real_hosts, ..info },
+        input_sha256: input.sha256.clone(),
         outcome,
         summary,
         usage,
@@ -94,11 +111,20 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         dropped_files: review.dropped_files,
         dropped_events: dropped,
     };
-    if let Err(problem) = store.hand_on(&legacy).and_then(|()| store.finish(&report))
+    let stored = store
+        .put_changes(&records)
+        .and_then(|()| store.hand_on(&legacy))
+        .and_then(|()| store.finish(&report));
+    drop(store);
+    let entry = Entry::finished(&report, &folder, legacy.base.clone());
+    let listed = |()| entry.write(&folder).map_err(|error| Problem::storage("record the run", &error));
+    if let Err(problem) = stored.and_then(listed)
         && !report.notices.contains(&problem)
     {
         report.notices.push(problem);
     }
+    let shared = legacy.base.as_ref().map_or(0, |name| bases::bytes_of(engine, name));
+    engine.make_room(&report.info.id, entry.run.disk_bytes + shared);
     ((!events.is_empty()).then_some(Update::Events(events)), report)
 }
 

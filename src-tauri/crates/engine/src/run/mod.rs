@@ -19,15 +19,16 @@ mod supervisor;
 use std::{
     path::Path,
     sync::{Arc, atomic::Ordering},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use belljar_analysis::{Review, Routine};
 use belljar_gateway::Questions;
 use belljar_markers::Markers;
-use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Update, text};
+use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Update, WorkspaceMode, text};
 use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
+pub(crate) use origin::Legacy;
 pub use request::{RunRequest, Start, Step};
 use tokio::sync::mpsc;
 
@@ -39,7 +40,13 @@ use self::{
     recorder::Recorder,
     step::Director,
 };
-use crate::{Engine, ScanProgress};
+use crate::{
+    Engine, ScanProgress,
+    history::{
+        bases::{self, Input},
+        summary::Entry,
+    },
+};
 
 pub struct Run {
     pub info: RunInfo,
@@ -87,9 +94,11 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         layers: first.sandbox.layers.clone(),
         home: text::from_os(&first.plan.view.home),
         trace_all: first.plan.trace_all,
+        terminal: first.plan.stdio.terminal,
         real_hosts: first.network.outlook.hosts.clone(),
     };
     store.begin(&info)?;
+    Entry::begun(&info).write(&folder.path).map_err(|error| Problem::storage("record the run", &error))?;
     folder.keep = true;
 
     let (control, inbox) = Control::new(Questions::new(stage.request.answer_time));
@@ -111,7 +120,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let director = Director::new(control, inbox, markers, sightings.clone());
     tokio::spawn(async move {
-        let course = perform(stage, first, director, sightings).await;
+        let course = perform(stage, first, director, sightings, started_at_ms).await;
         let recorder = joined(recording).await;
         let (last, report) = blocking(move || closing::close(info, course, recorder)).await;
         for update in last.into_iter().chain([Update::Finished(Box::new(report))]) {
@@ -122,10 +131,17 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
 }
 
 /// Runs every step, with preflight beside them. It ends when every sensor has sent all it had.
-async fn perform(mut stage: Stage, first: Launched, mut director: Director, sightings: Sightings) -> Course {
+async fn perform(
+    mut stage: Stage,
+    first: Launched,
+    mut director: Director,
+    sightings: Sightings,
+    started_ms: u64,
+) -> Course {
     let progress = Arc::new(ScanProgress::default());
     let mut preflight = preflight(&stage, progress.clone(), sightings.clone());
     let mut workspace = first.plan.workspace.clone();
+    let mut capture = capture(&stage, workspace.mode, started_ms);
     let live = LiveChanges::start(&workspace, sightings.clone());
 
     let (mut endings, mut next) = (Vec::new(), Ok(first));
@@ -151,8 +167,30 @@ async fn perform(mut stage: Stage, first: Launched, mut director: Director, sigh
             Some(Order::Stop) = director.orders.recv() => {}
         }
     };
+    // Stop doesn't wait long for a large project's copy. Going on from the run then needs the original unchanged.
+    let input = loop {
+        tokio::select! {
+            input = &mut capture => break input.unwrap_or_default(),
+            () = tokio::time::sleep(Duration::from_millis(150)), if director.is_stopped() => break Input::default(),
+            Some(_) = director.orders.recv() => {}
+        }
+    };
     let cut_short = (was_stopped && endings.len() < stage.request.steps.len()).then_some(Outcome::Stopped);
-    Course { legacy: stage.origin.legacy, workspace, endings, cut_short, scan }
+    Course { stage, workspace, endings, cut_short, scan, input }
+}
+
+fn capture(stage: &Stage, mode: WorkspaceMode, started_ms: u64) -> tokio::task::JoinHandle<Input> {
+    let (engine, source) = (stage.engine.clone(), stage.origin.source());
+    let (inherited, archive) = match &stage.origin.past {
+        Past::Run(_, report) => (Some(report.input_sha256.clone()), None),
+        Past::None(found) => (None, stage.origin.legacy.is_archive.then(|| found.path.clone())),
+    };
+    tokio::task::spawn_blocking(move || match inherited {
+        Some(sha256) => Input { sha256, ..Input::default() },
+        None => {
+            bases::capture(&engine, &source, archive.as_deref(), mode == WorkspaceMode::Overlay, started_ms)
+        }
+    })
 }
 
 /// A run that goes on from another has that one's findings and entry points instead of a scan.

@@ -1,14 +1,19 @@
 //! What a run starts from: the user's files, or those that an earlier run left, with its decoys and findings.
 
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf};
 
 use belljar_analysis::Seed;
 use belljar_model::{Problem, ProblemCode, Report, WorkspaceMode, text};
-use belljar_sandbox::{Earlier, Source};
+use belljar_sandbox::{Earlier, Listing, Source};
 use serde::{Deserialize, Serialize};
 
 use super::Start;
-use crate::{Engine, network::Settings, store::Store, target::Located};
+use crate::{
+    Engine, StoredRun,
+    history::{bases, lock::Lock},
+    network::Settings,
+    target::Located,
+};
 
 /// What a run hands on to those that go on from it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,6 +26,10 @@ pub struct Legacy {
     pub settings: Vec<Settings>,
     /// What kept preflight from being complete.
     pub doubts: Vec<String>,
+    /// Whether the files were unpacked from an archive, and so have no original to be applied to.
+    pub is_archive: bool,
+    /// For an overlay, the copy of the original that it lay on, if that could be made.
+    pub base: Option<String>,
 }
 
 pub struct Origin {
@@ -28,6 +37,10 @@ pub struct Origin {
     pub past: Past,
     /// The earlier run's home has them already, less any that it deleted.
     pub had_decoys: bool,
+    /// What lies under the earlier run's overlay, if that is not the original itself.
+    pub lower: Option<PathBuf>,
+    /// On the files that this run starts from, so that nobody deletes them meanwhile.
+    _holds: Vec<Lock>,
 }
 
 pub enum Past {
@@ -43,32 +56,35 @@ impl Origin {
         };
         let found = engine.locate(target)?;
         let Source { folder, only } = found.source.clone();
-        let legacy =
-            Legacy { folder: folder.into(), only, seed: None, settings: Vec::new(), doubts: Vec::new() };
-        Ok(Self { legacy, past: Past::None(found), had_decoys: false })
+        let legacy = Legacy {
+            folder: folder.into(),
+            only,
+            seed: None,
+            settings: Vec::new(),
+            doubts: Vec::new(),
+            is_archive: target.unpacked.is_some(),
+            base: None,
+        };
+        Ok(Self { legacy, past: Past::None(found), had_decoys: false, lower: None, _holds: Vec::new() })
     }
 
     fn of_run(engine: &Engine, id: &str) -> Result<Self, Problem> {
-        let folder = find(engine, id)?;
-        let Some((report, legacy)) = Store::read::<Legacy>(&folder)? else {
-            let message = format!("The run {id} is still going, or was cut off.");
-            return Err(Problem::new(
-                ProblemCode::BadRun,
-                message,
-                "Only a finished run can be gone on from.",
-            ));
-        };
-        let mode = report.info.layers.workspace.mode;
-        let started = report.info.started_at_ms;
+        let run = engine.stored(id)?;
+        let mut legacy = run.legacy()?;
+        let StoredRun { report, folder, lock, .. } = run;
+        let (mode, started) = (report.info.layers.workspace.mode, report.info.started_at_ms);
+        let (lower, hold) = legacy.base.take().and_then(|name| bases::open(engine, &name)).unzip();
         let origin = Self {
             had_decoys: legacy.seed.is_some(),
             legacy,
             past: Past::Run(Earlier { folder, mode }, report.into()),
+            lower,
+            _holds: hold.into_iter().chain([lock]).collect(),
         };
-        // An overlay holds only what the run changed. The rest is read from the original.
-        if mode == WorkspaceMode::Overlay && origin.source().has_changed_since(started) {
+        let is_unchanged = || Listing::of(&origin.source()).is_ok_and(|listing| listing.is_as_of(started));
+        if mode == WorkspaceMode::Overlay && origin.lower.is_none() && !is_unchanged() {
             let message = format!(
-                "{} has changed since the run {id}, so that run's files can't be put together again.",
+                "{} changed before the run {id} had a copy of it, so that run's files can't be put together again.",
                 text::from_os(&origin.legacy.folder)
             );
             return Err(Problem::new(
@@ -91,20 +107,4 @@ impl Origin {
             Past::Run(_, report) => report.info.path.clone(),
         }
     }
-}
-
-/// The folder of the one run whose id begins like this.
-fn find(engine: &Engine, id: &str) -> Result<PathBuf, Problem> {
-    let runs = fs::read_dir(engine.run_folder("")).into_iter().flatten().flatten();
-    let mut alike =
-        runs.filter(|run| !id.is_empty() && run.file_name().as_encoded_bytes().starts_with(id.as_bytes()));
-    let (message, remedy) = match (alike.next(), alike.next()) {
-        (Some(run), None) => return Ok(run.path()),
-        (None, _) => (
-            format!("There is no run `{id}`."),
-            "A run's id is at the end of its summary, and in its report.",
-        ),
-        _ => (format!("Several runs begin with `{id}`."), "Give more of the id."),
-    };
-    Err(Problem::new(ProblemCode::BadRun, message, remedy))
 }

@@ -16,7 +16,7 @@ use super::{
     RunRequest, blocking,
     origin::{Origin, Past},
 };
-use crate::{Engine, command, network::NetworkPlan, store::Store};
+use crate::{Engine, command, history::lock::Lock, network::NetworkPlan, store::Store};
 
 /// With less than this free, a disk counts as full.
 pub const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -24,8 +24,10 @@ pub const LEAST_FREE_BYTES: u64 = 256 * 1024;
 /// A run's folder, removed again unless the run starts.
 pub struct RunFolder {
     pub id: String,
-    path: PathBuf,
+    pub path: PathBuf,
     pub keep: bool,
+    /// Says that the run is under way.
+    _lock: Lock,
 }
 
 impl RunFolder {
@@ -34,9 +36,9 @@ impl RunFolder {
         getrandom(&mut random, GetRandomFlags::empty())?;
         let id: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
         let path = std::path::absolute(engine.run_folder(&id))?;
-        crate::private_folder(path.parent().unwrap_or(&path))?;
+        engine.open_store()?;
         fs::DirBuilder::new().mode(0o700).create(&path)?;
-        let folder = Self { id, path, keep: false };
+        let folder = Self { id, _lock: Lock::wait_for(&path)?, path, keep: false };
         let disk = rustix::fs::statvfs(&folder.path)?;
         if disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES {
             Err(io::ErrorKind::StorageFull.into())
@@ -75,6 +77,7 @@ pub struct Launched {
 
 impl Stage {
     pub fn new(engine: &Engine, request: RunRequest) -> Result<Self, Problem> {
+        engine.check_format()?;
         let mut origin = Origin::of(engine, &request.start)?;
         for path in request.steps.iter().flat_map(|step| &step.profile.share) {
             check_share(path)?;
@@ -219,7 +222,8 @@ impl Stage {
         bubblewrap: &Bubblewrap,
         forced: Option<&str>,
     ) -> Result<Workspace, Problem> {
-        let source = self.origin.source();
+        let mut source = self.origin.source();
+        source.folder = self.origin.lower.clone().unwrap_or(source.folder);
         let (earlier, why_copy, had_decoys) = match (&self.origin.past, forced) {
             (Past::Run(earlier, _), _) => (
                 Some(earlier.clone()),

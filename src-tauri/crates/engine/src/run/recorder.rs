@@ -109,7 +109,11 @@ impl Recorder {
             | Detail::State(_)
             | Detail::Step(_)
             | Detail::StepEnd(_) => {}
-            Detail::Question(_) | Detail::Answer(_) | Detail::Preview(_) | Detail::Finding(_) => {}
+            Detail::Resize(_)
+            | Detail::Question(_)
+            | Detail::Answer(_)
+            | Detail::Preview(_)
+            | Detail::Finding(_) => {}
             // Evidence is kept whatever the flood around it.
             _ if self.store.event_bytes > MOST_EVENT_BYTES && !self.review.has_news() => {
                 self.dropped += 1;

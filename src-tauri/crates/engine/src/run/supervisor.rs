@@ -3,7 +3,7 @@
 use std::{os::fd::OwnedFd, time::Duration};
 
 use belljar_model::{Detail, Limit, Limits, Outcome, RunState, Sample, Usage};
-use belljar_sandbox::{Ending, ProcessTree, Reading, TerminalSize};
+use belljar_sandbox::{Ending, ProcessTree, Reading, TerminalSize, resize_terminal};
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep_until},
@@ -113,7 +113,10 @@ impl Supervisor {
             Order::Reached(limit) => return self.end(Outcome::Limit { limit }),
             Order::Resize(size) => {
                 self.result.size = Some(size);
-                return self.terminal.iter().for_each(|terminal| _ = size.apply(terminal));
+                if self.terminal.as_ref().is_some_and(|terminal| resize_terminal(terminal, size).is_ok()) {
+                    let _ = self.notes.send(Detail::Resize(size));
+                }
+                return;
             }
             Order::Pause => {
                 self.tree.pause();

@@ -7,7 +7,7 @@ use rustix::{
     termios::{self, InputModes, OptionalActions},
 };
 
-use crate::wire::{Stdio, TerminalSize};
+use crate::{TerminalSize, wire::Stdio};
 
 pub struct Streams {
     /// Input, output and, unless it is merged, error.
@@ -38,7 +38,7 @@ fn terminal(size: TerminalSize) -> io::Result<(OwnedFd, OwnedFd)> {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let master = pty::openpt(flags)?;
     pty::unlockpt(&master)?;
-    size.apply(&master)?;
+    crate::resize_terminal(&master, size)?;
     let slave = pty::ioctl_tiocgptpeer(&master, flags)?;
     let mut modes = termios::tcgetattr(&slave)?;
     modes.input_modes |= InputModes::IUTF8;

@@ -169,27 +169,29 @@ impl Area {
         }
     }
 
+    pub fn planted(&self, path: &Path) -> Option<&[u8]> {
+        let Base::Own(filling) = &self.base else { return None };
+        filling.planted.get(path).map(Vec::as_slice)
+    }
+
+    /// The tree that still has a path as the run found it, if any does.
+    pub fn original_of(&self, path: &Path) -> Option<&Tree> {
+        match &self.base {
+            Base::Lower(lower) => Some(lower),
+            Base::Own(filling) => {
+                let copied = filling.entries.get(path)?;
+                filling.originals.iter().find(|tree| tree.meta(path) == Some(copied.original))
+            }
+        }
+    }
+
     /// Whether what was at `old` in this area at the start is what `area` now holds at `new`. False when that
     /// can't be told.
     pub fn same_contents(&self, old: &Path, area: &Area, new: &Path, kind: EntryKind) -> bool {
-        let original = match &self.base {
-            Base::Lower(lower) => Some(lower),
-            Base::Own(filling) => {
-                if let Some(planted) = filling.planted.get(old) {
-                    return area
-                        .written
-                        .file(new)
-                        .and_then(|file| same_bytes(&planted[..], file))
-                        .unwrap_or(false);
-                }
-                let copied = filling.entries.get(old);
-                filling
-                    .originals
-                    .iter()
-                    .find(|tree| copied.is_some_and(|copied| tree.meta(old) == Some(copied.original)))
-            }
-        };
-        let Some(original) = original else { return false };
+        if let Some(planted) = self.planted(old) {
+            return area.written.file(new).and_then(|file| same_bytes(planted, file)).unwrap_or(false);
+        }
+        let Some(original) = self.original_of(old) else { return false };
         let same = || match kind {
             EntryKind::File => same_bytes(original.file(old)?, area.written.file(new)?),
             EntryKind::Symlink => Ok(original.link_target(old)? == area.written.link_target(new)?),

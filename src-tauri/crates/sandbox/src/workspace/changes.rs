@@ -11,6 +11,7 @@ use belljar_model::{Change, ChangeKind, EntryKind};
 
 use super::{
     area::{Area, Difference},
+    record::{Archivist, Record},
     tree::Meta,
 };
 
@@ -20,23 +21,21 @@ struct Item<'a> {
     difference: Difference,
 }
 
-pub fn list(areas: &[Arc<Area>]) -> Vec<Change> {
-    let mut items = Vec::new();
-    let mut locked = Vec::new();
+pub fn list(areas: &[Arc<Area>], mut archivist: Archivist) -> (Vec<Change>, Vec<Record>) {
+    let (mut items, mut records) = (Vec::new(), Vec::new());
     for area in areas {
-        // A program can hide its work in a folder that not even its owner may read.
+        // A program can hide its work where not even its owner may read. The records keep the modes that it chose.
         let mut now = BTreeMap::new();
         area.written.walk(Path::new(""), |path, meta| {
-            if meta.is_folder()
-                && meta.mode & 0o500 != 0o500
-                && area.written.chmod(path, meta.mode | 0o500).is_ok()
-            {
-                locked.push((area, path.to_owned(), meta.mode));
+            let needed = if meta.is_folder() { 0o500 } else { 0o400 };
+            if meta.mode & needed != needed && !meta.whiteout {
+                let _ = area.written.chmod(path, meta.mode & 0o7777 | needed);
             }
             now.insert(path.to_owned(), *meta).is_none()
         });
         let mut differences = area.compare(Path::new(""), now, u64::MAX).into_iter().peekable();
         while let Some((path, difference)) = differences.next() {
+            records.push(archivist.record(area, &path, difference));
             // A new or deleted folder goes without saying when something in it is listed.
             let has_contents = differences.peek().is_some_and(|(next, _)| next.starts_with(&path));
             let goes_without_saying = |part: &Difference| {
@@ -48,9 +47,6 @@ pub fn list(areas: &[Arc<Area>]) -> Vec<Change> {
     }
 
     let origins = find_renames(&items);
-    for (area, path, mode) in locked.into_iter().rev() {
-        let _ = area.written.chmod(&path, mode);
-    }
     let mut moved_away = vec![false; items.len()];
     origins.values().for_each(|old| moved_away[*old] = true);
     let shown = |item: &Item| item.area.show(&item.path);
@@ -59,7 +55,7 @@ pub fn list(areas: &[Arc<Area>]) -> Vec<Change> {
         let change = if from.is_some() { ChangeKind::Renamed } else { item.difference.kind() };
         Change { path: shown(item), change, from, entry: item.difference.entry() }
     };
-    items.iter().enumerate().filter(|(index, _)| !moved_away[*index]).map(change).collect()
+    (items.iter().enumerate().filter(|(index, _)| !moved_away[*index]).map(change).collect(), records)
 }
 
 /// For each added file that is a deleted one under a new name, the index of that one. A rename keeps a file's

@@ -48,8 +48,7 @@ impl Keeper {
     fn store(&self, mut file: impl Read, kept: &mut (usize, u64)) -> io::Result<String> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
-        let hash = ring::digest::digest(&ring::digest::SHA256, &bytes);
-        let hash: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = super::hash_file(&bytes[..])?;
         let path = self.folder.join(&hash);
         if !path.exists() {
             fs::create_dir_all(&self.folder)?;

@@ -7,8 +7,10 @@ mod changes;
 mod copy;
 mod disk;
 mod dropped;
+mod listing;
 mod live;
 mod plant;
+mod record;
 mod system;
 mod tree;
 
@@ -27,7 +29,9 @@ pub use disk::DiskMeter;
 pub use live::LiveChanges;
 use rustix::process::{getegid, geteuid};
 
-pub use tree::Tree;
+pub use listing::{Listing, hash_file};
+pub use record::{Record, Side};
+pub use tree::{Meta, Tree};
 
 pub(crate) use self::plant::Decoy;
 pub use self::plant::Planting;
@@ -66,17 +70,6 @@ impl Source {
             !foreign
         });
         foreign.then(|| "some of its files have another owner or group".to_owned())
-    }
-
-    /// Whether anything in it was added, changed or removed after this time.
-    pub fn has_changed_since(&self, time_ms: u64) -> bool {
-        let Ok(tree) = Tree::at(&self.folder) else { return true };
-        let mut changed = false;
-        tree.walk(Path::new(""), |_, meta| {
-            changed |= meta.changed.0 * 1000 + meta.changed.1 / 1_000_000 > time_ms as i64;
-            !changed
-        });
-        changed
     }
 
     fn has_submount(&self) -> bool {
@@ -288,11 +281,19 @@ impl Workspace {
     }
 
     /// Lists the changes. Call it once every process is gone.
-    pub fn finish(&self) -> Vec<Change> {
+    ///
+    /// `captured` is a copy of an overlay's original as it was at `started_ms`, for when it has changed since.
+    pub fn finish(&self, started_ms: u64, captured: Option<&Path>) -> (Vec<Change>, Vec<Record>) {
+        let (mut areas, mut trusted_until_ms) = (self.areas.clone(), started_ms);
         if self.mode == WorkspaceMode::Overlay {
             let _ = remove_all(&self.overlay_work());
+            if let (Some(Ok(lower)), Ok(area)) = (captured.map(Tree::at), Area::new("", self.project.clone()))
+            {
+                (areas[0], trusted_until_ms) =
+                    (Area { base: Base::Lower(lower), ..area }.into(), i64::MAX as u64);
+            }
         }
-        changes::list(&self.areas)
+        changes::list(&areas, record::Archivist::new(self.project.with_file_name("before"), trusted_until_ms))
     }
 }
 

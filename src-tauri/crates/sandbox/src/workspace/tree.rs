@@ -49,14 +49,18 @@ impl From<Stat> for Meta {
     }
 }
 
+pub(super) fn kind_of(mode: u32) -> EntryKind {
+    match FileType::from_raw_mode(mode) {
+        FileType::RegularFile => EntryKind::File,
+        FileType::Directory => EntryKind::Directory,
+        FileType::Symlink => EntryKind::Symlink,
+        _ => EntryKind::Special,
+    }
+}
+
 impl Meta {
     pub fn kind(&self) -> EntryKind {
-        match FileType::from_raw_mode(self.mode) {
-            FileType::RegularFile => EntryKind::File,
-            FileType::Directory => EntryKind::Directory,
-            FileType::Symlink => EntryKind::Symlink,
-            _ => EntryKind::Special,
-        }
+        kind_of(self.mode)
     }
 
     pub fn is_folder(&self) -> bool {
@@ -126,14 +130,14 @@ impl Tree {
         Ok(OsString::from_vec(target.into_bytes()))
     }
 
-    /// Sets the permissions of a folder.
+    /// Sets the permissions of anything but a link.
     pub fn chmod(&self, path: &Path, mode: u32) -> io::Result<()> {
-        let folder = if path.as_os_str().is_empty() {
-            self.0.try_clone()?
-        } else {
-            self.open(path, OFlags::PATH | OFlags::DIRECTORY)?
-        };
-        Ok(rustix::fs::chmod(through_proc(&folder), Mode::from_raw_mode(mode))?)
+        let pinned =
+            if path.as_os_str().is_empty() { self.0.try_clone()? } else { self.open(path, OFlags::PATH)? };
+        if Meta::from(rustix::fs::fstat(&pinned)?).kind() == EntryKind::Symlink {
+            return Err(rustix::io::Errno::LOOP.into());
+        }
+        Ok(rustix::fs::chmod(through_proc(&pinned), Mode::from_raw_mode(mode))?)
     }
 
     /// Whether an overlay's folder hides everything of the same path below it.

@@ -1,10 +1,14 @@
-//! One run's record, in SQLite. `docs/reports.md` describes the format.
+//! One run's record, in SQLite. `docs/history.md` describes the format.
 
+mod reader;
+
+use belljar_sandbox::{Record, Side};
+pub use reader::Reader;
 use std::{collections::HashMap, io, path::Path};
 
-use belljar_model::{Detail, Event, FORMAT, Problem, ProblemCode, Report, RunInfo, Stream, text};
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
-use serde::{Serialize, de::DeserializeOwned};
+use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo, Stream};
+use rusqlite::{Connection, ErrorCode, OpenFlags, params};
+use serde::Serialize;
 
 /// Written without fsync: the log survives a crash of Belljar, and a run never waits for the disk.
 const SCHEMA: &str = "
@@ -19,6 +23,18 @@ const SCHEMA: &str = "
         pid INTEGER NOT NULL,
         detail INTEGER NOT NULL REFERENCES details,
         output BLOB
+    );
+    CREATE TABLE changes (
+        area TEXT NOT NULL,
+        path BLOB NOT NULL,
+        shown TEXT NOT NULL,
+        old_mode INTEGER,
+        old_size INTEGER,
+        old_target BLOB,
+        old_sha256 TEXT,
+        new_mode INTEGER,
+        new_size INTEGER,
+        new_target BLOB
     );";
 
 /// An event less its number, time and process. Most repeat, so each is stored once.
@@ -68,35 +84,41 @@ impl Store {
         self.put("legacy", legacy)
     }
 
-    /// A finished run's report, and what it handed on. None for a run that never finished.
-    pub fn read<L: DeserializeOwned>(folder: &Path) -> Result<Option<(Report, L)>, Problem> {
-        let unreadable = |cause: &dyn std::fmt::Display| {
-            let message = format!("Could not read the run in {}: {cause}.", text::from_os(folder));
-            Problem::new(ProblemCode::BadRun, message, "Start from the original instead.")
-        };
-        let read = || -> rusqlite::Result<(u32, [Option<String>; 2])> {
-            let connection =
-                Connection::open_with_flags(folder.join("run.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-            let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            let get = |key: &str| {
-                connection.query_row("SELECT json FROM run WHERE key = ?", [key], |row| row.get(0)).optional()
-            };
-            Ok((format, if format == FORMAT { [get("report")?, get("legacy")?] } else { [None, None] }))
-        };
-        match read().map_err(|error| unreadable(&error))? {
-            (format, _) if format > FORMAT => Err(unreadable(&"it was stored by a newer Belljar")),
-            (_, [Some(report), Some(legacy)]) => {
-                let parsed = serde_json::from_str(&report)
-                    .and_then(|report| Ok((report, serde_json::from_str(&legacy)?)));
-                parsed.map(Some).map_err(|error| unreadable(&error))
+    /// For finishing a run that was cut off.
+    pub fn reopen(folder: &Path) -> Result<Self, Problem> {
+        let connection =
+            Connection::open_with_flags(folder.join("run.db"), OpenFlags::SQLITE_OPEN_READ_WRITE)
+                .map_err(failed)?;
+        Ok(Self { connection, recent: HashMap::new(), recent_bytes: 0, event_bytes: 0 })
+    }
+
+    pub fn put_changes(&mut self, records: &[Record]) -> Result<(), Problem> {
+        let insert = |connection: &mut Connection| {
+            let transaction = connection.transaction()?;
+            let mut add = transaction.prepare("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+            for Record { area, path, shown, before, after } in records {
+                let [(mode, size, target), (new_mode, new_size, new_target)] = [before, after].map(|side| {
+                    let target =
+                        side.as_ref().and_then(|side| Some(side.target.as_ref()?.as_encoded_bytes()));
+                    (side.as_ref().map(|side| side.mode), side.as_ref().map(|side| side.size as i64), target)
+                });
+                let (path, hash) = (
+                    path.as_os_str().as_encoded_bytes(),
+                    before.as_ref().and_then(|side: &Side| side.sha256.as_ref()),
+                );
+                add.execute(params![
+                    area, path, shown, mode, size, target, hash, new_mode, new_size, new_target
+                ])?;
             }
-            _ => Ok(None),
-        }
+            drop(add);
+            transaction.commit()
+        };
+        if records.is_empty() { Ok(()) } else { insert(&mut self.connection).map_err(failed) }
     }
 
     fn put(&self, key: &str, value: &impl Serialize) -> Result<(), Problem> {
         self.connection
-            .execute("INSERT INTO run VALUES (?, ?)", params![key, json(value)])
+            .execute("INSERT OR REPLACE INTO run VALUES (?, ?)", params![key, json(value)])
             .map(drop)
             .map_err(failed)
     }

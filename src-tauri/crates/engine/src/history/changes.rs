@@ -1,0 +1,73 @@
+//! A stored run's changes, each with what it was, what it became and who did it.
+
+use std::collections::HashMap;
+
+use belljar_model::{ChangeDetail, ChangeKind, FileState, Problem, text};
+use belljar_sandbox::{Record, Side};
+
+use super::{StoredRun, authors::Authors};
+
+/// Folders that tools fill with other people's files, or with what they build.
+const BULK: [&str; 12] = [
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    "target",
+    "venv",
+    ".venv",
+    ".npm",
+    ".cache",
+    ".gradle",
+    ".m2",
+    ".tox",
+    "node-compile-cache",
+];
+
+/// A stored run's changes, read once.
+pub struct Changes<'a> {
+    pub(super) run: &'a StoredRun,
+    pub(super) records: HashMap<String, Record>,
+    pub list: Vec<ChangeDetail>,
+}
+
+impl StoredRun {
+    pub fn changes(&self) -> Result<Changes<'_>, Problem> {
+        let records: HashMap<String, Record> =
+            self.reader.records()?.into_iter().map(|record| (record.shown.clone(), record)).collect();
+        let authors = Authors::read(&self.reader, &self.report.info.home)?;
+        let detail = |change: &belljar_model::Change| {
+            let old = records
+                .get(change.from.as_ref().unwrap_or(&change.path))
+                .filter(|_| change.change != ChangeKind::Added);
+            let new = records.get(&change.path).filter(|_| change.change != ChangeKind::Deleted);
+            ChangeDetail {
+                before: old.and_then(|record| record.before.as_ref()).map(state),
+                after: new.and_then(|record| record.after.as_ref()).map(state),
+                by: authors.of(&change.path),
+                bulk: bulk(&change.path),
+                change: change.clone(),
+            }
+        };
+        Ok(Changes { list: self.report.changes.iter().map(detail).collect(), records, run: self })
+    }
+}
+
+fn state(side: &Side) -> FileState {
+    FileState {
+        entry: side.kind(),
+        mode: side.mode & 0o7777,
+        size: side.size,
+        target: side.target.as_ref().map(text::from_os),
+        sha256: side.sha256.clone(),
+    }
+}
+
+fn bulk(path: &str) -> Option<String> {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    let is_bulk = |folder: &&str| match belljar_model::file_name(folder) {
+        "objects" => folder.ends_with(".git/objects"),
+        "registry" => folder.ends_with(".cargo/registry"),
+        name => BULK.contains(&name),
+    };
+    folders.find(is_bulk).map(str::to_owned)
+}

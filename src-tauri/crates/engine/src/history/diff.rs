@@ -1,0 +1,116 @@
+//! What a change did to a file's contents. Both sides come from the run's own folder.
+
+use std::{
+    fs,
+    io::{self, Read},
+    time::Duration,
+};
+
+use belljar_model::{
+    ChangeDetail, ChangeKind, Contents, DiffLine, EntryKind, FileDiff, FileState, Hunk, LineKind, units,
+};
+use belljar_sandbox::{Tree, hash_file};
+use similar::{ChangeTag, TextDiff};
+
+use super::changes::Changes;
+
+const LARGEST_TEXT: u64 = 4 << 20;
+/// A file can be terabytes of holes.
+const LARGEST_HASHED: u64 = 1 << 30;
+const CONTEXT_LINES: usize = 3;
+const FORMATS: [(&[u8], &str); 9] = [
+    (b"\x7fELF", "ELF program or library"),
+    (b"MZ", "Windows program"),
+    (b"\0asm", "WebAssembly"),
+    (b"PK\x03\x04", "zip archive"),
+    (b"\x1f\x8b", "gzip data"),
+    (b"\x89PNG", "PNG image"),
+    (b"\xff\xd8\xff", "JPEG image"),
+    (b"%PDF", "PDF document"),
+    (b"SQLite format 3", "SQLite database"),
+];
+
+impl Changes<'_> {
+    /// `detail` is one of `list`.
+    pub fn diff(&self, detail: &ChangeDetail) -> FileDiff {
+        let mut detail = detail.clone();
+        let contents = self.contents(&mut detail).unwrap_or_else(|reason| Contents::Unknown { reason });
+        FileDiff { detail, contents }
+    }
+
+    fn contents(
+        &self,
+        ChangeDetail { change, before, after, .. }: &mut ChangeDetail,
+    ) -> Result<Contents, String> {
+        let record =
+            self.records.get(&change.path).ok_or("The run was cut off before its files were listed.")?;
+        let is_file = |state: &&mut FileState| state.entry == EntryKind::File;
+        let (before, mut after) = (before.as_mut().filter(is_file), after.as_mut().filter(is_file));
+        let mut new = Vec::new();
+        if let Some(after) = &mut after {
+            let open = || Tree::at(&self.run.folder.join(&record.area))?.file(&record.path);
+            let mut read = || -> io::Result<()> {
+                after.sha256 = (after.size <= LARGEST_HASHED).then(|| hash_file(open()?)).transpose()?;
+                open()?.take(LARGEST_TEXT).read_to_end(&mut new).map(drop)
+            };
+            read().map_err(|error| {
+                format!("The run's copy could not be read: {}.", belljar_model::text::cause(&error))
+            })?;
+        }
+        let hashes = [&before, &after].map(|side| side.as_ref().map(|state| state.sha256.as_ref()));
+        if change.change == ChangeKind::Renamed
+            || matches!(hashes, [None, None])
+            || (hashes[0] == hashes[1] && hashes[0] != Some(None))
+        {
+            return Ok(Contents::Same);
+        }
+
+        let copy = |hash: &String| fs::read(self.run.folder.join("before").join(hash)).ok();
+        let old = hashes[0].map_or(Some(Vec::new()), |hash| hash.and_then(copy));
+        if let Some(bytes) = [Some(&new), old.as_ref()].into_iter().flatten().find(|bytes| is_binary(bytes)) {
+            let format = FORMATS
+                .iter()
+                .find(|(magic, _)| bytes.starts_with(magic))
+                .map_or("binary data", |(_, name)| name);
+            return Ok(Contents::Binary { format: format.to_owned() });
+        }
+        if [&before, &after].into_iter().flatten().any(|state| state.size > LARGEST_TEXT) {
+            return Err(format!("It is larger than {}.", units::show_size(LARGEST_TEXT)));
+        }
+        let old = old.ok_or(match hashes[0] {
+            Some(None) => "The original had changed or could not be read when the run ended, so what it held is not known.",
+            _ => "The run changed too much for a copy of the original to be kept.",
+        })?;
+        Ok(Contents::Text { hunks: hunks(&old, &new) })
+    }
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(8000)];
+    start.contains(&0)
+        || start.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() > start.len() / 10 + 4
+}
+
+fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    // Only a line feed ends a line, so that a carriage return can't make one line look like two.
+    let lines = |bytes| <[u8]>::split_inclusive(bytes, |byte| *byte == b'\n').collect::<Vec<&[u8]>>();
+    let (old, new) = (lines(old), lines(new));
+    // Out of time, it settles for a longer diff that is still true.
+    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&old, &new);
+    let hunk = |group: Vec<similar::DiffOp>| {
+        let line = |change: similar::Change<&[u8]>| DiffLine {
+            kind: match change.tag() {
+                ChangeTag::Equal => LineKind::Same,
+                ChangeTag::Insert => LineKind::Added,
+                ChangeTag::Delete => LineKind::Removed,
+            },
+            text: belljar_model::text::from_bytes(change.value()),
+        };
+        Hunk {
+            old_start: group[0].old_range().start as u64 + 1,
+            new_start: group[0].new_range().start as u64 + 1,
+            lines: group.iter().flat_map(|op| diff.iter_changes(op)).map(line).collect(),
+        }
+    };
+    diff.grouped_ops(CONTEXT_LINES).into_iter().map(hunk).collect()
+}

@@ -1,0 +1,45 @@
+//! Locks on the store's folders. The kernel lets go of one when its holder dies, however that happens.
+//!
+//! A run holds its folder exclusively while it runs, as does whoever deletes it. Readers share it.
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    path::Path,
+};
+
+pub struct Lock(File);
+
+impl Lock {
+    /// None if anyone else holds it.
+    pub fn exclusive(folder: &Path) -> io::Result<Option<Self>> {
+        Self::take(folder, File::try_lock)
+    }
+
+    /// None if someone holds it exclusively.
+    pub fn shared(folder: &Path) -> io::Result<Option<Self>> {
+        Self::take(folder, File::try_lock_shared)
+    }
+
+    /// Exclusively. Only for a new folder, which a reader holds for no more than a glance.
+    pub fn wait_for(folder: &Path) -> io::Result<Self> {
+        let file = File::open(folder)?;
+        file.lock().map(|()| Self(file))
+    }
+
+    fn take(folder: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> io::Result<Option<Self>> {
+        let file = File::open(folder)?;
+        match lock(&file) {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+/// Closing is not enough while a child that was forked meanwhile has yet to exec.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}

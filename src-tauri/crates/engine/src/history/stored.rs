@@ -1,0 +1,53 @@
+//! One finished run, open for reading.
+
+use std::path::PathBuf;
+
+use belljar_model::{Event, Problem, ProblemCode, Report, RunSummary};
+
+use super::{lock::Lock, recover, summary};
+use crate::{Engine, run::Legacy, store::Reader};
+
+/// The run can't be deleted while this is held. Its methods block.
+pub struct StoredRun {
+    pub report: Report,
+    pub summary: RunSummary,
+    pub(crate) folder: PathBuf,
+    pub(crate) reader: Reader,
+    pub(crate) lock: Lock,
+}
+
+impl Engine {
+    /// By its id, or the beginning of it.
+    pub fn stored(&self, id: &str) -> Result<StoredRun, Problem> {
+        let folder = self.find_run(id)?;
+        let bad = |cause: &str, remedy: &str| {
+            Problem::new(ProblemCode::BadRun, format!("The run {id} {cause}."), remedy)
+        };
+        let lock = Lock::shared(&folder).map_err(|error| Problem::storage("open the run", &error))?;
+        let lock = lock.ok_or_else(|| bad("is still going", "Wait for it to finish."))?;
+        let never = || bad("never started", "Delete it.");
+        let summary = summary::of(&folder)?.ok_or_else(never)?.run;
+        let reader = Reader::open(&folder)?;
+        let report = match reader.get("report")? {
+            Some(report) => report,
+            None => recover::finish(&folder)?.ok_or_else(never)?.0,
+        };
+        Ok(StoredRun { report, summary, folder, reader, lock })
+    }
+}
+
+impl StoredRun {
+    /// Those after the one numbered `after`, in order, until `each` returns false.
+    pub fn events(&self, after: u64, each: impl FnMut(Event) -> bool) -> Result<(), Problem> {
+        self.reader.events(after, "1", each)
+    }
+
+    /// It fails for a run that was cut off, whose files were never listed.
+    pub(crate) fn legacy(&self) -> Result<Legacy, Problem> {
+        self.reader.get("legacy")?.ok_or_else(|| {
+            let message =
+                format!("The run {} was cut off, so its files may be half written.", self.summary.id);
+            Problem::new(ProblemCode::BadRun, message, "Run it again.")
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! A run's line in the history, in a small file of its own so that listing opens no database.
+
+use std::{fs, io, path::Path};
+
+use belljar_model::{FORMAT, Problem, Report, RunInfo, RunSummary};
+use serde::{Deserialize, Serialize};
+
+use super::{lock::Lock, recover, replace, size_of, too_new};
+
+const FILE: &str = "summary.json";
+pub const PIN: &str = "pinned";
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    format: u32,
+    /// The shared copy of its original, if it needs one.
+    pub base: Option<String>,
+    #[serde(flatten)]
+    pub run: RunSummary,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+impl Entry {
+    pub fn begun(info: &RunInfo) -> Self {
+        let run = RunSummary {
+            id: info.id.clone(),
+            started_at_ms: info.started_at_ms,
+            path: info.path.clone(),
+            command: info.command.clone(),
+            profile: info.profile.name.clone(),
+            is_vetting: !info.plan.is_empty(),
+            from: info.from.clone(),
+            input_sha256: None,
+            outcome: None,
+            verdict: None,
+            findings: Vec::new(),
+            hosts: Vec::new(),
+            changes: 0,
+            disk_bytes: 0,
+            pinned: false,
+        };
+        Self { format: FORMAT, base: None, run }
+    }
+
+    pub fn finished(report: &Report, folder: &Path, base: Option<String>) -> Self {
+        const FEW: usize = 10;
+        let mut hosts: Vec<String> =
+            report.hosts.iter().take(FEW * 5).map(|used| used.host.clone()).collect();
+        hosts.dedup();
+        let run = RunSummary {
+            input_sha256: report.input_sha256.clone(),
+            outcome: Some(report.outcome),
+            verdict: Some(report.verdict),
+            findings: report.findings.iter().take(FEW).map(|finding| finding.summary.clone()).collect(),
+            hosts,
+            changes: report.changes.len() as u64,
+            disk_bytes: size_of(folder),
+            ..Self::begun(&report.info).run
+        };
+        Self { format: FORMAT, base, run }
+    }
+
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        replace(&folder.join(FILE), &serde_json::to_vec(self)?)
+    }
+}
+
+/// None for a run that has yet to start, or never did. One that was cut off is finished now.
+pub fn of(folder: &Path) -> Result<Option<Entry>, Problem> {
+    let read = || {
+        let bytes = fs::read(folder.join(FILE)).unwrap_or_default();
+        match serde_json::from_slice::<Entry>(&bytes) {
+            Ok(entry) if entry.format <= FORMAT => Ok(Some(entry)),
+            _ => match serde_json::from_slice::<Version>(&bytes) {
+                Ok(Version { format }) if format > FORMAT => Err(too_new(folder, format)),
+                _ => Ok(None),
+            },
+        }
+    };
+    let is_open = |entry: &Option<Entry>| entry.as_ref().is_none_or(|entry| entry.run.outcome.is_none());
+    let mut entry = read()?;
+    // Shared, so that two who find it at once both read it. They come to the same report.
+    if is_open(&entry)
+        && let Ok(Some(_lock)) = Lock::shared(folder)
+    {
+        entry = read()?;
+        if is_open(&entry) {
+            entry = recover::finish(folder)?.map(|(_, entry)| entry);
+        }
+    }
+    entry.iter_mut().for_each(|entry| entry.run.pinned = folder.join(PIN).exists());
+    Ok(entry)
+}
+
+pub fn matches(run: &RunSummary, search: &str) -> bool {
+    if search.trim().is_empty() {
+        return true;
+    }
+    let words = [
+        run.verdict.map(|verdict| format!("{verdict:?}")).unwrap_or_default(),
+        run.outcome.map_or("running".to_owned(), |outcome| format!("{outcome:?}")),
+        if run.pinned { "pinned".to_owned() } else { String::new() },
+    ];
+    let fields = [&run.id, &run.path, &run.profile].into_iter().chain(&run.input_sha256).chain(&words);
+    let all: Vec<String> = fields
+        .chain(&run.command)
+        .chain(&run.hosts)
+        .chain(&run.findings)
+        .map(|text| text.to_lowercase())
+        .collect();
+    search.to_lowercase().split_whitespace().all(|word| all.iter().any(|text| text.contains(word)))
+}

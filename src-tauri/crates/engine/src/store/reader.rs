@@ -1,0 +1,123 @@
+//! Reads a run's record, and never writes it.
+
+use std::{
+    ffi::OsString,
+    fmt::Display,
+    os::unix::ffi::OsStringExt,
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{Detail, Event, FORMAT, Output, Problem, ProblemCode, Stream, text};
+use belljar_sandbox::{Record, Side};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use serde::{Deserialize, de::DeserializeOwned};
+
+pub struct Reader {
+    connection: Connection,
+    folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Shared {
+    #[serde(flatten)]
+    detail: Detail,
+    routine: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct SharedOutput {
+    stream: Stream,
+}
+
+fn unreadable(folder: &Path, cause: impl Display) -> Problem {
+    let id = text::from_os(folder.file_name().unwrap_or_default());
+    Problem::new(
+        ProblemCode::BadRun,
+        format!("Could not read the run {id}: {cause}."),
+        "If it is damaged, delete it.",
+    )
+}
+
+impl Reader {
+    pub fn open(folder: &Path) -> Result<Self, Problem> {
+        // With no log beside it, it is whole. Read as immutable, it needs no lock files and so no free space.
+        let is_whole = !folder.join("run.db-wal").exists();
+        let url = url::Url::from_file_path(folder.join("run.db"))
+            .map_err(|()| unreadable(folder, "its path is not a full one"))?;
+        let url = format!("{url}{}", if is_whole { "?immutable=1" } else { "" });
+        let open = || {
+            let connection = Connection::open_with_flags(
+                url,
+                OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+            )?;
+            let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            Ok((connection, format))
+        };
+        match open().map_err(|error: rusqlite::Error| unreadable(folder, error))? {
+            (_, format) if format > FORMAT => Err(crate::history::too_new(folder, format)),
+            (connection, _) => Ok(Self { connection, folder: folder.to_owned() }),
+        }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Problem> {
+        let json = self
+            .connection
+            .query_row("SELECT json FROM run WHERE key = ?", [key], |row| row.get::<_, String>(0));
+        let json = json.optional().map_err(|error| unreadable(&self.folder, error))?;
+        json.map(|json| serde_json::from_str(&json))
+            .transpose()
+            .map_err(|error| unreadable(&self.folder, error))
+    }
+
+    /// In order, until `each` returns false. `filter` is SQL on the columns of `events` and `details`.
+    pub fn events(
+        &self,
+        after: u64,
+        filter: &str,
+        mut each: impl FnMut(Event) -> bool,
+    ) -> Result<(), Problem> {
+        let mut read = || -> Result<(), Box<dyn std::error::Error>> {
+            let mut query = self.connection.prepare(&format!(
+                "SELECT seq, time_ms, pid, json, output FROM events JOIN details ON detail = id WHERE seq > ? AND ({filter}) ORDER BY seq"
+            ))?;
+            let mut rows = query.query([after as i64])?;
+            while let Some(row) = rows.next()? {
+                let json = row.get_ref(3)?.as_str()?;
+                let Shared { detail, routine } = match row.get::<_, Option<Vec<u8>>>(4)? {
+                    Some(bytes) => {
+                        let stream = serde_json::from_str::<SharedOutput>(json)?.stream;
+                        Shared {
+                            detail: Detail::Output(Output { stream, chunk: bytes.into() }),
+                            routine: None,
+                        }
+                    }
+                    None => serde_json::from_str(json)?,
+                };
+                let (seq, time_ms) = (row.get::<_, i64>(0)? as u64, row.get::<_, i64>(1)? as u64);
+                if !each(Event { seq, time_ms, pid: row.get(2)?, detail, routine }) {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        read().map_err(|error| unreadable(&self.folder, error))
+    }
+
+    /// By area, and each folder before what is in it.
+    pub fn records(&self) -> Result<Vec<Record>, Problem> {
+        let side = |row: &Row, first: usize, sha256: Option<String>| -> rusqlite::Result<Option<Side>> {
+            let Some(mode) = row.get(first)? else { return Ok(None) };
+            let target = row.get::<_, Option<Vec<u8>>>(first + 2)?.map(OsString::from_vec);
+            Ok(Some(Side { mode, size: row.get::<_, i64>(first + 1)? as u64, target, sha256 }))
+        };
+        let read = || {
+            let mut query = self.connection.prepare("SELECT * FROM changes ORDER BY rowid")?;
+            let records = query.query_map([], |row| {
+                let (path, before) = (OsString::from_vec(row.get(1)?).into(), side(row, 3, row.get(6)?)?);
+                Ok(Record { area: row.get(0)?, path, shown: row.get(2)?, before, after: side(row, 7, None)? })
+            })?;
+            records.collect::<rusqlite::Result<_>>()
+        };
+        read().map_err(|error| unreadable(&self.folder, error))
+    }
+}

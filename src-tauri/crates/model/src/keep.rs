@@ -1,0 +1,39 @@
+//! Taking a run's files out of the sandbox.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Change;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct KeepRequest {
+    /// As in a report's `changes`. A folder stands for all under it. Empty for all of the project's changes.
+    pub paths: Vec<String>,
+    /// The folder to save them in. Null to apply them to the original.
+    pub to: Option<String>,
+    /// The user knows that the run was found dangerous.
+    pub confirmed: bool,
+}
+
+/// What keeping would do, or did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Keeping {
+    /// The folder that is written.
+    pub target: String,
+    pub kept: Vec<Change>,
+    pub left_out: Vec<Exclusion>,
+    /// What stops all of it, such as a file that has changed since the run.
+    pub conflicts: Vec<Exclusion>,
+    /// The run was found dangerous, and the request is not `confirmed`.
+    pub needs_confirmation: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Exclusion {
+    pub path: String,
+    pub reason: String,
+    /// Choosing it by its own name would keep it.
+    pub can_be_named: bool,
+}
