@@ -14,6 +14,7 @@ mod explain;
 mod files;
 mod gateway;
 mod guards;
+mod history;
 mod interface;
 mod layers;
 mod limits;

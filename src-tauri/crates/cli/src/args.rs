@@ -33,6 +33,24 @@ pub enum Action {
     },
     /// Say what would run and what is concealed, without running anything
     Scan(crate::scan::ScanArgs),
+    /// List the stored runs, the newest first
+    Runs(crate::history::RunsArgs),
+    /// Show a stored run again
+    Show(crate::history::ShowArgs),
+    /// Show what a run changed
+    Diff(crate::diff::DiffArgs),
+    /// Delete stored runs
+    Rm {
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<String>,
+    },
+    /// Spare a run when old ones are removed
+    Pin {
+        run: String,
+        /// Unpin it
+        #[arg(long)]
+        undo: bool,
+    },
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON

@@ -3,8 +3,10 @@
 mod args;
 mod ask;
 mod console;
+mod diff;
 mod escapes;
 mod explain;
+mod history;
 mod info;
 mod records;
 mod request;
@@ -48,6 +50,11 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Vet(args) => runtime.block_on(vet::vet(&engine, *args)),
         Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
+        Action::Runs(args) => history::runs(&engine, args),
+        Action::Show(args) => history::show(&engine, args),
+        Action::Diff(args) => diff::diff(&engine, args),
+        Action::Rm { runs } => runs.iter().try_for_each(|run| engine.remove(run)).map(|()| 0),
+        Action::Pin { run, undo } => engine.pin(&run, !undo).map(|()| 0),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
@@ -58,6 +65,25 @@ fn perform(action: Action) -> Result<u8, Problem> {
 /// Writes to standard error, which may be closed.
 fn say(words: &str) {
     let _ = writeln!(std::io::stderr(), "{words}");
+}
+
+/// Writes a command's result to standard output, whose reader may leave early.
+fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<u8, Problem> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            let message = format!("Could not write the result: {}.", text::cause(&error));
+            Err(Problem::new(belljar_model::ProblemCode::Storage, message, "Check where it is sent."))
+        }
+        _ => Ok(0),
+    }
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<u8, Problem> {
+    print(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
 }
 
 fn complain(problem: &Problem) {

@@ -29,13 +29,10 @@ pub struct ScanArgs {
 pub async fn scan(engine: &Engine, args: ScanArgs) -> Result<u8, Problem> {
     let target = engine.open(args.path, args.include_folder).await?;
     let scan = with_progress(engine, &target)?;
-    let text =
-        if args.json { serde_json::to_string_pretty(&scan).unwrap_or_default() } else { describe(&scan) };
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::storage("write the scan", &error))
-        }
-        _ => Ok(0),
+    if args.json {
+        crate::print_json(&scan)
+    } else {
+        crate::print(|out| writeln!(out, "{}", describe(&scan)))
     }
 }
 

@@ -1,0 +1,164 @@
+//! `belljar diff`. It is for reading, not for `patch`: what could steer a terminal is spelled out.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
+
+use belljar_engine::Engine;
+use belljar_model::{
+    ChangeDetail, Contents, EntryKind, FileDiff, FileState, Hunk, LineKind, Problem, ProblemCode,
+    text::{count, inert},
+    units,
+};
+
+use crate::{
+    print, print_json,
+    summary::{styled, word},
+};
+
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    /// Its id, or the start of it
+    run: String,
+    /// Only these files and folders, as the list names them. Bulk that is named is not folded
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// List the changes without their contents
+    #[arg(long)]
+    list: bool,
+    /// Don't fold bulk such as node_modules
+    #[arg(long)]
+    all: bool,
+    /// Print JSON, with nothing folded
+    #[arg(long)]
+    json: bool,
+}
+
+fn is_under(detail: &ChangeDetail, path: &str) -> bool {
+    let path = path.trim_start_matches("/project/").trim_start_matches("./").trim_end_matches('/');
+    let mut own = [&detail.change.path].into_iter().chain(&detail.change.from);
+    path == "."
+        || own.any(|own| {
+            own.trim_start_matches("./")
+                .strip_prefix(path)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
+}
+
+pub fn diff(engine: &Engine, args: DiffArgs) -> Result<u8, Problem> {
+    let run = engine.stored(&args.run)?;
+    let changes = run.changes()?;
+    if let Some(path) =
+        args.paths.iter().find(|path| !changes.list.iter().any(|detail| is_under(detail, path)))
+    {
+        let message = format!("The run changed nothing at `{path}`.");
+        return Err(Problem::new(
+            ProblemCode::BadPath,
+            message,
+            "--list shows what it changed. Put a path with ~ in quotes.",
+        ));
+    }
+    let chosen = changes
+        .list
+        .iter()
+        .filter(|detail| args.paths.is_empty() || args.paths.iter().any(|path| is_under(detail, path)));
+    match (args.json, args.list) {
+        (true, true) => return print_json(&chosen.collect::<Vec<_>>()),
+        (true, false) => return print_json(&chosen.map(|detail| changes.diff(detail)).collect::<Vec<_>>()),
+        _ => {}
+    }
+    print(|out| {
+        let mut folded = BTreeMap::<&str, u64>::new();
+        for detail in chosen {
+            match &detail.bulk {
+                Some(bulk) if !args.all && args.paths.is_empty() => *folded.entry(bulk).or_default() += 1,
+                _ if args.list => writeln!(out, "{}", heading(detail))?,
+                _ => write(out, &changes.diff(detail))?,
+            }
+        }
+        for (bulk, files) in folded {
+            writeln!(
+                out,
+                "{}/: {}, folded. Name it, or give --all, to see them.",
+                inert(bulk),
+                count(files, "change", "changes")
+            )?;
+        }
+        Ok(())
+    })
+}
+
+fn heading(ChangeDetail { change, before, after, by, .. }: &ChangeDetail) -> String {
+    let from = change.from.as_ref().map(|from| format!("{from} to ")).unwrap_or_default();
+    let mut facts = Vec::new();
+    match (before, after) {
+        (Some(old), Some(new)) if old.entry != new.entry => facts.push(format!("was a {}", word(old.entry))),
+        (Some(old), Some(new)) if old.mode != new.mode => {
+            facts.push(format!("mode {:04o} to {:04o}", old.mode, new.mode))
+        }
+        (None, Some(new)) if new.entry == EntryKind::File && new.mode & 0o7111 != 0 => {
+            facts.push(format!("mode {:04o}", new.mode))
+        }
+        _ => {}
+    }
+    facts.extend((change.entry != EntryKind::File).then(|| word(change.entry)));
+    for (side, verb) in [(before, "pointed at"), (after, "points at")] {
+        facts.extend(
+            side.as_ref().and_then(|state| state.target.as_ref()).map(|target| format!("{verb} {target}")),
+        );
+    }
+    facts.extend(by.as_ref().map(|by| format!("by {}, process {}", by.name, by.pid)));
+    let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join("; ")) };
+    inert(&format!("{} {from}{}{facts}", word(change.change), change.path))
+}
+
+fn write(out: &mut dyn Write, FileDiff { detail, contents }: &FileDiff) -> io::Result<()> {
+    writeln!(out, "{}", styled("1", &heading(detail)))?;
+    match contents {
+        Contents::Same => return Ok(()),
+        Contents::Text { hunks } => return hunks.iter().try_for_each(|hunk| write_hunk(out, hunk)),
+        Contents::Binary { format } => writeln!(out, "  {format}")?,
+        Contents::Unknown { reason } => writeln!(out, "  No diff can be shown. {reason}")?,
+    }
+    for (side, when) in [(&detail.before, "before"), (&detail.after, "after")] {
+        if let Some(FileState { size, sha256, .. }) = side {
+            writeln!(
+                out,
+                "  {when}: {}, SHA-256 {}",
+                units::show_size(*size),
+                sha256.as_deref().unwrap_or("not known")
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn write_hunk(out: &mut dyn Write, Hunk { old_start, new_start, lines }: &Hunk) -> io::Result<()> {
+    let span = |start: u64, other: LineKind| match lines.iter().filter(|line| line.kind != other).count() {
+        0 => format!("{},0", start - 1),
+        length => format!("{start},{length}"),
+    };
+    let header =
+        format!("@@ -{} +{} @@", span(*old_start, LineKind::Added), span(*new_start, LineKind::Removed));
+    writeln!(out, "{}", styled("36", &header))?;
+    for line in lines {
+        let text = line
+            .text
+            .strip_suffix('\n')
+            .unwrap_or(&line.text)
+            .split('\t')
+            .map(inert)
+            .collect::<Vec<_>>()
+            .join("\t");
+        match line.kind {
+            LineKind::Same => writeln!(out, " {text}")?,
+            LineKind::Added => writeln!(out, "{}", styled("32", &format!("+{text}")))?,
+            LineKind::Removed => writeln!(out, "{}", styled("31", &format!("-{text}")))?,
+        }
+        if !line.text.ends_with('\n') {
+            writeln!(out, "\\ No newline at end of file")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! `belljar runs` and `belljar show`.
+
+use belljar_engine::{Engine, StoredRun};
+use belljar_model::{
+    Detail, History, Outcome, Problem, Retention, RunSummary,
+    text::{count, inert},
+    units,
+};
+
+use crate::{
+    complain,
+    console::{self, Screen},
+    print, print_json,
+    summary::{self, Highlights, word},
+    verdict,
+};
+
+#[derive(clap::Args)]
+pub struct RunsArgs {
+    /// Only runs with all of these in their id, path, command, profile, verdict, hosts or findings
+    #[arg(value_name = "WORD")]
+    search: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// From now on, keep no more than this many runs
+    #[arg(long, value_name = "N", value_parser = units::parse_count)]
+    keep_runs: Option<u64>,
+    /// From now on, keep no more than this much
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    keep_size: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// Its id, or the start of it
+    run: String,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print the program's output, and nothing else
+    #[arg(long, conflicts_with = "json")]
+    output: bool,
+}
+
+pub fn runs(engine: &Engine, args: RunsArgs) -> Result<u8, Problem> {
+    if args.keep_runs.or(args.keep_size).is_some() {
+        let now = engine.retention()?;
+        engine.set_retention(Retention {
+            runs: args.keep_runs.unwrap_or(now.runs),
+            bytes: args.keep_size.unwrap_or(now.bytes),
+        })?;
+    }
+    let History { runs, disk_bytes, retention, problems } = engine.runs(&args.search.join(" "))?;
+    problems.iter().for_each(complain);
+    if args.json {
+        return print_json(&runs);
+    }
+    print(|out| {
+        if !runs.is_empty() {
+            writeln!(
+                out,
+                "{:<11} {:<17} {:<13} {:<12} {:>9}  WHAT",
+                "RUN", "STARTED", "VERDICT", "ENDED", "SIZE"
+            )?;
+        }
+        runs.iter().try_for_each(|run| writeln!(out, "{}", line(run)))?;
+        writeln!(
+            out,
+            "{}. The store takes {}. Past {} or {}, the oldest that are not pinned are removed.",
+            count(runs.len() as u64, "run", "runs"),
+            units::show_size(disk_bytes),
+            count(retention.runs, "run", "runs"),
+            units::show_size(retention.bytes),
+        )
+    })
+}
+
+fn started(run: &RunSummary) -> String {
+    let time = jiff::Timestamp::from_millisecond(run.started_at_ms as i64).unwrap_or_default();
+    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+fn what(run: &RunSummary) -> String {
+    let command: String =
+        if run.is_vetting { "vetting".to_owned() } else { run.command.join(" ").chars().take(60).collect() };
+    let from = run.from.as_ref().map(|from| format!(", from {from}")).unwrap_or_default();
+    let pinned = if run.pinned { ", pinned" } else { "" };
+    inert(&format!("{}: {command}{from}{pinned}", belljar_model::file_name(&run.path)))
+}
+
+fn line(run: &RunSummary) -> String {
+    let ended = match run.outcome {
+        None => "running".to_owned(),
+        Some(Outcome::Exited { code }) => format!("status {code}"),
+        Some(Outcome::Signalled { signal }) => format!("signal {signal}"),
+        Some(Outcome::Limit { .. }) => "at a limit".to_owned(),
+        Some(other) => word(other),
+    };
+    let (verdict, size) = (run.verdict.map(word).unwrap_or_default(), units::show_size(run.disk_bytes));
+    format!("{:<11} {:<17} {verdict:<13} {ended:<12} {size:>9}  {}", inert(&run.id), started(run), what(run))
+}
+
+pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
+    let run = engine.stored(&args.run)?;
+    if args.json {
+        return print_json(&run.report);
+    }
+    if args.output {
+        return replay(&run);
+    }
+    let mut highlights = Highlights::default();
+    run.events(0, |event| {
+        highlights.add(&event);
+        true
+    })?;
+    print(|out| {
+        writeln!(
+            out,
+            "{}, under {}, {}",
+            what(&run.summary),
+            inert(&run.summary.profile),
+            started(&run.summary)
+        )?;
+        run.report.input_sha256.iter().try_for_each(|hash| writeln!(out, "SHA-256 of the input: {hash}"))?;
+        writeln!(out, "{}", summary::closing(&run.report, &highlights))?;
+        for notice in &run.report.notices {
+            writeln!(out, "belljar: {}", inert(&notice.to_string()))?;
+        }
+        writeln!(out, "{}", verdict::describe(&run.report))
+    })
+}
+
+/// Filtered for a terminal, as it was at the time.
+fn replay(run: &StoredRun) -> Result<u8, Problem> {
+    let (mut screen, mut failure) = (Screen::new(), None);
+    run.events(0, |event| {
+        if let Detail::Output(output) = &event.detail {
+            failure = screen.show(output).err();
+        }
+        failure.is_none()
+    })?;
+    screen.finish(console::wiring(), false);
+    print(|_| failure.map_or(Ok(()), Err))
+}
