@@ -4,10 +4,13 @@
 
 mod harness;
 
+mod archives;
 mod bad_input;
 mod changes;
 mod control;
 mod detection;
+mod examples;
+mod explain;
 mod files;
 mod gateway;
 mod guards;

@@ -24,6 +24,12 @@ pub enum Action {
     Run(Box<RunArgs>),
     /// Say what would run and what is concealed, without running anything
     Scan(crate::scan::ScanArgs),
+    /// Say in one line what a system call, an error or a well-known path is
+    Explain {
+        /// Such as openat, ENOENT, 13 or /etc/passwd
+        #[arg(required = true, value_name = "WORD", allow_negative_numbers = true)]
+        words: Vec<String>,
+    },
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON
@@ -40,7 +46,7 @@ pub enum Action {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// The folder, script or executable. It is never written
+    /// The folder, archive, script or executable. It is never written
     pub path: PathBuf,
     /// What to run in it. Without one, Belljar picks the likeliest
     #[arg(last = true)]

@@ -4,6 +4,7 @@ mod args;
 mod ask;
 mod console;
 mod escapes;
+mod explain;
 mod info;
 mod records;
 mod run;
@@ -42,6 +43,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
     let status = match action {
         Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
+        Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
