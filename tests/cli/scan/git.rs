@@ -68,6 +68,12 @@ fn a_repository_stored_as_ordinary_files_is_found_by_its_shape() {
 }
 
 #[test]
+fn hooks_count_among_installed_packages_too() {
+    scan_of(&[(".git/config", "[core]\nhooksPath = node_modules/a"), ("node_modules/a/post-merge", PIPED)])
+        .finds("suspicious", "entry.runs-download", "node_modules/a/post-merge:1");
+}
+
+#[test]
 fn a_git_file_leads_to_the_repository() {
     scan_of(&[(".git", "gitdir: store\n"), ("store/config", "[core]\npager = ./show\n")])
         .lists(json!({"command": "./show", "folder": ""}));

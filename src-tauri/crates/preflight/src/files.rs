@@ -15,7 +15,8 @@ use crate::lines;
 
 pub const LARGEST_CODE: u64 = 32 << 20;
 pub const LARGEST_MANIFEST: u64 = 1 << 20;
-/// Sparse files and hard links make terabytes out of nothing, so the whole scan has a limit too.
+/// In bytes read. Sparse files, links and scripts that call each other make endless work out of nothing, so the
+/// whole scan has a limit too.
 const BUDGET: u64 = 4 << 30;
 
 pub struct Files<'a> {
@@ -37,8 +38,17 @@ impl<'a> Files<'a> {
         Ok(Self { tree, source, budget: Cell::new(BUDGET) })
     }
 
+    pub fn is_lone(&self) -> bool {
+        self.source.only.is_some()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.budget.get() == 0
+    }
+
+    /// Counts work that is much slower than reading, such as parsing, by the bytes that it covers.
+    pub fn spend(&self, bytes: usize) {
+        self.budget.set(self.budget.get().saturating_sub(16 * bytes as u64));
     }
 
     pub fn open(&self, path: &Path) -> io::Result<File> {
@@ -90,7 +100,8 @@ impl<'a> Files<'a> {
                 continue;
             }
             real.push(&part);
-            if self.source.only.as_ref().is_some_and(|only| real != Path::new(only)) {
+            self.spend(32 + real.as_os_str().len() / 4);
+            if self.is_spent() || self.source.only.as_ref().is_some_and(|only| real != Path::new(only)) {
                 return Leads::Nowhere;
             }
             kind = kind.and_then(|_| self.tree.meta(&real)).map(|meta| meta.kind());

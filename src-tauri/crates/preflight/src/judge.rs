@@ -106,6 +106,10 @@ impl Scanner<'_> {
         }
         let mut named = HashSet::new();
         while let Some((file, line, command)) = commands.pop_front() {
+            self.files.spend(command.len());
+            if self.files.is_spent() {
+                break;
+            }
             let mut found = signs(command.as_bytes(), true, true);
             found.retain(|sight| {
                 sight.rule != "entry.fetches" || (named.is_empty() && !SIGNS.local.fits(&command))
@@ -147,7 +151,8 @@ impl Scanner<'_> {
         }
         let mut head = Vec::new();
         let _ = self.files.open(file).and_then(|open| self.files.fill(&open, &mut head, 4));
-        let text = if head == b"\x7fELF" { Ok(Vec::new()) } else { self.files.read(file, LARGEST_CODE) };
+        let is_compiled = head == b"\x7fELF" && !NAMES.shell.contains(&content::extension(file));
+        let text = if is_compiled { Ok(Vec::new()) } else { self.files.read(file, LARGEST_CODE) };
         let reading = Rc::new(match text {
             Ok(text) => read(self.files, file, folder, &text),
             Err(cause) => {

@@ -22,7 +22,8 @@ struct Table {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Place {
-    name: String,
+    /// For a place that is not known by its path.
+    pub name: String,
     files: Vec<String>,
     extensions: Vec<String>,
     pub format: Option<Format>,

@@ -143,9 +143,9 @@ pub fn is_idle(text: &[u8], at: usize, shell: bool) -> bool {
     let quoted =
         count(b'"') + count(b'\'') == 1 && count(b'(') + count(b'`') + count(b';') + count(b'&') == 0;
     // What is printed into a pipe or a file may be run after all.
-    let line = text[at..].iter().take(300).take_while(|byte| **byte != b'\n').copied().collect::<Vec<_>>();
-    let line = line.trim_ascii_end();
-    let shown = matches!(line.strip_suffix(b" >&2").unwrap_or(line).last(), Some(b'"' | b'\''));
+    let line = crate::lines::rest(text, at, 300).trim_ascii_end();
+    let line = line.strip_suffix(b" >&2").unwrap_or(line);
+    let shown = memchr::memchr2(b'"', b'\'', line).is_some_and(|quote| quote + 1 == line.len());
     before.starts_with(b"#")
         || (quoted && shown && (before.starts_with(b"echo ") || before.starts_with(b"printf ")))
 }

@@ -83,10 +83,12 @@ impl Scanner<'_> {
     fn file(&mut self, path: &Path, kind: EntryKind, size: u64) {
         let place = places::of(path);
         match kind {
-            EntryKind::File => match content::examine(self.files, path, size, place.is_some()) {
-                Ok(sights) => sights.into_iter().for_each(|sight| self.report(path, sight)),
-                Err(cause) => self.found.unreadable(path, &cause),
-            },
+            EntryKind::File => {
+                match content::examine(self.files, &mut self.found, path, size, place.is_some()) {
+                    Ok(sights) => sights.into_iter().for_each(|sight| self.report(path, sight)),
+                    Err(cause) => self.found.unreadable(path, &cause),
+                }
+            }
             EntryKind::Symlink => self.link(path),
             _ => {}
         }
@@ -100,9 +102,6 @@ impl Scanner<'_> {
     }
 
     fn report(&mut self, path: &Path, sight: Sight) {
-        if sight.rule == content::CUT_SHORT {
-            return self.found.unreadable(path, &format!("it is larger than {}", sight.what));
-        }
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let is_test = stem.starts_with("test_")
             || ["tests", "_test", ".test", ".spec"].iter().any(|end| stem.ends_with(end));

@@ -13,7 +13,7 @@ pub use padding::blanks;
 
 use crate::{
     files::{Files, LARGEST_CODE},
-    found::Sight,
+    found::{Found, Sight},
     lines,
     rules::{NAMES, SIGNS},
 };
@@ -42,7 +42,13 @@ pub fn is_shell(path: &Path, text: &[u8]) -> bool {
 }
 
 /// Reads as much of a file as its kind calls for. `obeyed` is whether some tool loads it.
-pub fn examine(files: &Files, path: &Path, size: u64, obeyed: bool) -> Result<Vec<Sight>, String> {
+pub fn examine(
+    files: &Files,
+    found: &mut Found,
+    path: &Path,
+    size: u64,
+    obeyed: bool,
+) -> Result<Vec<Sight>, String> {
     if size == 0 {
         return Ok(Vec::new());
     }
@@ -56,6 +62,8 @@ pub fn examine(files: &Files, path: &Path, size: u64, obeyed: bool) -> Result<Ve
 
     let is_pickle = binary::is_pickle(&bytes, &extension);
     let is_code = (is_named_code && !binary::is_video(&bytes)) || bytes.starts_with(b"#!/");
+    // A file that comes alone is there to be run.
+    let obeyed = obeyed || (files.is_lone() && extension.is_empty());
     let is_text =
         memchr::memchr(0, &bytes).is_none() || matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let is_read = NAMES.prose.contains(&extension) || NAMES.media.contains(&extension);
@@ -73,15 +81,12 @@ pub fn examine(files: &Files, path: &Path, size: u64, obeyed: bool) -> Result<Ve
         search(path, &lines::decode(bytes), is_code)
     };
     if size > most && is_code {
-        sights.push(Sight::new(CUT_SHORT, 1, format!("{} MiB", most >> 20)));
+        found.unreadable(path, &format!("it is larger than {} MiB", most >> 20));
     } else if size > most {
         sights.push(Sight::new("scan.partly-read", 1, format!("{} MiB", most >> 20)));
     }
     Ok(sights)
 }
-
-/// Not a finding: code that was not read to its end is a notice.
-pub const CUT_SHORT: &str = "";
 
 pub fn search(path: &Path, text: &[u8], is_code: bool) -> Vec<Sight> {
     let extension = extension(path);

@@ -81,7 +81,8 @@ impl Manifest<'_> {
 
 /// Gives the parsed file, if it has a format.
 pub fn read(scanner: &mut Scanner, path: &Path, place: &'static Place, folder: &Path) -> Option<Node> {
-    let is_installed = NAMES.is_installed(path);
+    // git obeys settings and hooks wherever it is pointed.
+    let is_installed = NAMES.is_installed(path) && place.name.is_empty();
     if is_installed && !place.installed {
         return None;
     }
@@ -113,6 +114,7 @@ pub fn read(scanner: &mut Scanner, path: &Path, place: &'static Place, folder: &
     };
 
     let text = load(scanner, &file, LARGEST_MANIFEST)?;
+    scanner.files.spend(text.len());
     let (root, error) = document::parse(format, &text);
     if let Some(error) = error {
         scanner.found.broken(&file, &error);
@@ -204,5 +206,6 @@ fn expand(text: &str, folder: &Path) -> String {
     let text = text.replace("${pathSeparator}", "/").replace("${/}", "/");
     let text = text.replace("${userHome}", "${HOME}").replace("${env:", "${").replace("${localEnv:", "${");
     // A short name for a long folder must not multiply a manifest's size.
-    FOLDER.iter().fold(text, |text, name| text.replacen(name, inside.trim_end_matches('/'), 64))
+    let inside = if inside.len() > 200 { "." } else { inside.trim_end_matches('/') };
+    FOLDER.iter().fold(text, |text, name| text.replace(name, inside))
 }

@@ -68,6 +68,7 @@ impl Scripts {
         let read = || {
             let file = files.find(&folder.join("package.json"))?;
             let bytes = files.read(&file, LARGEST_MANIFEST).ok()?;
+            files.spend(bytes.len());
             let root = document::parse(Format::Jsonc, &String::from_utf8_lossy(&bytes)).0?;
             let scripts = root.get("scripts")?.fields().iter();
             Some(Self {

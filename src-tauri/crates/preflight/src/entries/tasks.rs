@@ -101,6 +101,10 @@ pub fn list(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
     let mut ahead: Vec<usize> = (0..tasks.len()).filter(|index| on_open(tasks[*index])).collect();
     let mut seen: HashSet<usize> = ahead.iter().copied().collect();
     while let Some(index) = ahead.pop() {
+        scanner.files.spend(16 * root.fields().len());
+        if scanner.files.is_spent() {
+            return;
+        }
         if seen.len() > MOST_TASKS {
             return scanner
                 .found
