@@ -82,7 +82,8 @@ type Rank = (bool, bool, Position, String);
 
 #[derive(Default)]
 pub struct Found {
-    entries: BTreeMap<Trigger, Few<Rank, EntryPoint>>,
+    entries: BTreeMap<Trigger, Few<Rank, (u64, EntryPoint)>>,
+    added: u64,
     sights: BTreeMap<(Severity, &'static str), Few<(Position, String), Sight>>,
     notices: Few<String, Problem>,
     pub has_automatic_task: bool,
@@ -92,11 +93,14 @@ impl Found {
     pub fn entry(&mut self, entry: EntryPoint, flagged: bool) {
         let is_step =
             |entry: &EntryPoint| entry.trigger == Trigger::Open && entry.kind == EntryPointKind::Command;
+        // Within a file, what runs on opening keeps the order in which it runs.
+        self.added += 1;
+        let order = if is_step(&entry) { self.added } else { 0 };
         let place = position(Path::new(&entry.file), entry.line);
         let rank =
             (!flagged, entry.trigger == Trigger::Open && !is_step(&entry), place, entry.command.clone());
-        let left_out = self.entries.entry(entry.trigger).or_default().add(rank, entry, MOST_ENTRIES);
-        if left_out.as_ref().is_some_and(is_step) {
+        let left_out = self.entries.entry(entry.trigger).or_default().add(rank, (order, entry), MOST_ENTRIES);
+        if left_out.is_some_and(|(_, entry)| is_step(&entry)) {
             self.notice(
                 format!("More than {MOST_ENTRIES} commands run when the project is opened, and not all are listed."),
                 "Scan its folders one at a time.",
@@ -175,8 +179,13 @@ impl Found {
 
         let mut entry_points = Vec::new();
         for few in self.entries.into_values() {
-            let mut kept: Vec<_> =
-                few.kept.into_iter().map(|((.., place, _), entry)| (place, entry)).collect();
+            let mut kept: Vec<_> = few
+                .kept
+                .into_iter()
+                .map(|((.., (aside, depth, file, line), _), (order, entry))| {
+                    ((aside, depth, file, order, line), entry)
+                })
+                .collect();
             kept.sort_by(|a, b| a.0.cmp(&b.0));
             entry_points.extend(kept.into_iter().map(|(_, entry)| entry));
         }

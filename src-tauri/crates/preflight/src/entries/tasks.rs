@@ -98,44 +98,52 @@ pub fn list(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
     }
 
     let on_open = |task: &Node| Task(vec![task]).is("runOptions/runOn", "folderOpen");
-    let mut ahead: Vec<usize> = (0..tasks.len()).filter(|index| on_open(tasks[*index])).collect();
-    let mut seen: HashSet<usize> = ahead.iter().copied().collect();
-    while let Some(index) = ahead.pop() {
-        scanner.files.spend(16 * root.fields().len());
-        if scanner.files.is_spent() {
-            return;
-        }
-        if seen.len() > MOST_TASKS {
-            return scanner
-                .found
-                .unreadable(manifest.file, &format!("it has more than {MOST_TASKS} automatic tasks"));
-        }
-        scanner.found.has_automatic_task = true;
-        let task = tasks[index];
-        add(scanner, manifest, task, root, on_open(task));
-        for needed in task.get("dependsOn").map_or(&[][..], Node::items) {
-            let name = needed.as_text().map_or_else(|| label(needed), str::to_owned);
-            match (by_label.get_mut(&name), name.strip_prefix("npm: ")) {
-                (Some(known), _) => ahead.extend(known.drain(..).filter(|index| seen.insert(*index))),
-                // VS Code makes a task of every script in package.json.
-                (None, Some(script)) => {
-                    let when = "VS Code runs this before a task that starts when the folder is opened.";
-                    let entry = manifest.entry(
-                        needed.line,
-                        Trigger::Open,
-                        &format!("npm run {}", quote(script)),
-                        when,
-                    );
-                    scanner.add(Entry {
-                        kind: EntryPointKind::Command,
-                        name: format!("The task \"{name}\""),
-                        ..entry
-                    });
+    let mut ahead: Vec<Next> =
+        (0..tasks.len()).rev().filter(|index| on_open(tasks[*index])).map(Next::Visit).collect();
+    let mut seen = HashSet::new();
+    scanner.found.has_automatic_task |= !ahead.is_empty();
+    while let Some(next) = ahead.pop().filter(|_| !scanner.files.is_spent()) {
+        match next {
+            Next::Visit(_) if seen.len() > MOST_TASKS => {
+                let cause = format!("it has more than {MOST_TASKS} automatic tasks");
+                scanner.found.unreadable(manifest.file, &cause);
+                ahead.retain(|next| !matches!(next, Next::Visit(_)));
+            }
+            Next::Visit(index) if seen.insert(index) => {
+                ahead.push(Next::Add(tasks[index]));
+                for needed in tasks[index].get("dependsOn").map_or(&[][..], Node::items).iter().rev() {
+                    let name = needed.as_text().map_or_else(|| label(needed), str::to_owned);
+                    match (by_label.get_mut(&name), name.strip_prefix("npm: ")) {
+                        (Some(known), _) => ahead.extend(known.drain(..).map(Next::Visit)),
+                        (None, Some(script)) => ahead.push(Next::Script(needed.line, script.to_owned())),
+                        (None, None) => {}
+                    }
                 }
-                (None, None) => {}
+            }
+            Next::Visit(_) => {}
+            Next::Add(task) => {
+                scanner.files.spend(16 * root.fields().len());
+                add(scanner, manifest, task, root, on_open(task));
+            }
+            Next::Script(line, script) => {
+                let when = "VS Code runs this before a task that starts when the folder is opened.";
+                let entry = manifest.entry(line, Trigger::Open, &format!("npm run {}", quote(&script)), when);
+                scanner.add(Entry {
+                    kind: EntryPointKind::Command,
+                    name: format!("The task \"npm: {script}\""),
+                    ..entry
+                });
             }
         }
     }
+}
+
+/// A task is listed after those that it depends on, which is the order in which they run.
+enum Next<'a> {
+    Visit(usize),
+    Add(&'a Node),
+    /// VS Code makes a task of every script in package.json.
+    Script(u32, String),
 }
 
 fn add(scanner: &mut Scanner, manifest: Manifest, node: &Node, root: &Node, is_first: bool) {
