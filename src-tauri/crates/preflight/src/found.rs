@@ -80,11 +80,14 @@ impl<K: Ord, V> Few<K, V> {
 /// Whether it gave no finding, whether it is only a setting, where it is, and its command.
 type Rank = (bool, bool, Position, String);
 
+/// By where each is and what it says.
+type Sights = Few<(Position, String), Sight>;
+
 #[derive(Default)]
 pub struct Found {
     entries: BTreeMap<Trigger, Few<Rank, (u64, EntryPoint)>>,
     added: u64,
-    sights: BTreeMap<(Severity, &'static str), Few<(Position, String), Sight>>,
+    sights: BTreeMap<(Severity, &'static str), Sights>,
     notices: Few<String, Problem>,
     pub has_automatic_task: bool,
 }
