@@ -80,10 +80,11 @@ fn a_signal_gives_128_plus_its_number() {
 #[test]
 fn fail_on_is_met_by_an_inconclusive_run_before_any_other_status() {
     let s = Scratch::new();
-    s.sh("true").options("--fail-on dangerous").run().exits(123);
-    s.sh("exit 3").options("--fail-on suspicious").run().exits(123);
+    s.sh("true").options("--fail-on suspicious").run().exits(0);
+    s.sh("exit 3").options("--fail-on suspicious").run().exits(3);
+    s.sh("exit 127").options("--fail-on dangerous").run().exits(123);
     s.sh("sleep 20").options("--fail-on suspicious --timeout 0.2").run().exits(123);
-    s.sh("exit 3").options("--fail-on suspicious --allow-inconclusive").run().exits(3);
+    s.sh("exit 127").options("--fail-on suspicious --allow-inconclusive").run().exits(127);
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub const KEPT_BYTES: usize = 64 * 1024;
 const MOST_PIECES: u32 = 100;
 
 /// Of a stream that goes nowhere, only so much is searched for markers.
-const MOST_SEARCHED: u64 = 64 << 20;
+const MOST_SEARCHED: u64 = 4 << 20;
 
 pub type Entry = (Sighting, Option<OwnedSemaphorePermit>);
 
