@@ -28,4 +28,5 @@ mod scan;
 mod syscalls;
 mod terminal;
 mod toolchains;
+mod vetting;
 mod workspace;

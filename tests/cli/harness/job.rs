@@ -15,6 +15,7 @@ pub struct Job<'a> {
     scratch: &'a Scratch,
     /// The PATH of `belljar run`. Without it, `args` are Belljar's own.
     path: Option<PathBuf>,
+    verb: &'static str,
     args: Vec<OsString>,
     options: Vec<OsString>,
     wrapper: Vec<OsString>,
@@ -42,7 +43,8 @@ impl<'a> Job<'a> {
         args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Self {
         let (options, wrapper, env, input) = Default::default();
-        let job = Self { scratch, path, args: words(args), options, wrapper, env, input, confined: true }
+        let verb = "run";
+        let job = Self { scratch, path, verb, args: words(args), options, wrapper, env, input, confined: true }
             .env("PATH", "/usr/local/bin:/usr/bin:/bin")
             .env("LANG", "C.UTF-8")
             .env("TERM", "xterm")
@@ -56,6 +58,16 @@ impl<'a> Job<'a> {
     pub fn path(mut self, path: impl AsRef<Path>) -> Self {
         self.path = Some(self.scratch.project.join(path).components().collect());
         self
+    }
+
+    /// `belljar vet`, in place of `run`.
+    pub fn vet(self) -> Self {
+        Self { verb: "vet", ..self }
+    }
+
+    /// Goes on from an earlier run, in place of the project.
+    pub fn after(self, earlier: &Finished) -> Self {
+        self.options(&format!("--from {}", earlier.report["id"].as_str().unwrap()))
     }
 
     /// Options of `belljar run`, split at spaces.
@@ -120,11 +132,11 @@ impl<'a> Job<'a> {
             Some(path) => {
                 let stem = self.scratch.outside(format!("records/{}", RUNS.fetch_add(1, Ordering::Relaxed)));
                 let [report, events] = ["json", "jsonl"].map(|extension| stem.with_extension(extension));
-                argv.extend([self.scratch.binary().into(), "run".into()]);
+                argv.extend([self.scratch.binary().into(), self.verb.into()]);
                 argv.extend(["--report".into(), (&report).into(), "--events".into(), (&events).into()]);
                 argv.extend(self.scratch.mode.iter().flat_map(|mode| words(["--workspace", mode])));
                 argv.extend(self.options.clone());
-                argv.push(path.into());
+                argv.extend((!self.options.contains(&"--from".into())).then(|| path.into()));
                 argv.extend((!self.args.is_empty()).then(|| "--".into()));
                 record = Some(Record { report, events, mode: self.scratch.mode });
             }

@@ -1,0 +1,35 @@
+//! Findings, verdicts and steps. Whatever uses the network runs in a [`World`].
+
+mod allowances;
+mod decoys;
+mod going_on;
+mod imitations;
+mod leftovers;
+mod markers;
+mod root;
+mod routine;
+mod steps;
+mod verdicts;
+
+use crate::harness::*;
+
+impl Finished {
+    #[track_caller]
+    fn verdict(self, verdict: &str) -> Self {
+        assert_eq!(self.report["verdict"], verdict, "{self}");
+        self
+    }
+
+    #[track_caller]
+    fn finding(&self, rule: &str) -> &Value {
+        let found = self.listed("findings", json!({"rule": rule}));
+        found.first().unwrap_or_else(|| panic!("no finding {rule}\n{self}"))
+    }
+
+    /// It is inconclusive, for a reason with these words in it.
+    #[track_caller]
+    fn doubts(self, words: &str) -> Self {
+        assert!(self.report["doubts"].to_string().contains(words), "no doubt with {words:?}\n{self}");
+        self.verdict("inconclusive")
+    }
+}
