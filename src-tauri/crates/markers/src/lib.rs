@@ -37,11 +37,17 @@ pub struct Marker {
 #[derive(Default)]
 pub struct Markers {
     all: Vec<Marker>,
-    /// Made when the first bytes are sent, which in most runs is never. With it, each window's marker and offset.
-    windows: OnceLock<(AhoCorasick, Vec<(usize, usize)>)>,
+    /// Made when the first bytes are sent, which in most runs is never. With it, where each window is from.
+    windows: OnceLock<(AhoCorasick, Vec<Window>)>,
     pieces: Mutex<Pieces>,
     /// By every [`Trail`] together.
     held: AtomicUsize,
+}
+
+struct Window {
+    marker: usize,
+    offset: usize,
+    is_reversed: bool,
 }
 
 struct Found {
@@ -78,11 +84,13 @@ impl Markers {
             return Vec::new();
         }
         let mut pieces = self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
-        let joined = pieces.add(host, address, body);
-        let hits = self.search(joined, MarkerPlace::Pieces);
+        let series = pieces.add(host, address, body);
+        let mut searches = series.loads().map(|load| self.search(load, MarkerPlace::Pieces));
+        let hits = searches.find(|hits| !hits.is_empty()).unwrap_or_default();
+        drop(searches);
         if !hits.is_empty() {
             // The next message is not to blame for these.
-            joined.clear();
+            series.clear();
         }
         hits
     }
@@ -125,12 +133,13 @@ impl Markers {
         let (windows, owners) = self.windows.get_or_init(|| self.index());
         let mut found: Vec<Found> = Vec::new();
         for window in windows.find_iter(data) {
-            let (marker, offset) = owners[window.pattern()];
+            let Window { marker, offset, is_reversed } = owners[window.pattern()];
             let Marker { decoy, what, text: marker } = &self.all[marker];
             if found.iter().any(|known| known.hit.decoy == *decoy) {
                 continue;
             }
-            let alike = marker.as_bytes()[offset..].iter().zip(&data[window.start()..]);
+            let marker = facing(marker, is_reversed);
+            let alike = marker[offset..].iter().zip(&data[window.start()..]);
             let span =
                 window.start()..window.start() + alike.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
             let around = span.start.saturating_sub(CONTEXT)..data.len().min(span.end + CONTEXT);
@@ -138,7 +147,7 @@ impl Markers {
                 decoy: decoy.clone(),
                 what: what.clone(),
                 place: MarkerPlace::Body,
-                encodings: Vec::new(),
+                encodings: is_reversed.then(|| "reversed".to_owned()).into_iter().collect(),
                 marker: text::from_bytes(&data[span.clone()]),
                 context: text::from_bytes(&data[around]),
                 as_sent: None,
@@ -148,18 +157,22 @@ impl Markers {
         found
     }
 
-    fn index(&self) -> (AhoCorasick, Vec<(usize, usize)>) {
-        let windows = self.all.iter().enumerate().flat_map(|(index, marker)| {
-            marker
-                .text
-                .as_bytes()
-                .windows(WINDOW)
-                .enumerate()
-                .map(move |(offset, bytes)| (bytes, (index, offset)))
-        });
-        let (windows, owners): (Vec<_>, _) = windows.unzip();
+    fn index(&self) -> (AhoCorasick, Vec<Window>) {
+        let (mut windows, mut owners) = (Vec::new(), Vec::new());
+        for (marker, Marker { text, .. }) in self.all.iter().enumerate() {
+            for is_reversed in [false, true] {
+                for (offset, bytes) in facing(text, is_reversed).windows(WINDOW).enumerate() {
+                    windows.push(bytes.to_vec());
+                    owners.push(Window { marker, offset, is_reversed });
+                }
+            }
+        }
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA));
         (builder.build(windows).expect("a few thousand short patterns fit"), owners)
     }
+}
+
+fn facing(text: &str, is_reversed: bool) -> Vec<u8> {
+    if is_reversed { text.bytes().rev().collect() } else { text.into() }
 }

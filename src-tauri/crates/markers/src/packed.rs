@@ -9,6 +9,8 @@ pub enum Format {
     Gzip,
     /// Also each object of a git push.
     Zlib,
+    /// It has no signature, so it is tried only where data begins.
+    Deflate,
     /// One entry.
     Zip,
     Xz,
@@ -23,6 +25,7 @@ pub fn starts(data: &[u8]) -> impl Iterator<Item = (usize, Format)> {
             [b'P', b'K', 3, 4, _, _, _, _, 8, 0, ..] => Format::Zip,
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Format::Xz,
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..] => Format::Bzip2,
+            [first, ..] if at == 0 && matches!(first & 6, 2 | 4) => Format::Deflate,
             _ => return None,
         };
         Some((at, format))
@@ -34,6 +37,7 @@ impl Format {
         match self {
             Self::Gzip => "gzip",
             Self::Zlib => "zlib",
+            Self::Deflate => "deflate",
             Self::Zip => "zip",
             Self::Xz => "xz",
             Self::Bzip2 => "bzip2",
@@ -50,6 +54,7 @@ impl Format {
         let reader: Box<dyn Read> = match self {
             Self::Gzip => Box::new(MultiGzDecoder::new(data)),
             Self::Zlib => Box::new(ZlibDecoder::new(data)),
+            Self::Deflate => Box::new(DeflateDecoder::new(data)),
             Self::Zip => Box::new(DeflateDecoder::new(zip_contents(data).unwrap_or_default())),
             Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(data, true, XZ_MEMORY_KB)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(data)),

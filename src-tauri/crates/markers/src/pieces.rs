@@ -2,26 +2,57 @@
 //!
 //! The messages of a series are alike but for their load, so the load is the words that the last one lacked.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 const MOST_DOMAINS: usize = 256;
 /// Of one message's body, and of the joined load.
 const LONGEST: usize = 4096;
+const MOST_LANES: usize = 8;
+const LONGEST_LANE: usize = 128;
 
 #[derive(Default)]
 pub struct Pieces(HashMap<String, Series>);
 
 #[derive(Default)]
-struct Series {
+pub struct Series {
     last: Vec<Vec<u8>>,
     /// Which of the first message's words were load shows only when the second has come.
     has_second: bool,
     joined: Vec<u8>,
+    /// Ids and times change too, and would come between the pieces. So each word that changes is also joined to
+    /// those that stood in its place, by the word's number.
+    lanes: BTreeMap<usize, Vec<u8>>,
+}
+
+impl Series {
+    pub fn loads(&self) -> impl Iterator<Item = &[u8]> {
+        let lanes = self.lanes.values().filter(|_| self.lanes.len() > 1);
+        [&self.joined].into_iter().chain(lanes).map(Vec::as_slice)
+    }
+
+    pub fn clear(&mut self) {
+        self.joined.clear();
+        self.lanes.values_mut().for_each(Vec::clear);
+    }
+
+    fn add_to_lanes(&mut self, now: &[Vec<u8>]) {
+        if now.len() != self.last.len() {
+            return self.lanes.clear();
+        }
+        for (place, (old, new)) in self.last.iter().zip(now).enumerate().filter(|(_, (old, new))| old != new)
+        {
+            if self.lanes.len() < MOST_LANES || self.lanes.contains_key(&place) {
+                let lane = self.lanes.entry(place).or_insert_with(|| old.clone());
+                lane.extend(new);
+                lane.drain(..lane.len().saturating_sub(LONGEST_LANE));
+            }
+        }
+    }
 }
 
 impl Pieces {
     /// `address` is a name, or a path with its query.
-    pub fn add(&mut self, host: &str, address: &str, body: &[u8]) -> &mut Vec<u8> {
+    pub fn add(&mut self, host: &str, address: &str, body: &[u8]) -> &mut Series {
         if self.0.len() >= MOST_DOMAINS {
             self.0.clear();
         }
@@ -44,8 +75,9 @@ impl Pieces {
             series.joined.extend(only_in(&now, &series.last));
             series.joined.drain(..series.joined.len().saturating_sub(LONGEST));
         }
+        series.add_to_lanes(&now);
         series.last = now;
-        &mut series.joined
+        series
     }
 }
 

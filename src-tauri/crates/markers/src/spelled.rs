@@ -10,6 +10,8 @@ pub enum Spelling {
     /// Only cut up, as by the dots of a host name or the line ends of a key.
     Joined,
     Percent,
+    /// A number for each byte, as JSON has a buffer.
+    Decimal,
     /// `skip` digits are passed over at the start of each run.
     Digits {
         bits: u32,
@@ -57,6 +59,28 @@ fn has_run(data: &[u8], bits: u32) -> bool {
     })
 }
 
+/// Each stretch of decimal digits that is a byte, with its place.
+fn numbers(data: &[u8]) -> impl Iterator<Item = (u8, Range<usize>)> {
+    let mut next = 0;
+    data.split(|byte| !byte.is_ascii_digit()).filter_map(move |word| {
+        let start = next;
+        next += word.len() + 1;
+        (1..=3).contains(&word.len()).then_some(())?;
+        Some((str::from_utf8(word).ok()?.parse().ok()?, start..start + word.len()))
+    })
+}
+
+fn has_numbers(data: &[u8]) -> bool {
+    const WIDEST_GAP: usize = 12;
+    let (mut count, mut end) = (0, 0);
+    numbers(data).any(|(_, place)| {
+        let is_next =
+            place.start - end <= WIDEST_GAP && joined(&data[end..place.start]).all(|(_, byte)| byte == b'-');
+        (count, end) = (if is_next { count + 1 } else { 1 }, place.end);
+        count >= WINDOW
+    })
+}
+
 impl Spelling {
     pub fn possible(data: &[u8]) -> Vec<Self> {
         let digits =
@@ -67,6 +91,7 @@ impl Spelling {
         if escapes > 0 && (data.is_ascii() || escapes > 3 + data.len() / 4096) {
             possible.push(Self::Percent);
         }
+        possible.extend(has_numbers(data).then_some(Self::Decimal));
         if has_run(data, 6) {
             possible.extend(digits(4, if has_run(data, 4) { 2 } else { 0 }));
             possible.extend(digits(6, 4));
@@ -79,6 +104,7 @@ impl Spelling {
         match self {
             Self::Joined => None,
             Self::Percent => Some("percent-encoding"),
+            Self::Decimal => Some("decimal"),
             Self::Digits { bits: 4, .. } => Some("hex"),
             Self::Digits { bits: 5, .. } => Some("base32"),
             Self::Digits { .. } => Some("base64"),
@@ -109,6 +135,7 @@ impl Spelling {
     fn read(self, data: &[u8], mut put: impl FnMut(u8, Range<usize>)) {
         match self {
             Self::Joined => joined(data).for_each(|(at, byte)| put(byte, at..at + 1)),
+            Self::Decimal => numbers(data).for_each(|(byte, from)| put(byte, from)),
             Self::Percent => {
                 let mut at = 0;
                 while at < data.len() {

@@ -24,6 +24,7 @@ fn encode(name: &str, data: &[u8]) -> Vec<u8> {
         "wrapped" => encode("base64", data).chunks(20).collect::<Vec<_>>().join(&b"\\n"[..]),
         "hex" => each(|byte| format!("{byte:02x}")),
         "percent-encoding" => each(|byte| format!("%{byte:02X}")),
+        "decimal" => each(|byte| format!("{byte}, ")),
         "gzip" => {
             let mut packer = GzEncoder::new(Vec::new(), Compression::best());
             packer.write_all(&[data, &[b' '; 200]].concat()).unwrap();
@@ -94,7 +95,7 @@ proptest! {
     #[test]
     fn any_nesting_is_found_however_it_is_surrounded_and_cut(
         names in prop::collection::vec(
-            prop::sample::select(&["base64", "url-safe", "wrapped", "hex", "percent-encoding", "gzip"][..]),
+            prop::sample::select(&["base64", "url-safe", "wrapped", "hex", "percent-encoding", "decimal", "gzip"][..]),
             0..4,
         ),
         before in "[a-z=&]{0,9}",
