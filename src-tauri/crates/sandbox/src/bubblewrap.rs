@@ -128,7 +128,7 @@ impl Bubblewrap {
                     line.option("--bind", &[&system.join(path.strip_prefix("/").unwrap_or(path)), path]);
                 }
                 Mount::Mirror => line.option("--ro-bind", &[Path::new(MIRRORED), path]),
-                Mount::Program(bytes) => line.data("--ro-bind-data", memory_file(bytes)?, "0555", path),
+                Mount::Program(bytes) => line.data("--file", memory_file(bytes)?, "0555", path),
                 Mount::Shared => line.option("--ro-bind", &[path, path]),
                 Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),

@@ -131,8 +131,11 @@ impl View {
             view.pretend_to_be_root();
         }
 
-        view.find_scaffolding();
         view.env = view.environment(host, profile, if view.is_root { "root" } else { user });
+        if !profile.env.contains_key("PATH") {
+            view.stand_in_for_absent_tools();
+        }
+        view.find_scaffolding();
         view.point_at_node_headers();
         view
     }
@@ -295,7 +298,9 @@ impl View {
 
     pub(crate) fn readable(&self) -> impl Iterator<Item = &Path> {
         let shared = self.mounts.iter().filter(|(path, mount)| {
-            matches!(mount, Mount::Shared | Mount::Generated(_) | Mount::Mirror) && !path.starts_with("/etc")
+            let is_stand_in = matches!(mount, Mount::Program(_)) && !self.is_throwaway(path);
+            (is_stand_in || matches!(mount, Mount::Shared | Mount::Generated(_) | Mount::Mirror))
+                && !path.starts_with("/etc")
         });
         ["/etc", "/proc", PROJECT].into_iter().map(Path::new).chain(shared.map(|(path, _)| path.as_path()))
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    ffi::OsStr,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -25,6 +26,7 @@ struct Table {
     throwaway: Vec<PathBuf>,
     folders: Vec<PathBuf>,
     stand_in: Vec<StandIn>,
+    absent: StandIn,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +67,19 @@ impl View {
                     self.mounts.insert(path, Mount::Program(script.clone().into()));
                 }
             }
+        }
+    }
+
+    /// For any run. A shell that finds no such program makes no call that would show it had asked.
+    pub(super) fn stand_in_for_absent_tools(&mut self) {
+        const FOLDER: &str = "/run/belljar/bin";
+        let StandIn { names, script } = &TABLE.absent;
+        let absent: Vec<_> = names.iter().filter(|name| self.which(name.as_ref()).is_none()).collect();
+        for name in &absent {
+            self.mounts.insert(Path::new(FOLDER).join(name), Mount::Program(script.clone().into()));
+        }
+        if let Some(path) = self.env.get_mut(OsStr::new("PATH")).filter(|_| !absent.is_empty()) {
+            path.push(format!(":{FOLDER}"));
         }
     }
 
