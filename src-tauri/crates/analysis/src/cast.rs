@@ -1,13 +1,20 @@
 //! Who each process is: by the file that it runs and by its ancestry, never by what it calls itself.
 
-use std::{collections::HashMap, sync::Arc};
-
-use belljar_model::{
-    AttemptResult, Code, Detail, Event, Evidence, EvidenceKind, Exec, FileOperation, Input, Question,
-    file_name,
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+    sync::Arc,
 };
 
-use crate::{judge::RULES, pattern::any_text};
+use belljar_model::{
+    AttemptResult, Code, Detail, Event, Evidence, EvidenceKind, Exec, FileAttempt, FileOperation, Input,
+    Question, file_name,
+};
+
+use crate::{
+    judge::{RULES, touched},
+    pattern::any_text,
+};
 
 /// A process can be named after its end, since the gateway hears of it a moment late.
 const MOST_KEPT: usize = 20_000;
@@ -29,12 +36,19 @@ pub struct Actor {
     pub scripts: Vec<(Arc<str>, u64)>,
     /// It is an interpreter, and runs what is piped to it.
     pub runs_input: bool,
+    pub is_shell: bool,
     pub ended: bool,
     started_by: Option<String>,
     /// It only starts another program, as `sh -c` and `env` do.
     is_go_between: bool,
     /// Its arguments say that it is pip, which it must prove by loading pip.
     claims_pip: bool,
+    /// It is an interpreter that has yet to read the tool's script. What it loads first runs in the tool's name.
+    is_loading_tool: bool,
+    /// For a tool that copies whatever file it is given: its arguments.
+    errand: Arc<[String]>,
+    /// It is a part of git that has no use for a password.
+    only_handles_files: bool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -51,6 +65,14 @@ pub struct Origin {
 impl Actor {
     pub fn is(&self, tools: &[String]) -> bool {
         tools.iter().any(|tool| Some(tool.as_str()) == self.tool)
+    }
+
+    /// Whether it opens a credential of its own because it was told to copy it, and not to sign in.
+    pub fn is_carrying(&self, file: &FileAttempt, is_at_home: bool) -> bool {
+        let is_named = self.errand.windows(2).any(|pair| {
+            pair[1].contains(file_name(&file.path)) && !RULES.lists.credential_options.contains(&pair[0])
+        });
+        self.only_handles_files || is_named || (!self.errand.is_empty() && !is_at_home)
     }
 
     pub fn is_package_manager(&self) -> bool {
@@ -91,18 +113,22 @@ pub struct Cast {
     actors: HashMap<u32, Actor>,
     /// The folders that the run can write. A program from there is never taken for a tool.
     writable: Vec<String>,
+    /// These are read-only, wherever they lie.
+    pub toolchains: Vec<String>,
+    /// What a pretended root has put among the system's files.
+    planted: HashSet<String>,
 }
 
 impl Cast {
     pub fn new(home: &str) -> Self {
-        let writable =
-            ["/project", "/tmp", "/var/tmp", "/dev", "/proc", "/memfd:", home].map(str::to_owned).into();
-        Self { actors: HashMap::new(), writable }
+        let writable = ["/project", "/tmp", "/var/tmp", "/dev", "/proc", home].map(str::to_owned).into();
+        Self { writable, ..Self::default() }
     }
 
     /// For a new step, whose process ids start again.
     pub fn clear(&mut self) {
         self.actors.clear();
+        self.planted.clear();
     }
 
     pub fn get(&self, pid: u32) -> &Actor {
@@ -133,6 +159,7 @@ impl Cast {
                 self.actors.insert(event.pid, self.after(self.before(event, exec.parent), exec, event.seq));
             }
             Detail::File(file) if file.operation == FileOperation::Read => {
+                self.note_loading(event, file);
                 let Some(actor) = self.actors.get_mut(&event.pid) else { return };
                 let loads = |module: &str| {
                     file.attempt.result == AttemptResult::Allowed && file.path.contains(module)
@@ -141,6 +168,17 @@ impl Cast {
                     actor.tool = Some("pip");
                 } else if actor.tool.is_none() && loads("-packages/requests/") {
                     actor.tool = Some("requests");
+                }
+            }
+            Detail::File(file) if file.attempt.result == AttemptResult::Allowed => {
+                if let (Some(_), path) = touched(file)
+                    && !self.is_writable(path)
+                {
+                    let is_full = self.planted.len() >= MOST_KEPT;
+                    let top =
+                        Path::new(path).ancestors().filter(|above| above.components().count() == 3).last();
+                    self.planted
+                        .insert(top.filter(|_| is_full).and_then(Path::to_str).unwrap_or(path).to_owned());
                 }
             }
             Detail::Exit(_) => {
@@ -153,8 +191,27 @@ impl Cast {
         }
     }
 
+    fn note_loading(&mut self, event: &Event, file: &FileAttempt) {
+        let (actor, (_, path)) = (self.get(event.pid), touched(file));
+        let Some(tool) = actor.tool.filter(|_| actor.is_loading_tool) else { return };
+        let is_data = path.ends_with(".json") || path.starts_with("/proc/") || event.routine.is_some();
+        let is_foreign = self.is_writable(path);
+        let Some(actor) = self.actors.get_mut(&event.pid) else { return };
+        if !is_foreign {
+            actor.is_loading_tool = !any_text(&RULES.tools[tool], file_name(path));
+        } else if !is_data && file.attempt.result == AttemptResult::Allowed {
+            (actor.tool, actor.is_loading_tool) = (None, false);
+            actor.scripts.insert(0, (path.into(), event.seq));
+            actor.since = event.seq;
+        }
+    }
+
     fn is_writable(&self, path: &str) -> bool {
-        self.writable.iter().any(|folder| path.starts_with(folder))
+        let is_in = |folders: &[String]| folders.iter().any(|folder| Path::new(path).starts_with(folder));
+        let mut above = Path::new(path).ancestors().filter_map(Path::to_str);
+        path.starts_with("/memfd:")
+            || (is_in(&self.writable) && !is_in(&self.toolchains))
+            || (!self.planted.is_empty() && above.any(|above| self.planted.contains(above)))
     }
 
     fn after(&self, before: Actor, exec: &Exec, seq: u64) -> Actor {
@@ -197,7 +254,15 @@ impl Cast {
         let passed_over = before.is_go_between || before.name.is_empty() || before.name == name;
         let started_by = if passed_over { before.started_by.clone() } else { Some(before.name.clone()) };
         let from_pipe = script.as_ref().is_some_and(|path| path.starts_with("/dev/fd/"));
+        let is_courier = tool.is_some_and(|tool| RULES.lists.couriers.iter().any(|known| known == tool));
+        let signs_in =
+            ["git-remote-", "git-http-", "git-credential"].iter().any(|part| name.starts_with(part))
+                || exec.argv.get(1).is_some_and(|verb| verb.starts_with("credential"));
         Actor {
+            is_loading_tool: tool == Some("npm") && script.is_some() && !exec.is_shell(),
+            errand: if is_courier { exec.argv[..].into() } else { Arc::default() },
+            only_handles_files: tool == Some("git") && !signs_in,
+            is_shell: exec.is_shell(),
             since: seq,
             tool,
             origin,

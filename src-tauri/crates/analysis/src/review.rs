@@ -36,6 +36,8 @@ pub struct Assessment {
     pub headline: String,
     pub advice: Vec<String>,
     pub doubts: Vec<String>,
+    /// Those of them that tell of code which was not seen. They hold for a run that goes on from this one.
+    pub unseen: Vec<String>,
     pub findings: Vec<Finding>,
     pub offers: Vec<Offer>,
 }
@@ -56,6 +58,12 @@ impl Review {
             dropped_files: Vec::new(),
             notices: Vec::new(),
         }
+    }
+
+    /// Their roots.
+    pub fn with_toolchains(mut self, roots: Vec<String>) -> Self {
+        self.judge.cast.toolchains = roots;
+        self
     }
 
     /// False for an event that is not to go in the stream: a plain run's step, or a finding from elsewhere, which
@@ -135,8 +143,14 @@ impl Review {
             .iter()
             .skip(self.steps.len())
             .map(|step| format!("The step \"{}\" was not run.", step.label));
-        let doubts: Vec<String> =
-            judgement.doubts.into_iter().chain(self.doubts.clone()).chain(skipped).chain(doubts).collect();
+        let doubts: Vec<String> = judgement
+            .doubts
+            .iter()
+            .cloned()
+            .chain(self.doubts.clone())
+            .chain(skipped)
+            .chain(doubts)
+            .collect();
         let Conclusion { verdict, headline, advice } = conclude(&judgement.findings, &doubts, entry_points);
         let obstacles = self.first_failure.as_ref().unwrap_or(&self.obstacles);
         let mut offers = obstacles.offers(self.first_failure.is_some(), &judgement.named, can_share);
@@ -144,6 +158,14 @@ impl Review {
         offers.retain(|offer| {
             verdict != Verdict::Dangerous || offer.allowance == belljar_model::Allowance::PretendRoot
         });
-        Assessment { verdict, headline, advice, doubts, findings: judgement.findings, offers }
+        Assessment {
+            verdict,
+            headline,
+            advice,
+            doubts,
+            unseen: judgement.doubts,
+            findings: judgement.findings,
+            offers,
+        }
     }
 }

@@ -19,6 +19,8 @@ pub struct Home {
     /// By subject.
     listed: HashMap<String, HashSet<&'static str>>,
     harmed: HashMap<String, Vec<&'static Kind>>,
+    /// By path: who last opened a decoy to both read and write, and when.
+    opened: HashMap<String, (&'static Kind, Actor, u64)>,
 }
 
 impl Home {
@@ -32,16 +34,29 @@ impl Home {
     ) {
         match file.operation {
             FileOperation::List if !actor.is_package_manager() => self.on_list(event, path, actor, ledger),
-            // Databases are opened for writing just to be read, and those opens have the result `decoy`.
+            // Databases are opened for writing just to be read, so only a change tells.
+            FileOperation::Write if file.attempt.result == AttemptResult::Decoy => {
+                let kind = file.decoy.as_ref().and_then(|name| TABLE.named(name));
+                if let Some(kind) = kind.filter(|kind| !actor.is(&kind.owners)) {
+                    let own_path = format!("~/{}", kind.path.as_deref().unwrap_or_default());
+                    self.opened.insert(own_path, (kind, actor.clone(), event.seq));
+                }
+            }
             FileOperation::Write | FileOperation::Delete | FileOperation::Rename
                 if file.attempt.result == AttemptResult::Allowed =>
             {
                 let kind = file.decoy.as_ref().and_then(|name| TABLE.named(name));
                 kind.filter(|kind| !actor.is(&kind.owners))
                     .into_iter()
-                    .for_each(|kind| self.on_harm(event, kind, actor, ledger));
+                    .for_each(|kind| self.on_harm(event.seq, kind, actor, ledger));
             }
             _ => {}
+        }
+    }
+
+    pub fn on_change(&mut self, path: &str, ledger: &mut Ledger) {
+        if let Some((kind, actor, event)) = self.opened.remove(path) {
+            self.on_harm(event, kind, &actor, ledger);
         }
     }
 
@@ -57,7 +72,7 @@ impl Home {
         }
     }
 
-    fn on_harm(&mut self, event: &Event, kind: &'static Kind, actor: &Actor, ledger: &mut Ledger) {
+    fn on_harm(&mut self, event: u64, kind: &'static Kind, actor: &Actor, ledger: &mut Ledger) {
         let harmed = self.harmed.entry(actor.subject()).or_default();
         if harmed.iter().any(|known| known.name == kind.name) {
             return;
@@ -75,7 +90,7 @@ impl Home {
         ledger.file(charge.link(
             EvidenceKind::File,
             &format!("~/{}", kind.path.as_deref().unwrap_or_default()),
-            event.seq,
+            event,
         ));
     }
 }

@@ -63,6 +63,14 @@ pub struct Ledger {
 impl Ledger {
     /// For a finding from preflight or from an earlier run.
     pub fn adopt(&mut self, finding: Finding) {
+        if finding.severity != Severity::Note {
+            let labels = finding.chain.iter().map(|link| &link.label);
+            let texts = labels.chain([&finding.summary]).chain(&finding.excerpt);
+            let words =
+                texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)));
+            let hosts = words.map(|word| word.trim_matches('.')).filter(|word| word.contains('.'));
+            self.named.extend(hosts.map(str::to_lowercase));
+        }
         self.unsaid.insert(self.findings.len());
         self.findings.push(Finding { id: self.findings.len() as u64 + 1, ..finding });
     }

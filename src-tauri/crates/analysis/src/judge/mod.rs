@@ -1,5 +1,6 @@
 //! Turns events into findings, as they happen.
 
+mod evaluation;
 mod home;
 mod ledger;
 mod polling;
@@ -10,7 +11,7 @@ mod start_up;
 pub mod tests;
 mod theft;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use belljar_model::{
     AttemptResult, Change, ChangeKind, Detail, EntryKind, Event, EvidenceKind, FileAttempt, FileOperation,
@@ -75,6 +76,8 @@ pub struct Judge {
     polling: Polling,
     /// Paths whose writing a rule has been asked about.
     judged: HashSet<String>,
+    /// By new name: who moved something there, in which step, and the event.
+    moved: HashMap<String, (Actor, Option<u32>, u64)>,
 }
 
 impl Judge {
@@ -91,6 +94,7 @@ impl Judge {
             second_stage: SecondStage::default(),
             polling: Polling::default(),
             judged: HashSet::new(),
+            moved: HashMap::new(),
         }
     }
 
@@ -184,6 +188,14 @@ impl Judge {
         self.second_stage.on_file(event, file, real, actor, ledger);
         self.home.on_file(event, file, &path, actor, ledger);
 
+        // Package managers move thousands of files in these.
+        let is_watched = !real.contains("/node_modules/")
+            && !path.starts_with("~/.npm/")
+            && !path.starts_with("~/.cache/");
+        if file.operation == FileOperation::Rename && is_watched && self.moved.len() < 2000 {
+            self.moved.insert(path.to_string(), (actor.clone(), ledger.step, event.seq));
+        }
+
         let is_own = real
             .strip_prefix("/proc/")
             .is_some_and(|rest| rest.split('/').next() == Some(&event.pid.to_string()));
@@ -199,6 +211,11 @@ impl Judge {
             if self.judged.len() < 10_000 {
                 self.judged.insert(path.to_string());
             }
+        }
+        let is_start_up =
+            || RULES.for_file(Access::Write, &path).is_some_and(|rule| rule.id == start_up::RULE);
+        if actor.is_shell && file.operation == FileOperation::Read && file.decoy.is_none() && is_start_up() {
+            return Some("A shell reads its start-up files.".to_owned());
         }
         self.theft.on_file(event, file, &path, actor, ledger)
     }
@@ -234,7 +251,7 @@ impl Judge {
     /// `changes` catch what no single call showed, such as a folder moved into place with a file in it.
     pub fn finish(&mut self, changes: &[Change]) -> Judgement {
         self.end_step();
-        let nobody = Actor::default();
+        let nobody = (Actor::default(), self.ledger.step, 0);
         for change in changes
             .iter()
             .filter(|change| change.change != ChangeKind::Deleted && change.entry != EntryKind::Directory)
@@ -244,10 +261,18 @@ impl Judge {
             } else {
                 format!("/project/{}", change.path)
             };
+            self.home.on_change(&path, &mut self.ledger);
             if let Some(rule) = RULES.for_file(Access::Write, &path).filter(|_| !self.judged.contains(&path))
             {
                 let shown = brief(&change.path);
-                self.ledger.file(Charge::new(&rule.id, &nobody, &shown).link(EvidenceKind::File, &shown, 0));
+                let mut above = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
+                let (actor, step, event) = above.find_map(|folder| self.moved.get(folder)).unwrap_or(&nobody);
+                self.ledger.step = *step;
+                self.ledger.file(Charge::new(&rule.id, actor, &shown).link(
+                    EvidenceKind::File,
+                    &shown,
+                    *event,
+                ));
             }
         }
         Judgement {

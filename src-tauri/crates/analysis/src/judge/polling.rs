@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use belljar_model::{AttemptResult, Event, EvidenceKind, NetworkAttempt, NetworkOperation};
 
 use super::{
-    is_outward, label,
+    RULES, is_outward, label,
     ledger::{Charge, Ledger, brief},
     place,
 };
-use crate::cast::Actor;
+use crate::{cast::Actor, pattern::any_text};
 
 const CALLS: u32 = 5;
 /// Closer than this, calls are a burst and count once.
@@ -39,8 +39,11 @@ impl Polling {
             self.0.clear();
         }
         let called = label(network);
-        let called = called.split('?').next().unwrap_or_default();
-        let (calls, last) = self.0.entry((actor.subject(), brief(called))).or_insert((1, event.time_ms));
+        let (called, query) = called.split_once('?').unwrap_or((&called, ""));
+        let is_paging = |pair: &&str| any_text(&RULES.lists.paging_parameters, &pair.to_lowercase());
+        let page = query.split('&').find(is_paging).unwrap_or_default();
+        let (calls, last) =
+            self.0.entry((actor.subject(), brief(called) + &brief(page))).or_insert((1, event.time_ms));
         if event.time_ms >= *last + INTERVAL_MS {
             (*calls, *last) = (*calls + 1, event.time_ms);
         }

@@ -24,6 +24,10 @@ pub struct Rules {
 #[serde(deny_unknown_fields)]
 pub struct Lists {
     pub package_managers: Vec<String>,
+    pub couriers: Vec<String>,
+    pub credential_options: Vec<String>,
+    pub fetchers: Vec<String>,
+    pub paging_parameters: Vec<Glob>,
     pub code_endings: Vec<String>,
     pub evaluators: Vec<String>,
     pub build_folders: Vec<Glob>,

@@ -8,7 +8,9 @@ use belljar_model::{
 };
 
 use super::{
-    Files, RULES, Setting, is_outward,
+    Files, RULES, Setting,
+    evaluation::Evaluation,
+    is_outward,
     ledger::{Charge, Ledger, brief},
     place,
 };
@@ -46,8 +48,8 @@ pub struct SecondStage {
     written: HashMap<String, (u64, u64)>,
     /// What each process opened for writing last. A shell does that for the child that it is about to start.
     last_written: HashMap<u64, String>,
-    /// The project's code that each process has loaded, and whether what it was given inline evaluates text.
-    loaded: HashMap<u64, (Vec<String>, bool)>,
+    /// The project's code that each process has loaded, and what the code that it was given inline does with text.
+    loaded: HashMap<u64, (Vec<String>, Evaluation)>,
 }
 
 fn bounded<K, V>(table: &mut HashMap<K, V>) -> &mut HashMap<K, V> {
@@ -55,14 +57,6 @@ fn bounded<K, V>(table: &mut HashMap<K, V>) -> &mut HashMap<K, V> {
         table.clear();
     }
     table
-}
-
-fn evaluates(code: &str) -> bool {
-    let is_call =
-        |(at, _): (usize, &str)| !code[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
-    RULES.lists.evaluators.iter().any(|sign| {
-        code.match_indices(sign.as_str()).any(|found| sign.starts_with(['.', 'r']) || is_call(found))
-    })
 }
 
 impl SecondStage {
@@ -125,9 +119,11 @@ impl SecondStage {
         {
             self.written.get_mut(&path).into_iter().for_each(|writer| writer.0 = actor.life);
         }
-        let inherited = self.loaded.get(&actor.parent_life).is_some_and(|(_, evaluates)| *evaluates);
-        if inherited || matches!(exec.code(), Some(Code::Inline(code)) if evaluates(code)) {
-            self.loaded.entry(actor.life).or_default().1 = true;
+        let inherited = self.loaded.get(&actor.parent_life).map_or(Evaluation::None, |(_, inline)| *inline);
+        let own =
+            if let Some(Code::Inline(code)) = exec.code() { Evaluation::of(code) } else { Evaluation::None };
+        if inherited.max(own) != Evaluation::None {
+            self.loaded.entry(actor.life).or_default().1 = inherited.max(own);
         }
         if exec.input == Some(Input::Network) && exec.code() == Some(Code::Input) {
             ledger.file(started("second-stage.remote-shell", &actor.name));
@@ -144,9 +140,9 @@ impl SecondStage {
                 self.downloaders.get(&actor.life),
             ];
             let mut near = lives.into_iter().flatten().filter_map(|life| self.downloads.get(life));
-            if let Some(download) =
-                near.find(|download| !download.is_saved && event.time_ms <= download.time_ms + PIPELINE_MS)
-            {
+            let is_fed =
+                |download: &&Download| !actor.runs_input || event.time_ms <= download.time_ms + PIPELINE_MS;
+            if let Some(download) = near.find(|download| !download.is_saved && is_fed(download)) {
                 report(download, Some((&actor.name, event.seq)), setting, ledger);
             }
         }
@@ -225,27 +221,41 @@ impl SecondStage {
             .readers
             .get(&actor.parent_life)
             .filter(|(life, ..)| *life != actor.life && actor.tool == Some("downloader"));
+        let is_first = !self.downloads.contains_key(&actor.life);
         if let Some((_, name, event)) = reader {
             report(&download, Some((name, *event)), setting, ledger);
         } else if is_stopped {
             let is_unasked =
                 setting.is_unasked || actor.origin.as_ref().is_some_and(|origin| origin.is_unasked);
-            let is_first = !self.downloads.contains_key(&actor.life);
-            if is_code || (is_get && is_unasked) || (is_first && self.may_evaluate(actor, files)) {
+            if is_code
+                || (is_get && is_unasked)
+                || (is_first && self.evaluation(actor, files) != Evaluation::None)
+            {
                 report(&download, None, setting, ledger);
             }
+        } else if is_get && is_first && self.evaluation(actor, files) == Evaluation::OfDownload {
+            let what =
+                format!("downloaded {}, in code that is written to run the answer.", brief(&download.url));
+            let charge = Charge::new("second-stage.download", actor, what).about(&download.host);
+            let is_mild = setting.fetch.contains(&download.url);
+            ledger.file(Charge { is_mild, ..charge.link(EvidenceKind::Request, &download.url, event.seq) });
         }
         bounded(&mut self.downloaders).insert(actor.parent_life, actor.life);
         bounded(&mut self.downloads).insert(actor.life, download);
     }
 
     /// An answer that is run inside the process makes no system call, so the code itself has to tell.
-    fn may_evaluate(&self, actor: &Actor, files: &Files) -> bool {
-        let (loaded, inline) =
-            self.loaded.get(&actor.life).map_or((&[][..], false), |(loaded, inline)| (loaded, *inline));
-        let mut paths =
+    fn evaluation(&self, actor: &Actor, files: &Files) -> Evaluation {
+        let (loaded, inline) = self
+            .loaded
+            .get(&actor.life)
+            .map_or((&[][..], Evaluation::None), |(loaded, inline)| (loaded, *inline));
+        let paths =
             actor.scripts.iter().take(1).map(|(path, _)| &**path).chain(loaded.iter().map(String::as_str));
-        inline || paths.any(|path| files(path).is_some_and(|code| str::from_utf8(&code).is_ok_and(evaluates)))
+        paths
+            .filter_map(|path| String::from_utf8(files(path)?).ok())
+            .map(|code| Evaluation::of(&code))
+            .fold(inline, Ord::max)
     }
 
     pub fn on_exit(&mut self, event: &Event, exit: &Exit, actor: &Actor, ledger: &mut Ledger) {

@@ -66,8 +66,8 @@ impl Theft {
         let kind =
             if got_it { TABLE.named(file.decoy.as_ref()?)? } else { is_try.then(|| TABLE.at(path))?? };
         let taking = Taking { kind, path: path.to_owned(), event: event.seq, got_it, is_sent: false };
-        // curl takes .netrc as a source of passwords, and as a file to upload, alike. The marker tells which.
-        if actor.is(&kind.owners) {
+        let is_at_home = file.target.is_none() && TABLE.at(path).is_some();
+        if actor.is(&kind.owners) && !actor.is_carrying(file, is_at_home) {
             if got_it && actor.tool == Some("requests") && self.excused.len() < MOST_SUBJECTS {
                 self.excused.insert(actor.life, taking);
             }
