@@ -60,6 +60,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         is_plain && super::prepare::check_share(path).is_ok() && std::fs::File::open(path).is_ok()
     };
     let mut assessment = recorder.review.assess(&changes, &mut entry_points, doubts, can_share);
+    legacy.doubts.append(&mut assessment.unseen);
     if assessment.verdict != Verdict::Dangerous {
         assessment.offers.extend(endings.iter().find_map(more_room));
     }

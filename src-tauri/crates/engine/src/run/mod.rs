@@ -97,6 +97,8 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let run = Run { info: info.clone(), control: control.clone(), updates };
     let (plan, view, workspace) = (info.plan.clone(), first.plan.view.clone(), first.plan.workspace.clone());
     let handles = (sender.clone(), control.clone());
+    let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
+    let traced = markers.clone();
     let recording = tokio::task::spawn_blocking(move || {
         const MOST_READ: u64 = 1 << 20;
         let roots: Vec<String> =
@@ -104,11 +106,11 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let home = text::from_os(&view.home);
         let files = Box::new(move |path: &str| workspace.read(Path::new(path), &view.home, MOST_READ));
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
-        let mut recorder = Recorder::new(store, routine, Review::new(plan, &home, files));
+        let mut recorder =
+            Recorder::new(store, routine, Review::new(plan, &home, files).with_toolchains(roots), traced);
         recorder.record(sighted, &handles.0, &handles.1);
         recorder
     });
-    let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let director = Director::new(control, inbox, markers, sightings.clone());
     tokio::spawn(async move {
         let course = perform(stage, first, director, sightings).await;

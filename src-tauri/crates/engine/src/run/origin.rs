@@ -19,7 +19,7 @@ pub struct Legacy {
     /// None as long as none has had decoys.
     pub seed: Option<Seed>,
     pub settings: Vec<Settings>,
-    /// What kept preflight from being complete.
+    /// What kept preflight from being complete, and code that went unseen.
     pub doubts: Vec<String>,
 }
 

@@ -1,12 +1,16 @@
 //! Puts sightings in order, stores them, and passes them to the front end.
 
 use std::{
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
 use belljar_analysis::{Review, Routine, Tally};
-use belljar_model::{Detail, Event, Problem, ProblemCode, Sighting, Update, units};
+use belljar_markers::Markers;
+use belljar_model::{
+    Detail, Event, MarkerPlace, NetworkOperation, Problem, ProblemCode, Sighting, Update, units,
+};
 use tokio::sync::mpsc;
 
 use super::Control;
@@ -26,12 +30,13 @@ pub struct Recorder {
     /// The store could not be written.
     pub failed: bool,
     routine: Routine,
+    markers: Arc<Markers>,
     started: Instant,
     seq: u64,
 }
 
 impl Recorder {
-    pub fn new(store: Store, routine: Routine, review: Review) -> Self {
+    pub fn new(store: Store, routine: Routine, review: Review, markers: Arc<Markers>) -> Self {
         Self {
             store,
             tally: Tally::default(),
@@ -40,6 +45,7 @@ impl Recorder {
             dropped: 0,
             failed: false,
             routine,
+            markers,
             started: Instant::now(),
             seq: 0,
         }
@@ -75,7 +81,8 @@ impl Recorder {
         let time_ms = self.started.elapsed().as_millis() as u64;
         let mut events = Vec::new();
         self.add_findings(time_ms, &mut events);
-        for Sighting { pid, detail } in sightings {
+        for Sighting { pid, mut detail } in sightings {
+            self.trace_datagram(&mut detail);
             let routine = self.routine.reason(pid, &detail).map(str::to_owned);
             let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine };
             if self.review.add(&mut event) {
@@ -90,6 +97,17 @@ impl Recorder {
             }
         }
         events
+    }
+
+    /// A datagram that is refused never reaches the gateway, which searches everything else.
+    fn trace_datagram(&self, detail: &mut Detail) {
+        if let Detail::Network(sent) = detail
+            && sent.operation == NetworkOperation::Send
+            && let Some(body) = &sent.traffic.body
+        {
+            let hits = self.markers.search(body.as_bytes(), MarkerPlace::Body);
+            sent.traffic.markers = Some(hits).filter(|hits| !hits.is_empty());
+        }
     }
 
     fn add_findings(&mut self, time_ms: u64, events: &mut Vec<Event>) {

@@ -97,6 +97,19 @@ impl Address {
     }
 }
 
+/// The start of what a send holds: for a message, of its first part.
+fn datagram(caller: &Caller, call: Sysno) -> Option<Vec<u8>> {
+    const LONGEST: u64 = 2048;
+    let (pointer, length) = if call == Sysno::sendto {
+        (caller.args[1], caller.args[2])
+    } else {
+        let parts =
+            caller.word(caller.args[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64))?;
+        (caller.word(parts)?, caller.word(parts.wrapping_add(8))?)
+    };
+    caller.bytes(pointer, length.min(LONGEST) as usize)
+}
+
 pub struct Sockets {
     origins: Origins,
     route: Option<Route>,
@@ -133,6 +146,14 @@ impl Sockets {
         addresses
             .into_iter()
             .filter_map(|address| self.judge(lookup, caller, socket.as_ref(), operation, address))
+            .map(|mut sent| {
+                if (sent.operation, sent.protocol, sent.attempt.result)
+                    == (Op::Send, Protocol::Udp, AttemptResult::Blocked)
+                {
+                    sent.traffic.body = datagram(caller, call).map(Into::into);
+                }
+                sent
+            })
             .collect()
     }
 
