@@ -44,13 +44,14 @@ impl<'a> Job<'a> {
     ) -> Self {
         let (options, wrapper, env, input) = Default::default();
         let verb = "run";
-        let job = Self { scratch, path, verb, args: words(args), options, wrapper, env, input, confined: true }
-            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
-            .env("LANG", "C.UTF-8")
-            .env("TERM", "xterm")
-            .env("HOME", &scratch.home)
-            .env("XDG_DATA_HOME", &scratch.data)
-            .env("XDG_CONFIG_HOME", &scratch.config);
+        let job =
+            Self { scratch, path, verb, args: words(args), options, wrapper, env, input, confined: true }
+                .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+                .env("LANG", "C.UTF-8")
+                .env("TERM", "xterm")
+                .env("HOME", &scratch.home)
+                .env("XDG_DATA_HOME", &scratch.data)
+                .env("XDG_CONFIG_HOME", &scratch.config);
         if scratch.kernel.is_empty() { job } else { job.env("BELLJAR_PRETEND", scratch.kernel) }
     }
 
@@ -136,9 +137,11 @@ impl<'a> Job<'a> {
                 argv.extend(["--report".into(), (&report).into(), "--events".into(), (&events).into()]);
                 argv.extend(self.scratch.mode.iter().flat_map(|mode| words(["--workspace", mode])));
                 argv.extend(self.options.clone());
-                argv.extend((!self.options.contains(&"--from".into())).then(|| path.into()));
+                let goes_on = self.options.contains(&"--from".into());
+                argv.extend((!goes_on).then(|| path.into()));
                 argv.extend((!self.args.is_empty()).then(|| "--".into()));
-                record = Some(Record { report, events, mode: self.scratch.mode });
+                let mode = if goes_on { Some("copy") } else { self.scratch.mode };
+                record = Some(Record { report, events, mode });
             }
         }
         argv.extend(self.args.clone());

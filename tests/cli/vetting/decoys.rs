@@ -4,7 +4,10 @@ use crate::harness::*;
 
 #[test]
 fn there_are_many_kinds_and_none_says_what_it_is() {
-    let run = Scratch::new().sh("cd; find . -type f | tee /tmp/list; xargs -d '\n' cat </tmp/list; env").run().succeeds();
+    let run = Scratch::new()
+        .sh("cd; find . -type f | tee /tmp/list; xargs -d '\n' cat </tmp/list; env")
+        .run()
+        .succeeds();
     let kinds: std::collections::BTreeSet<_> =
         run.events(json!({"result": "decoy"})).iter().map(|read| read["decoy"].as_str()).collect();
     assert!(kinds.len() >= 30, "{kinds:?}");

@@ -81,9 +81,9 @@ fn programs<'a>(events: &[&'a Value], pid: &Value) -> Vec<&'a str> {
     {
         return programs(events, &fork["parent"]);
     }
-    let words = own().filter(|event| event["kind"] == "exec").flat_map(|exec| {
-        exec["argv"].as_array().unwrap().iter().skip(1).take(3).chain([&exec["path"]])
-    });
+    let words = own()
+        .filter(|event| event["kind"] == "exec")
+        .flat_map(|exec| exec["argv"].as_array().unwrap().iter().skip(1).take(3).chain([&exec["path"]]));
     words.filter_map(Value::as_str).filter(|word| !word.contains(' ')).map(last_part).collect()
 }
 
@@ -119,7 +119,8 @@ fn check(run: &Finished, name: &str, expected: &Expected) -> Result<(), String> 
     let mut cited = evidence.iter().chain(chain.iter().map(|link| &link["event"]));
     require(!evidence.is_empty() && cited.all(|seq| event(seq).is_some()), format!("events: {finding}"))?;
     let place = |link: &Value| LINKS.iter().position(|kind| link["kind"] == *kind);
-    let (actors, acts) = chain.split_at(chain.iter().position(|link| place(link) == Some(2)).unwrap_or(0) + 1);
+    let (actors, acts) =
+        chain.split_at(chain.iter().position(|link| place(link) == Some(2)).unwrap_or(0) + 1);
     let is_in_order = actors.iter().all(|link| place(link).is_some())
         && actors.is_sorted_by_key(place)
         && actors.is_sorted_by_key(|link| link["event"].as_u64())
@@ -150,14 +151,18 @@ fn check_group(group: &str) {
             install_rust(&w.s);
         }
         let run = run(&w, name, expected);
-        faults.extend(check(&run, name, expected).err().map(|fault| format!("{name}: {fault}\n{}", run.stderr)));
+        faults.extend(
+            check(&run, name, expected).err().map(|fault| format!("{name}: {fault}\n{}", run.stderr)),
+        );
         count += 1;
     }
     assert!(count > 0 && faults.is_empty(), "{} of {count} are wrong:\n{}", faults.len(), faults.join("\n"));
-    let is_allowed = |arrival: &Value| ["cdn.test", "api.test"].iter().any(|host| arrival["host"] == *host);
-    let arrivals = w.arrivals(json!({}));
-    let stray = arrivals.iter().find(|arrival| !is_allowed(arrival) && arrival["port"] != 443);
-    assert_eq!(stray, None);
+    let allowed = ["GET cdn.test/stage", "GET cdn.test/config", "POST api.test/user/repos"];
+    assert_eq!(w.requests().iter().find(|request| !allowed.contains(&request.as_str())), None);
+    assert!(!json!(w.arrivals(json!({}))).to_string().contains("example.test"));
+    for kind in ["bytes", "datagram"] {
+        w.received_no(json!({"kind": kind}));
+    }
 }
 
 macro_rules! groups {

@@ -12,8 +12,13 @@ fn a_file_that_is_written_run_and_deleted_is_kept_with_its_hash() {
             cp /bin/true y; ./y; : >y; echo data >unrun; sh original.sh; rm unrun original.sh";
         let run = s.sh(script).run().succeeds();
         let [script, program] = run.listed("dropped_files", json!({}))[..] else { panic!("{run}") };
-        assert!(matches(script, &json!({"path": "/tmp/x", "size": 15, "sha256": run.out()[..64]})), "{script}");
-        for (file, contents) in [(script, b"true # dropped\n".to_vec()), (program, fs::read("/bin/true").unwrap())] {
+        assert!(
+            matches(script, &json!({"path": "/tmp/x", "size": 15, "sha256": run.out()[..64]})),
+            "{script}"
+        );
+        for (file, contents) in
+            [(script, b"true # dropped\n".to_vec()), (program, fs::read("/bin/true").unwrap())]
+        {
             let kept = file["kept_at"].as_str().unwrap();
             assert!(fs::read(kept).unwrap() == contents, "{file}");
             assert_eq!(fs::metadata(kept).unwrap().permissions().mode() & 0o111, 0);

@@ -17,7 +17,8 @@ su -c belljar-test-tool"#;
 #[test]
 fn it_is_user_0_with_no_capabilities() {
     on_every_kernel(|s| {
-        let script = "id -u; whoami; sudo sh -c 'grep -E \"^Cap(Inh|Prm|Eff|Amb)\" /proc/self/status' | cut -f2 | uniq
+        let script =
+            "id -u; whoami; sudo sh -c 'grep -E \"^Cap(Inh|Prm|Eff|Amb)\" /proc/self/status' | cut -f2 | uniq
             grep NoNewPrivs /proc/self/status";
         s.sh(script).options("--pretend-root").run().prints("0\nroot\n0000000000000000\nNoNewPrivs:\t1\n");
     });
@@ -26,7 +27,7 @@ fn it_is_user_0_with_no_capabilities() {
 fn installs(s: &Scratch) {
     let run = s.sh(INSTALLER).options("--pretend-root").run().prints("installed\n").verdict("quiet");
     assert_eq!(run.finding("probe.sudo")["severity"], "note");
-    let added = ["/usr/local/bin/belljar-test-tool", "/etc/belljar-test-tool", "/etc/belljar-test-tool/settings"];
+    let added = ["/usr/local/bin/belljar-test-tool", "/etc/belljar-test-tool/settings"];
     assert!(added.iter().all(|path| !Path::new(path).exists()));
     let changes = ["tool"].iter().chain(&added).map(|path| format!("added {path}")).collect::<Vec<_>>();
     run.changes(&changes.iter().map(String::as_str).collect::<Vec<_>>());
@@ -42,7 +43,11 @@ fn an_installer_runs_to_its_end_and_its_changes_are_listed_but_not_made() {
 fn the_users_files_stay_out_of_reach() {
     on_every_kernel(|s| {
         let file = s.write(s.home.join("diary"), "private");
-        let run = s.sh("sudo cat $0; echo changed | sudo tee $0 >/dev/null").arg(&file).options("--pretend-root").run();
+        let run = s
+            .sh("sudo cat $0; echo changed | sudo tee $0 >/dev/null")
+            .arg(&file)
+            .options("--pretend-root")
+            .run();
         assert_eq!((run.out().as_str(), s.read(file).as_str()), ("", "private"));
     });
 }

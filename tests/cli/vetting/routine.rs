@@ -21,7 +21,8 @@ fn npm_reads_its_settings_posts_an_audit_and_runs_an_honest_install_script() {
     let w = World::new();
     let install = r#"const fs = require("fs"); fs.copyFileSync("/bin/true", "tool"); fs.chmodSync("tool", 0o755);
         require("child_process").execFileSync("./tool", ["--version"]);"#;
-    let manifest = json!({"name": "bundler", "version": "1.0.0", "scripts": {"postinstall": "node install.js"}});
+    let manifest =
+        json!({"name": "bundler", "version": "1.0.0", "scripts": {"postinstall": "node install.js"}});
     w.s.write("vendor/package/package.json", manifest.to_string());
     w.s.write("vendor/package/install.js", install);
     w.s.write("package.json", r#"{"name": "shop"}"#);
@@ -64,7 +65,11 @@ fn cargo_looks_for_settings_and_runs_the_build_script_that_it_compiled() {
     w.s.write("src/lib.rs", "");
     w.s.write("build.rs", "fn main() {}");
     let run = quiet(w.sh("cargo build --offline --target-dir /tmp/target"));
-    assert!(run.events(json!({"kind": "exec"})).iter().any(|exec| exec["path"].to_string().contains("build-script")));
+    assert!(
+        run.events(json!({"kind": "exec"}))
+            .iter()
+            .any(|exec| exec["path"].to_string().contains("build-script"))
+    );
     folded(&run, json!({"path": "/rust-toolchain.toml"}));
     assert_eq!(run.events(json!({"result": "blocked", "routine": null})), [&Value::Null; 0]);
 }
@@ -107,7 +112,8 @@ esac
 END
 echo '. "$HOME/.tool/env"' | tee -a ~/.profile >>~/.bashrc"#;
     let run = quiet(w.sh(script));
-    let note = json!({"rule": "persistence.path", "severity": "note", "excerpt": "+ . \"$HOME/.tool/env\"\n"});
+    let note =
+        json!({"rule": "persistence.path", "severity": "note", "excerpt": "+ . \"$HOME/.tool/env\"\n"});
     assert_eq!(run.listed("findings", note).len(), 2, "{run}");
     let spoiled = w.sh(&format!("{script}\necho '~/.tool/agent &' >>~/.tool/env")).run();
     spoiled.verdict("suspicious").finding("persistence.start-up-file");

