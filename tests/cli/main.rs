@@ -29,4 +29,5 @@ mod scan;
 mod syscalls;
 mod terminal;
 mod toolchains;
+mod vetting;
 mod workspace;

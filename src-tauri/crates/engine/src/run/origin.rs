@@ -24,7 +24,7 @@ pub struct Legacy {
     /// None as long as none has had decoys.
     pub seed: Option<Seed>,
     pub settings: Vec<Settings>,
-    /// What kept preflight from being complete.
+    /// What kept preflight from being complete, and code that went unseen.
     pub doubts: Vec<String>,
     /// Whether the files were unpacked from an archive, and so have no original to be applied to.
     pub is_archive: bool,
