@@ -16,8 +16,9 @@ fn a_run_of_format_1_opens_whole() {
     assert!(matches(&report, &serde_json::from_str(&expected("report.json")).unwrap()), "{report}");
     let exported = s.outside("records/events.jsonl");
     s.belljar(["export", &id, "--format", "jsonl", "--output", exported.to_str().unwrap()]).run().succeeds();
-    let parse =
-        |lines: &str| lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Value>();
+    let parse = |lines: &str| {
+        lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect::<Value>()
+    };
     assert!(matches(&parse(&s.read(exported)), &parse(&expected("events.jsonl"))));
 
     s.belljar(["show", &id, "--output"]).run().prints("working\n");
