@@ -22,6 +22,7 @@ mod ordinary;
 mod processes;
 mod profiles;
 mod real_code;
+mod real_packages;
 mod record;
 mod renames;
 mod scan;

@@ -1,18 +1,10 @@
 //! Real packages, at pinned versions, from the registries that this machine's package managers use by default.
 
-use std::env;
-
 use crate::{harness::*, real_code::install_rust};
-
-/// What Belljar needs to reach the outside from this machine.
-const PASSED_ON: [&str; 6] =
-    ["ssl_cert_file", "ssl_cert_dir", "http_proxy", "https_proxy", "all_proxy", "no_proxy"];
 
 #[track_caller]
 fn install(s: &Scratch, script: &str, expected: &str) -> Finished {
-    let job = s.sh(script).options("--profile install --answer-time 1");
-    let passed = env::vars().filter(|(name, _)| PASSED_ON.contains(&&*name.to_lowercase()));
-    let run = passed.fold(job, |job, (name, value)| job.env(&name, value)).run().prints(expected);
+    let run = s.sh(script).options("--profile install --answer-time 1").online().run().prints(expected);
     run.network("end", json!({"result": "allowed", "status": 200}));
     let real = run.events(json!({"operation": "request", "result": "allowed"}));
     assert!(real.iter().all(|request| request["method"] == "GET"), "{real:?}");

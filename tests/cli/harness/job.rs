@@ -99,6 +99,13 @@ impl<'a> Job<'a> {
         self.on_machine(["--unshare-net"])
     }
 
+    /// Passes on what Belljar needs to reach the outside from this machine.
+    pub fn online(self) -> Self {
+        let names = ["ssl_cert_file", "ssl_cert_dir", "http_proxy", "https_proxy", "all_proxy", "no_proxy"];
+        let passed = std::env::vars().filter(|(name, _)| names.contains(&&*name.to_lowercase()));
+        passed.fold(self, |job, (name, value)| job.env(&name, value))
+    }
+
     /// Resource limits for a runaway program, which hold even if Belljar's don't.
     pub fn bounded(self) -> Self {
         self.through(["prlimit", "--cpu=60", "--data=4000000000", "--fsize=1000000000", "--nproc=8192", "--"])

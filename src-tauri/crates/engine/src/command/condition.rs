@@ -44,10 +44,9 @@ impl Condition {
         {
             return None;
         }
-        let mut value = Value::Null;
+        let (mut manifest, mut value) = (Value::Null, Value::Null);
         if let Some(keys) = &self.key {
-            let manifest =
-                read_manifest(&matched.first()?[0]).map_err(|problem| notices.push(problem)).ok()?;
+            manifest = read_manifest(&matched.first()?[0]).map_err(|problem| notices.push(problem)).ok()?;
             let look_up = |key: &str| key.split('.').try_fold(&manifest, |value, part| value.get(part));
             value = keys.split('|').find_map(look_up)?.clone();
             if self.unless.as_ref().is_some_and(|words| only_says(&value, words)) {
@@ -58,7 +57,7 @@ impl Condition {
             let makefile = read(&matched.first()?[0]).ok()?;
             value = self.target.iter().find(|target| has_target(&makefile, target))?.as_str().into();
         }
-        expand(line, matched.last().map(|paths| paths[0].as_path()), &value)
+        expand(line, matched.last().map(|paths| paths[0].as_path()), &manifest, &value)
     }
 }
 
@@ -80,13 +79,19 @@ fn has_target(makefile: &str, target: &str) -> bool {
 }
 
 /// In one pass, so that a file named like a placeholder stays a name.
-fn expand(line: &str, last: Option<&Path>, value: &Value) -> Option<String> {
+fn expand(line: &str, last: Option<&Path>, manifest: &Value, value: &Value) -> Option<String> {
     let plain = |name: &str, marks: &str| {
         let name = name.trim();
         (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || marks.contains(c)))
             .then(|| name.to_owned())
     };
-    let function = || value.as_object()?.values().next()?.as_str()?.split_once(':');
+    let name = || manifest["name"].as_str();
+    // npm names a lone program after its package.
+    let program = || match value {
+        Value::String(path) => Some((name()?.rsplit('/').next()?, path.as_str())),
+        _ => value.as_object()?.iter().find_map(|(name, target)| Some((name.as_str(), target.as_str()?))),
+    };
+    let function = || program()?.1.split_once(':');
     let mut pieces = line.split('{');
     let mut filled = pieces.next()?.to_owned();
     for piece in pieces {
@@ -95,6 +100,9 @@ fn expand(line: &str, last: Option<&Path>, value: &Value) -> Option<String> {
             Some(("stem", rest)) => (quote(last?.file_stem()?), rest),
             Some(("parent", rest)) => (quote(last?.parent()?.file_name()?), rest),
             Some(("value", rest)) => (plain(value.as_str()?, "_.-@/")?, rest),
+            Some(("name", rest)) => (plain(name()?, "_.-@/")?, rest),
+            Some(("command", rest)) => (plain(program()?.0, "_.-")?, rest),
+            Some(("path", rest)) => (quote(program()?.1.trim_start_matches("./").as_ref()), rest),
             Some(("module", rest)) => (plain(function()?.0, "_.")?, rest),
             Some(("function", rest)) => (plain(function()?.1, "_.")?, rest),
             _ => ("{".to_owned(), piece),

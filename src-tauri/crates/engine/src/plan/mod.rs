@@ -109,9 +109,7 @@ fn for_folder(root: &Path, packed: bool, view: &View) -> Vec<PlanStep> {
     for package in &packages {
         let install = package.kind.install(&place(&package.folder));
         steps.extend(install.map(|command| step(StepKind::Install, placed(package, command), None)));
-        runs.extend(
-            package.kind.then(&place(&package.folder)).map(|(role, command)| (package, role, command)),
-        );
+        runs.extend(package.kind.then(&place(&package.folder)).map(|then| (package, then)));
     }
 
     // A workspace's own start is taken to start its members, and its own tests to load them.
@@ -119,19 +117,22 @@ fn for_folder(root: &Path, packed: bool, view: &View) -> Vec<PlanStep> {
     for member in &members {
         let own =
             runs.iter().find(|(package, ..)| package.folder == root && package.kind.name == member.kind.name);
-        let is_wanted = |role: Role| own.is_none_or(|(_, own, _)| *own != Role::Start && role == Role::Start);
-        let then = member.kind.then(&place(&member.folder)).filter(|(role, _)| is_wanted(*role));
-        of_members.extend(then.map(|(role, command)| (member, role, command)));
+        let is_wanted =
+            |role: Role| own.is_none_or(|(_, own)| own.role != Role::Start && role == Role::Start);
+        let then = member.kind.then(&place(&member.folder)).filter(|then| is_wanted(then.role));
+        of_members.extend(then.map(|then| (member, then)));
     }
-    of_members.sort_by_key(|(_, role, _)| *role != Role::Start);
+    of_members.sort_by_key(|(_, then)| then.role != Role::Start);
     runs.extend(of_members);
     runs.truncate(TABLE.most_packages);
 
     let is_run = runs.iter().any(|(package, ..)| package.folder == root);
-    steps.extend(runs.into_iter().map(|(package, role, command)| {
-        let kind = if role == Role::Test { StepKind::Test } else { StepKind::Start };
-        step(kind, placed(package, command), Some(TABLE.start_seconds))
-    }));
+    for (package, then) in runs {
+        let watched = |kind, command| step(kind, placed(package, command), Some(TABLE.start_seconds));
+        let kind = if then.role == Role::Test { StepKind::Test } else { StepKind::Start };
+        steps.extend(then.load.map(|load| watched(StepKind::Start, load)));
+        steps.push(watched(kind, then.command));
+    }
     if !is_run {
         let has_manifest = packages.iter().any(|package| package.folder == root);
         let mut scripts = detect::scripts(root, view);

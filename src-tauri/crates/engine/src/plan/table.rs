@@ -57,6 +57,8 @@ pub struct Entry {
     tool: Option<String>,
     packed: Option<String>,
     role: Role,
+    load_first: bool,
+    help: Option<String>,
     label: String,
     line: String,
 }
@@ -68,6 +70,14 @@ pub enum Role {
     Start,
     Test,
     Load,
+}
+
+/// What is done with a package once it is installed.
+pub struct Then {
+    pub role: Role,
+    /// Comes first, where `command` might never load the package's library.
+    pub load: Option<Candidate>,
+    pub command: Candidate,
 }
 
 /// Where entries are tried.
@@ -87,13 +97,28 @@ impl Kind {
         )
     }
 
-    pub fn then(&self, place: &Place) -> Option<(Role, Candidate)> {
-        let (role, command) = self.then.iter().find_map(|entry| Some((entry.role, entry.apply(place)?)))?;
-        Some((role, Candidate { line: format!("{}{}", self.prefix, command.line), ..command }))
+    pub fn then(&self, place: &Place) -> Option<Then> {
+        let apply = |entry: &Entry| {
+            let command = entry.apply(place)?;
+            Some(Candidate { line: format!("{}{}", self.prefix, entry.or_help(&command.line)), ..command })
+        };
+        let (entry, command) = self.then.iter().find_map(|entry| Some((entry, apply(entry)?)))?;
+        let load =
+            self.then.iter().filter(|other| entry.load_first && other.role == Role::Load).find_map(apply);
+        Some(Then { role: entry.role, load, command })
     }
 }
 
 impl Entry {
+    /// Only a usage text excuses a failure: a program that crashes may well have a `--help` that works. The text is
+    /// looked for in a second try, since a pipe would keep the first open for as long as anything it left running.
+    fn or_help(&self, line: &str) -> String {
+        match &self.help {
+            Some(help) => format!("{line} || ({line} 2>&1 | grep -i '^ *usage' >/dev/null && {line} {help})"),
+            None => line.to_owned(),
+        }
+    }
+
     fn apply(&self, place: &Place) -> Option<Candidate> {
         let is_packed = |top: &String| place.packed && place.folder.ends_with(top);
         if !self.packed.iter().all(is_packed) || !self.tool.iter().all(|tool| is_installed(tool, place.view))

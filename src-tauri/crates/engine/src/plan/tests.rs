@@ -97,16 +97,17 @@ fn repeated_commands_run_once_and_the_rest_are_capped() {
 }
 
 #[test]
-fn npm_starts_or_else_tests_or_else_loads() {
+fn npm_loads_a_library_before_its_tests() {
     let with_test = |script: &str| {
         let manifest = format!("\u{feff}{}\r\n", serde_json::json!({"scripts": {"test": script}}));
-        let step = Fixture::new(&[("package.json", &manifest), ("index.js", "")]).steps().remove(1);
-        (step.kind, step.line)
+        let steps = Fixture::new(&[("package.json", &manifest), ("index.js", "")]).steps();
+        steps.into_iter().skip(1).map(|step| (step.kind, step.line)).collect::<Vec<_>>()
     };
+    let both = [(StepKind::Start, "node .".to_owned()), (StepKind::Test, "npm test".to_owned())];
     let none = r#"echo "Error: no test specified" && exit 1"#;
-    assert_eq!(with_test("node t.js"), (StepKind::Test, "npm test".to_owned()));
-    assert_eq!(with_test(none), (StepKind::Start, "node .".to_owned()));
-    assert_eq!(with_test("echo no test specified && node t.js").0, StepKind::Test);
+    assert_eq!(with_test("node t.js"), both);
+    assert_eq!(with_test(none), both[..1]);
+    assert_eq!(with_test("echo no test specified && node t.js"), both);
 }
 
 #[test]
@@ -219,13 +220,12 @@ fn a_wheel_is_installed_and_imported() {
 
 #[test]
 fn cargo_builds_online_and_runs_offline() {
-    assert_eq!(
-        lines(&[("Cargo.toml", ""), ("src/main.rs", ""), ("Makefile", "")]),
-        ["cargo build --workspace", "CARGO_NET_OFFLINE=true cargo run"]
-    );
+    let program = lines(&[("Cargo.toml", ""), ("src/main.rs", ""), ("Makefile", "")]);
+    assert_eq!(program[0], "cargo build --workspace");
+    assert!(program[1].starts_with("export CARGO_NET_OFFLINE=true && cargo run || "), "{program:?}");
     let library = lines(&[("Cargo.toml", ""), ("src/lib.rs", "")]);
     assert!(library[0].contains("--no-run"), "{library:?}");
-    assert_eq!(library[1], "CARGO_NET_OFFLINE=true cargo test --workspace");
+    assert_eq!(library[1], "export CARGO_NET_OFFLINE=true && cargo test --workspace");
 }
 
 #[test]
