@@ -6,7 +6,10 @@ use crate::{harness::*, real_code::install_rust};
 fn vet(s: &Scratch, path: &str) -> Finished {
     let report = s.outside("records/vet.json");
     let job = s.belljar(["vet", "--report"]).arg(&report).arg(s.project.join(path));
-    let mut run = job.online().run().succeeds();
+    let mut running = job.online().start();
+    // On a busy machine, downloading and compiling can outlast one deadline.
+    let _ = (0..4).any(|_| eventually(|| running.process().is_none()));
+    let mut run = running.finish().succeeds();
     run.report = serde_json::from_str(&s.read(report)).unwrap();
     run
 }
