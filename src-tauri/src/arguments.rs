@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use belljar_model::text;
 
 const USAGE: &str = "Usage: belljar-app [PATH]\n\n\
-    Opens Belljar's window, with PATH (a folder or a script) ready to run. Nothing runs until you press Run.";
+    Opens Belljar's window, with PATH (a folder, archive or script) ready. Nothing runs until you press Vet or Run.";
 
 #[derive(Debug, PartialEq)]
 pub enum Request {

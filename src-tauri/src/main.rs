@@ -4,9 +4,11 @@ mod arguments;
 mod browser;
 mod commands;
 mod dropped;
+mod offered;
 mod opened;
 mod relay;
 mod runs;
+mod scans;
 mod tray;
 mod window;
 
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 use belljar_engine::Engine;
 use tauri::{Manager, RunEvent};
 
-use crate::{arguments::Request, commands::Backend, opened::Opened, runs::Runs};
+use crate::{arguments::Request, commands::Backend, opened::Opened, runs::Runs, scans::Scans};
 
 fn main() -> ExitCode {
     belljar_engine::enter_init_if_asked();
@@ -43,20 +45,28 @@ fn main() -> ExitCode {
         .manage(Backend(Engine::from_env()))
         .manage(opened)
         .manage(Runs::default())
+        .manage(Scans::default())
         .invoke_handler(tauri::generate_handler![
-            commands::attach,
-            commands::choose,
-            commands::doctor,
-            commands::profiles,
-            commands::inspect,
-            commands::check_command,
-            commands::outlook,
-            commands::start,
-            commands::steer,
-            commands::preview,
-            commands::open_preview,
-            commands::write,
-            commands::acknowledge,
+            commands::start::attach,
+            commands::start::choose,
+            commands::start::doctor,
+            commands::start::profiles,
+            commands::start::glossary,
+            commands::start::examples,
+            commands::start::choose_example,
+            commands::start::open,
+            commands::ready::inspect,
+            commands::ready::preflight,
+            commands::ready::cancel_preflight,
+            commands::ready::excerpt,
+            commands::ready::check_command,
+            commands::ready::outlook,
+            commands::running::start,
+            commands::running::steer,
+            commands::running::preview,
+            commands::running::open_preview,
+            commands::running::write,
+            commands::running::acknowledge,
         ])
         .setup(|app| {
             window::create(app.handle())?;

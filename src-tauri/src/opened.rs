@@ -4,11 +4,13 @@
 //! user didn't drop, pick or pass on the command line.
 
 use std::{
+    collections::HashMap,
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use belljar_model::{Problem, ProblemCode};
+use belljar_engine::Target;
+use belljar_model::{Problem, ProblemCode, text};
 use serde::Serialize;
 use tauri::ipc::Channel;
 
@@ -19,7 +21,7 @@ pub enum Signal {
     /// Something is being dragged over the window, or no longer is.
     Drag { over: bool },
     /// `ignored` counts the further paths that came with this one.
-    Opened { id: usize, ignored: usize },
+    Opened { id: usize, name: String, ignored: usize },
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ pub struct Opened(Mutex<Inner>);
 #[derive(Default)]
 struct Inner {
     paths: Vec<PathBuf>,
+    targets: HashMap<usize, Target>,
     page: Option<Channel<Signal>>,
     /// Kept for a page that has not loaded yet.
     latest: Option<Signal>,
@@ -51,7 +54,8 @@ impl Opened {
         let Some(path) = paths.next() else { return };
         let signal = {
             let mut inner = self.lock();
-            let signal = Signal::Opened { id: inner.paths.len(), ignored: paths.len() };
+            let name = text::from_os(path.file_name().unwrap_or(path.as_os_str()));
+            let signal = Signal::Opened { id: inner.paths.len(), name, ignored: paths.len() };
             inner.paths.push(path);
             inner.latest = Some(signal.clone());
             signal
@@ -68,12 +72,23 @@ impl Opened {
     }
 
     pub fn path(&self, id: usize) -> Result<PathBuf, Problem> {
-        self.lock().paths.get(id).cloned().ok_or_else(|| {
-            Problem::new(ProblemCode::BadPath, "That folder or file is not open.", "Drop or open it again.")
-        })
+        self.lock().paths.get(id).cloned().ok_or_else(not_open)
+    }
+
+    /// Holds what the engine made of a path, so that an archive is unpacked once.
+    pub fn keep(&self, id: usize, target: Target) {
+        self.lock().targets.insert(id, target);
+    }
+
+    pub fn target(&self, id: usize) -> Result<Target, Problem> {
+        self.lock().targets.get(&id).cloned().ok_or_else(not_open)
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn not_open() -> Problem {
+    Problem::new(ProblemCode::BadPath, "That folder or file is not open.", "Drop or open it again.")
 }

@@ -15,7 +15,10 @@ use serde::Serialize;
 use tauri::ipc::Channel;
 use tokio::sync::{Notify, Semaphore};
 
-use crate::relay::{self, IN_FLIGHT};
+use crate::{
+    offered::Offered,
+    relay::{self, IN_FLIGHT},
+};
 
 /// How long quitting waits for stopped runs to write their reports. Their processes die with Belljar anyway.
 const GRACE: Duration = Duration::from_secs(5);
@@ -31,6 +34,7 @@ pub enum Message {
 
 #[derive(Clone, Default)]
 pub struct Runs {
+    pub offered: Offered,
     live: Arc<Mutex<HashMap<String, Live>>>,
     one_ended: Arc<Notify>,
     stops: Arc<AtomicU64>,
@@ -58,7 +62,13 @@ impl Runs {
                 }
             };
             send(Message::Started(Box::new(info)));
-            if !relay::relay(updates, &credit, |update| send(Message::Update(update))).await {
+            let pass_on = |update| {
+                if let Update::Finished(report) = &update {
+                    runs.offered.add(&report.offers);
+                }
+                send(Message::Update(update));
+            };
+            if !relay::relay(updates, &credit, pass_on).await {
                 control.stop();
                 send(Message::Lost(Problem::sandbox("finish watching the run", "it ended without a report")));
             }

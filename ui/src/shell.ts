@@ -1,12 +1,31 @@
-/** The page's only way out: the commands in src-tauri/src/commands.rs. Each rejects with a `Problem`. */
+/** The page's only way out: the commands in src-tauri/src/commands/. Each rejects with a `Problem`. */
 import { Channel, invoke } from "@tauri-apps/api/core";
-import type { Choice, Diagnosis, Outlook, Problem, ProfileList, Project, RunInfo, Update } from "./model";
+import type {
+  Allowance,
+  Choice,
+  Diagnosis,
+  Example,
+  Excerpt,
+  Glossary,
+  Outlook,
+  PlanStep,
+  Problem,
+  ProfileList,
+  Project,
+  RunInfo,
+  Scan,
+  SourceLine,
+  Update,
+} from "./model";
 
 /** An opened path, which the page knows by number only. */
 export type Subject = { id: number; include_folder: boolean };
-export type Plan = { subject: Subject; line: string; profile: string; trace_all: boolean };
+export type Work =
+  { kind: "command"; line: string; profile: string } | { kind: "vetting"; steps: PlanStep[] };
+export type Order = { subject: Subject; work: Work; allowances: Allowance[]; trace_all: boolean };
+export type Opening = { id: number; name: string; ignored: number };
 export type Size = { columns: number; rows: number };
-export type Signal = { kind: "drag"; over: boolean } | { kind: "opened"; id: number; ignored: number };
+export type Signal = { kind: "drag"; over: boolean } | ({ kind: "opened" } & Opening);
 export type Message = { started: RunInfo } | { update: Update } | { lost: Problem };
 export type Action =
   | { kind: "stop" | "pause" | "resume" }
@@ -32,11 +51,28 @@ export const attach = (listen: (signal: Signal) => void) =>
 export const choose = (folder: boolean) => call<null>("choose", { folder });
 export const doctor = () => call<Diagnosis>("doctor");
 export const profiles = () => call<ProfileList>("profiles");
+export const glossary = () => call<Glossary>("glossary");
+export const examples = () => call<Example[]>("examples");
+export const chooseExample = (name: string) => call<null>("choose_example", { name });
+export const open = (id: number) => call<null>("open", { id });
+
 export const inspect = (subject: Subject) => call<Project>("inspect", { subject });
-export const checkCommand = (plan: Plan) => call<Problem | null>("check_command", { plan });
-export const outlook = (subject: Subject, profile: string) => call<Outlook>("outlook", { subject, profile });
-export const start = (plan: Plan, size: Size, listen: (message: Message) => void) =>
-  call<null>("start", { plan, size, messages: new Channel(listen) });
+export function preflight(subject: Subject, progress: (files: number) => void) {
+  const files = new Channel(progress);
+  return {
+    result: call<[Scan, PlanStep[]]>("preflight", { subject, files }),
+    cancel: () => void call<null>("cancel_preflight", { id: files.id }),
+  };
+}
+export const excerpt = (subject: Subject, { file, line }: SourceLine) =>
+  call<Excerpt>("excerpt", { subject, file, line });
+export const checkCommand = (subject: Subject, line: string, profile: string, allowances: Allowance[]) =>
+  call<Problem | null>("check_command", { subject, line, profile, allowances });
+export const outlook = (subject: Subject, profile: string, allowances: Allowance[]) =>
+  call<Outlook>("outlook", { subject, profile, allowances });
+
+export const start = (order: Order, size: Size, listen: (message: Message) => void) =>
+  call<null>("start", { order, size, messages: new Channel(listen) });
 export const steer = (run: string, action: Action) => call<null>("steer", { run, action });
 /** The address comes back as a `preview` event. */
 export const preview = (run: string, port: number) => call<null>("preview", { run, port });

@@ -8,7 +8,7 @@
   <p class="card">
     <Logo size={40} />{busy
       ? "A run is going on. Stop it before opening something else."
-      : "Drop to open it. Nothing runs until you press Run."}
+      : "Drop to open it. Nothing runs until you say so."}
   </p>
 </div>
 

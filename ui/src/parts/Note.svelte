@@ -3,7 +3,7 @@
   import CircleAlert from "@lucide/svelte/icons/circle-alert";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";
-  import { inert } from "../text";
+  import Prose from "./Prose.svelte";
 
   type Props = {
     problem: { message: string; remedy: string | null };
@@ -14,17 +14,11 @@
   const Icon = $derived(tone === "alert" ? CircleAlert : TriangleAlert);
 </script>
 
-{#snippet prose(text: string)}
-  {#each inert(text).split(/(`[^`]+`)/) as part, index (index)}
-    {#if index % 2}<code>{part.slice(1, -1)}</code>{:else}{part}{/if}
-  {/each}
-{/snippet}
-
 <div class="note" role="alert" data-tone={tone}>
   <span class="icon"><Icon size={16} /></span>
   <div>
-    <p class="message">{@render prose(problem.message)}</p>
-    {#if problem.remedy}<p class="remedy">{@render prose(problem.remedy)}</p>{/if}
+    <p class="message"><Prose text={problem.message} /></p>
+    {#if problem.remedy}<p class="remedy"><Prose text={problem.remedy} /></p>{/if}
   </div>
   {#if ondismiss}<button class="icon-button" aria-label="Dismiss" onclick={ondismiss}>
       <X size={15} />
@@ -50,10 +44,5 @@
   }
   .message {
     font-weight: 580;
-  }
-  code {
-    padding: 0 4px;
-    border-radius: 4px;
-    background: var(--card);
   }
 </style>

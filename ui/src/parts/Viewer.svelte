@@ -118,7 +118,7 @@
   }
   aside {
     grid-auto-rows: max-content;
-    max-height: 62%;
+    max-height: max(62%, 100% - 176px);
     padding: 14px;
     overflow: auto;
     border-top: 1px solid var(--line);

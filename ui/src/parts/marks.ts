@@ -7,6 +7,7 @@ import CircleDot from "@lucide/svelte/icons/circle-dot";
 import Contrast from "@lucide/svelte/icons/contrast";
 import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
 import Drama from "@lucide/svelte/icons/drama";
+import FileX from "@lucide/svelte/icons/file-x";
 import Fish from "@lucide/svelte/icons/fish";
 import Hourglass from "@lucide/svelte/icons/hourglass";
 import Minus from "@lucide/svelte/icons/minus";
@@ -15,7 +16,7 @@ import Plus from "@lucide/svelte/icons/plus";
 import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 import type { AttemptResult, ChangeKind, LayerState } from "../model";
 
-export type MarkName = AttemptResult | ChangeKind | LayerState | "real" | "waiting";
+export type MarkName = AttemptResult | ChangeKind | LayerState | "real" | "waiting" | "dropped";
 export type Icon = typeof Ban;
 export type Tone = "plain" | "accent" | "alert" | "warn" | "odd";
 
@@ -31,6 +32,7 @@ export const MARKS: Record<MarkName, [Icon, Tone]> = {
   modified: [Pencil, "warn"],
   deleted: [Minus, "alert"],
   renamed: [CornerDownRight, "odd"],
+  dropped: [FileX, "alert"],
   on: [CircleDot, "accent"],
   partial: [Contrast, "warn"],
   off: [TriangleAlert, "alert"],

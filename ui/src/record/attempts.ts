@@ -1,6 +1,8 @@
+import type { MarkerHit } from "../model";
 import { matcher } from "../text";
 import { endpoint, subject, verb } from "./describe";
-import { isNotable, type AttemptEvent } from "./events";
+import { isDecoy, isNotable, markersOf, type AttemptEvent } from "./events";
+import { withMarkers } from "./markers";
 
 /** An attempt and its repeats. */
 export type Attempt = {
@@ -13,17 +15,48 @@ export type Attempt = {
   lastMs: number;
   /** What repeats have in common. Null for an attempt that is never folded. */
   key: string | null;
+  /** Of the later events that were folded into it. */
+  seqs: number[];
+  markers: MarkerHit[];
+  /** A finding leads here, so it is never let go. */
+  cited: boolean;
 };
+
+const SEQS_HELD = 32;
+
+export function attemptOf(
+  event: AttemptEvent,
+  who: string,
+  process: number | null,
+  key: string | null,
+): Attempt {
+  const markers = withMarkers([], markersOf(event));
+  return { event, who, process, count: 1, lastMs: event.time_ms, key, seqs: [], markers, cited: false };
+}
+
+/** A finding cites an early event or a recent one, so those in the middle are the ones to go. */
+export function fold(row: Attempt, event: AttemptEvent) {
+  row.lastMs = event.time_ms;
+  row.markers = withMarkers(row.markers, markersOf(event));
+  if (row.seqs.push(event.seq) > SEQS_HELD * 2) row.seqs.splice(SEQS_HELD, 1);
+}
+
+export function citeAmong(rows: Attempt[], seq: number): Attempt | undefined {
+  const row = rows.findLast(({ event, seqs }) => event.seq === seq || seqs.includes(seq));
+  if (row) row.cited = true;
+  return row;
+}
 
 export type Filter = { text: string; routine: boolean; notableOnly: boolean };
 
 export function passes({ text, routine, notableOnly }: Filter): (attempt: Attempt) => boolean {
   const matches = matcher(text);
-  return ({ event, who }) => {
+  return ({ event, who, markers }) => {
     if (notableOnly ? !isNotable(event) : !routine && event.routine !== undefined) return false;
-    return (
-      !text ||
-      matches(`${event.result} ${verb(event)} ${subject(event)} ${who} ${event.pid} ${aliases(event)}`)
+    if (!text) return true;
+    const carried = markers.map(({ what }) => `marker ${what}`).join(" ");
+    return matches(
+      `${event.result} ${verb(event)} ${subject(event)} ${who} ${event.pid} ${aliases(event)} ${carried}`,
     );
   };
 }
@@ -34,15 +67,16 @@ function aliases(event: AttemptEvent): string {
   return `${endpoint(event)} ${event.result === "allowed" ? "real" : ""}`;
 }
 
-type Rank = "routine" | "plain" | "notable";
+type Rank = "routine" | "plain" | "notable" | "decoy";
+const none = (): Record<Rank, number> => ({ routine: 0, plain: 0, notable: 0, decoy: 0 });
 const rank = (event: AttemptEvent): Rank =>
-  event.routine !== undefined ? "routine" : isNotable(event) ? "notable" : "plain";
+  event.routine !== undefined ? "routine" : isNotable(event) ? "notable" : isDecoy(event) ? "decoy" : "plain";
 
-function repeatKey(event: AttemptEvent, who: string): string | null {
+function repeatKey(event: AttemptEvent, who: string, process: number | null): string | null {
   if (event.kind === "syscall" && event.result === "allowed") return null;
   const protocol = event.kind === "network" ? event.protocol : "";
   const { pid, result, reason, routine } = event;
-  return [pid, who, verb(event), subject(event), protocol, result, reason, routine].join("\0");
+  return [pid, process, who, verb(event), subject(event), protocol, result, reason, routine].join("\0");
 }
 
 /**
@@ -52,10 +86,10 @@ function repeatKey(event: AttemptEvent, who: string): string | null {
  */
 export class Attempts {
   /** Events seen, whether still held or not. */
-  readonly seen: Record<Rank, number> = { routine: 0, plain: 0, notable: 0 };
+  readonly seen = none();
   /** Rows let go to stay under the cap. */
-  readonly forgotten: Record<Rank, number> = { routine: 0, plain: 0, notable: 0 };
-  #held: Record<Rank, number> = { routine: 0, plain: 0, notable: 0 };
+  readonly forgotten = none();
+  #held = none();
   #rows: Attempt[] = [];
   #repeats = new Map<string, Attempt>();
 
@@ -64,14 +98,13 @@ export class Attempts {
   add(event: AttemptEvent, who: string, process: number | null = null) {
     const own = rank(event);
     this.seen[own]++;
-    const key = repeatKey(event, who);
+    const key = repeatKey(event, who, process);
     const earlier = key === null ? undefined : this.#repeats.get(key);
     if (earlier) {
       earlier.count++;
-      earlier.lastMs = event.time_ms;
-      return;
+      return fold(earlier, event);
     }
-    const row = { event, who, process, count: 1, lastMs: event.time_ms, key };
+    const row = attemptOf(event, who, process, key);
     this.#rows.push(row);
     if (key !== null) this.#repeats.set(key, row);
     if (++this.#held[own] > this.cap) this.#forgetOldest(own);
@@ -81,13 +114,17 @@ export class Attempts {
     return this.#rows.filter(passes(filter));
   }
 
+  cite(seq: number): Attempt | undefined {
+    return citeAmong(this.#rows, seq);
+  }
+
   #forgetOldest(own: Rank) {
     let left = Math.ceil(this.cap / 4);
     this.#held[own] -= left;
-    this.forgotten[own] += left;
     this.#rows = this.#rows.filter((row) => {
-      if (left === 0 || rank(row.event) !== own) return true;
+      if (left === 0 || row.cited || rank(row.event) !== own) return true;
       left--;
+      this.forgotten[own]++;
       if (row.key !== null) this.#repeats.delete(row.key);
       return false;
     });

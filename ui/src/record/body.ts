@@ -1,6 +1,5 @@
 /** What a program sent, made fit to read. */
 import type { Chunk } from "../model";
-import { inertLines } from "../text";
 
 export function bytesOf(chunks: Chunk[]): Uint8Array {
   const parts = chunks.map((chunk) =>
@@ -21,8 +20,8 @@ export function isText(bytes: Uint8Array): boolean {
   }
 }
 
-export const asText = (bytes: Uint8Array) =>
-  inertLines(new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes));
+/** Still the program's own text: show it through `inert`. */
+export const asText = (bytes: Uint8Array) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
 
 /** Sixteen bytes a line: the offset, the bytes in pairs, and those that are ASCII. */
 export function asHex(bytes: Uint8Array): string {

@@ -1,5 +1,5 @@
 import type { AttemptResult, Chunk } from "../model";
-import type { Attempt } from "./attempts";
+import { attemptOf, fold, type Attempt } from "./attempts";
 import type { EventOf } from "./events";
 
 type NetworkEvent = EventOf<"network">;
@@ -24,12 +24,13 @@ const weigh = ({ url = "", headers = [], body }: NetworkEvent) =>
 /**
  * The events of each exchange, joined.
  *
- * Each result has its own caps, so that no flood of downloads can push a faked or blocked request out.
+ * Each result has its own caps, so that no flood of downloads can push a faked or blocked request out. So
+ * have those that carry a marker.
  */
 export class Exchanges {
   forgotten = 0;
   readonly held = new Map<number, Exchange>();
-  #ended = new Map<AttemptResult, { ids: number[]; weight: number }>();
+  #ended = new Map<AttemptResult | "marked", { ids: number[]; weight: number }>();
 
   constructor(
     private cap = 20_000,
@@ -38,11 +39,11 @@ export class Exchanges {
 
   add(id: number, event: NetworkEvent, who: string, process: number | null) {
     const exchange = this.held.get(id) ?? {
-      ...{ event, who, process, count: 1, lastMs: 0, key: null },
-      ...{ first: event, end: null, body: [] as Chunk[], weight: 0 },
+      ...attemptOf(event, who, process, null),
+      ...{ event, first: event, end: null, body: [] as Chunk[], weight: 0 },
     };
     this.held.set(id, exchange);
-    exchange.lastMs = event.time_ms;
+    fold(exchange, event);
     exchange.weight += weigh(event);
     if (event.body) exchange.body = [...exchange.body, event.body];
     if (event.operation !== "end") return;
@@ -51,14 +52,16 @@ export class Exchanges {
     this.#retire(id, exchange);
   }
 
-  #retire(id: number, { event, weight }: Exchange) {
-    const ended = this.#ended.get(event.result) ?? { ids: [], weight: 0 };
-    this.#ended.set(event.result, ended);
+  #retire(id: number, { event, weight, markers }: Exchange) {
+    const sort = markers.length > 0 ? "marked" : event.result;
+    const ended = this.#ended.get(sort) ?? { ids: [], weight: 0 };
+    this.#ended.set(sort, ended);
     ended.ids.push(id);
     ended.weight += weight;
     if (ended.ids.length <= this.cap && ended.weight <= this.heaviest) return;
     for (const old of ended.ids.splice(0, Math.ceil(ended.ids.length / 4))) {
       ended.weight -= this.held.get(old)?.weight ?? 0;
+      if (this.held.get(old)?.cited) continue;
       this.held.delete(old);
       this.forgotten++;
     }

@@ -17,6 +17,8 @@ export type Host = {
   requests: number;
   sent: number;
   received: number;
+  /** Whether a decoy's marker was in its name, or in anything sent to it. */
+  marked: boolean;
 };
 
 /** The host that an event is listed under. Local sockets, UDP, IPv6 and listens have none. */
@@ -57,6 +59,7 @@ export class Hosts {
       host.results[result]++;
     }
     if (operation === "request") host.requests++;
+    host.marked ||= !!event.markers?.length;
     host.sent += event.sent_bytes ?? 0;
     host.received += event.received_bytes ?? 0;
   }
@@ -64,14 +67,15 @@ export class Hosts {
   #create(name: string, { seq, result }: EventOf<"network">): Host {
     if (this.held.size >= this.cap) this.#forgetOldest();
     const totals = { connections: 0, requests: 0, sent: 0, received: 0 };
-    const host = { name, seq, results: noResults(), approach: result, ...totals };
+    const host = { name, seq, results: noResults(), approach: result, marked: false, ...totals };
     this.held.set(name, host);
     return host;
   }
 
-  /** Those that were only looked up go first, and those really reached last. */
+  /** Those that were only looked up go first, and those really reached or sent a marker last. */
   #forgetOldest() {
-    const worth = ({ results, connections }: Host) => (results.allowed ? 2 : Math.sign(connections));
+    const worth = ({ results, connections, marked }: Host) =>
+      results.allowed || marked ? 2 : Math.sign(connections);
     const hosts = [...this.held.values()].sort((a, b) => worth(a) - worth(b));
     for (const { name } of hosts.slice(0, Math.ceil(this.cap / 4))) {
       this.held.delete(name);

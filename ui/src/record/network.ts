@@ -1,4 +1,4 @@
-import { Attempts, passes, type Attempt, type Filter } from "./attempts";
+import { Attempts, citeAmong, passes, type Attempt, type Filter } from "./attempts";
 import type { EventOf } from "./events";
 import { Exchanges } from "./exchanges";
 import { Hosts, noResults } from "./hosts";
@@ -17,7 +17,7 @@ export class Network {
   get seen() {
     const { routine, plain, notable } = this.attempts.seen;
     const { allowed, faked, missing, blocked, decoy } = this.results;
-    return { routine, plain: plain + allowed + faked + missing, notable: notable + blocked + decoy };
+    return { routine, plain: plain + allowed + faked + missing + decoy, notable: notable + blocked };
   }
 
   add(event: EventOf<"network">, who: string, process: number | null) {
@@ -33,6 +33,10 @@ export class Network {
     }
     this.hosts.add(event, earlier);
     this.exchanges.add(event.exchange, event, who, process);
+  }
+
+  cite(seq: number): Attempt | undefined {
+    return citeAmong([...this.exchanges.held.values()], seq) ?? this.attempts.cite(seq);
   }
 
   /** Attempts and exchanges, in order of first occurrence. */

@@ -8,7 +8,7 @@ import type { Network } from "./network";
 export type Line = { host: Host; open: boolean } | { attempt: Attempt; under?: string };
 export type Look = Filter & { only: AttemptResult | null; selected: string | number | null };
 
-/** A folded host still shows this many of its requests that were not real, since they say the most. */
+/** A folded host still shows this many of its requests that were not real, and as many with a marker. */
 const GLIMPSE = 3;
 
 export const lineKey = (line: Line) => ("host" in line ? line.host.name : line.attempt.event.seq);
@@ -34,9 +34,12 @@ export function outline(network: Network, look: Look, unfolded: ReadonlySet<stri
   for (const { line } of tops.sort((a, b) => a.seq - b.seq)) {
     lines.push(line);
     if (!("host" in line)) continue;
-    let room = GLIMPSE;
+    let [room, markedRoom] = [GLIMPSE, GLIMPSE];
     for (const attempt of below.get(line.host.name) ?? []) {
-      const glimpsed = isExchange(attempt) && attempt.event.result !== "allowed" && room-- > 0;
+      const glimpsed =
+        attempt.markers.length > 0
+          ? markedRoom-- > 0
+          : isExchange(attempt) && attempt.event.result !== "allowed" && room-- > 0;
       if (line.open || glimpsed || attempt.event.seq === selected)
         lines.push({ attempt, under: line.host.name });
     }

@@ -13,10 +13,17 @@ export type Process = {
   execs: EventOf<"exec">[];
   execCount: number;
   startMs: number;
-  end: (Exit & { ms: number }) | null;
+  end: (Exit & { ms: number; seq?: number }) | null;
+  /** The step of a vetting that it belongs to. */
+  step: EventOf<"step"> | null;
   blocked: number;
   /** Requests and streams that the gateway answered itself. */
   faked: number;
+  decoys: number;
+  /** Whether it sent a decoy's marker. */
+  marked: boolean;
+  /** A finding leads here, so it is never let go. */
+  cited: boolean;
 };
 
 export type Branch = { process: Process; depth: number };
@@ -30,6 +37,7 @@ export class Processes {
   #all: Process[] = [];
   #byPid = new Map<number, Process>();
   #tree: Branch[] | null = null;
+  #step: EventOf<"step"> | null = null;
 
   constructor(private cap = 20_000) {}
 
@@ -51,16 +59,36 @@ export class Processes {
     if (process.execs.push(event) > EXECS_HELD) process.execs.splice(1, 1);
   }
 
-  end({ pid, code, signal, time_ms }: EventOf<"exit">) {
+  end({ seq, pid, code, signal, outlived, time_ms }: EventOf<"exit">) {
     const process = this.#byPid.get(pid);
-    if (process) process.end ??= { code, signal, ms: time_ms };
+    if (process) process.end ??= { code, signal, outlived, seq, ms: time_ms };
   }
 
   endAll(ms: number) {
     for (const process of this.#all) process.end ??= { ms };
   }
 
-  blame(pid: number, tally: "blocked" | "faked" = "blocked") {
+  /** Process ids start again. */
+  beginStep(step: EventOf<"step">) {
+    this.endAll(step.time_ms);
+    this.#byPid.clear();
+    this.#step = step;
+  }
+
+  mark(pid: number) {
+    const process = this.#byPid.get(pid);
+    if (process) process.marked = true;
+  }
+
+  cite(seq: number): Process | undefined {
+    const process = this.#all.findLast(
+      ({ id, execs, end }) => id === seq || end?.seq === seq || execs.some((exec) => exec.seq === seq),
+    );
+    if (process) process.cited = true;
+    return process;
+  }
+
+  blame(pid: number, tally: "blocked" | "faked" | "decoys" = "blocked") {
     const process = this.#byPid.get(pid);
     if (process) process[tally]++;
   }
@@ -94,6 +122,10 @@ export class Processes {
       end: null,
       blocked: 0,
       faked: 0,
+      decoys: 0,
+      marked: false,
+      cited: false,
+      step: this.#step,
     };
     if (this.#all.length >= this.cap) this.#forgetEnded();
     this.#all.push(process);
@@ -103,10 +135,11 @@ export class Processes {
     return process;
   }
 
-  /** Lets the oldest ended processes go, those with nothing blocked or faked first. */
+  /** Lets the oldest ended processes go, those without a badge first. */
   #forgetEnded() {
-    const ended = this.#all.filter(({ end }) => end);
-    ended.sort((a, b) => Math.sign(a.blocked + a.faked) - Math.sign(b.blocked + b.faked));
+    const ended = this.#all.filter(({ end, cited }) => end && !cited);
+    const badged = ({ blocked, faked, decoys, marked }: Process) => +(marked || blocked + faked + decoys > 0);
+    ended.sort((a, b) => badged(a) - badged(b));
     const gone = new Set(ended.slice(0, Math.ceil(this.cap / 4)));
     this.#all = this.#all.filter((process) => !gone.has(process));
     for (const process of gone) if (this.#byPid.get(process.pid) === process) this.#byPid.delete(process.pid);

@@ -49,7 +49,7 @@ describe("attempts", () => {
     const held = attempts.select(everything).map(({ event }) => subject(event));
     expect([held[0], held.at(-1)]).toEqual(["/key", "/99"]);
     expect(held.length).toBeLessThanOrEqual(9);
-    expect(attempts.forgotten).toEqual({ routine: 0, plain: 101 - held.length, notable: 0 });
+    expect(attempts.forgotten).toEqual({ routine: 0, plain: 101 - held.length, notable: 0, decoy: 0 });
   });
 
   test("an attempt whose row was let go gets a new row", () => {
@@ -116,13 +116,13 @@ describe("a run", () => {
     const record = recordOf(change("a", "added"), change("b", "added"), change("a", null));
     expect(record.changes.list()).toEqual([{ path: "b", change: "added" }]);
     const changes = [{ path: "c", change: "deleted", type: "file" }];
-    record.finish({ changes, notices: [] } as unknown as Report);
+    record.finish({ changes, notices: [], findings: [], steps: [] } as unknown as Report);
     expect(record.changes.list()).toEqual(changes);
   });
 
   test("live changes that don't fit are owned up to", () => {
     const changes = new Changes(1);
-    for (const path of ["a", "b"]) changes.apply({ path, change: "added" });
+    for (const path of ["a", "b"]) changes.apply({ path, change: "added" }, ++seq);
     expect(changes.overflowed).toBe(true);
   });
 

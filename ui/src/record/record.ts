@@ -1,13 +1,15 @@
-import type { Preview, Problem, Report, RunEvent } from "../model";
+import type { Finding, Preview, Problem, Report, RunEvent } from "../model";
 import { Attempts } from "./attempts";
 import { Changes } from "./changes";
-import { isNotable, type AttemptEvent, type EventOf } from "./events";
+import { isDecoy, isNotable, type AttemptEvent, type EventOf } from "./events";
+import { Findings } from "./findings";
 import { Network } from "./network";
+import { cite, type Place } from "./places";
 import { Processes } from "./processes";
 import { Questions } from "./questions";
 import { Samples } from "./samples";
+import { Steps } from "./steps";
 
-export type Stream = "files" | "network" | "syscalls";
 export type CallCount = { name: string; calls: number; refused: number; notable: boolean };
 
 /** What the window holds of one run, but for its output. Plain data: nothing here is reactive. */
@@ -21,13 +23,17 @@ export class RunRecord {
   readonly processes = new Processes();
   readonly changes = new Changes();
   readonly samples = new Samples();
+  readonly steps = new Steps();
+  readonly findings = new Findings();
+  dropped: EventOf<"dropped">[] = [];
   notices: Problem[] = [];
   state: EventOf<"state"> | null = null;
   #nowMs = 0;
+  #places = new Map<number, Place | null>();
 
-  /** The time counted against the limit. Pauses don't count. */
+  /** The time counted against the limit, which in a vetting is the step's. Pauses don't count. */
   get elapsedMs(): number {
-    if (!this.state) return this.#nowMs;
+    if (!this.state) return this.#nowMs - (this.steps.current?.time_ms ?? 0);
     return this.state.elapsed_ms + (this.state.paused ? 0 : this.#nowMs - this.state.time_ms);
   }
 
@@ -56,7 +62,7 @@ export class RunRecord {
         this.#count(event);
         return this.#attempt(this.syscalls, event);
       case "change":
-        return this.changes.apply(event);
+        return this.changes.apply(event, event.seq);
       case "sample":
         return this.samples.add(event);
       case "state":
@@ -64,6 +70,19 @@ export class RunRecord {
         return;
       case "notice":
         return this.#notice(event);
+      case "step":
+        this.steps.begun = [...this.steps.begun, event];
+        this.state = null;
+        return this.processes.beginStep(event);
+      case "step_end":
+        this.steps.ended.set(event.index, event);
+        return this.processes.endAll(event.time_ms);
+      case "finding":
+        this.#cite(event);
+        return this.findings.add(event);
+      case "dropped":
+        this.dropped = [...this.dropped, event];
+        return;
       case "output":
         return;
     }
@@ -72,17 +91,33 @@ export class RunRecord {
   finish(report: Report) {
     this.changes.settle(report.changes);
     this.processes.endAll(this.#nowMs);
+    this.findings.settle(report.findings);
+    for (const finding of report.findings) this.#cite(finding);
+    for (const step of report.steps) this.steps.ended.set(step.index, step);
     for (const notice of report.notices) this.#notice(notice);
+  }
+
+  /** Where a link of a finding's chain leads. Null if the window no longer holds that event. */
+  place(seq: number): Place | null {
+    return this.#places.get(seq) ?? null;
+  }
+
+  #cite({ chain, from_run }: Finding) {
+    if (from_run !== undefined) return;
+    for (const { event } of chain)
+      if (event !== null && !this.place(event)) this.#places.set(event, cite(this, event));
   }
 
   #attempt(stream: Attempts, event: AttemptEvent) {
     stream.add(event, this.processes.name(event.pid), this.processes.id(event.pid));
     if (isNotable(event)) this.processes.blame(event.pid);
+    if (isDecoy(event)) this.processes.blame(event.pid, "decoys");
   }
 
   #traffic(event: EventOf<"network">) {
     const { pid, exchange, operation, result } = event;
     this.network.add(event, this.processes.name(pid), this.processes.id(pid));
+    if (event.markers?.length) this.processes.mark(pid);
     if (exchange !== undefined && operation !== "end") return;
     if (isNotable(event)) this.processes.blame(pid);
     else if (operation === "end" && result === "faked") this.processes.blame(pid, "faked");

@@ -1,28 +1,46 @@
 <script lang="ts">
   import Facts from "../parts/Facts.svelte";
+  import Marked from "../parts/Marked.svelte";
   import Raw from "../parts/Raw.svelte";
   import type { Attempt } from "../record/attempts";
   import { action, outcome, subject } from "../record/describe";
+  import { meaning, pathMeaning } from "../record/glossary";
+  import { needles } from "../record/markers";
+  import { glossary } from "../state/glossary.svelte";
   import { commandLine, inert, moment, number } from "../text";
+  import Markers from "./network/Markers.svelte";
   import ProcessLink from "./ProcessLink.svelte";
 
-  let { attempt, onprocess }: { attempt: Attempt; onprocess: (id: number) => void } = $props();
-  const { event, who, count, lastMs } = $derived(attempt);
+  let { attempt, home, onprocess }: { attempt: Attempt; home: string; onprocess: (id: number) => void } =
+    $props();
+  const { event, who, count, lastMs, markers } = $derived(attempt);
+  const about = $derived.by(() => {
+    if (event.kind === "syscall") return meaning(glossary().syscalls, event.name);
+    const path = event.kind === "network" ? event.address : event.path;
+    return path && pathMeaning(glossary(), path, home);
+  });
+  const error = $derived(
+    event.kind === "syscall" &&
+      [event.errno, meaning(glossary().errors, event.errno)].filter(Boolean).join(": "),
+  );
 </script>
 
 <h3>
   <bdi>{inert(who || "A process")}</bdi> tried to {action(event)}
-  <code class="wrap">{inert(subject(event))}</code>
+  <code class="wrap"><Marked text={subject(event)} sought={needles(markers)} /></code>
 </h3>
 <p>{inert(event.reason ?? "")} {outcome(event)}</p>
+<Markers hits={markers} />
 <ProcessLink {attempt} {onprocess} />
 <Facts
   facts={[
+    ["What it is", about],
+    ["Decoy", event.kind === "file" && event.decoy],
     ["Routine", event.routine],
     ["Command", event.kind === "exec" && commandLine(event.argv)],
     ["Protocol", event.kind === "network" && event.protocol],
     ["Address", event.kind === "network" && event.address],
-    ["Error", event.kind === "syscall" && event.errno],
+    ["Error", error],
     [
       "When",
       count > 1

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Mark from "../parts/Mark.svelte";
+  import MarkerBadge from "../parts/MarkerBadge.svelte";
   import Path from "../parts/Path.svelte";
   import type { Attempt } from "../record/attempts";
   import { shorten, subject, verb } from "../record/describe";
@@ -20,6 +21,7 @@
   <Path path={shorten(subject(event), home)} />
   {#if event.routine}<span class="routine muted clip">{inert(event.routine)}</span>{/if}
 {/if}
+{#if attempt.markers.length > 0}<MarkerBadge />{/if}
 {#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
 <span class="who muted clip">{inert(attempt.who)}</span>
 <span class="time muted">{moment(event.time_ms)}</span>

@@ -24,10 +24,12 @@
   };
   const { title, icon, none } = $derived(STREAMS[stream]);
   const seen = $derived(run.current(run.record[stream].seen));
-  const items = $derived(run.record[stream].select(view));
+  const items = $derived(
+    run.record[stream].select(view).filter(({ event }) => !view.only || event.result === view.only),
+  );
   const caveat = $derived.by(() => {
-    const { routine, plain, notable } = run.record[stream].forgotten;
-    const all = routine + plain + notable;
+    const { routine, plain, notable, decoy } = run.record[stream].forgotten;
+    const all = routine + plain + notable + decoy;
     return (
       all > 0 &&
       `${number(all)} older rows are not held here (${notable ? number(notable) : "none"} blocked).`
@@ -45,7 +47,7 @@
   {items}
   {empty}
   {caveat}
-  total={seen.plain + seen.notable}
+  total={seen.plain + seen.notable + seen.decoy}
   key={({ event }) => event.seq}
 >
   {#snippet chips()}
@@ -53,5 +55,9 @@
     {@render extra?.()}
   {/snippet}
   {#snippet row(attempt)}<AttemptRow attempt={run.current(attempt)} home={run.info?.home ?? ""} />{/snippet}
-  {#snippet detail(attempt)}<AttemptDetail attempt={run.current(attempt)} {onprocess} />{/snippet}
+  {#snippet detail(attempt)}<AttemptDetail
+      attempt={run.current(attempt)}
+      home={run.info?.home ?? ""}
+      {onprocess}
+    />{/snippet}
 </Viewer>

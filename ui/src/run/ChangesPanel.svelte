@@ -4,19 +4,24 @@
   import Mark from "../parts/Mark.svelte";
   import Path from "../parts/Path.svelte";
   import Viewer from "../parts/Viewer.svelte";
+  import { pathMeaning } from "../record/glossary";
+  import { glossary } from "../state/glossary.svelte";
   import type { Run } from "../state/run.svelte";
-  import { View } from "../state/view.svelte";
+  import type { View } from "../state/view.svelte";
   import { inert, matcher } from "../text";
+  import DroppedFacts from "./DroppedFacts.svelte";
 
-  let { run }: { run: Run } = $props();
-  const view = new View();
-  const all = $derived(run.record.changes.list());
+  let { run, view }: { run: Run; view: View } = $props();
+  const all = $derived([
+    ...run.record.dropped.map((file) => ({ path: file.path, change: "dropped" as const, file })),
+    ...run.record.changes.list(),
+  ]);
   const matches = $derived(matcher(view.text));
   const items = $derived(view.text ? all.filter(({ path, change }) => matches(`${change} ${path}`)) : all);
 
   function place(path: string): string {
     if (path.startsWith("~/")) return "The sandbox's own home folder, not yours.";
-    if (path.startsWith("/")) return "The sandbox's own temporary files.";
+    if (path.startsWith("/")) return "The sandbox's own throwaway files, not this machine's.";
     return "The sandbox's copy of the project. The original is as it was.";
   }
 </script>
@@ -27,23 +32,29 @@
   {view}
   {items}
   total={all.length}
-  key={({ path }) => path}
+  key={(item) => ("file" in item ? item.file.seq : item.path)}
   tail={!run.report}
   empty={run.report ? "No file was left changed." : "No change seen so far."}
   caveat={run.record.changes.overflowed && "Too many to list live. All are listed at the end."}
 >
-  {#snippet row({ path, change, type })}
-    <Mark name={change} />
-    <Path path={type === "directory" ? `${path}/` : path} />
+  {#snippet row(item)}
+    <Mark name={item.change} />
+    <Path path={"type" in item && item.type === "directory" ? `${item.path}/` : item.path} />
   {/snippet}
-  {#snippet detail({ path, change, from, type })}
-    <h3><code class="wrap">{inert(path)}</code> was {change}.</h3>
-    <Facts
-      facts={[
-        ["Old name", from],
-        ["Kind", type],
-        ["Where", place(path)],
-      ]}
-    />
+  {#snippet detail(item)}
+    {#if "file" in item}
+      <h3><code class="wrap">{inert(item.path)}</code> was written, run and removed.</h3>
+      <DroppedFacts file={item.file} />
+    {:else}
+      <h3><code class="wrap">{inert(item.path)}</code> was {item.change}.</h3>
+      <Facts
+        facts={[
+          ["What it is", pathMeaning(glossary(), item.path.replace(/^(?!~\/|\/)/, "/project/"), "")],
+          ["Old name", item.from],
+          ["Kind", item.type],
+          ["Where", place(item.path)],
+        ]}
+      />
+    {/if}
   {/snippet}
 </Viewer>

@@ -3,15 +3,18 @@
   import { onMount, untrack } from "svelte";
   import UPlot from "uplot";
   import type { Sample } from "../model";
+  import type { EventOf } from "../record/events";
   import type { Point } from "../record/samples";
+  import StepLines from "./StepLines.svelte";
 
-  let { points, field, top, label }: { points: Point[]; field: keyof Sample; top: number; label: string } =
-    $props();
+  type Props = { points: Point[]; steps: EventOf<"step">[]; field: keyof Sample; top: number; label: string };
+  let { points, steps, field, top, label }: Props = $props();
   let element: HTMLElement;
   let width = $state(0);
   let height = $state(0);
   let plot = $state.raw<UPlot>();
   const latest = $derived(points.at(-1));
+  const span = $derived(Math.max(latest?.time_ms ?? 0, 5000));
 
   onMount(() => {
     const colour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
@@ -24,7 +27,7 @@
         cursor: { show: false },
         axes: [{ show: false }, { show: false }],
         scales: {
-          x: { time: false, range: (_, first, last) => [first, Math.max(last, 5000)] },
+          x: { time: false, range: () => [0, span] },
           y: { range: () => [0, top] },
         },
         series: [
@@ -55,6 +58,7 @@
 
 <div class="chart" aria-hidden="true" bind:clientWidth={width} bind:clientHeight={height}>
   <div bind:this={element}></div>
+  <StepLines {steps} {span} />
   <span class="muted">{label}</span>
 </div>
 
@@ -62,9 +66,12 @@
   .chart {
     position: relative;
     grid-column: 1 / -1;
-    height: clamp(24px, 5.5vh, 80px);
+    height: var(--chart, clamp(24px, 5.5vh, 80px));
     overflow: hidden;
     border-top: 1px dashed var(--line);
+  }
+  .chart div {
+    position: absolute;
   }
   span {
     position: absolute;

@@ -23,7 +23,9 @@
   {#if run.phase === "done"}
     <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
     <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
-    <button class="button" onclick={() => desk.again()}><RotateCw size={15} />Run again</button>
+    <button class="button" disabled={desk.repeating} onclick={() => desk.again()}>
+      <RotateCw size={15} />Run again
+    </button>
     <button class="button" onclick={(event) => event.detail < 2 && desk.edit()}>
       <Pencil size={14} />Change and run
     </button>
@@ -31,7 +33,9 @@
     <button
       class="button"
       disabled={!steerable}
-      title="Adds to both the time limit and the CPU time limit"
+      title="Adds to both the time limit and the CPU time limit{run.order.work.kind === 'vetting'
+        ? ' of this step'
+        : ''}"
       onclick={() => run.steer({ kind: "extend", ms: 5 * 60_000 })}
     >
       <Timer size={15} />Add 5 min

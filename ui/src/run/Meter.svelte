@@ -1,12 +1,14 @@
 <!-- One resource: its history, and how much of its limit is used. -->
 <script lang="ts">
   import type { Sample } from "../model";
+  import type { EventOf } from "../record/events";
   import type { Point } from "../record/samples";
   import Chart from "./Chart.svelte";
 
   type Props = {
     title: string;
     points: Point[];
+    steps: EventOf<"step">[];
     field: keyof Sample;
     show: (value: number) => string;
     /** The lowest top that the chart may have, so that next to nothing looks like it. */
@@ -15,7 +17,7 @@
     limit?: number;
     aside?: string;
   };
-  let { title, points, field, show, least, used = 0, limit, aside }: Props = $props();
+  let { title, points, steps, field, show, least, used = 0, limit, aside }: Props = $props();
   const share = $derived(limit ? Math.min(1, used / limit) : 0);
   const peak = $derived(points.reduce((most, point) => Math.max(most, point[field]), 1));
   // The scale doubles as needed, up to the limit: against the limit alone most lines would lie flat.
@@ -33,16 +35,21 @@
     <strong>{show(used)}</strong>
     {#if limit}<span class="muted">of {show(limit)}</span>{/if}
   </p>
-  <Chart {points} {field} {top} label={top === limit ? `limit: ${show(top)}` : show(top)} />
-  <div class="bar" role="meter" aria-label="Share of the limit" aria-valuenow={Math.round(share * 100)}>
-    <div style:width="{share * 100}%"></div>
-  </div>
+  <Chart {points} {steps} {field} {top} label={top === limit ? `limit: ${show(top)}` : show(top)} />
+  {#if limit || steps.length < 2}<div
+      class="bar"
+      role="meter"
+      aria-label="Share of the limit"
+      aria-valuenow={Math.round(share * 100)}
+    >
+      <div style:width="{share * 100}%"></div>
+    </div>{/if}
 </section>
 
 <style>
   section {
     display: grid;
-    grid-template-columns: minmax(0, 1fr) auto;
+    grid-template: auto minmax(0, 1fr) / minmax(0, 1fr) auto;
     gap: 4px 8px;
     padding: 8px 12px 10px;
     font-variant-numeric: tabular-nums;

@@ -7,8 +7,9 @@
 
   let { desk, run }: { desk: Desk; run: Run } = $props();
   let dismissed = $state.raw<Problem[]>([]);
-  const wasOnReady = ({ message }: Problem) =>
-    desk.draft?.foresight.outlook?.notices.some((shown) => shown.message === message);
+  const wasOnReady = (notice: Problem) =>
+    desk.draft?.foresight.warnsOf(notice) ||
+    desk.draft?.preflight.scan?.notices.some(({ message }) => message === notice.message);
   const notices = $derived(
     run.report
       ? []

@@ -1,6 +1,8 @@
 <script lang="ts">
   import Ban from "@lucide/svelte/icons/ban";
   import Drama from "@lucide/svelte/icons/drama";
+  import Fish from "@lucide/svelte/icons/fish";
+  import MarkerBadge from "../parts/MarkerBadge.svelte";
   import { ending } from "../record/describe";
   import type { Process } from "../record/processes";
   import { commandLine, inert, number } from "../text";
@@ -14,6 +16,12 @@
   <bdi>{inert(process.name)}</bdi>
   {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
 </span>
+{#if process.marked}<MarkerBadge />{/if}
+{#if process.decoys > 0}
+  <span class="chip" data-tone="odd" title="Attempts on decoys">
+    <Fish size={11} />{number(process.decoys)}
+  </span>
+{/if}
 {#if process.faked > 0}
   <span class="chip" data-tone="odd" title="Faked requests and streams">
     <Drama size={11} />{number(process.faked)}

@@ -7,23 +7,27 @@
   const points = $derived(run.record.samples.points.slice());
   const now = $derived(points.at(-1));
   const usage = $derived(run.report?.usage);
-  const limits = $derived(run.info?.profile.limits);
+  const steps = $derived(run.record.steps.begun);
+  // A report's totals are over all steps, and no one step's limits apply to them.
+  const limits = $derived(usage && steps.length > 1 ? undefined : run.setting?.profile.limits);
 </script>
 
-<div>
+<div class={{ tall: usage }}>
   <Meter
     title="CPU time"
     {points}
+    {steps}
     field="cpu_ms"
     show={duration}
     least={1000}
     used={usage?.cpu_ms ?? now?.cpu_ms}
-    limit={run.record.state?.cpu_limit_ms ?? limits?.cpu_ms}
+    limit={limits && (run.record.state?.cpu_limit_ms ?? limits.cpu_ms)}
     aside={now && !usage ? `${Math.round(now.cpu_percent)}% now` : ""}
   />
   <Meter
     title="Memory"
     {points}
+    {steps}
     field="memory_bytes"
     show={size}
     least={2 ** 24}
@@ -34,6 +38,7 @@
   <Meter
     title="Processes and threads"
     {points}
+    {steps}
     field="processes"
     show={number}
     least={8}
@@ -44,6 +49,7 @@
   <Meter
     title="Disk"
     {points}
+    {steps}
     field="disk_bytes"
     show={size}
     least={2 ** 20}
@@ -57,5 +63,9 @@
     display: grid;
     grid-template-columns: repeat(4, minmax(0, 1fr));
     gap: var(--gap);
+  }
+  .tall {
+    --chart: auto;
+    grid-template: repeat(4, minmax(0, 1fr)) / minmax(0, 1fr);
   }
 </style>

@@ -4,7 +4,7 @@
   import type { Run } from "../state/run.svelte";
   import { clock, inert } from "../text";
   import Controls from "./Controls.svelte";
-  import { weakLayers } from "./layers";
+  import RunChips from "./RunChips.svelte";
 
   let { desk, run }: { desk: Desk; run: Run } = $props();
   const WORDS = {
@@ -16,8 +16,13 @@
   };
   const TONES = { starting: "plain", running: "accent", paused: "warn", stopping: "warn", done: "plain" };
   const elapsed = $derived(run.report?.usage.wall_ms ?? run.record.elapsedMs);
-  const limit = $derived(run.record.state?.time_limit_ms ?? run.info?.profile.limits.time_ms);
-  const weak = $derived(run.info ? weakLayers(run.info.layers) : []);
+  const limit = $derived(run.record.state?.time_limit_ms ?? run.setting?.profile.limits.time_ms);
+  const line = $derived.by(() => {
+    const { work } = run.order;
+    if (work.kind === "command") return work.line;
+    if (run.phase === "done") return work.steps.map(({ line }) => line).join("  ›  ");
+    return work.steps[run.record.steps.current?.index ?? 0]?.line ?? "";
+  });
 </script>
 
 <header>
@@ -25,20 +30,9 @@
   <div class="what">
     <div class="line">
       <h1 class="clip">{inert(run.name)}</h1>
-      <span
-        class="chip"
-        data-tone="plain"
-        title={run.info && inert(`${run.info.profile.sees} ${run.info.profile.reaches}`)}
-      >
-        {inert(run.plan.profile)} profile
-      </span>
-      {#if weak.length > 0}
-        <span class="chip" data-tone="warn" title={weak.map(({ detail }) => inert(detail)).join("\n")}>
-          {weak.map(({ name, state }) => `${name} ${state}`).join(", ")}
-        </span>
-      {/if}
+      <RunChips {run} />
     </div>
-    <p class="mono muted clip" title={inert(run.plan.line)}>$ {inert(run.plan.line)}</p>
+    <p class="mono muted clip" title={inert(line)}>$ {inert(line)}</p>
   </div>
   <span class="chip state" role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
   <p role="timer">
@@ -66,6 +60,9 @@
     display: flex;
     align-items: center;
     gap: 8px;
+  }
+  h1 {
+    min-width: 4ch;
   }
   h1,
   strong {

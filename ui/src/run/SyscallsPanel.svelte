@@ -2,6 +2,8 @@
 <script lang="ts">
   import Cpu from "@lucide/svelte/icons/cpu";
   import Viewer from "../parts/Viewer.svelte";
+  import { meaning } from "../record/glossary";
+  import { glossary } from "../state/glossary.svelte";
   import type { Run } from "../state/run.svelte";
   import type { View } from "../state/view.svelte";
   import { count, inert, matcher, number } from "../text";
@@ -33,7 +35,7 @@
   </button>
 {/snippet}
 
-{#if run.plan.trace_all && view.counted}
+{#if run.order.trace_all && view.counted}
   <Viewer
     title="System calls"
     icon={Cpu}
@@ -57,11 +59,18 @@
       <h3>
         <code>{inert(name)}</code> was called {count(calls, "time")}, and blocked {count(refused, "time")}.
       </h3>
+      <p class="muted">{meaning(glossary().syscalls, name)}</p>
       <p><button class="button" onclick={() => list(name)}>Show each call</button></p>
     {/snippet}
   </Viewer>
 {:else}
-  <AttemptsPanel {run} stream="syscalls" {view} {onprocess} extra={run.plan.trace_all ? toggle : undefined} />
+  <AttemptsPanel
+    {run}
+    stream="syscalls"
+    {view}
+    {onprocess}
+    extra={run.order.trace_all ? toggle : undefined}
+  />
 {/if}
 
 <style>

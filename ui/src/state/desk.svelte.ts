@@ -1,7 +1,8 @@
-import type { Diagnosis, Problem } from "../model";
+import type { Allowance, Diagnosis, Example, Problem } from "../model";
 import * as shell from "../shell";
 import { count } from "../text";
 import { Draft } from "./draft.svelte";
+import { loadGlossary } from "./glossary.svelte";
 import { Run } from "./run.svelte";
 
 /** What the window has open. Start has no draft, Ready has a draft, Running and Done have a run as well. */
@@ -11,8 +12,12 @@ export class Desk {
   diagnosis = $state.raw<Diagnosis | null>(null);
   /** Why the last thing offered was not opened. */
   problem = $state.raw<Problem | null>(null);
+  examples = $state.raw<Example[]>([]);
   dragging = $state(false);
-  #opening = 0;
+  /** What is being opened. An archive takes a while. */
+  opening = $state.raw<shell.Opening | null>(null);
+  /** A run is about to be repeated, once its real hosts have been checked. */
+  repeating = $state(false);
 
   get busy(): boolean {
     return this.run !== null && this.run.phase !== "done";
@@ -22,10 +27,12 @@ export class Desk {
     shell
       .attach((signal) => {
         if (signal.kind === "drag") this.dragging = signal.over;
-        else void this.#open(signal.id, signal.ignored);
+        else void this.#open(signal);
       })
       .catch(this.#fail);
     this.diagnose();
+    shell.examples().then((examples) => (this.examples = examples), this.#fail);
+    loadGlossary().catch(this.#fail);
   }
 
   diagnose() {
@@ -43,22 +50,28 @@ export class Desk {
     shell.choose(folder).catch(this.#fail);
   }
 
-  start() {
-    const draft = this.draft;
-    if (!draft?.foresight.shown || this.busy) return;
-    draft.refusal = this.problem = null;
-    this.run = new Run(draft.project.name, draft.plan, (problem) => {
-      draft.refusal = problem;
-      this.run = null;
-    });
+  chooseExample(name: string) {
+    shell.chooseExample(name).catch(this.#fail);
   }
 
-  /** Goes back to Ready instead if the real hosts or the warnings are no longer those that were shown. */
-  async again() {
-    const run = this.run;
-    const holds = await this.draft?.foresight.holds();
+  start() {
+    if (this.draft?.runnable) this.#launch(this.draft);
+  }
+
+  /** Goes back to Ready instead if the real hosts have changed by themselves, or there is a new warning. */
+  async again(allowance?: Allowance) {
+    const { run, draft } = this;
+    if (!draft || this.repeating) return;
+    this.repeating = true;
+    const before = draft.foresight;
+    const holds = await before.holds();
+    if (allowance && this.run === run) draft.allow(allowance);
+    const after = draft.foresight;
+    await after.loaded;
+    this.repeating = false;
     if (this.run !== run) return;
-    if (holds) this.start();
+    if (holds && after.outlooks && after.notices.every((notice) => before.warnsOf(notice)))
+      this.#launch(draft);
     else this.edit();
   }
 
@@ -72,13 +85,21 @@ export class Desk {
 
   /** Back to Start. */
   close() {
-    if (!this.busy) this.run = this.draft = this.problem = null;
+    if (this.busy) return;
+    this.draft?.preflight.cancel();
+    this.run = this.draft = this.problem = this.opening = null;
   }
 
-  async #open(id: number, ignored: number) {
-    const turn = ++this.#opening;
-    const opened = await Draft.open(id).catch((problem: Problem) => problem);
-    if (turn !== this.#opening) return;
+  #launch(draft: Draft) {
+    if (this.busy) return;
+    draft.refusal = this.problem = null;
+    this.run = new Run(draft.project.name, draft.order, (problem) => {
+      draft.refusal = problem;
+      this.run = null;
+    });
+  }
+
+  async #open(opening: shell.Opening) {
     if (this.busy) {
       this.problem = {
         code: "bad_option",
@@ -87,10 +108,17 @@ export class Desk {
       };
       return;
     }
-    // After a failure the earlier project goes too, so that Run can't be pressed on the wrong one.
-    this.run = null;
+    // The earlier project goes at once, so that Run can't be pressed on the wrong one.
+    this.close();
+    this.opening = opening;
+    const opened = await Draft.open(opening.id).catch((problem: Problem) => problem);
+    if (this.opening !== opening) {
+      if (opened instanceof Draft) opened.preflight.cancel();
+      return;
+    }
+    this.opening = null;
     this.draft = opened instanceof Draft ? opened : null;
-    this.problem = opened instanceof Draft ? leftOut(ignored) : opened;
+    this.problem = opened instanceof Draft ? leftOut(opening.ignored) : opened;
   }
 
   #fail = (problem: Problem) => {

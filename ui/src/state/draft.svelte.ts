@@ -1,19 +1,36 @@
-import type { Problem, ProfileList, Project } from "../model";
+import { without } from "../allowances";
+import type { Allowance, Problem, ProfileList, Project } from "../model";
 import * as shell from "../shell";
-import { Foresight } from "./foresight.svelte";
+import { Foresight, type Scope } from "./foresight.svelte";
+import { Plan } from "./plan.svelte";
+import { Preflight } from "./preflight.svelte";
+
+export const MODES = ["Vet in steps", "Run one command"] as const;
 
 /** An opened project, and the choices made for its next run. */
 export class Draft {
   project: Project;
   line: string;
   profile: string;
-  /** Always for the profile and the subject as they are now. */
-  foresight: Foresight;
+  preflight: Preflight;
+  readonly plan = new Plan();
+  mode = $state<(typeof MODES)[number]>("Vet in steps");
+  allowances = $state.raw<Allowance[]>([]);
   includeFolder = $state(false);
   traceAll = $state(false);
   hasRun = $state(false);
   /** Why the last press of Run, or the last change, came to nothing. */
   refusal = $state.raw<Problem | null>(null);
+  #looks = $state(0);
+  /** As text, so that typing in a step does not count as a change. */
+  #scope = $derived.by(() => {
+    const all = this.vetting ? this.plan.rows.map(({ profile }) => profile) : [this.profile];
+    const profiles = all.filter((name, index) => all.indexOf(name) === index).sort();
+    const scope: Scope = { subject: this.subject, profiles, allowances: this.allowances };
+    return JSON.stringify([scope, this.#looks]);
+  });
+  /** Always for the profiles, the allowances and the subject as they are now. */
+  readonly foresight = $derived(new Foresight(JSON.parse(this.#scope)[0]));
 
   constructor(
     private id: number,
@@ -23,10 +40,11 @@ export class Draft {
     this.project = $state.raw(project);
     this.line = $state(project.commands[0]?.line ?? "");
     this.profile = $state(profiles.profiles[0]?.name ?? "");
-    this.foresight = $state.raw(this.#look());
+    this.preflight = $state.raw(this.#scan());
   }
 
   static async open(id: number): Promise<Draft> {
+    await shell.open(id);
     const [project, profiles] = await Promise.all([
       shell.inspect({ id, include_folder: false }),
       shell.profiles(),
@@ -34,36 +52,46 @@ export class Draft {
     return new Draft(id, project, profiles);
   }
 
-  get plan(): shell.Plan {
-    return {
-      subject: { id: this.id, include_folder: this.includeFolder },
-      line: this.line,
-      profile: this.profile,
-      trace_all: this.traceAll,
-    };
+  get vetting(): boolean {
+    return this.mode === "Vet in steps";
   }
 
-  pick(profile: string) {
-    this.profile = profile;
-    this.foresee();
+  get subject(): shell.Subject {
+    return { id: this.id, include_folder: this.includeFolder };
+  }
+
+  get runnable(): boolean {
+    const hasWork = this.vetting ? this.plan.runnable && !this.preflight.pending : this.line.trim() !== "";
+    return hasWork && this.foresight.shown;
+  }
+
+  get order(): shell.Order {
+    const { subject, allowances, line, profile } = this;
+    const work: shell.Work = this.vetting
+      ? { kind: "vetting", steps: this.plan.steps }
+      : { kind: "command", line, profile };
+    return { subject, work, allowances, trace_all: this.traceAll };
   }
 
   foresee() {
-    this.foresight = this.#look();
+    this.#looks++;
   }
 
-  #look(): Foresight {
-    const foresight = new Foresight(this.plan.subject, this.profile);
-    void foresight.load();
-    return foresight;
+  allow(allowance: Allowance, on = true) {
+    this.allowances = [...without(this.allowances, allowance), ...(on ? [allowance] : [])];
+  }
+
+  rescan() {
+    this.preflight.cancel();
+    this.preflight = this.#scan();
   }
 
   /** The suggestions may differ with the folder. A command that the user wrote is left alone. */
   async include(folder: boolean) {
     this.includeFolder = folder;
-    this.foresee();
+    this.rescan();
     try {
-      const project = await shell.inspect(this.plan.subject);
+      const project = await shell.inspect(this.subject);
       if (this.includeFolder !== folder) return;
       const label = this.project.commands.find(({ line }) => line === this.line)?.label;
       this.line = project.commands.find((command) => command.label === label)?.line ?? this.line;
@@ -71,8 +99,12 @@ export class Draft {
       this.refusal = null;
     } catch (problem) {
       this.includeFolder = false;
-      this.foresee();
+      this.rescan();
       this.refusal = problem as Problem;
     }
+  }
+
+  #scan(): Preflight {
+    return new Preflight(this.subject, (steps) => this.plan.propose(steps));
   }
 }

@@ -3,6 +3,7 @@ import { RunRecord } from "../record/record";
 import * as shell from "../shell";
 import { Keyboard } from "../terminal/keyboard";
 import { Screen } from "../terminal/screen";
+import { Bench } from "./bench.svelte";
 import { Offers } from "./offers.svelte";
 
 /** However fast events come, the lists are redrawn no more often than this. */
@@ -19,6 +20,7 @@ export class Run {
   /** A control that did not reach the engine. */
   trouble = $state.raw<Problem | null>(null);
   readonly screen: Screen;
+  readonly bench = new Bench();
   readonly offers = new Offers();
   #stopping = $state(false);
   #revision = $state(0);
@@ -27,7 +29,7 @@ export class Run {
 
   constructor(
     readonly name: string,
-    readonly plan: shell.Plan,
+    readonly order: shell.Order,
     private refused: (problem: Problem) => void,
   ) {
     const keyboard = new Keyboard((bytes) => this.#tell((id) => shell.write(id, bytes)));
@@ -56,9 +58,14 @@ export class Run {
     return this.record.state?.paused ? "paused" : "running";
   }
 
+  /** The profile and the layers in force, which in a vetting are the current step's. */
+  get setting(): Pick<RunInfo, "profile" | "layers"> | null {
+    return this.record.steps.current ?? this.info;
+  }
+
   /** Call once the screen is shown, so that the program starts with the right terminal size. */
   start() {
-    shell.start(this.plan, this.screen.size, (message) => this.#receive(message)).catch(this.refused);
+    shell.start(this.order, this.screen.size, (message) => this.#receive(message)).catch(this.refused);
   }
 
   steer(action: shell.Action) {
@@ -100,13 +107,16 @@ export class Run {
     if ("finished" in update) {
       await this.screen.close();
       this.#record.finish(update.finished);
+      this.bench.follow();
       this.report = update.finished;
       this.#revision++;
       return;
     }
     for (const event of update.events) this.#record.add(event);
     this.#redrawSoon();
-    await this.screen.write(update.events.filter((event) => event.kind === "output"));
+    await this.screen.write(
+      update.events.filter((event) => event.kind === "output" || event.kind === "step"),
+    );
     await this.#tell(shell.acknowledge);
   }
 

@@ -1,8 +1,8 @@
 import type { AttemptResult } from "../model";
-import type { Stream } from "../record/record";
+import type { Panel } from "../record/places";
 
-/** Opens a stream's panel, looked at in the given way. */
-export type Reveal = (stream: Stream, look: Partial<View>) => void;
+/** Opens a panel, looked at in the given way. */
+export type Reveal = (panel: Panel, look: Partial<View>) => void;
 
 /** How one panel is being looked at. */
 export class View {
@@ -10,7 +10,7 @@ export class View {
   text = $state("");
   routine = $state(false);
   notableOnly = $state(false);
-  /** Shows only the exchanges with this result, where a panel has them. */
+  /** Shows only the attempts, or in Network the exchanges, with this result. */
   only = $state<AttemptResult | null>(null);
   /** Whether to show counts by name, where a panel has them. */
   counted = $state(true);

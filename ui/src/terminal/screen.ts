@@ -1,8 +1,10 @@
 import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
-import type { Chunk } from "../model";
+import type { EventOf } from "../record/events";
+import { stepName } from "../record/steps";
 import type { Size } from "../shell";
+import { inert } from "../text";
 import { OutputDecoder } from "./decoder";
 import { LOOK, SCROLLBACK } from "./look";
 
@@ -53,8 +55,10 @@ export class Screen {
   }
 
   /** Resolves once there is room for more. */
-  write(chunks: Chunk[]): Promise<void> {
-    const text = chunks.map((chunk) => this.#decoder.decode(chunk)).join("");
+  write(events: EventOf<"output" | "step">[]): Promise<void> {
+    const text = events
+      .map((event) => (event.kind === "step" ? heading(event) : this.#decoder.decode(event)))
+      .join("");
     if (!text) return Promise.resolve();
     return new Promise((resolve) => {
       this.#backlog += text.length;
@@ -71,6 +75,12 @@ export class Screen {
     this.#terminal.options.disableStdin = true;
     return new Promise((resolve) => this.#terminal.write("\x1b[?25l", resolve));
   }
+}
+
+/** It first undoes what the last step may have left: half a sequence, the other screen, modes and colours. */
+function heading(step: EventOf<"step">): string {
+  const reset = step.index === 0 ? "" : "\x18\x1b[?1047l\x1b[?1000l\x1b[!p\r\n";
+  return `${reset}\x1b[1;36;48;2;23;58;68m ${inert(stepName(step).slice(0, 120))} \x1b[0m\r\n`;
 }
 
 /** Ctrl-Shift-C copies, Ctrl-Shift-V pastes and F6 leaves. Every other key is the program's. */

@@ -1,15 +1,24 @@
 <!-- What the program sent, as inert text or as hex. -->
 <script lang="ts">
   import type { Chunk } from "../../model";
+  import Marked from "../../parts/Marked.svelte";
   import { asHex, asText, bytesOf, isText } from "../../record/body";
   import { size } from "../../text";
 
   /** `sent` is known once the exchange has ended. */
-  let { title, chunks, sent }: { title: string; chunks: Chunk[]; sent?: number } = $props();
+  type Props = { title: string; chunks: Chunk[]; sent?: number; sought: string[] };
+  let { title, chunks, sent, sought }: Props = $props();
   const KEPT = 64 * 1024;
   const bytes = $derived(bytesOf(chunks));
+  const text = $derived(asText(bytes));
   let chosen = $state<"Text" | "Hex" | null>(null);
-  const form = $derived(chosen ?? (isText(bytes) ? "Text" : "Hex"));
+  const form = $derived(
+    chosen ?? (isText(bytes) || sought.some((part) => part && text.includes(part)) ? "Text" : "Hex"),
+  );
+
+  function toMarker(sheet: HTMLElement) {
+    sheet.scrollTop = (sheet.querySelector("mark")?.offsetTop ?? 0) - sheet.clientHeight / 3;
+  }
 </script>
 
 <div class="top">
@@ -24,9 +33,11 @@
 {#if sent === undefined ? bytes.length >= KEPT : sent > bytes.length}
   <p class="cut small">Only the first {size(bytes.length)} were kept.</p>
 {/if}
-<pre class={["sheet", { wrap: form === "Text" }]} aria-label={title}>{form === "Text"
-    ? asText(bytes)
-    : asHex(bytes)}</pre>
+{#if form === "Text"}
+  <pre class="sheet wrap" aria-label={title} {@attach toMarker}><Marked {text} {sought} lines /></pre>
+{:else}
+  <pre class="sheet" aria-label={title}>{asHex(bytes)}</pre>
+{/if}
 
 <style>
   .top {
@@ -42,6 +53,7 @@
     color: var(--warn);
   }
   pre {
+    position: relative;
     max-height: 190px;
     overflow: auto;
   }

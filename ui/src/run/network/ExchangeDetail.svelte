@@ -1,15 +1,19 @@
 <script lang="ts">
   import Facts from "../../parts/Facts.svelte";
+  import Marked from "../../parts/Marked.svelte";
   import Raw from "../../parts/Raw.svelte";
   import { endpoint, outcome, subject } from "../../record/describe";
   import type { Exchange } from "../../record/exchanges";
+  import { needles } from "../../record/markers";
   import { duration, inert, moment, size } from "../../text";
   import ProcessLink from "../ProcessLink.svelte";
   import Body from "./Body.svelte";
   import Headers from "./Headers.svelte";
+  import Markers from "./Markers.svelte";
 
   let { exchange, onprocess }: { exchange: Exchange; onprocess: (id: number) => void } = $props();
-  const { event, first, end, body, who } = $derived(exchange);
+  const { event, first, end, body, who, markers } = $derived(exchange);
+  const sought = $derived(needles(markers));
   const real = $derived(event.result === "allowed");
   const isHttp = $derived(event.protocol === "http" || event.protocol === "https");
 </script>
@@ -18,13 +22,19 @@
   <bdi>{inert(who || "A process")}</bdi>
   {real ? "sent" : "tried to send"}
   {event.method ? inert(event.method) : "data to"}
-  <code class="wrap">{inert(subject(event))}</code>
+  <code class="wrap"><Marked text={subject(event)} {sought} /></code>
 </h3>
 <p>{inert(real ? `It went to the real host. ${event.reason ?? ""}` : (event.reason ?? outcome(event)))}</p>
+<Markers hits={markers} />
 <ProcessLink attempt={exchange} {onprocess} />
-{#if body.length > 0}<Body title={isHttp ? "Body" : "Sent"} chunks={body} sent={end?.sent_bytes} />{/if}
+{#if body.length > 0}<Body
+    title={isHttp ? "Body" : "Sent"}
+    chunks={body}
+    sent={end?.sent_bytes}
+    {sought}
+  />{/if}
 {#if event.method}
-  <Headers title="Request headers" note={event.version} headers={event.headers ?? []} />
+  <Headers title="Request headers" note={event.version} headers={event.headers ?? []} {sought} />
   <Headers
     title={real ? "Answer" : "Belljar's answer"}
     note={end ? (end.status ? `status ${end.status}` : "none came") : "shown when it has ended"}

@@ -1,14 +1,19 @@
 <script lang="ts">
+  import Marked from "../../parts/Marked.svelte";
   import { inert } from "../../text";
 
-  let { title, note, headers }: { title: string; note?: string; headers: [string, string][] } = $props();
+  type Props = { title: string; note?: string; headers: [string, string][]; sought?: string[] };
+  let { title, note, headers, sought = [] }: Props = $props();
 </script>
 
 <h4>{title} <span class="muted small">{inert(note ?? "")}</span></h4>
 {#if headers.length > 0}
   <ul class="sheet mono" aria-label={title}>
     {#each headers as [name, value], index (index)}
-      <li class="wrap"><span class="muted">{inert(name)}:</span> <bdi>{inert(value)}</bdi></li>
+      <li class="wrap">
+        <span class="muted"><Marked text={name} {sought} />:</span>
+        <bdi><Marked text={value} {sought} /></bdi>
+      </li>
     {/each}
   </ul>
 {/if}

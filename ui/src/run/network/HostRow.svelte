@@ -3,6 +3,7 @@
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import HostName from "../../parts/HostName.svelte";
   import Mark from "../../parts/Mark.svelte";
+  import MarkerBadge from "../../parts/MarkerBadge.svelte";
   import { MARKS, trafficMark } from "../../parts/marks";
   import { resultsOf, type Host } from "../../record/hosts";
   import { count, number } from "../../text";
@@ -16,6 +17,7 @@
 <Mark name={main ? trafficMark(main[0]) : waiting ? "waiting" : host.approach} />
 <span class="fold muted"><Chevron size={13} aria-label={open ? "Unfolded" : "Folded"} /></span>
 <HostName name={host.name} />
+{#if host.marked}<MarkerBadge />{/if}
 {#each others as [result, total] (result)}
   {const [Icon, tone] = $derived(MARKS[result])}
   <span class="chip" data-tone={tone} title="{number(total)} {result}">

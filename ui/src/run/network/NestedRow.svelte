@@ -1,6 +1,7 @@
 <!-- A request, stream, look-up or connection, under its host. -->
 <script lang="ts">
   import Mark from "../../parts/Mark.svelte";
+  import MarkerBadge from "../../parts/MarkerBadge.svelte";
   import { trafficMark } from "../../parts/marks";
   import type { Attempt } from "../../record/attempts";
   import { subjectUnder, verb } from "../../record/describe";
@@ -16,6 +17,7 @@
 <Mark name={exchange ? trafficMark(event.result) : event.result} />
 <span class={["verb clip", { muted: !exchange }]}>{inert(verb(event))}</span>
 <span class={["what mono clip", { muted: !exchange }]}>{inert(subjectUnder(event, host).slice(0, 400))}</span>
+{#if attempt.markers.length > 0}<MarkerBadge />{/if}
 {#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
 {#if exchange}<span class="muted">{exchange.end ? (exchange.end.status ?? "") : "open"}</span>{/if}
 <span class="who muted clip">{inert(attempt.who)}</span>

@@ -64,7 +64,7 @@
       <ExchangeDetail exchange={run.current(line.attempt)} {onprocess} />
     {:else}
       {const { event } = $derived(line.attempt)}
-      <AttemptDetail attempt={run.current(line.attempt)} {onprocess} />
+      <AttemptDetail attempt={run.current(line.attempt)} home={run.info?.home ?? ""} {onprocess} />
       {#if event.kind === "network" && isServer(event) && run.phase !== "done"}
         <p><button class="button" onclick={() => run.offers.recall(event.port)}>Offer Preview</button></p>
       {/if}

@@ -28,7 +28,7 @@
 
 <style>
   .prompts {
-    grid-area: 1 / 2;
+    grid-area: prompts;
     margin-bottom: var(--gap);
   }
   p {

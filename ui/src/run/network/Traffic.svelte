@@ -27,10 +27,10 @@
   {#if real.length > 0}
     <HostList uses={real} {onreveal} />
     <p class="muted small">The sizes leave out URLs and headers, which can carry data too.</p>
-  {:else if hasRealHosts(report.profile.network)}
+  {:else if [report, ...run.record.steps.begun].some(({ profile }) => hasRealHosts(profile.network))}
     <p>No request went to a real host. <span class="muted">Allowed names may have been looked up.</span></p>
   {:else if report.previews.length === 0}
-    <p>Nothing. <span class="muted">This profile reaches no real host.</span></p>
+    <p>Nothing. <span class="muted">This run could reach no real host.</span></p>
   {:else}
     <p>Nothing from the sandbox itself.</p>
   {/if}

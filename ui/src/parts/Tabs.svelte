@@ -1,5 +1,5 @@
 <script lang="ts" generics="T extends string">
-  let { names, chosen = $bindable() }: { names: T[]; chosen: T } = $props();
+  let { names, chosen = $bindable() }: { names: readonly T[]; chosen: T } = $props();
 </script>
 
 <div role="tablist">

@@ -1,9 +1,9 @@
 <!-- The user's own files are absent, not blocked, so a search for them would otherwise go unmentioned. -->
 <script lang="ts">
-  import { shorten, subject } from "../record/describe";
-  import type { Run } from "../state/run.svelte";
-  import type { Reveal } from "../state/view.svelte";
-  import { count } from "../text";
+  import { shorten, subject } from "../../record/describe";
+  import type { Run } from "../../state/run.svelte";
+  import type { Reveal } from "../../state/view.svelte";
+  import { count } from "../../text";
   import Evidence from "./Evidence.svelte";
 
   let { run, onreveal }: { run: Run; onreveal: Reveal } = $props();

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import Switch from "../parts/Switch.svelte";
-  import type { Draft } from "../state/draft.svelte";
-  import { inert } from "../text";
+  import Switch from "../../parts/Switch.svelte";
+  import type { Draft } from "../../state/draft.svelte";
+  import { inert } from "../../text";
 
   let { draft }: { draft: Draft } = $props();
   const hint = $derived.by(() => {

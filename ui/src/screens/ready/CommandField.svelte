@@ -1,19 +1,22 @@
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
-  import type { Problem } from "../model";
-  import Note from "../parts/Note.svelte";
-  import { checkCommand } from "../shell";
-  import type { Draft } from "../state/draft.svelte";
-  import { inert } from "../text";
+  import type { Problem } from "../../model";
+  import Note from "../../parts/Note.svelte";
+  import { checkCommand } from "../../shell";
+  import type { Draft } from "../../state/draft.svelte";
+  import { inert } from "../../text";
+  import Unseen from "./Unseen.svelte";
 
   let { draft, onenter }: { draft: Draft; onenter: () => void } = $props();
   let missing = $state.raw<Problem | null>(null);
 
   $effect(() => {
-    const { plan } = draft;
+    const { subject, line, profile, allowances } = draft;
     let current = true;
     const timer = setTimeout(async () => {
-      const problem = plan.line.trim() ? await checkCommand(plan).catch((problem: Problem) => problem) : null;
+      const problem = line.trim()
+        ? await checkCommand(subject, line, profile, allowances).catch((problem: Problem) => problem)
+        : null;
       if (current) missing = problem;
     }, 150);
     return () => {
@@ -37,14 +40,7 @@
       onkeydown={(event) => event.key === "Enter" && !event.isComposing && onenter()}
     />
   </div>
-  {#if inert(draft.line) !== draft.line}
-    <Note
-      problem={{
-        message: "This command holds characters that can't be seen.",
-        remedy: `Spelled out, it is: ${draft.line}`,
-      }}
-    />
-  {/if}
+  <Unseen line={draft.line} />
   <div class="suggestions">
     {#each draft.project.commands as { label, line, missing }, index (index)}
       <button
@@ -76,7 +72,8 @@
   }
   input {
     flex: 1;
-    height: 42px;
+    min-width: 0;
+    height: 38px;
     border: 0;
     outline: 0;
     background: none;

@@ -1,8 +1,8 @@
 <script lang="ts">
-  import type { Counts } from "../model";
-  import type { Run } from "../state/run.svelte";
-  import type { Reveal } from "../state/view.svelte";
-  import { count } from "../text";
+  import type { Counts } from "../../model";
+  import type { Run } from "../../state/run.svelte";
+  import type { Reveal } from "../../state/view.svelte";
+  import { count } from "../../text";
   import Evidence from "./Evidence.svelte";
 
   let { run, counts, onreveal }: { run: Run; counts: Counts; onreveal: Reveal } = $props();

@@ -2,8 +2,8 @@
   import Eye from "@lucide/svelte/icons/eye";
   import Gauge from "@lucide/svelte/icons/gauge";
   import Globe from "@lucide/svelte/icons/globe";
-  import type { Profile } from "../model";
-  import { duration, inert, number, size } from "../text";
+  import type { Profile } from "../../model";
+  import { duration, inert, number, size } from "../../text";
 
   let { profile, checked, onpick }: { profile: Profile; checked: boolean; onpick: () => void } = $props();
   const limits = $derived(profile.limits);
@@ -14,25 +14,28 @@
     <input type="radio" name="profile" {checked} onchange={onpick} />
     <strong class="clip">{inert(profile.name)}</strong>
     {#if profile.file}<span class="chip" data-tone="plain" title={inert(profile.file)}>yours</span>{/if}
+    <span class={["summary small", { "muted clip": !checked }]} title={inert(profile.summary)}>
+      {inert(profile.summary)}
+    </span>
   </span>
-  <span>{inert(profile.summary)}</span>
-  <span class="fact"><Eye size={14} aria-label="Sees" />{inert(profile.sees)}</span>
-  <span class="fact"><Globe size={14} aria-label="Reaches" />{inert(profile.reaches)}</span>
-  <span class="fact">
-    <Gauge size={14} aria-label="Limits" />
-    {duration(limits.time_ms)}, {size(limits.memory_bytes)} memory, {size(limits.disk_bytes)} disk, {number(
-      limits.processes,
-    )} processes
-  </span>
+  {#if checked}
+    <span class="fact"><Eye size={14} aria-label="Sees" />{inert(profile.sees)}</span>
+    <span class="fact"><Globe size={14} aria-label="Reaches" />{inert(profile.reaches)}</span>
+    <span class="fact">
+      <Gauge size={14} aria-label="Limits" />
+      {duration(limits.time_ms)}, {size(limits.memory_bytes)} memory, {size(limits.disk_bytes)} disk, {number(
+        limits.processes,
+      )} processes
+    </span>
+  {/if}
 </label>
 
 <style>
   label {
     display: grid;
-    grid-row: span 5;
-    grid-template: subgrid / minmax(0, 1fr);
+    grid-template-columns: minmax(0, 1fr);
     gap: 6px;
-    padding: 13px 14px;
+    padding: 8px 12px;
     cursor: pointer;
   }
   label:hover {
@@ -51,7 +54,9 @@
     margin: 0;
   }
   strong {
-    font-size: var(--large);
+    flex: none;
+    min-width: 72px;
+    max-width: 40%;
     font-weight: 620;
   }
   .fact {

@@ -1,11 +1,11 @@
 <!-- The first few attempts of a group. Each leads to its detail. -->
 <script lang="ts">
-  import Mark from "../parts/Mark.svelte";
-  import Path from "../parts/Path.svelte";
-  import Sampler from "../parts/Sampler.svelte";
-  import type { Attempt } from "../record/attempts";
-  import { shorten, subject, verb } from "../record/describe";
-  import { inert } from "../text";
+  import Mark from "../../parts/Mark.svelte";
+  import Path from "../../parts/Path.svelte";
+  import Sampler from "../../parts/Sampler.svelte";
+  import type { Attempt } from "../../record/attempts";
+  import { shorten, subject, verb } from "../../record/describe";
+  import { inert } from "../../text";
 
   type Props = {
     heading: string;

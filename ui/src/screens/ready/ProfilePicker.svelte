@@ -1,6 +1,5 @@
 <script lang="ts">
-  import Note from "../parts/Note.svelte";
-  import type { Draft } from "../state/draft.svelte";
+  import type { Draft } from "../../state/draft.svelte";
   import ProfileCard from "./ProfileCard.svelte";
 
   let { draft }: { draft: Draft } = $props();
@@ -8,22 +7,19 @@
 
 <section class="stack">
   <h2>Profile</h2>
-  <div role="radiogroup" aria-label="Profile">
+  <div class="stack" role="radiogroup" aria-label="Profile">
     {#each draft.profiles.profiles as profile, index (index)}
       <ProfileCard
         {profile}
         checked={profile.name === draft.profile}
-        onpick={() => draft.pick(profile.name)}
+        onpick={() => (draft.profile = profile.name)}
       />
     {/each}
   </div>
-  {#each draft.profiles.problems as problem, index (index)}<Note {problem} />{/each}
 </section>
 
 <style>
   div {
-    display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(330px, 1fr));
-    gap: var(--gap);
+    gap: 6px;
   }
 </style>

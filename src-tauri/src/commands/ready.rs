@@ -1,0 +1,94 @@
+//! What the page asks about a project. None of it runs the project's code.
+
+use std::{pin::pin, sync::atomic::Ordering, time::Duration};
+
+use belljar_model::{Allowance, Excerpt, Outlook, PlanStep, Problem, Project, Scan};
+use tauri::{State, ipc::Channel};
+use tokio::time::timeout;
+
+use super::{Backend, Subject};
+use crate::{opened::Opened, runs::Runs, scans::Scans};
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+
+#[tauri::command]
+pub async fn inspect(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    subject: Subject,
+) -> Result<Project, Problem> {
+    let target = subject.target(&opened)?;
+    backend.blocking(move |engine| engine.inspect(&target)).await
+}
+
+/// The scan and the plan that follows from it. `files` is told how far it has got, and its id names the scan.
+#[tauri::command]
+pub async fn preflight(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    scans: State<'_, Scans>,
+    subject: Subject,
+    files: Channel<u64>,
+) -> Result<(Scan, Vec<PlanStep>), Problem> {
+    let target = subject.target(&opened)?;
+    let progress = scans.begin(files.id());
+    let shared = progress.clone();
+    let mut work = pin!(backend.blocking(move |engine| {
+        let scan = engine.scan(&target, &shared)?;
+        let plan = engine.plan(&target, &scan)?;
+        Ok((scan, plan))
+    }));
+    loop {
+        match timeout(PROGRESS_EVERY, &mut work).await {
+            Ok(result) => return result,
+            Err(_) => _ = files.send(progress.files.load(Ordering::Relaxed)),
+        }
+    }
+}
+
+#[tauri::command]
+pub fn cancel_preflight(scans: State<Scans>, id: u32) {
+    scans.cancel(id);
+}
+
+#[tauri::command]
+pub async fn excerpt(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    subject: Subject,
+    file: String,
+    line: u32,
+) -> Result<Excerpt, Problem> {
+    let target = subject.target(&opened)?;
+    backend.blocking(move |engine| engine.excerpt(&target, &file, line)).await
+}
+
+#[tauri::command]
+pub async fn check_command(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    runs: State<'_, Runs>,
+    subject: Subject,
+    line: String,
+    profile: String,
+    allowances: Vec<Allowance>,
+) -> Result<Option<Problem>, Problem> {
+    let target = subject.target(&opened)?;
+    runs.offered.check(&allowances)?;
+    let profile = backend.profile(profile, &allowances).await?;
+    backend.blocking(move |engine| Ok(engine.check_command(&target, &line, &profile))).await
+}
+
+#[tauri::command]
+pub async fn outlook(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    runs: State<'_, Runs>,
+    subject: Subject,
+    profile: String,
+    allowances: Vec<Allowance>,
+) -> Result<Outlook, Problem> {
+    runs.offered.check(&allowances)?;
+    let profile = backend.profile(profile, &allowances).await?;
+    backend.0.clone()?.outlook(&subject.target(&opened)?, &profile).await
+}

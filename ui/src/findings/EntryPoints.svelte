@@ -1,0 +1,77 @@
+<!-- Code that runs without being asked for, grouped by what sets it off. -->
+<script lang="ts">
+  import Download from "@lucide/svelte/icons/download";
+  import FolderOpen from "@lucide/svelte/icons/folder-open";
+  import GitBranch from "@lucide/svelte/icons/git-branch";
+  import Hammer from "@lucide/svelte/icons/hammer";
+  import Play from "@lucide/svelte/icons/play";
+  import type { EntryPoint } from "../model";
+  import Exposed from "../parts/Exposed.svelte";
+  import Few from "../parts/Few.svelte";
+  import Prose from "../parts/Prose.svelte";
+  import type { Subject } from "../shell";
+  import { number } from "../text";
+  import SourceLink from "./SourceLink.svelte";
+
+  let { entries, subject }: { entries: EntryPoint[]; subject: Subject } = $props();
+  const TRIGGERS = [
+    ["open", "When you open it", FolderOpen],
+    ["git", "When you use git", GitBranch],
+    ["install", "When you install it", Download],
+    ["build", "When you build or test it", Hammer],
+    ["start", "When you start it", Play],
+  ] as const;
+</script>
+
+{#each TRIGGERS as [trigger, title, Icon] (trigger)}
+  {const group = $derived(entries.filter((entry) => entry.trigger === trigger))}
+  {#if group.length > 0}
+    <div class="group" role="group" aria-label={title}>
+      <h4 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h4>
+      <Few items={group} first={5}>
+        {#snippet row(entry)}
+          <div class="entry stack">
+            <code class="wrap"><Exposed text={entry.command} /></code>
+            <p class="muted small wrap"><Prose text={entry.when} /></p>
+            <SourceLink {subject} at={entry} />
+          </div>
+        {/snippet}
+      </Few>
+    </div>
+  {/if}
+{/each}
+
+<style>
+  .group {
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+    background: var(--card);
+  }
+  h4 {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    height: 30px;
+    padding: 0 12px;
+    background: var(--sunken);
+  }
+  h4 :global(svg) {
+    color: var(--accent);
+  }
+  h4 span {
+    font-weight: 400;
+  }
+  .entry,
+  .group > :global(p) {
+    gap: 3px;
+    padding: 9px 12px;
+    border-top: 1px solid var(--line);
+  }
+  code {
+    max-height: 110px;
+    overflow: auto;
+    font-size: 12.5px;
+    font-weight: 560;
+  }
+</style>

@@ -1,0 +1,65 @@
+<script lang="ts">
+  import type { Finding } from "../model";
+  import Exposed from "../parts/Exposed.svelte";
+  import Prose from "../parts/Prose.svelte";
+  import type { Subject } from "../shell";
+  import type { Run } from "../state/run.svelte";
+  import { inert } from "../text";
+  import Chain from "./Chain.svelte";
+  import { LOOKS } from "./looks";
+  import SourceLink from "./SourceLink.svelte";
+
+  let { finding, subject, run }: { finding: Finding; subject: Subject; run?: Run } = $props();
+  const { severity, summary, why, chain, source, excerpt, step, from_run } = $derived(finding);
+  const { word, Icon, tone } = $derived(LOOKS[severity]);
+  const origin = $derived.by(() => {
+    if (from_run !== undefined) return `from the earlier run ${from_run}`;
+    const planned = run?.info?.plan[step ?? -1];
+    if (step !== undefined && planned) return `in step ${step + 1}: ${planned.label}`;
+    return run && source && finding.events.length === 0 ? "found in the source" : "";
+  });
+</script>
+
+<article class="stack" data-tone={tone} data-severity={severity}>
+  <p class="top small">
+    <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="muted clip">{inert(origin)}</span>
+  </p>
+  <h4 class="wrap"><Prose text={summary} /></h4>
+  {#if chain.length > 0}<Chain {chain} run={from_run === undefined ? run : undefined} />{/if}
+  <p class="why muted"><Prose text={why} /></p>
+  {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
+  {#if source}<SourceLink {subject} at={source} />{/if}
+</article>
+
+<style>
+  article {
+    gap: 7px;
+    padding: 10px 12px 12px 14px;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+    background: var(--card);
+    box-shadow: inset 3px 0 var(--tone);
+  }
+  .top {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    margin-bottom: -3px;
+    color: var(--tone);
+  }
+  strong {
+    font-weight: 620;
+  }
+  h4 {
+    font-weight: 560;
+  }
+  .why {
+    font-size: 12.5px;
+    overflow-wrap: anywhere;
+  }
+  pre {
+    max-height: 130px;
+    overflow: auto;
+    background: var(--sunken);
+  }
+</style>

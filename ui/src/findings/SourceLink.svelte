@@ -1,0 +1,26 @@
+<!-- A file and line, which unfolds to the source there. -->
+<script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import type { SourceLine } from "../model";
+  import type { Subject } from "../shell";
+  import { inert } from "../text";
+  import Source from "./Source.svelte";
+
+  let { subject, at }: { subject: Subject; at: SourceLine } = $props();
+  let open = $state(false);
+  const Chevron = $derived(open ? ChevronDown : ChevronRight);
+</script>
+
+<button class="link mono" aria-expanded={open} title="Show the source" onclick={() => (open = !open)}>
+  <Chevron size={13} /><span class="wrap">{inert(at.file)}:{at.line}</span>
+</button>
+{#if open}<Source {subject} {at} />{/if}
+
+<style>
+  button {
+    justify-self: start;
+    gap: 2px;
+    margin-left: -3px;
+  }
+</style>

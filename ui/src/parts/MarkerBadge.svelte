@@ -1,0 +1,20 @@
+<script lang="ts">
+  import KeyRound from "@lucide/svelte/icons/key-round";
+</script>
+
+<span class="chip" data-tone="alert" title="A decoy's marker was in what was sent">
+  <KeyRound size={11} /><span class="word">marker</span>
+</span>
+
+<style>
+  .chip {
+    gap: 3px;
+    min-height: 20px;
+    padding: 0 6px;
+  }
+  @container (max-width: 360px) {
+    .word {
+      display: none;
+    }
+  }
+</style>

@@ -1,0 +1,19 @@
+<!-- A sentence of the engine's. It can quote the program, so it is inert. Backticks set code apart. -->
+<script lang="ts">
+  import { inert } from "../text";
+
+  let { text }: { text: string } = $props();
+</script>
+
+{#each inert(text).split(/(`[^`]+`)/) as part, index (index)}
+  {#if index % 2}<code>{part.slice(1, -1)}</code>{:else}{part}{/if}
+{/each}
+
+<style>
+  code {
+    padding: 0 4px;
+    border-radius: 4px;
+    background: rgb(128 150 160 / 16%);
+    font-size: 0.89em;
+  }
+</style>

@@ -1,0 +1,39 @@
+/** Decoys' markers in what the program sent. */
+import type { MarkerHit } from "../model";
+
+const MOST_HELD = 100;
+
+export type Stretch = { text: string; marked: boolean };
+
+/** A stream can repeat one marker without end, so each is held once for each place. */
+export function withMarkers(held: MarkerHit[], more: MarkerHit[] = []): MarkerHit[] {
+  for (const hit of more) {
+    const known = held.some(({ decoy, place }) => decoy === hit.decoy && place === hit.place);
+    if (!known && held.length < MOST_HELD) held = [...held, hit];
+  }
+  return held;
+}
+
+/** What to look for in a message as it was sent. */
+export const needles = (hits: MarkerHit[]) => hits.flatMap(({ as_sent, marker }) => [as_sent ?? "", marker]);
+
+/** Host names and headers may have changed case on the way. Only ASCII is folded, so offsets hold. */
+const fold = (text: string) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+
+/** `text`, cut where any of `sought` begins or ends. Those that overlap are joined. */
+export function stretches(text: string, sought: string[]): Stretch[] {
+  const folded = sought.length > 0 ? fold(text) : "";
+  const marked = new Uint8Array(text.length);
+  for (const needle of new Set(sought.filter(Boolean).map(fold))) {
+    for (let at = folded.indexOf(needle); at >= 0; at = folded.indexOf(needle, at + needle.length))
+      marked.fill(1, at, at + needle.length);
+  }
+  const parts: Stretch[] = [];
+  for (let from = 0; from < text.length;) {
+    const change = marked.indexOf(marked[from] ? 0 : 1, from);
+    const to = change < 0 ? text.length : change;
+    parts.push({ text: text.slice(from, to), marked: marked[from] === 1 });
+    from = to;
+  }
+  return parts;
+}

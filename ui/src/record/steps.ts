@@ -1,0 +1,34 @@
+import type { StepEnd } from "../model";
+import type { EventOf } from "./events";
+import type { Branch } from "./processes";
+
+export type StepState = "waiting" | "running" | "finished" | "watched" | "failed" | "stopped" | "skipped";
+
+/** How far a vetting has got. A plain run has no steps. */
+export class Steps {
+  begun: EventOf<"step">[] = [];
+  readonly ended = new Map<number, StepEnd>();
+
+  get current(): EventOf<"step"> | undefined {
+    return this.begun.at(-1);
+  }
+
+  /** `over` says whether the whole run has ended. */
+  state(index: number, over: boolean): StepState {
+    const end = this.ended.get(index);
+    if (!end && this.current?.index === index) return over ? "stopped" : "running";
+    if (!end) return over ? "skipped" : "waiting";
+    if (end.reached_bound) return "watched";
+    if (end.outcome?.kind === "stopped") return "stopped";
+    return end.outcome?.kind === "exited" && end.outcome.code === 0 ? "finished" : "failed";
+  }
+}
+
+export const stepName = ({ index, label }: { index: number; label: string }) => `Step ${index + 1}: ${label}`;
+
+/** The process tree, with a heading where each step's part of it begins. */
+export const underSteps = (tree: Branch[]): (Branch | { step: EventOf<"step"> })[] =>
+  tree.flatMap((branch, index) => {
+    const { step } = branch.process;
+    return step && step !== tree[index - 1]?.process.step ? [{ step }, branch] : [branch];
+  });

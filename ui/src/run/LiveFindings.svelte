@@ -1,0 +1,20 @@
+<!-- Findings as they happen. They take no focus and stop nothing. -->
+<script lang="ts">
+  import FindingList from "../findings/FindingList.svelte";
+  import type { Run } from "../state/run.svelte";
+
+  let { run }: { run: Run } = $props();
+</script>
+
+<section class="stack" aria-label="Findings" aria-live="polite">
+  <FindingList findings={run.record.findings.list} subject={run.order.subject} {run} />
+</section>
+
+<style>
+  section {
+    grid-auto-rows: max-content;
+    gap: 6px;
+    overflow: auto;
+    border-radius: 8px;
+  }
+</style>

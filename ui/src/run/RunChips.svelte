@@ -1,0 +1,41 @@
+<!-- What is in force now, and the worst that has been found so far. -->
+<script lang="ts">
+  import { describe } from "../allowances";
+  import { LOOKS } from "../findings/looks";
+  import type { Run } from "../state/run.svelte";
+  import { count, inert } from "../text";
+  import { weakLayers } from "./layers";
+
+  let { run }: { run: Run } = $props();
+  const { work, allowances } = $derived(run.order);
+  const { setting } = $derived(run);
+  const weak = $derived(setting ? weakLayers(setting.layers) : []);
+  const findings = $derived(run.report ? [] : run.record.findings.list);
+  const worst = $derived(findings[0]?.severity);
+</script>
+
+{#if setting && !(run.report && work.kind === "vetting")}
+  {const { name, sees, reaches } = $derived(setting.profile)}
+  <span class="chip" data-tone="plain" title={inert(`${sees} ${reaches}`)}>{inert(name)} profile</span>
+{/if}
+{#if weak.length > 0}
+  <span class="chip" data-tone="warn" title={weak.map(({ detail }) => inert(detail)).join("\n")}>
+    {weak.map(({ name, state }) => `${name} ${state}`).join(", ")}
+  </span>
+{/if}
+{#if worst}
+  {const { Icon, tone } = $derived(LOOKS[worst])}
+  <button
+    class="chip"
+    data-tone={tone}
+    title="Show the findings"
+    onclick={() => run.bench.shrink("Activity")}
+  >
+    <Icon size={12} aria-label={worst} />{count(findings.length, "finding")}
+  </button>
+{/if}
+{#if allowances.length > 0}
+  <span class="chip" data-tone="warn" title={allowances.map(describe).map(inert).join("\n")}>
+    {count(allowances.length, "allowance")}
+  </span>
+{/if}

@@ -1,0 +1,54 @@
+<!-- Which decoys a message carried, and how they were hidden. -->
+<script lang="ts">
+  import KeyRound from "@lucide/svelte/icons/key-round";
+  import type { MarkerHit, MarkerPlace } from "../../model";
+  import Few from "../../parts/Few.svelte";
+  import Marked from "../../parts/Marked.svelte";
+  import { inert } from "../../text";
+
+  let { hits }: { hits: MarkerHit[] } = $props();
+  const PLACES: Record<MarkerPlace, string> = {
+    name: "The host's name carries",
+    url: "The URL carries",
+    login: "The Authorization header carries",
+    header: "A header carries",
+    body: "The body carries",
+    pieces: "This and earlier messages together carry",
+  };
+</script>
+
+<Few items={hits} first={3}>
+  {#snippet row({ decoy, what, place, encodings, marker, context })}
+    <div class="marker stack" role="group" aria-label="Marker">
+      <p class="top">
+        <KeyRound size={14} />
+        <strong title="The decoy {inert(decoy)}">{PLACES[place]} {inert(what)} (a decoy)</strong>
+      </p>
+      <p class="muted small">
+        {encodings.length > 0 ? `After undoing ${inert(encodings.join(", then "))}:` : "In plain text:"}
+      </p>
+      <pre class="sheet wrap"><Marked text={context} sought={[marker]} lines /></pre>
+    </div>
+  {/snippet}
+</Few>
+
+<style>
+  .marker {
+    gap: 4px;
+    padding: 9px 10px 10px;
+    border-radius: 8px;
+    background: var(--alert-soft);
+  }
+  .top {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    color: var(--alert);
+  }
+  strong {
+    font-weight: 600;
+  }
+  pre {
+    border: 0;
+  }
+</style>

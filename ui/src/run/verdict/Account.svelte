@@ -1,0 +1,45 @@
+<!-- What was seen, whether or not it made a finding. -->
+<script lang="ts">
+  import type { Report } from "../../model";
+  import type { Run } from "../../state/run.svelte";
+  import { count, duration, inert, number } from "../../text";
+  import Traffic from "../network/Traffic.svelte";
+  import Blocked from "./Blocked.svelte";
+  import LayerList from "./LayerList.svelte";
+  import Missing from "./Missing.svelte";
+
+  let { run, report }: { run: Run; report: Report } = $props();
+  const onreveal = $derived(run.bench.reveal);
+  const changes = $derived(
+    (["added", "modified", "deleted", "renamed"] as const)
+      .map((kind) => [kind, report.changes.filter(({ change }) => change === kind).length] as const)
+      .flatMap(([kind, total]) => (total ? `${number(total)} ${kind}` : []))
+      .join(", "),
+  );
+</script>
+
+<div class="stack" role="group" aria-label="How it ended">
+  <h3>How it ended</h3>
+  {#each report.steps as step (step.index)}
+    <p class="wrap"><span class="muted">Step {step.index + 1}.</span> {inert(step.summary)}</p>
+  {:else}
+    <p class="wrap">{inert(report.summary)}</p>
+  {/each}
+  <p class="muted">
+    Belljar watched {count(report.counts.processes, "process", "processes")} for {duration(
+      report.usage.wall_ms,
+    )}. Code can act differently when real hosts answer, with other input, or later.
+  </p>
+</div>
+<Traffic {run} {report} {onreveal} />
+<Blocked {run} counts={report.counts} {onreveal} />
+<Missing {run} {onreveal} />
+<div class="stack">
+  <h3>File changes</h3>
+  <p>
+    {changes ? `${changes}, in the sandbox only.` : "No file was left changed."}
+    <span class="muted">The original is as it was.</span>
+  </p>
+</div>
+<LayerList {run} {report} />
+<p class="muted small">Run <code data-run>{report.id}</code></p>

@@ -1,0 +1,45 @@
+<script lang="ts">
+  import { LOOKS } from "../../findings/looks";
+  import type { Report } from "../../model";
+  import Prose from "../../parts/Prose.svelte";
+
+  let { report }: { report: Report } = $props();
+  const { word, Icon, tone } = $derived(LOOKS[report.verdict]);
+</script>
+
+<header data-tone={tone} data-verdict={report.verdict}>
+  <span><Icon size={24} strokeWidth={2.1} /></span>
+  <div role="status">
+    <h2>{word}</h2>
+    <p class="wrap"><Prose text={report.headline} /></p>
+  </div>
+</header>
+
+<style>
+  header {
+    display: grid;
+    grid-template-columns: auto minmax(0, 1fr);
+    gap: 14px;
+    padding: 18px;
+    background: var(--tone-soft);
+  }
+  span {
+    display: grid;
+    place-items: center;
+    width: 44px;
+    height: 44px;
+    border-radius: 12px;
+    background: var(--tone);
+    color: var(--card);
+  }
+  h2 {
+    margin: -3px 0 2px;
+    color: var(--tone);
+    font-size: var(--title);
+    letter-spacing: -0.02em;
+    line-height: 1.2;
+  }
+  p {
+    font-size: 14px;
+  }
+</style>

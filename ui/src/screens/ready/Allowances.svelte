@@ -1,0 +1,49 @@
+<!-- What the switches and earlier offers have added to every profile. -->
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import { describe } from "../../allowances";
+  import type { Draft } from "../../state/draft.svelte";
+  import { inert } from "../../text";
+
+  let { draft }: { draft: Draft } = $props();
+</script>
+
+{#if draft.allowances.length > 0}
+  <section aria-label="Allowances">
+    <h2>You have allowed</h2>
+    {#each draft.allowances as allowance (allowance)}
+      {const words = $derived(inert(describe(allowance)))}
+      <span class="allowance small">
+        <span class="wrap">{words}</span>
+        <button
+          class="icon-button"
+          aria-label="Remove: {words}"
+          onclick={() => draft.allow(allowance, false)}
+        >
+          <X size={13} />
+        </button>
+      </span>
+    {/each}
+  </section>
+{/if}
+
+<style>
+  section {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 6px 10px;
+    max-height: 16vh;
+    margin-bottom: 4px;
+    padding-bottom: 12px;
+    overflow: auto;
+    border-bottom: 1px solid var(--line);
+  }
+  .allowance {
+    display: flex;
+    align-items: center;
+    padding-left: 9px;
+    border-radius: 7px;
+    background: var(--warn-soft);
+  }
+</style>

@@ -1,0 +1,52 @@
+<script lang="ts">
+  import Plus from "@lucide/svelte/icons/plus";
+  import RotateCcw from "@lucide/svelte/icons/rotate-ccw";
+  import { tick } from "svelte";
+  import type { Draft } from "../../state/draft.svelte";
+  import PlanRow from "./PlanRow.svelte";
+
+  let { draft }: { draft: Draft } = $props();
+  const { plan } = $derived(draft);
+  const { profiles } = $derived(draft.profiles);
+  let list: HTMLElement;
+
+  async function add() {
+    plan.add(profiles[0]?.name ?? "");
+    await tick();
+    list.querySelector<HTMLElement>("li:last-child textarea")?.focus();
+  }
+</script>
+
+<section class="stack" aria-label="Plan">
+  <p class="muted">
+    {#if draft.preflight.pending}
+      Working out the steps…
+    {:else if plan.rows.length > 0}
+      Each step starts on the files that the last one left.
+    {:else}
+      There is no step to run. Add one, or run one command.
+    {/if}
+  </p>
+  <ol class="stack" bind:this={list}>
+    {#each plan.rows as row, index (row.key)}<PlanRow {plan} {row} {index} {profiles} />{/each}
+  </ol>
+  {#if !draft.preflight.pending}
+    <p class="actions">
+      <button class="link" onclick={add}><Plus size={15} />Add a step</button>
+      {#if plan.edited}
+        <button class="link" onclick={() => plan.reset()}><RotateCcw size={14} />Undo my changes</button>
+      {/if}
+    </p>
+  {/if}
+</section>
+
+<style>
+  ol {
+    margin: 0;
+    padding: 0;
+  }
+  .actions {
+    display: flex;
+    justify-content: space-between;
+  }
+</style>

@@ -1,0 +1,65 @@
+<!-- What reading the project found. -->
+<script lang="ts">
+  import EntryPoints from "../../findings/EntryPoints.svelte";
+  import FindingList from "../../findings/FindingList.svelte";
+  import Few from "../../parts/Few.svelte";
+  import Note from "../../parts/Note.svelte";
+  import Spinner from "../../parts/Spinner.svelte";
+  import { worstFirst } from "../../record/findings";
+  import type { Draft } from "../../state/draft.svelte";
+  import { count } from "../../text";
+
+  let { draft }: { draft: Draft } = $props();
+  const { scan, problem, files, pending } = $derived(draft.preflight);
+  const { subject } = $derived(draft);
+  const notices = $derived(
+    scan?.notices.filter(({ message }) => !draft.project.notices.some((shown) => shown.message === message)),
+  );
+</script>
+
+<section class="stack" aria-label="What would run" aria-busy={pending}>
+  <div>
+    <h2>What would run</h2>
+    <p class="status muted" role="status">
+      {#if scan}
+        Found by reading {count(scan.files, "file")}, and running none.
+      {:else if pending}
+        <Spinner size={14} />Reading the files{files > 0 ? `: ${count(files, "file")} so far` : "…"}
+      {/if}
+    </p>
+  </div>
+  {#if scan}
+    <FindingList findings={worstFirst(scan.findings)} {subject} />
+    <Few items={notices ?? []} first={3}>{#snippet row(problem)}<Note {problem} />{/snippet}</Few>
+    <EntryPoints entries={scan.entry_points} {subject} />
+    {#if scan.entry_points.length === 0}
+      <p class="none muted">
+        Nothing was found that runs by itself on opening, installing or building. That says nothing of what
+        the code does when you run it.
+      </p>
+    {/if}
+  {:else if problem}
+    <Note {problem} tone="alert" />
+    <p><button class="button" onclick={() => draft.rescan()}>Read it again</button></p>
+  {/if}
+</section>
+
+<style>
+  section {
+    gap: var(--gap);
+  }
+  h2 {
+    font-size: var(--large);
+  }
+  .status {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    font-variant-numeric: tabular-nums;
+  }
+  .none {
+    padding: 16px 18px;
+    border: 1px dashed var(--line-strong);
+    border-radius: var(--radius);
+  }
+</style>

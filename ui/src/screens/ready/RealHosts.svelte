@@ -1,0 +1,53 @@
+<!-- The real hosts under one profile, and what becomes of the rest. -->
+<script lang="ts">
+  import Globe from "@lucide/svelte/icons/globe";
+  import type { NetworkMode, Outlook } from "../../model";
+  import { inert } from "../../text";
+
+  /** `under` names the profile, where the run has several. */
+  let { outlook, mode, under }: { outlook: Outlook; mode?: NetworkMode; under: string | null } = $props();
+  const { hosts, notices } = $derived(outlook);
+  const heading = $derived.by(() => {
+    if (under === null)
+      return hosts.length ? "This run can really reach" : "No host is real without your consent";
+    return `Under ${under}, ${hosts.length ? "it can really reach" : "no host is real without your consent"}`;
+  });
+  const others = $derived.by(() => {
+    const every = hosts.length ? "every other host" : "every host";
+    if (mode === "ask") return `You are asked about ${every}.`;
+    const unsure = notices.some(({ code }) => code === "registry");
+    return `Belljar ${mode === "fake" ? "fakes" : "blocks"} ${every}${unsure ? ", but asks about what looks like a download" : ""}.`;
+  });
+</script>
+
+<div>
+  <Globe size={16} />
+  <h2>{inert(heading)}</h2>
+  {#each hosts as { host, purpose }, index (index)}
+    <span class="small"><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
+  {/each}
+  <p class="muted">{others}</p>
+</div>
+
+<style>
+  div {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 6px 10px;
+    min-height: 26px;
+  }
+  div :global(svg) {
+    color: var(--accent);
+  }
+  span {
+    padding: 3px 9px;
+    border-radius: 7px;
+    background: var(--accent-soft);
+    color: var(--muted);
+  }
+  code {
+    margin-right: 3px;
+    color: var(--ink);
+  }
+</style>

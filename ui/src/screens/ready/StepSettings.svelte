@@ -1,0 +1,49 @@
+<!-- A step's profile and time bound. -->
+<script lang="ts">
+  import type { PlanStep, Profile } from "../../model";
+  import Select from "../../parts/Select.svelte";
+  import { duration, inert } from "../../text";
+
+  type Props = {
+    name: string;
+    step: PlanStep;
+    profiles: Profile[];
+    onchange: (change: Partial<PlanStep>) => void;
+  };
+  let { name, step, profiles, onchange }: Props = $props();
+  const USUAL = [5, 10, 20, 30, 60, 120, 300, 600].map((seconds) => seconds * 1000);
+  const bounds = $derived(
+    step.bound_ms === null || USUAL.includes(step.bound_ms)
+      ? USUAL
+      : [...USUAL, step.bound_ms].sort((a, b) => a - b),
+  );
+  const profile = $derived(profiles.find(({ name }) => name === step.profile));
+</script>
+
+<div>
+  <Select
+    label="Profile of {name}"
+    title={profile && inert(`${profile.summary} It sees: ${profile.sees}`)}
+    value={step.profile}
+    options={profiles.map(({ name }) => [name, `${name} profile`])}
+    onchange={(profile) => onchange({ profile })}
+  />
+  <Select
+    label="Time bound of {name}"
+    title="Reaching the bound is as good as finishing"
+    value={step.bound_ms}
+    options={[
+      [null, "until it ends"],
+      ...bounds.map((ms): [number, string] => [ms, `for up to ${duration(ms)}`]),
+    ]}
+    onchange={(bound_ms) => onchange({ bound_ms })}
+  />
+</div>
+{#if profile}<p class="muted small">{inert(profile.reaches)}</p>{/if}
+
+<style>
+  div {
+    display: flex;
+    gap: 6px;
+  }
+</style>

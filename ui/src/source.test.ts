@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { expose } from "./source";
+
+const shown = (line: string) =>
+  expose(line)
+    .map(({ text, exposed }) => (exposed ? `[${text}]` : text))
+    .join("");
+
+test("code pushed off the screen by a gap is brought back", () => {
+  expect(shown(`a();${" ".repeat(400)}b();`)).toBe("a();[400 blanks]b();");
+  expect(shown(`a();${"\t".repeat(30)}b();`)).toBe("a();[30 blanks]b();");
+  expect(shown(`a();${"\u2003".repeat(60)}b();`)).toBe("a();[60 blanks]b();");
+});
+
+test("invisible characters are spelled out", () => {
+  expect(shown("a\u202eb\u{e0101}\u{e0102}\rc")).toBe("a[\\u{202e}]b[\\u{e0101}\\u{e0102}\\r]c");
+});
+
+test("indentation and a Windows line end are nothing to point at", () => {
+  expect(shown("\t\t    return 'é😀';\r")).toBe("\t\t    return 'é😀';");
+});

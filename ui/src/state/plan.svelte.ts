@@ -1,0 +1,59 @@
+import type { PlanStep } from "../model";
+
+/** `proposed` is the line that `label` describes. */
+export type Row = PlanStep & { key: number; proposed: string | null };
+
+const ADDED_BOUND_MS = 30_000;
+
+/** A vetting's steps, as proposed and then edited. */
+export class Plan {
+  rows = $state<Row[]>([]);
+  #proposal = $state.raw<PlanStep[]>([]);
+  #keys = 0;
+
+  /** A label that no longer describes its line gives way to the line. */
+  get steps(): PlanStep[] {
+    return this.rows.map(({ label, kind, line, profile, bound_ms, proposed }) => ({
+      label: line === proposed ? label : line,
+      ...{ kind, line, profile, bound_ms },
+    }));
+  }
+
+  get edited(): boolean {
+    const summary = (steps: PlanStep[]) =>
+      JSON.stringify(steps.map(({ line, profile, bound_ms }) => [line, profile, bound_ms]));
+    return summary(this.rows) !== summary(this.#proposal);
+  }
+
+  get runnable(): boolean {
+    return this.rows.length > 0 && this.rows.every(({ line }) => line.trim() !== "");
+  }
+
+  /** The user's edits are left alone. */
+  propose(steps: PlanStep[]) {
+    const { edited } = this;
+    this.#proposal = steps;
+    if (!edited) this.reset();
+  }
+
+  reset() {
+    this.rows = this.#proposal.map((step) => ({ ...step, key: this.#keys++, proposed: step.line }));
+  }
+
+  add(profile: string) {
+    const step = { label: "", kind: "start", line: "", profile, bound_ms: ADDED_BOUND_MS } as const;
+    this.rows.push({ ...step, key: this.#keys++, proposed: null });
+  }
+
+  edit(index: number, change: Partial<PlanStep>) {
+    Object.assign(this.rows[index] ?? {}, change);
+  }
+
+  remove(index: number) {
+    this.rows.splice(index, 1);
+  }
+
+  move(index: number, by: -1 | 1) {
+    this.rows.splice(index + by, 0, ...this.rows.splice(index, 1));
+  }
+}

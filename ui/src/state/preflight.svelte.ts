@@ -1,0 +1,34 @@
+import type { PlanStep, Problem, Scan } from "../model";
+import * as shell from "../shell";
+
+/** One scan of one subject, going on in the background. */
+export class Preflight {
+  files = $state(0);
+  scan = $state.raw<Scan | null>(null);
+  problem = $state.raw<Problem | null>(null);
+  #cancelled = false;
+  #end: () => void;
+
+  constructor(subject: shell.Subject, planned: (steps: PlanStep[]) => void) {
+    const { result, cancel } = shell.preflight(subject, (files) => (this.files = files));
+    this.#end = cancel;
+    result.then(
+      ([scan, steps]) => {
+        // A scan that was cut short must never be taken for a whole one.
+        if (this.#cancelled) return;
+        this.scan = scan;
+        planned(steps);
+      },
+      (problem: Problem) => (this.problem = problem),
+    );
+  }
+
+  get pending(): boolean {
+    return !this.scan && !this.problem;
+  }
+
+  cancel() {
+    this.#cancelled = true;
+    if (this.pending) this.#end();
+  }
+}
