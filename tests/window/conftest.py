@@ -32,6 +32,7 @@ def project(tmp_path):
         folder = tmp_path / name
         folder.mkdir()
         for file, content in files.items():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_text(textwrap.dedent(content).lstrip())
         return folder
 

@@ -5,7 +5,7 @@ import uuid
 from contextlib import closing
 
 import pytest
-from harness.app import TERMINAL, panel, xdotool
+from harness.app import TERMINAL, group, panel, xdotool
 from harness.tray import Tray
 from harness.waiting import until
 
@@ -100,7 +100,7 @@ def test_a_flood_leaves_stop_working_and_says_what_is_no_longer_held(launch, pro
         app.press("by name")
     app.sees("held here", panel({"output": "Terminal", "files": "File access", "calls": "System calls"}[kind]), 90)
     app.press("Stop")
-    app.sees("Stopped by you", f"{panel('Summary')} h2")
+    app.sees("Stopped by you", group("How it ended"))
 
 
 def test_output_is_read_while_the_window_is_minimised(launch, project):
@@ -124,7 +124,7 @@ def test_the_tray_opens_the_window_and_stops_all(waiting):
         until(lambda: not processes(marker), "the program to end")
         tray.choose("Open")
         assert xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$") == app.window
-    app.sees("Stopped by you", f"{panel('Summary')} h2")
+    app.sees("Stopped by you", group("How it ended"))
 
 
 @pytest.mark.parametrize("how", ["tray", "window"])

@@ -18,9 +18,10 @@ def test_markup_and_unseen_characters_are_shown_as_text(launch, project):
     app = launch(project({"main.py": MARKUP}, name="<i id=planted>"))
     app.sees("<i id=planted>", "h1")
     app.run("python3 main.py")
-    app.press("Activity")
+    app.reaches("done")
     app.sees(r"<b id=planted>bold</b> \u{202e}evil a link done", TERMINAL)
-    for title in ["File changes", "File access"]:
+    for tab, title in [("Output", "File changes"), ("Activity", "File access")]:
+        app.press(tab)
         for name in ["<img id=planted src=x>", r"photo\u{202e}gnp.sh", r"two\nlines"]:
             app.sees_row(title, name)
     assert app.count("#planted, a, [class*=xterm-underline]") == 0
@@ -61,3 +62,15 @@ def test_the_summary_owns_up_to_events_that_were_lost(launch, project, home):
     with closing(sqlite3.connect(store, timeout=30)) as database:
         database.execute("DROP TABLE events")
     app.sees("could not be recorded", panel("Summary"))
+
+
+def test_the_page_gets_no_allowance_that_was_not_offered(launch, project, home):
+    app = launch(project({"a.txt": "a"}))
+    app.reaches("ready")
+    call = "window.__TAURI_INTERNALS__.invoke('outlook', arguments[0]).catch((error) => error).then(arguments[1])"
+    asked = {
+        "subject": {"id": 0, "include_folder": False},
+        "profile": "inspect",
+        "allowances": [{"kind": "share", "path": str(home)}],
+    }
+    assert "no run has offered" in app.session.post("execute/async", script=call, args=[asked])["message"]

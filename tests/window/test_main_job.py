@@ -48,6 +48,8 @@ def test_a_dropped_folder_is_watched_live_and_then_stopped(launch, project):
     app.press("ptrace", within="Summary")
     app.sees("tried to make the system call ptrace", "aside")
     app.sees("The sandbox blocked it.", "aside")
+    app.sees("What it is", "aside")
+    app.sees("EPERM: ", "aside")
 
 
 def test_routine_events_are_one_click_from_view_with_their_reason(launch, project):
@@ -81,9 +83,9 @@ def test_a_run_can_be_repeated_and_changed(launch, project):
     app.run("echo first-$((1 + 1))")
     app.sees("first-2", TERMINAL)
     app.reaches("done")
-    first = app.text(f"{panel('Summary')} > p code")
+    first = app.text("[data-run]")
     app.press("Run again")
-    app.wait(lambda: app.text(f"{panel('Summary')} > p code") not in ("", first), "a second run's id")
+    app.wait(lambda: app.text("[data-run]") not in ("", first), "a second run's id")
     app.press("Change and run")
     app.run("echo second")
     app.sees("second", TERMINAL)

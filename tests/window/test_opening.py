@@ -11,7 +11,8 @@ LOOKS_AROUND = "import os\nprint('sees', *sorted(os.listdir()), 'only')"
 def test_a_lone_script_comes_alone_until_its_folder_is_included(launch, project):
     app = launch(project({"look.py": LOOKS_AROUND, "data.txt": ""}) / "look.py")
     app.sees("Nothing has run yet")
-    assert "look.py" in app.command()
+    app.one_command()
+    assert "look.py" in app.values("#command")[0]
     app.run()
     app.sees("sees look.py only", TERMINAL)
     app.press("Change and run")
@@ -32,8 +33,8 @@ def test_a_dropped_name_need_not_be_utf8(launch, project):
 def test_a_script_is_opened_through_the_dialog(launch, project):
     script = project({"look.py": LOOKS_AROUND}) / "look.py"
     app = launch()
-    app.press("Open a script")
-    dialog = xdotool("search", "--sync", "--onlyvisible", "--name", "^Open a script in Belljar$")
+    app.press("Open an archive or script")
+    dialog = xdotool("search", "--sync", "--onlyvisible", "--name", "^Open a file in Belljar$")
     xdotool("windowactivate", "--sync", dialog)
     app.key("ctrl+l")
     app.type(str(script))
@@ -62,6 +63,7 @@ def test_a_missing_program_and_a_broken_profile_are_named_before_run(launch, pro
     (profiles / "mine.toml").write_text('sumary = "A typo"\n')
     app = launch(project({"a.txt": "a"}))
     app.sees("mine.toml", "[role=alert] .message")
+    app.one_command()
     app.sees("Open a shell here")
     app.set_command("no-such-tool --version")
     app.sees("no-such-tool", "[role=alert] .message")
@@ -81,3 +83,12 @@ def test_without_a_display_the_command_line_is_suggested():
     result = subprocess.run([BINARY], env={}, capture_output=True, text=True, timeout=45)
     assert result.returncode == 1
     assert "there is no display" in result.stderr and "belljar run" in result.stderr
+
+
+def test_a_broken_archive_says_so_and_leaves_nothing_to_run(launch, project):
+    folder = project({"broken.zip": "PK\x03\x04 and no more"})
+    app = launch(folder)
+    app.reaches("ready")
+    app.drop(folder / "broken.zip")
+    app.sees("broken.zip", "[role=alert] .message")
+    assert app.text("[role=alert] .remedy") and app.shows("start")

@@ -17,6 +17,10 @@ def panel(title):
     return f'section[aria-label="{title}"]'
 
 
+def group(title):
+    return f'[role=group][aria-label="{title}"]'
+
+
 def xdotool(*arguments):
     command = ["xdotool", *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
@@ -86,7 +90,11 @@ class App:
         named = f'@aria-label="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
         self.click(f"{scope}//button[not(@disabled)][{named}]")
 
+    def one_command(self):
+        self.press("Run one command")
+
     def pick(self, profile):
+        self.one_command()
         self.click(f'//label[@data-profile="{profile}"]')
 
     def type(self, text):
@@ -95,17 +103,34 @@ class App:
     def key(self, *keys):
         xdotool("key", *keys)
 
-    def command(self):
-        return self.session.script("return document.querySelector('#command').value")
+    def values(self, selector):
+        return self.session.script("return [...document.querySelectorAll(arguments[0])].map((e) => e.value)", selector)
+
+    def fill(self, tag, attribute, name, text):
+        self.click(f'//{tag}[@{attribute}="{name}"]')
+        self.key("ctrl+a")
+        self.type(text)
+        self.wait(lambda: self.values(f'{tag}[{attribute}="{name}"]') == [text], f"{name} to be typed")
+
+    def choose(self, menu, option):
+        self.click(f'//select[@aria-label="{menu}"]/option[normalize-space()="{option}"]')
 
     def set_command(self, line):
-        self.click('//input[@id="command"]')
-        self.key("ctrl+a")
-        self.type(line)
-        self.wait(lambda: self.command() == line, "the command to be typed")
+        self.one_command()
+        self.fill("input", "id", "command", line)
+
+    def set_step(self, number, line):
+        self.fill("textarea", "aria-label", f"Command of step {number}", line)
+
+    def plan(self):
+        return self.values(f"{panel('Plan')} textarea")
+
+    def verdict(self, seconds=PATIENCE):
+        self.reaches("done", seconds)
+        return self.text("[data-verdict] h2")
 
     def run(self, line=None):
-        self.reaches("ready")
+        self.one_command()
         if line:
             self.set_command(line)
         self.press("Run")

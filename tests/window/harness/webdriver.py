@@ -39,7 +39,10 @@ class Session:
         return self.post("execute/sync", script=source, args=arguments)
 
     def click(self, xpath):
-        (element,) = self.post("element", using="xpath", value=xpath).values()
+        found = self.post("element", using="xpath", value=xpath)
+        # The driver scrolls only the page, and not a list within it.
+        self.script("arguments[0].scrollIntoView({ block: 'nearest' })", found)
+        (element,) = found.values()
         self.post(f"element/{element}/click")
 
     def close(self):

@@ -1,0 +1,6 @@
+// Takes the place of the thieving example's own, and waits so that the run can be photographed.
+const { rainbow } = require("colour-utils");
+
+console.log(rainbow("Hello from a perfectly ordinary project"));
+process.stdout.write("Start at login? [y/N] ");
+process.stdin.once("data", () => process.exit());
