@@ -30,10 +30,11 @@ def test_a_finding_shows_the_code_that_was_pushed_off_the_screen(launch, project
     assert app.texts(f"{CURRENT} .exposed") == ["600 blanks", r"\u{202e}"]
 
 
-def test_a_manifest_that_cannot_be_read_is_reported(launch, project):
+def test_a_manifest_that_cannot_be_read_is_reported_and_opens(launch, project):
     app = launch(project({"package.json": '{"scripts": {"postinstall": '}))
-    app.sees("Found by reading", FOUND)
-    app.sees("package.json", "main .note")
+    app.sees("could not read package.json", f"{FOUND} .note")
+    app.press("package.json:1", within="What would run")
+    app.sees('"postinstall":', CURRENT)
 
 
 def test_an_edited_plan_runs_in_its_new_order_each_step_on_the_last_ones_files(launch, project):

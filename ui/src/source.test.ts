@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expose } from "./source";
+import { expose, sourceOf } from "./source";
 
 const shown = (line: string) =>
   expose(line)
@@ -18,4 +18,17 @@ test("invisible characters are spelled out", () => {
 
 test("indentation and a Windows line end are nothing to point at", () => {
   expect(shown("\t\t    return 'é😀';\r")).toBe("\t\t    return 'é😀';");
+});
+
+test("what the engine left out is pointed at too", () => {
+  expect(expose("a [600 blanks] b[0]").map(({ exposed }) => exposed)).toEqual([false, true, false]);
+});
+
+test("a notice leads to the file and line that it names, if it names one", () => {
+  const at = (message: string) => sourceOf({ code: "incomplete", message, remedy: "" });
+  expect(at("Preflight could not read a/package.json: a comma is missing on line 3.")).toEqual({
+    file: "a/package.json",
+    line: 3,
+  });
+  expect(at("Preflight could not read 7 more.")).toBeNull();
 });

@@ -3,14 +3,16 @@
   import CircleAlert from "@lucide/svelte/icons/circle-alert";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";
+  import type { Snippet } from "svelte";
   import Prose from "./Prose.svelte";
 
   type Props = {
     problem: { message: string; remedy: string | null };
     tone?: "alert" | "warn";
     ondismiss?: () => void;
+    children?: Snippet;
   };
-  let { problem, tone = "warn", ondismiss }: Props = $props();
+  let { problem, tone = "warn", ondismiss, children }: Props = $props();
   const Icon = $derived(tone === "alert" ? CircleAlert : TriangleAlert);
 </script>
 
@@ -19,6 +21,7 @@
   <div>
     <p class="message"><Prose text={problem.message} /></p>
     {#if problem.remedy}<p class="remedy"><Prose text={problem.remedy} /></p>{/if}
+    {@render children?.()}
   </div>
   {#if ondismiss}<button class="icon-button" aria-label="Dismiss" onclick={ondismiss}>
       <X size={15} />
@@ -37,6 +40,7 @@
   }
   .note div {
     flex: 1;
+    min-width: 0;
   }
   .icon {
     padding-top: 2px;

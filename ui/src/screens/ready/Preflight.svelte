@@ -2,10 +2,12 @@
 <script lang="ts">
   import EntryPoints from "../../findings/EntryPoints.svelte";
   import FindingList from "../../findings/FindingList.svelte";
+  import SourceLink from "../../findings/SourceLink.svelte";
   import Few from "../../parts/Few.svelte";
   import Note from "../../parts/Note.svelte";
   import Spinner from "../../parts/Spinner.svelte";
   import { worstFirst } from "../../record/findings";
+  import { sourceOf } from "../../source";
   import type { Draft } from "../../state/draft.svelte";
   import { count } from "../../text";
 
@@ -30,9 +32,15 @@
   </div>
   {#if scan}
     <FindingList findings={worstFirst(scan.findings)} {subject} />
-    <Few items={notices ?? []} first={3}>{#snippet row(problem)}<Note {problem} />{/snippet}</Few>
+    <Few items={notices ?? []} first={3}>
+      {#snippet row(problem)}
+        {const at = $derived(sourceOf(problem))}
+        <Note {problem}>
+          {#if at}<SourceLink {subject} {at} />{/if}
+        </Note>{/snippet}
+    </Few>
     <EntryPoints entries={scan.entry_points} {subject} />
-    {#if scan.entry_points.length === 0}
+    {#if scan.entry_points.length + scan.findings.length + scan.notices.length === 0}
       <p class="none muted">
         Nothing was found that runs by itself on opening, installing or building. That says nothing of what
         the code does when you run it.
