@@ -39,6 +39,7 @@
     padding: 6px 0;
     overflow: auto;
     background: var(--sunken);
+    scroll-margin: 20px;
     tab-size: 4;
   }
   li {

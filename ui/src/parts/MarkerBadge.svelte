@@ -3,7 +3,7 @@
 </script>
 
 <span class="chip" data-tone="alert" title="A decoy's marker was in what was sent">
-  <KeyRound size={11} /><span class="word">marker</span>
+  <KeyRound size={11} aria-label="Marker" /><span class="word">marker</span>
 </span>
 
 <style>

@@ -77,6 +77,8 @@
     position: absolute;
     top: 0;
     left: 0;
+    padding-right: 3px;
+    background: var(--card);
     font-size: 10px;
   }
 </style>

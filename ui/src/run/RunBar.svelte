@@ -19,9 +19,9 @@
   const limit = $derived(run.record.state?.time_limit_ms ?? run.setting?.profile.limits.time_ms);
   const line = $derived.by(() => {
     const { work } = run.order;
-    if (work.kind === "command") return work.line;
-    if (run.phase === "done") return work.steps.map(({ line }) => line).join("  ›  ");
-    return work.steps[run.record.steps.current?.index ?? 0]?.line ?? "";
+    if (work.kind === "command") return `$ ${work.line}`;
+    if (run.phase === "done") return run.info?.path ?? "";
+    return `$ ${work.steps[run.record.steps.current?.index ?? 0]?.line ?? ""}`;
   });
 </script>
 
@@ -32,7 +32,7 @@
       <h1 class="clip">{inert(run.name)}</h1>
       <RunChips {run} />
     </div>
-    <p class="mono muted clip" title={inert(line)}>$ {inert(line)}</p>
+    <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
   </div>
   <span class="chip state" role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
   <p role="timer">

@@ -1,4 +1,4 @@
-<!-- Where each later step begins, over a chart that spans `span` ms. -->
+<!-- Where each later step begins, by its number in the strip, over a chart that spans `span` ms. -->
 <script lang="ts">
   import type { EventOf } from "../record/events";
 
@@ -6,7 +6,7 @@
 </script>
 
 {#each steps.slice(1) as { index, time_ms } (index)}
-  <span class="muted" style:left="{(100 * time_ms) / span}%">step {index + 1}</span>
+  <span class="muted" style:left="{(100 * time_ms) / span}%">{index + 1}</span>
 {/each}
 
 <style>
@@ -14,11 +14,8 @@
     position: absolute;
     top: 0;
     bottom: 0;
-    display: flex;
-    align-items: end;
     padding-left: 3px;
     border-left: 1px dashed var(--line-strong);
     font-size: 10px;
-    white-space: nowrap;
   }
 </style>

@@ -73,6 +73,8 @@ export class Screen {
   /** Hides the cursor and takes no more keys. Resolves once all output is drawn. */
   close(): Promise<void> {
     this.#terminal.options.disableStdin = true;
+    // The terminal narrows beside the verdict, and no program is left to redraw its last line.
+    this.#terminal.options.reflowCursorLine = true;
     return new Promise((resolve) => this.#terminal.write("\x1b[?25l", resolve));
   }
 }

@@ -38,12 +38,19 @@
     ]}
     onchange={(bound_ms) => onchange({ bound_ms })}
   />
+  {#if profile}<p class="muted small">{inert(profile.reaches)}</p>{/if}
 </div>
-{#if profile}<p class="muted small">{inert(profile.reaches)}</p>{/if}
 
 <style>
   div {
     display: flex;
+    flex-wrap: wrap;
+    align-items: center;
     gap: 6px;
+  }
+  p {
+    flex: 1 1 240px;
+    margin-left: 2px;
+    line-height: 1.25;
   }
 </style>
