@@ -3,6 +3,7 @@
 import subprocess
 import time
 from contextlib import closing
+from pathlib import Path
 
 from harness.app import SCRATCH, TERMINAL, App, xdotool
 from harness.mock import Mock
@@ -22,16 +23,17 @@ for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
     with closing(App(home=SCRATCH / "home", GTK_THEME=theme)) as app:
         app.sees("Landlock")
         photograph(app, f"start{suffix}")
-        app.drop(SCRATCH / "rainbow-greeting")
+        app.drop(Path("/home/you/Downloads/rainbow-greeting"))
         app.sees("it can really reach")
         app.click('//*[@aria-label="When you install it"]//button')
+        app.sees("postinstall", "[aria-current=true]")
+        app.session.script("document.querySelector('main .column').scrollTop = 0")
         photograph(app, f"ready{suffix}")
         app.press("Vet")
         app.sees("[y/N]", TERMINAL)
         photograph(app, f"running{suffix}")
         app.type("n\n")
         app.reaches("done")
-        photograph(app, f"done{suffix}")
         app.click('//button[@data-kind="request"]')
         app.sees("Request headers")
         photograph(app, f"verdict{suffix}")
@@ -43,6 +45,7 @@ for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
         app.run("sh serve.sh")
         app.press("Allow for this run", within="Question about palettes.example.test")
         app.sees("wants stats.example.test")
+        app.sees("Deny", ".prompt button:enabled")
         photograph(app, f"ask{suffix}")
         app.press("Feed it a fake")
         app.press("Preview…")

@@ -5,10 +5,11 @@
   import type { Run } from "../state/run.svelte";
   import FindingCard from "./FindingCard.svelte";
 
-  let { findings, subject, run }: { findings: Finding[]; subject: Subject; run?: Run } = $props();
+  type Props = { findings: Finding[]; subject: Subject; run?: Run; first?: number };
+  let { findings, subject, run, first = 5 }: Props = $props();
 </script>
 
-<Few items={findings} first={20}>
+<Few items={findings} {first}>
   {#snippet row(finding)}
     {#key finding.id}<FindingCard {finding} {subject} {run} />{/key}
   {/snippet}

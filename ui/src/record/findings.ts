@@ -3,7 +3,7 @@ import type { Finding, Severity } from "../model";
 const ORDER: Severity[] = ["dangerous", "suspicious", "note"];
 
 /** Equals keep their order, so that a finding stays where it is while it is being read. */
-export const worstFirst = (findings: Iterable<Finding>) =>
+const worstFirst = (findings: Iterable<Finding>) =>
   [...findings].sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
 
 /** The findings of a run: live at first, then the report's. */
@@ -19,3 +19,9 @@ export class Findings {
     this.list = final;
   }
 }
+
+/** Notes weigh on no verdict, so they are shown apart, after what does. */
+export const apart = (findings: Finding[]) => ({
+  alarms: findings.filter(({ severity }) => severity !== "note"),
+  notes: findings.filter(({ severity }) => severity === "note"),
+});

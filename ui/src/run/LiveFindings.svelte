@@ -7,7 +7,7 @@
 </script>
 
 <section class="stack" aria-label="Findings" aria-live="polite">
-  <FindingList findings={run.record.findings.list} subject={run.order.subject} {run} />
+  <FindingList findings={run.record.findings.list} subject={run.order.subject} {run} first={20} />
 </section>
 
 <style>

@@ -73,10 +73,10 @@
     background: var(--accent-soft);
   }
   strong {
-    flex: 1;
     font-weight: 600;
   }
   .state {
+    margin-left: 2px;
     color: var(--tone);
   }
 </style>

@@ -5,6 +5,7 @@
   import type { Report } from "../../model";
   import Few from "../../parts/Few.svelte";
   import Note from "../../parts/Note.svelte";
+  import { apart } from "../../record/findings";
   import type { Desk } from "../../state/desk.svelte";
   import type { Run } from "../../state/run.svelte";
   import { count } from "../../text";
@@ -16,6 +17,7 @@
 
   let { desk, run, report }: { desk: Desk; run: Run; report: Report } = $props();
   const { subject } = $derived(run.order);
+  const { alarms, notes } = $derived(apart(report.findings));
   const unexercised = $derived(report.entry_points.filter(({ exercised }) => !exercised));
   const lost = $derived({
     message: `${count(report.dropped_events, "event")} could not be recorded.`,
@@ -27,9 +29,9 @@
   <Verdict {report} />
   <div class="body stack">
     {#if report.dropped_events > 0}<Note tone="alert" problem={lost} />{/if}
-    {#if report.findings.length > 0}
+    {#if alarms.length > 0}
       <div class="stack" role="group" aria-label="Findings">
-        <FindingList findings={report.findings} {subject} {run} />
+        <FindingList findings={alarms} {subject} {run} />
       </div>
     {/if}
     <Sentences title="What is in doubt" sentences={report.doubts} />
@@ -45,6 +47,12 @@
         <h3>What was not exercised</h3>
         <p class="muted">This run did not set these off, so it can't say what they do.</p>
         <EntryPoints entries={unexercised} {subject} />
+      </div>
+    {/if}
+    {#if notes.length > 0}
+      <div class="stack" role="group" aria-label="Notes">
+        <h3>Worth knowing</h3>
+        <FindingList findings={notes} {subject} {run} />
       </div>
     {/if}
     <Dropped files={report.dropped_files} />

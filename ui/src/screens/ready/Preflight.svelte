@@ -6,7 +6,7 @@
   import Few from "../../parts/Few.svelte";
   import Note from "../../parts/Note.svelte";
   import Spinner from "../../parts/Spinner.svelte";
-  import { worstFirst } from "../../record/findings";
+  import { apart } from "../../record/findings";
   import { sourceOf } from "../../source";
   import type { Draft } from "../../state/draft.svelte";
   import { count } from "../../text";
@@ -31,7 +31,8 @@
     </p>
   </div>
   {#if scan}
-    <FindingList findings={worstFirst(scan.findings)} {subject} />
+    {const { alarms, notes } = $derived(apart(scan.findings))}
+    <FindingList findings={alarms} {subject} />
     <Few items={notices ?? []} first={3}>
       {#snippet row(problem)}
         {const at = $derived(sourceOf(problem))}
@@ -40,6 +41,7 @@
         </Note>{/snippet}
     </Few>
     <EntryPoints entries={scan.entry_points} {subject} />
+    <FindingList findings={notes} {subject} />
     {#if scan.entry_points.length + scan.findings.length + scan.notices.length === 0}
       <p class="none muted">
         Nothing was found that runs by itself on opening, installing or building. That says nothing of what
