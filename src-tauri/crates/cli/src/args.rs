@@ -33,6 +33,8 @@ pub enum Action {
     },
     /// Say what would run and what is concealed, without running anything
     Scan(crate::scan::ScanArgs),
+    /// Save a run's files to another folder, or apply them to the original
+    Keep(crate::keep::KeepArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON

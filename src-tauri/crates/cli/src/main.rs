@@ -6,6 +6,7 @@ mod console;
 mod escapes;
 mod explain;
 mod info;
+mod keep;
 mod records;
 mod request;
 mod run;
@@ -48,6 +49,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Vet(args) => runtime.block_on(vet::vet(&engine, *args)),
         Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
+        Action::Keep(args) => keep::keep(&engine, args),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };

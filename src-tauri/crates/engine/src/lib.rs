@@ -61,7 +61,9 @@ impl Engine {
         let init = std::env::current_exe()
             .map_err(|error| Problem::sandbox("find Belljar's own program", text::cause(&error)))?;
         let engine = Self { host: Arc::new(host), data, config, init };
-        engine.check_format().map(|()| engine)
+        engine.check_format()?;
+        engine.settle_keeps();
+        Ok(engine)
     }
 
     /// For a user whose home, data and settings are all in one folder. It can't start a sandbox.

@@ -87,7 +87,7 @@ impl Engine {
 }
 
 /// Resolves links in as much of a path as exists.
-fn real(path: &Path) -> PathBuf {
+pub(crate) fn real(path: &Path) -> PathBuf {
     let resolved = path
         .ancestors()
         .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));

@@ -11,7 +11,7 @@ use std::{
 use belljar_model::{EntryKind, Problem, text};
 use belljar_sandbox::{PROJECT, Source, Tree};
 
-use crate::lines;
+use crate::{lines, trees::Trees};
 
 pub const LARGEST_CODE: u64 = 32 << 20;
 pub const LARGEST_MANIFEST: u64 = 1 << 20;
@@ -19,7 +19,7 @@ pub const LARGEST_MANIFEST: u64 = 1 << 20;
 const BUDGET: u64 = 4 << 30;
 
 pub struct Files<'a> {
-    pub tree: Tree,
+    pub tree: Trees<'a>,
     source: &'a Source,
     budget: Cell<u64>,
 }
@@ -34,7 +34,11 @@ impl<'a> Files<'a> {
     pub fn of(source: &'a Source) -> Result<Self, Problem> {
         let tree = Tree::at(&source.folder)
             .map_err(|error| Problem::unreadable(&text::from_os(&source.folder), &error))?;
-        Ok(Self { tree, source, budget: Cell::new(BUDGET) })
+        Ok(Self::in_trees(source, Trees::One(tree)))
+    }
+
+    pub fn in_trees(source: &'a Source, tree: Trees<'a>) -> Self {
+        Self { tree, source, budget: Cell::new(BUDGET) }
     }
 
     pub fn is_spent(&self) -> bool {

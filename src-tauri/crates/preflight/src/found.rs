@@ -11,6 +11,7 @@ use belljar_model::{
 
 use crate::{
     lines::shorten,
+    obeyed::Obeyed,
     rules::{FINDINGS, NAMES},
 };
 
@@ -86,6 +87,8 @@ pub struct Found {
     sights: BTreeMap<(Severity, &'static str), Few<(Position, String), Sight>>,
     notices: Few<String, Problem>,
     pub has_automatic_task: bool,
+    /// Set when what is wanted is every file that a tool obeys, with nothing folded.
+    pub obeyed: Option<Obeyed>,
 }
 
 impl Found {
@@ -121,12 +124,14 @@ impl Found {
     }
 
     pub fn unreadable(&mut self, file: &Path, cause: &str) {
+        self.obeyed.iter_mut().for_each(|obeyed| obeyed.unknown(file));
         let message = format!("Preflight could not read {}: {}.", text::from_os(file), shorten(cause, 200));
         self.notice(message, "Read it yourself: what it would run may not be listed.");
     }
 
     /// A manifest that can't be parsed.
     pub fn broken(&mut self, file: &Path, cause: &str) {
+        self.obeyed.iter_mut().for_each(|obeyed| obeyed.unknown(file));
         if (NAMES.is_sample(file) || NAMES.is_installed(file)) && file.iter().count() > 2 {
             self.sight(file, Sight::new("scan.broken-sample", 1, cause));
         } else {

@@ -40,9 +40,16 @@ struct Reading {
 
 impl Scanner<'_> {
     pub fn add(&mut self, entry: Entry) {
+        let is_automatic = entry.trigger <= Trigger::Install && !entry.chosen;
+        if let Some(obeyed) = &mut self.found.obeyed {
+            obeyed.entry(&entry);
+            if is_automatic {
+                self.trace(&entry);
+            }
+            return;
+        }
         let sights = self.trace(&entry);
         let mut flagged = entry.flagged;
-        let is_automatic = entry.trigger <= Trigger::Install && !entry.chosen;
         for (file, sight) in sights {
             let is_concealment = sight.rule.starts_with("concealed.");
             let what = match (file == entry.file, is_concealment) {
@@ -123,6 +130,7 @@ impl Scanner<'_> {
         }
         let mut seen: HashSet<PathBuf> = files.iter().cloned().collect();
         while let Some(file) = files.pop_front() {
+            self.found.obeyed.iter_mut().for_each(|obeyed| obeyed.started(&file, entry));
             let reading = self.reading(&file, &entry.folder);
             sights.extend(reading.sights.iter().map(|sight| (file.clone(), sight.clone())));
             for next in &reading.leads_to {

@@ -11,9 +11,13 @@ mod files;
 mod found;
 mod judge;
 mod lines;
+mod obeyed;
 mod places;
 mod rules;
+mod trees;
 mod walk;
 
 pub use excerpt::excerpt;
+pub use obeyed::Obeyed;
+pub use trees::Version;
 pub use walk::scan;

@@ -130,7 +130,7 @@ impl Scanner<'_> {
     }
 
     /// Tools follow a link such as `.vscode` to a folder of any name.
-    fn linked_settings(&mut self, link: &Path, real: &Path) {
+    pub fn linked_settings(&mut self, link: &Path, real: &Path) {
         let files = self.files;
         files.tree.walk(real, |path, meta| {
             let alias = link.join(path.strip_prefix(real).unwrap_or(path));

@@ -32,7 +32,7 @@ pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
     Beginning, DiskMeter, Earlier, Listing, LiveChanges, Meta, Planting, Record, Side, Source, Tree,
-    Workspace, hash_file, remove_all,
+    Workspace, copy_contents, hash_file, remove_all,
 };
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.

@@ -105,6 +105,7 @@ impl Engine {
         {
             return Err(problem);
         }
+        crate::keep::check_settled(folder)?;
         let hidden = folder.with_file_name(format!(".{id}"));
         // A full disk may have no room for the new name.
         let doomed = if fs::rename(folder, &hidden).is_ok() { &hidden } else { folder };

@@ -97,6 +97,9 @@ pub fn read(scanner: &mut Scanner, path: &Path, place: &'static Place, folder: &
             return None;
         }
     };
+    if let Some(obeyed) = &mut scanner.found.obeyed {
+        obeyed.place(&file, place, scanner.files.is_spent());
+    }
     let manifest = Manifest { file: &file, folder, is_installed };
     if let Some(trigger) = place.trigger {
         let when = place.when.replace("{key}", &text::from_os(path.file_name()?));

@@ -15,6 +15,12 @@ use crate::{
 };
 
 pub fn package(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
+    if let Some(obeyed) = &mut scanner.found.obeyed {
+        // Any script can be called by one that npm runs.
+        for (name, script) in root.select("scripts/*") {
+            obeyed.line(manifest.file, script.show(), format!("npm runs this as the {name} script."));
+        }
+    }
     for (name, version) in root.select("*ependencies/*") {
         let spec = version.as_text().unwrap_or_default();
         // An alias installs another package under this name.

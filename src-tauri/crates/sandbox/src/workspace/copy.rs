@@ -100,7 +100,7 @@ fn make(from: &Tree, to: &Tree, path: &Path, meta: &Meta, twin: Option<&Path>) -
 }
 
 /// The kernel shares the blocks where the file system can. Holes stay holes.
-fn copy_contents(mut original: &File, mut copy: &File, meta: &Meta) -> io::Result<()> {
+pub fn copy_contents(mut original: &File, mut copy: &File, meta: &Meta) -> io::Result<()> {
     if meta.allocated >= meta.size {
         return io::copy(&mut original, &mut copy).map(drop);
     }

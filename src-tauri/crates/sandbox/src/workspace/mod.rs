@@ -25,6 +25,7 @@ use std::{
 };
 
 use belljar_model::{Change, EntryKind, Problem, ProblemCode, WorkspaceMode, text};
+pub use copy::copy_contents;
 pub use disk::DiskMeter;
 pub use live::LiveChanges;
 use rustix::process::{getegid, geteuid};

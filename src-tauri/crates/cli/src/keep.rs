@@ -1,0 +1,143 @@
+//! `belljar keep`. Every name in it came from the program, and is made inert.
+
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+};
+
+use belljar_engine::Engine;
+use belljar_model::{
+    Change, ChangeKind, Exclusion, KeepRequest, Keeping, Problem, ProblemCode,
+    text::{self, count, inert},
+};
+
+use crate::say;
+
+/// How many kept files are listed, except in a dry run.
+const MOST_LISTED: usize = 40;
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true).args(["to", "apply", "undo"])))]
+pub struct KeepArgs {
+    /// The run's id, or the beginning of it
+    run: String,
+    /// Files or folders, as the run's changes list them. Without any, all of the project's changes
+    #[arg(value_name = "PATH")]
+    paths: Vec<OsString>,
+    /// Save added and modified files in this folder
+    #[arg(long, value_name = "DIR")]
+    to: Option<String>,
+    /// Apply the changes to the original, all or nothing
+    #[arg(long)]
+    apply: bool,
+    /// Undo the run's last apply
+    #[arg(long, conflicts_with_all = ["paths", "dry_run"])]
+    undo: bool,
+    /// Say what would be kept, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Keep files even from a run that was found dangerous
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
+    if args.undo {
+        show(&engine.undo(&args.run)?, &args, "Undid", "in");
+        return Ok(0);
+    }
+    let paths = args.paths.iter().map(text::from_os).collect();
+    let mut request = KeepRequest { paths, to: args.to.clone(), confirmed: args.yes };
+    let preview = engine.preview_keep(&args.run, &request)?;
+    if args.dry_run {
+        let can = preview.conflicts.is_empty();
+        show(&preview, &args, if can { "Would keep" } else { "Could not keep" }, "in");
+        return Ok(u8::from(!can));
+    }
+    if preview.needs_confirmation {
+        confirm(engine, &args.run, &preview)?;
+        request.confirmed = true;
+    }
+    let keeping = engine.keep(&args.run, &request).inspect_err(|_| {
+        if args.json && !preview.conflicts.is_empty() {
+            print_json(&Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() });
+        } else if preview.conflicts.len() > 1 {
+            explain("In the way", &preview.conflicts);
+        }
+    })?;
+    if args.apply {
+        show(&keeping, &args, "Applied", "to")
+    } else {
+        show(&keeping, &args, "Saved", "in")
+    }
+    Ok(0)
+}
+
+fn confirm(engine: &Engine, run: &str, preview: &Keeping) -> Result<(), Problem> {
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        say(&format!("This run was found dangerous. {}", inert(&engine.stored(run)?.report.headline)));
+        let changes = count(preview.kept.len() as u64, "change", "changes");
+        let _ = write!(io::stderr(), "Keep {changes} in {} all the same? [y/N] ", inert(&preview.target));
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer).is_ok()
+            && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+        {
+            return Ok(());
+        }
+    }
+    Err(Problem::new(
+        ProblemCode::Keep,
+        format!("The run {run} was found dangerous, so nothing was kept."),
+        "Read its findings and changes. If you still want its files, add --yes.",
+    ))
+}
+
+fn print_json(keeping: &Keeping) {
+    let _ = writeln!(io::stdout(), "{}", serde_json::to_string_pretty(keeping).unwrap_or_default());
+}
+
+fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) {
+    if args.json {
+        return print_json(keeping);
+    }
+    let most = if args.dry_run { usize::MAX } else { MOST_LISTED };
+    let mut lines: Vec<String> = keeping.kept.iter().take(most).map(describe).collect();
+    if keeping.kept.len() > most {
+        lines.push(format!("  and {} more", keeping.kept.len() - most));
+    }
+    let changes = count(keeping.kept.len() as u64, "change", "changes");
+    lines.push(format!("{verb} {changes} {preposition} {}.", inert(&keeping.target)));
+    let _ = writeln!(io::stdout(), "{}", lines.join("\n"));
+
+    let (named, never): (Vec<_>, Vec<_>) =
+        keeping.left_out.iter().cloned().partition(|left| left.can_be_named);
+    explain("Left out, unless you give its own path", &named);
+    explain("Left out", &never);
+    explain("In the way", &keeping.conflicts);
+    if keeping.needs_confirmation {
+        say("This run was found dangerous, so keeping its files needs --yes.");
+    }
+}
+
+fn describe(change: &Change) -> String {
+    let kind = match change.change {
+        ChangeKind::Added => "added",
+        ChangeKind::Modified => "modified",
+        ChangeKind::Deleted => "deleted",
+        ChangeKind::Renamed => "renamed",
+    };
+    let from = change.from.as_ref().map(|from| format!("{} -> ", inert(from))).unwrap_or_default();
+    format!("  {kind:<8}  {from}{}", inert(&change.path))
+}
+
+fn explain(heading: &str, exclusions: &[Exclusion]) {
+    if !exclusions.is_empty() {
+        say(&format!("{heading}:"));
+    }
+    for Exclusion { path, reason, .. } in exclusions {
+        say(&format!("  {}: {}", inert(path), inert(reason)));
+    }
+}

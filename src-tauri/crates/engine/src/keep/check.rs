@@ -1,0 +1,170 @@
+//! Compares what is wanted with the folder as it is now.
+
+use std::{collections::HashMap, io, path::Path};
+
+use belljar_model::{EntryKind, Exclusion, WorkspaceMode, text};
+use belljar_sandbox::{Tree, hash_file};
+use rustix::fs::FileType;
+
+use super::{
+    site::{Site, is_locked, is_ours},
+    step::{SET_ID, State, Step, Want, is_folder, parent},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Save,
+    Apply(WorkspaceMode),
+    Undo,
+}
+
+enum Standing {
+    Done,
+    ToDo(Box<Step>),
+    Conflict(String),
+}
+
+struct Check<'a> {
+    site: &'a Site,
+    files: &'a Tree,
+    wants: HashMap<&'a Path, &'a Want>,
+    purpose: Purpose,
+}
+
+/// The steps to take, and what stops them. `wants` are in order of their paths.
+pub fn compare(site: &Site, files: &Tree, wants: Vec<Want>, purpose: Purpose) -> (Vec<Step>, Vec<Exclusion>) {
+    let check = Check { site, files, wants: wants.iter().map(|want| (&*want.path, want)).collect(), purpose };
+    let (mut steps, mut conflicts) = (Vec::new(), Vec::new());
+    for want in &wants {
+        let reason = match check.standing(want) {
+            Ok(Standing::Done) => continue,
+            Ok(Standing::ToDo(step)) => {
+                steps.push(*step);
+                continue;
+            }
+            Ok(Standing::Conflict(reason)) => reason,
+            // A preview can't see past it, and keeping can.
+            Err(error) if is_locked(&error) => continue,
+            Err(error) => format!("It can't be checked or written: {}.", text::cause(&error)),
+        };
+        conflicts.push(Exclusion { path: want.shown.clone(), reason, can_be_named: false });
+    }
+    (steps, conflicts)
+}
+
+impl Check<'_> {
+    fn standing(&self, want: &Want) -> io::Result<Standing> {
+        let (site, path) = (self.site, &*want.path);
+        let since = if self.purpose == Purpose::Undo { "since the apply" } else { "since the run" };
+        let conflict = |reason: &str| Ok(Standing::Conflict(reason.replace("{since}", since)));
+
+        let seen = site.look(path)?;
+        let above = parent(path);
+        if !above.as_os_str().is_empty() && !self.wants.contains_key(above) {
+            match site.stat(above).ok().flatten() {
+                Some(meta) if meta.is_folder() => {}
+                None if want.after.is_none() => {}
+                _ => return conflict("The folder that it belongs in is gone, or is now a file or a link."),
+            }
+        }
+        let sizes: Vec<u64> = want.before.iter().chain(&want.after).map(|state| state.size).collect();
+        let now = seen.map(|meta| site.state(path, &meta, &sizes)).transpose()?;
+        let mut after = want.after.clone();
+        if let Some(after) = after.as_mut().filter(|after| after.kind() == EntryKind::File)
+            && after.sha256.is_none()
+            && (site.journal.is_some() || now.as_ref().is_some_and(|now| now.size == after.size))
+        {
+            after.sha256 = Some(hash_file(self.files.file(&want.source)?)?);
+        }
+
+        let is_done = both(&now, &after, |now, after| match self.purpose {
+            Purpose::Save => same_contents(now, after),
+            _ => same(now, after),
+        });
+        if is_done {
+            return Ok(Standing::Done);
+        }
+        if !both(&now, &want.before, |now, before| self.is_as_found(now, before)) {
+            return conflict(match (&now, &want.before) {
+                _ if self.purpose == Purpose::Save => "Something else of this name is there already.",
+                (None, _) => "It has been deleted {since}, or was never there.",
+                (_, None) => "Something else of this name has appeared {since}.",
+                (_, Some(before)) if is_unknown(before) => "What it held before the run is not known.",
+                _ => "It has changed {since}.",
+            });
+        }
+
+        if let (Some(meta), Some(now)) = (&seen, &now) {
+            if let Some(after) = after.as_mut().filter(|after| meta.is_folder() && after.kind() == now.kind())
+            {
+                if !is_ours(meta) {
+                    return conflict("It has another owner, so its mode can't be changed.");
+                }
+                if self.purpose != Purpose::Undo {
+                    after.mode |= now.mode & SET_ID;
+                }
+            } else if matches!(
+                FileType::from_raw_mode(now.mode),
+                FileType::BlockDevice | FileType::CharacterDevice
+            ) {
+                return conflict("It is a device, which could not be put back.");
+            } else if site.is_mount_point(path, meta)? {
+                return conflict("Another file system is mounted there.");
+            } else if meta.is_folder() {
+                site.open_up(path).or_else(unless_locked)?;
+                let is_new = |name: &_| !self.wants.contains_key(&*path.join(name));
+                if let Some(name) = site.names_in(path)?.into_iter().find(is_new) {
+                    let reason =
+                        format!("It is to be deleted, but has gained `{}` {since}.", text::from_os(name));
+                    return Ok(Standing::Conflict(reason));
+                }
+            }
+        }
+        if !(is_folder(&now) && is_folder(&after)) {
+            site.open_up(above)?;
+        }
+        let (path, source) = (path.into(), want.source.clone());
+        Ok(Standing::ToDo(Box::new(Step { path, before: now, after, source, seen })))
+    }
+
+    fn is_as_found(&self, now: &State, before: &State) -> bool {
+        if self.purpose != Purpose::Apply(WorkspaceMode::Copy) {
+            return same(now, before);
+        }
+        // A copy has no set-id bits, and its owner can read it.
+        let copied = match now.kind() {
+            EntryKind::Directory => [now.mode | 0o500; 2],
+            _ => [now.mode & !0o7000, now.mode & !0o7000 | 0o400],
+        };
+        copied.into_iter().any(|mode| same(&State { mode, ..now.clone() }, before))
+    }
+}
+
+fn unless_locked(error: io::Error) -> io::Result<()> {
+    if is_locked(&error) { Ok(()) } else { Err(error) }
+}
+
+fn both(a: &Option<State>, b: &Option<State>, same: impl Fn(&State, &State) -> bool) -> bool {
+    match (a, b) {
+        (Some(a), Some(b)) => same(a, b),
+        _ => a.is_none() && b.is_none(),
+    }
+}
+
+fn is_unknown(state: &State) -> bool {
+    match state.kind() {
+        EntryKind::File => state.sha256.is_none(),
+        EntryKind::Symlink => state.target.is_none(),
+        EntryKind::Directory | EntryKind::Special => false,
+    }
+}
+
+pub fn same_contents(a: &State, b: &State) -> bool {
+    a.kind() == b.kind() && !is_unknown(a) && (&a.sha256, &a.target) == (&b.sha256, &b.target)
+}
+
+/// A folder inherits its set-group-id bit from wherever it is made.
+fn same(a: &State, b: &State) -> bool {
+    let ignored = if a.kind() == EntryKind::Directory { SET_ID } else { 0 };
+    same_contents(a, b) && a.mode & !ignored == b.mode & !ignored
+}

@@ -1,0 +1,61 @@
+//! Where a project's files are read from.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
+
+use belljar_sandbox::{Meta, Tree};
+
+/// A project that need not exist in any one folder: each of its paths, with the tree that holds it and its path there.
+pub type Version<'a> = BTreeMap<&'a Path, (&'a Tree, &'a Path, Meta)>;
+
+pub enum Trees<'a> {
+    One(Tree),
+    Mixed(&'a Version<'a>),
+}
+
+impl Trees<'_> {
+    fn holder<'p>(&'p self, path: &'p Path) -> io::Result<(&'p Tree, &'p Path)> {
+        match self {
+            Self::One(tree) => Ok((tree, path)),
+            Self::Mixed(version) => {
+                version.get(path).map(|(tree, path, _)| (*tree, *path)).ok_or(io::ErrorKind::NotFound.into())
+            }
+        }
+    }
+
+    pub fn meta(&self, path: &Path) -> Option<Meta> {
+        match self {
+            Self::One(tree) => tree.meta(path),
+            Self::Mixed(version) => version.get(path).map(|(.., meta)| *meta),
+        }
+    }
+
+    pub fn file(&self, path: &Path) -> io::Result<File> {
+        self.holder(path).and_then(|(tree, path)| tree.file(path))
+    }
+
+    pub fn link_target(&self, path: &Path) -> io::Result<OsString> {
+        self.holder(path).and_then(|(tree, path)| tree.link_target(path))
+    }
+
+    /// As [`Tree::walk`].
+    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<PathBuf> {
+        let version = match self {
+            Self::One(tree) => return tree.walk(from, visit),
+            Self::Mixed(version) => version,
+        };
+        let mut skipped: Option<&Path> = None;
+        let rest = version.range::<Path, _>((std::ops::Bound::Included(from), std::ops::Bound::Unbounded));
+        for (path, (.., meta)) in rest.take_while(|(path, _)| path.starts_with(from)) {
+            if !skipped.is_some_and(|folder| path.starts_with(folder)) && !visit(path, meta) {
+                skipped = Some(path);
+            }
+        }
+        Vec::new()
+    }
+}
