@@ -51,6 +51,8 @@ pub enum Action {
         #[arg(long)]
         undo: bool,
     },
+    /// Save a run's files to another folder, or apply them to the original
+    Keep(crate::keep::KeepArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON

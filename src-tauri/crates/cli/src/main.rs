@@ -8,6 +8,7 @@ mod escapes;
 mod explain;
 mod history;
 mod info;
+mod keep;
 mod records;
 mod request;
 mod run;
@@ -55,6 +56,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Diff(args) => diff::diff(&engine, args),
         Action::Rm { runs } => runs.iter().try_for_each(|run| engine.remove(run)).map(|()| 0),
         Action::Pin { run, undo } => engine.pin(&run, !undo).map(|()| 0),
+        Action::Keep(args) => keep::keep(&engine, args),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
