@@ -3,6 +3,17 @@ use std::path::Path;
 use super::{folder, id, listed};
 use crate::harness::*;
 
+/// Whether everything in `old` is still there. Later releases may add fields.
+fn holds(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (_, Value::Object(fields)) => fields.iter().all(|(name, field)| holds(&new[name], field)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(a, b)| holds(a, b))
+        }
+        _ => new == old,
+    }
+}
+
 /// `tests/fixtures/format-1` is a run as the first release stored it. It is never made again.
 #[test]
 fn a_run_of_format_1_opens_whole() {
@@ -13,13 +24,13 @@ fn a_run_of_format_1_opens_whole() {
 
     let expected = |name: &str| std::fs::read_to_string(fixture.join(name)).unwrap();
     let report = s.belljar(["show", &id, "--json"]).run().json();
-    assert!(matches(&report, &serde_json::from_str(&expected("report.json")).unwrap()), "{report}");
+    assert!(holds(&report, &serde_json::from_str(&expected("report.json")).unwrap()), "{report}");
     let exported = s.outside("records/events.jsonl");
     s.belljar(["export", &id, "--format", "jsonl", "--output", exported.to_str().unwrap()]).run().succeeds();
     let parse = |lines: &str| {
         lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect::<Value>()
     };
-    assert!(matches(&parse(&s.read(exported)), &parse(&expected("events.jsonl"))));
+    assert!(holds(&parse(&s.read(exported)), &parse(&expected("events.jsonl"))));
 
     s.belljar(["show", &id, "--output"]).run().prints("working\n");
     assert!(s.belljar(["diff", &id]).run().out().contains(" one\n+two\n"));
