@@ -107,10 +107,13 @@ class App:
         return self.session.script("return [...document.querySelectorAll(arguments[0])].map((e) => e.value)", selector)
 
     def fill(self, tag, attribute, name, text):
+        field = f'{tag}[{attribute}="{name}"]'
         self.click(f'//{tag}[@{attribute}="{name}"]')
-        self.key("ctrl+a")
+        # It may hold this very text already, and would then seem typed while the keys were still on their way.
+        self.key("ctrl+a", "BackSpace")
+        self.wait(lambda: self.values(field) == [""], f"{name} to be cleared")
         self.type(text)
-        self.wait(lambda: self.values(f'{tag}[{attribute}="{name}"]') == [text], f"{name} to be typed")
+        self.wait(lambda: self.values(field) == [text], f"{name} to be typed")
 
     def choose(self, menu, option):
         self.click(f'//select[@aria-label="{menu}"]/option[normalize-space()="{option}"]')
