@@ -33,6 +33,10 @@ pub enum Action {
     },
     /// Say what would run and what is concealed, without running anything
     Scan(crate::scan::ScanArgs),
+    /// Say what the second run does that the first didn't
+    Compare(crate::compare::CompareArgs),
+    /// Write a run as a report to send, as SARIF, or as its events
+    Export(crate::export::ExportArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON

@@ -2,9 +2,11 @@
 
 mod args;
 mod ask;
+mod compare;
 mod console;
 mod escapes;
 mod explain;
+mod export;
 mod info;
 mod records;
 mod request;
@@ -48,6 +50,8 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Vet(args) => runtime.block_on(vet::vet(&engine, *args)),
         Action::Explain { words } => Ok(explain::explain(&engine, &words)),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
+        Action::Compare(args) => compare::compare(&engine, args),
+        Action::Export(args) => export::export(&engine, args),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };

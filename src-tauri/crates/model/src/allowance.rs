@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{AllowRule, Limit, Profile, ProjectAccess};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Allowance {
     /// Download this one URL for real.

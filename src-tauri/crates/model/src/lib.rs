@@ -17,6 +17,8 @@ mod profile;
 mod project;
 mod report;
 mod scan;
+#[cfg(test)]
+mod schemas;
 mod step;
 pub mod text;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::{Attempt, AttemptResult, Chunk, MarkerHit, Problem};
 
 /// What happens to a host that no rule allows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum NetworkMode {
     /// It can't be found or reached.
@@ -19,7 +19,7 @@ pub enum NetworkMode {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct NetworkPolicy {
     pub mode: NetworkMode,
     /// Whether packages may be downloaded from the user's own registries.
@@ -57,7 +57,7 @@ impl NetworkPolicy {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct AllowRule {
     /// A name in lower case, an IPv4 address, `*.name` for every name under one, or `*` for all.
     pub host: String,
@@ -126,7 +126,7 @@ pub fn is_loopback_name(host: &str) -> bool {
 
 /// A token that the gateway adds to some requests. The token itself is never part of a profile.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct SecretRule {
     /// The variable that holds it in the user's environment, and a placeholder in the program's.
     pub env: String,
@@ -139,7 +139,7 @@ pub struct SecretRule {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema), ts(optional_fields))]
 pub struct NetworkAttempt {
     pub operation: NetworkOperation,
     pub protocol: Protocol,
@@ -158,7 +158,7 @@ pub struct NetworkAttempt {
 
 /// What the gateway adds to a `request`, `data` or `end` event.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema), ts(optional_fields))]
 #[serde(default)]
 pub struct Traffic {
     /// Shared by the events of one request and its answer, or of one stream that is not HTTP.
@@ -190,7 +190,7 @@ pub struct Traffic {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum NetworkOperation {
     Lookup,
@@ -210,7 +210,7 @@ pub enum NetworkOperation {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Protocol {
     Tcp,
@@ -227,7 +227,7 @@ pub enum Protocol {
 
 /// A host that the program is waiting for, until the user answers.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Question {
     pub question: u64,
     pub host: String,
@@ -241,7 +241,7 @@ pub struct Question {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Allow,
@@ -251,7 +251,7 @@ pub enum Choice {
 
 /// How a question was settled. It holds for that host and port for the rest of the run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Answer {
     pub question: u64,
     pub choice: Choice,
@@ -261,7 +261,7 @@ pub struct Answer {
 
 /// A port inside that the user had forwarded to their own browser.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Preview {
     pub port: u16,
     pub url: String,
@@ -270,7 +270,7 @@ pub struct Preview {
 
 /// One host, port and result, summed over a run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct HostUse {
     pub host: String,
     pub port: u16,
@@ -282,7 +282,7 @@ pub struct HostUse {
 
 /// What the user should know of a run's network before it starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Outlook {
     pub hosts: Vec<RealHost>,
     /// Credentials in the project, and registries that could not be learned.
@@ -291,7 +291,7 @@ pub struct Outlook {
 
 /// A host that a run can really reach without asking.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct RealHost {
     /// `HOST[:PORT]`.
     pub host: String,

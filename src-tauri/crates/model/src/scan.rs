@@ -18,7 +18,7 @@ pub struct Scan {
 
 /// Code that runs without being asked for by name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct EntryPoint {
     /// Relative to the project.
     pub file: String,
@@ -38,7 +38,7 @@ pub struct EntryPoint {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Trigger {
     /// Opening the folder in an editor or agent, or entering it in a shell.
@@ -51,7 +51,7 @@ pub enum Trigger {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum EntryPointKind {
     /// `command` is a line for a shell. It is exercised when that line is run.
@@ -64,7 +64,7 @@ pub enum EntryPointKind {
 
 /// Some lines of a project's file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Excerpt {
     pub file: String,
     /// The number of the first of `lines`.
@@ -74,7 +74,7 @@ pub struct Excerpt {
 
 /// A harmless project that comes with Belljar.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Example {
     pub name: String,
     pub title: String,

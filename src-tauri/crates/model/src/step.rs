@@ -6,7 +6,7 @@ use crate::{Layers, Outcome, Profile, RealHost};
 
 /// A step as it is proposed and edited.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct PlanStep {
     pub label: String,
     pub kind: StepKind,
@@ -19,7 +19,7 @@ pub struct PlanStep {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StepKind {
     /// What an editor would run by itself.
@@ -32,7 +32,7 @@ pub enum StepKind {
 
 /// A step has begun. Process ids start again with each step.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct StepStart {
     /// Into the run's `plan`.
     pub index: u32,
@@ -45,7 +45,7 @@ pub struct StepStart {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct StepEnd {
     pub index: u32,
     pub label: String,

@@ -1,14 +1,51 @@
 //! A run as a file to send.
 
-use std::path::Path;
+mod activity;
+mod changes;
+mod destination;
+mod document;
+mod html;
+mod markdown;
+mod outline;
+mod output;
+mod sarif;
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use belljar_model::{ExportFormat, Problem};
 
-use crate::Engine;
+use self::destination::Destination;
+use crate::{Engine, StoredRun};
 
 impl Engine {
-    /// Writes the whole file or none of it.
-    pub fn export(&self, _id: &str, _format: ExportFormat, _output: &Path) -> Result<(), Problem> {
-        todo!()
+    /// Writes the whole file or none of it. `-` is standard output.
+    pub fn export(&self, id: &str, format: ExportFormat, output: &Path) -> Result<(), Problem> {
+        let run = self.stored(id)?;
+        let failed = |error: io::Error| destination::problem(output, &error);
+        let mut destination = Destination::open(output, Path::new(&run.report.info.path)).map_err(failed)?;
+        let written = match format {
+            ExportFormat::Html => destination.write_all(html::render(&outline::of(&run)?).as_bytes()),
+            ExportFormat::Markdown => destination.write_all(markdown::render(&outline::of(&run)?).as_bytes()),
+            ExportFormat::Sarif => writeln!(destination, "{:#}", sarif::log(&run.report)),
+            ExportFormat::Jsonl => events(&run, &mut destination)?,
+        };
+        match written.and_then(|()| destination.finish()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
+            _ => Ok(()),
+        }
     }
+}
+
+/// The outer error is of reading, and the inner one of writing.
+fn events(run: &StoredRun, to: &mut impl Write) -> Result<io::Result<()>, Problem> {
+    let mut written = Ok(());
+    run.events(0, |event| {
+        written =
+            serde_json::to_writer(&mut *to, &event).map_err(io::Error::from).and_then(|()| writeln!(to));
+        written.is_ok()
+    })?;
+    Ok(written)
 }

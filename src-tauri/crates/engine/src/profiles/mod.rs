@@ -2,6 +2,8 @@
 
 mod file;
 mod network;
+#[cfg(test)]
+mod schema;
 
 use std::{
     fs,

@@ -1,0 +1,93 @@
+//! A comparison in words, with whatever makes it less than fair.
+
+use belljar_model::{Comparison, Report, RunInfo, Severity, Verdict, text::count};
+
+use super::behaviour::LISTENING;
+
+pub fn write(comparison: &Comparison, first: &Report, second: &Report, is_whole: bool) -> String {
+    let mut sentences = news(comparison);
+    if sentences.is_empty() {
+        sentences.push("Nothing was seen in the second run that the first didn't do.".to_owned());
+    }
+    // Otherwise "nothing new" would read as "nothing wrong".
+    let is_said = comparison.new_findings.iter().any(|new| new.severity == Severity::Dangerous);
+    if second.verdict <= Verdict::Suspicious && !is_said {
+        let whose = if first.verdict == second.verdict { "Both are" } else { "The second is" };
+        sentences.push(format!("{whose} {}.", format!("{:?}", second.verdict).to_lowercase()));
+    }
+    sentences.extend(doubt("first", first, "some of what looks new may not be"));
+    sentences.extend(doubt("second", second, "it may do more than was seen"));
+    sentences.extend(unlike(&first.info, &second.info));
+    if !is_whole {
+        sentences.push("There were too many names to compare them all, so there may be more.".to_owned());
+    }
+    sentences.join(" ")
+}
+
+fn news(comparison: &Comparison) -> Vec<String> {
+    let deed = |verb: &str, number: usize, one: &str, many: &str| {
+        (number > 0).then(|| format!("{verb} {}", count(number as u64, one, many)))
+    };
+    let (ports, hosts): (Vec<_>, Vec<_>) =
+        comparison.hosts.new.iter().partition(|host| host.ends_with(LISTENING));
+    let deeds = [
+        match hosts[..] {
+            [host] if host.len() < 60 => Some(format!("tries to reach {host}")),
+            _ => deed("tries to reach", hosts.len(), "new host", "new hosts"),
+        },
+        deed("listens on", ports.len(), "new port", "new ports"),
+        deed("calls on", comparison.programs.new.len(), "new program", "new programs"),
+        deed("reads or tries", comparison.files_read.new.len(), "new path", "new paths"),
+        deed("changes", comparison.files_changed.new.len(), "new path", "new paths"),
+        deed("makes", comparison.refused_calls.new.len(), "new refused call", "new refused calls"),
+    ];
+    let deeds = listed(deeds.into_iter().flatten().collect());
+    let findings = [
+        (Severity::Dangerous, "new dangerous finding", "new dangerous findings"),
+        (Severity::Suspicious, "new suspicious finding", "new suspicious findings"),
+        (Severity::Note, "new note", "new notes"),
+    ];
+    let findings = findings.into_iter().filter_map(|(severity, one, many)| {
+        let number = comparison.new_findings.iter().filter(|new| new.severity == severity).count() as u64;
+        (number > 0).then(|| count(number, one, many))
+    });
+    let findings = listed(findings.collect()).map(|findings| format!("The second run has {findings}."));
+    let subject = if findings.is_some() { "it" } else { "the second run" };
+    findings.into_iter().chain(deeds.map(|deeds| format!("Unlike the first, {subject} {deeds}."))).collect()
+}
+
+fn listed(mut parts: Vec<String>) -> Option<String> {
+    let last = parts.pop()?;
+    Some(if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) })
+}
+
+fn doubt(which: &str, report: &Report, so: &str) -> Option<String> {
+    match report.verdict {
+        Verdict::Inconclusive => Some(format!("The {which} run was inconclusive, so {so}.")),
+        _ if report.doubts.is_empty() => None,
+        _ => Some(format!("Part of the {which} run went unseen, so {so}.")),
+    }
+}
+
+fn unlike(first: &RunInfo, second: &RunInfo) -> Vec<String> {
+    let profiles = |info: &RunInfo| {
+        let mut names: Vec<String> = info.plan.iter().map(|step| step.profile.clone()).collect();
+        names.dedup();
+        listed(names).unwrap_or_else(|| info.profile.name.clone())
+    };
+    let lines = |info: &RunInfo| info.plan.iter().map(|step| step.line.clone()).collect::<Vec<_>>();
+    let (old, new) = (profiles(first), profiles(second));
+    let mut sentences = Vec::new();
+    if old != new {
+        sentences.push(format!("They used different profiles: {old}, then {new}."));
+    } else if first.profile != second.profile {
+        sentences.push("They used the same profile with different settings.".to_owned());
+    }
+    if first.command != second.command || lines(first) != lines(second) {
+        sentences.push("They ran different commands.".to_owned());
+    }
+    if first.from != second.from {
+        sentences.push("They did not go on from the same run.".to_owned());
+    }
+    sentences
+}

@@ -1,0 +1,154 @@
+//! The parts of a name that differ from one run to the next, and the folders that count as one thing.
+
+use std::{borrow::Cow, collections::BTreeSet, sync::LazyLock};
+
+use regex::{Captures, Regex};
+
+/// In each, the first group is what changes. `\b` is the edge of an ASCII word.
+const TEMPORARY: [&str; 15] = [
+    r"/proc/([0-9]+)\b",
+    r"/proc/[^/ ]+/(?:task|fd|fdinfo)/([0-9]+)\b",
+    // mktemp, Python's tempfile, and Rust's.
+    r"\btmp\.([A-Za-z0-9]{10})\b",
+    r"\btmp-?([a-z0-9_]{8})\b",
+    r"/\.tmp([A-Za-z0-9]{6})\b",
+    r"\b(?:pip-(?:[a-z]+-)+|build-env-)([a-z0-9_]{8})\b",
+    r"/tmp/cc([A-Za-z0-9]{6})\b",
+    r"/(?:rustc|rmeta)([A-Za-z0-9]{6})/",
+    r"/go-(?:build|link-)([0-9]+)\b",
+    r"\.pyc\.([0-9]+)\b",
+    r"\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b",
+    // Cargo's hashes, and pip's.
+    r"[-_]([0-9a-f]{16}|[0-9a-f]{32})\b",
+    // Times.
+    r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}(?:[-_:.][0-9]+)+)",
+    r"[-_./]([12][0-9]{9}(?:[0-9]{3})?)\b",
+    // As in /tmp/build.$$
+    r"/tmp/[^/ ]*[-_.]([0-9]+)\b",
+];
+/// As in `mktemp /tmp/build.XXXXXX`.
+const TEMPLATE: &str = r"/tmp/[^/ *]*?[-.]([A-Za-z0-9_]{6,12})(?:\.[a-z]{1,4})?(?:$|[/ ,'`]|\.(?: |$))";
+
+/// Their files are named by hash, time or process.
+const CACHES: &str = r"(?x)^(?:
+    ~/\.npm/(?:_cacache|_logs)
+    | ~/\.cache/(?:pip|uv|go-build|yarn|pnpm|node-gyp)
+    | ~/\.local/share/pnpm/store
+    | ~/\.cargo/registry/index
+    | ~/go/pkg/mod/cache
+    | ~/\.gradle/(?:caches|daemon)
+    | /tmp/(?:node-compile-cache|v8-compile-cache[^/]*|hsperfdata_[^/]+|go-build\*)
+    | (?:.*/)?\.git/objects
+    | (?:.*/)?target/(?:[^/]+/)?(?:debug|release)/(?:incremental|\.fingerprint)
+)/";
+const PACKAGES: &str = r"(?x)^(?:
+    (?:.*/)?node_modules/(?:@[^/]+/)?[^/.@][^/]*
+    | (?:.*/)?(?:site|dist)-packages/[^/]+
+    | ~/\.cargo/registry/src/[^/]+/[^/]+
+    | ~/go/pkg/mod/[^@]+@[^/]+
+)/";
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("the patterns are tested")
+}
+
+/// `text` with a `*` for each part that another run of the same code would name differently.
+pub fn steady(text: &str) -> String {
+    static PATTERNS: LazyLock<[Regex; 15]> = LazyLock::new(|| TEMPORARY.map(compile));
+    static ANY_TEMPLATE: LazyLock<Regex> = LazyLock::new(|| compile(TEMPLATE));
+    let star = |found: &Captures| {
+        let (all, part) = (found.get_match(), found.get(1).expect("each has a group"));
+        let whole = all.as_str();
+        format!("{}*{}", &whole[..part.start() - all.start()], &whole[part.end() - all.start()..])
+    };
+    let mut text = text.to_owned();
+    for pattern in PATTERNS.iter() {
+        if let Cow::Owned(changed) = pattern.replace_all(&text, star) {
+            text = changed;
+        }
+    }
+    // A plain word is a name that someone chose.
+    let is_word = |part: &str| part.bytes().all(|c| c.is_ascii_lowercase() || c == b'_');
+    let unless_word = |found: &Captures| if is_word(&found[1]) { found[0].to_owned() } else { star(found) };
+    ANY_TEMPLATE.replace_all(&text, unless_word).into_owned()
+}
+
+/// The cache that a path lies in, with its closing slash.
+pub fn cache(path: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(CACHES));
+    PATTERN.find(path).map(|found| found.as_str())
+}
+
+/// The folder of the installed package that a path lies in, with its closing slash.
+pub fn package(path: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(PACKAGES));
+    PATTERN.find(path).map(|found| found.as_str())
+}
+
+/// The last two labels.
+pub fn domain(host: &str) -> &str {
+    host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..])
+}
+
+/// Under a domain whose names carried a decoy, a `*` stands for the labels that hold data.
+pub fn without_data(host: &str, carriers: &BTreeSet<String>) -> String {
+    let domain = domain(host);
+    let Some(front) =
+        host.strip_suffix(domain).filter(|front| !front.is_empty() && carriers.contains(domain))
+    else {
+        return host.to_owned();
+    };
+    let is_name = |label: &&str| label.len() < 12 && !label.contains(|c: char| c.is_ascii_digit());
+    let names: String = front.split_inclusive('.').skip(1).filter(is_name).collect();
+    format!("*.{names}{domain}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_tools_make_up_is_starred() {
+        for (name, expected) in [
+            ("/proc/41/task/43/stat", "/proc/*/task/*/stat"),
+            ("sh wrote /tmp/tmp.Ab3dEf9hIj and ran it.", "sh wrote /tmp/tmp.* and ran it."),
+            ("/tmp/tmpk_3x9abc.py", "/tmp/tmp*.py"),
+            ("/tmp/pip-build-env-abcdefgh/overlay/x.py", "/tmp/pip-build-env-*/overlay/x.py"),
+            ("/tmp/ccAb12Cd.s", "/tmp/cc*.s"),
+            ("target/debug/build/a-0123456789abcdef/out", "target/debug/build/a-*/out"),
+            ("log/2026-01-02T03_04_05_678Z-debug-0.log", "log/*Z-debug-0.log"),
+            ("/tmp/build.812", "/tmp/build.*"),
+            ("/tmp/my-build.x8Kq2p/a.txt", "/tmp/my-build.*/a.txt"),
+        ] {
+            assert_eq!(steady(name), expected);
+        }
+    }
+
+    #[test]
+    fn names_that_someone_chose_are_kept() {
+        for name in
+            ["/tmp/my-payload", "/tmp/stage2", "src/ccparser.c", "~/.ssh/id_ed25519", "lib-1.2.3/é.js"]
+        {
+            assert_eq!(steady(name), name);
+        }
+    }
+
+    #[test]
+    fn bulk_is_folded_but_not_what_runs_by_itself() {
+        assert_eq!(
+            package("node_modules/a/node_modules/@b/c/d/e.js"),
+            Some("node_modules/a/node_modules/@b/c/")
+        );
+        assert_eq!(cache("~/.npm/_logs/a.log"), Some("~/.npm/_logs/"));
+        for path in ["node_modules/.bin/a", "venv/lib/site-packages/a.pth", "~/.cache/a/b", ".git/hooks/a"] {
+            assert_eq!(package(path).or(cache(path)), None);
+        }
+    }
+
+    #[test]
+    fn data_is_dropped_only_from_names_that_carried_a_decoy() {
+        let carriers = BTreeSet::from(["a.test".to_owned()]);
+        let hosts = ["6162.6364.in.a.test", "a.test", "6162.b.test"];
+        assert_eq!(hosts.map(|host| without_data(host, &carriers)), ["*.in.a.test", "a.test", "6162.b.test"]);
+    }
+}

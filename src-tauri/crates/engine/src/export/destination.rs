@@ -1,0 +1,84 @@
+//! Where an export goes: a private file that appears whole, or a stream.
+
+use std::{
+    fs::OpenOptions,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use belljar_model::{Problem, ProblemCode, text};
+use tempfile::NamedTempFile;
+
+/// Links here stand for a file that is already open, and no project can put one here.
+const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
+
+pub struct Destination {
+    writer: BufWriter<Box<dyn Write>>,
+    /// Removed if it is dropped unfinished.
+    draft: Option<(NamedTempFile, PathBuf)>,
+}
+
+impl Destination {
+    pub fn open(path: &Path, project: &Path) -> io::Result<Self> {
+        let stream = |stream: Box<dyn Write>| Ok(Self { writer: BufWriter::new(stream), draft: None });
+        // Another user's pipe can be written, but not opened anew.
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return stream(Box::new(io::stdout()));
+        }
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().unwrap_or(&path);
+        if leads_through_link_in(&path, project) {
+            return Err(io::Error::other("it leads through a link that came with the project"));
+        }
+        // The project may have been moved since the run, so there is no telling whose link this is.
+        if path.is_symlink() && !DESCRIPTORS.iter().any(|known| folder == Path::new(known)) {
+            return Err(io::Error::other("it is a link"));
+        }
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return stream(Box::new(OpenOptions::new().append(true).open(&path)?));
+        }
+        // The error as it comes would name the draft.
+        let draft = tempfile::Builder::new().prefix(".belljar-").tempfile_in(folder);
+        let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+        Ok(Self {
+            writer: BufWriter::new(Box::new(draft.as_file().try_clone()?)),
+            draft: Some((draft, path)),
+        })
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.writer.flush()?;
+        let Some((draft, path)) = self.draft else { return Ok(()) };
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    }
+}
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+/// An untrusted project can bring a link called `reports` that points at a folder of the user's.
+fn leads_through_link_in(path: &Path, project: &Path) -> bool {
+    let Ok(project) = project.canonicalize() else { return false };
+    let is_inside = |folder: &Path| folder.canonicalize().is_ok_and(|folder| folder.starts_with(&project));
+    path.ancestors().any(|link| link.is_symlink() && link.parent().is_some_and(is_inside))
+}
+
+pub fn problem(path: &Path, error: &io::Error) -> Problem {
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "there is no such folder".to_owned(),
+        _ => text::cause(error),
+    };
+    Problem::new(
+        ProblemCode::BadOption,
+        format!("Could not write {}: {cause}.", text::from_os(path)),
+        "Give a file in a folder that you can write, on a disk with room.",
+    )
+}

@@ -1,0 +1,109 @@
+//! A report as blocks of plain text. Any string in it may be the program's, so a renderer trusts none.
+
+use std::fmt::Debug;
+
+use belljar_model::{AttemptResult, LineKind, text};
+
+pub struct Document {
+    pub name: String,
+    pub verdict: String,
+    pub tone: Tone,
+    pub headline: String,
+    pub opening: Vec<Block>,
+    pub sections: Vec<(&'static str, Vec<Block>)>,
+    pub footer: String,
+}
+
+#[derive(Clone)]
+pub enum Block {
+    Text(String),
+    /// Small print, such as what was left out.
+    Aside(String),
+    List(Vec<String>),
+    Facts(Vec<(&'static str, Span)>),
+    Table(&'static [&'static str], Vec<Vec<Span>>),
+    /// Each link's kind and label.
+    Chain(Vec<(String, String)>),
+    Lines(String),
+    /// A line with no kind says where in the file the next ones are.
+    Diff(Vec<(Option<LineKind>, String)>),
+    Finding(Tone, Vec<Span>, Vec<Block>),
+    Item(Vec<Span>, Vec<Block>),
+}
+
+#[derive(Clone)]
+pub enum Span {
+    Text(String),
+    Code(String),
+    Faint(String),
+    Chip(Tone, String),
+}
+
+/// As in the window, none is green: nothing may look like "safe".
+#[derive(Debug, Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Accent,
+    Alert,
+    Warn,
+    Odd,
+}
+
+/// A variant's name in lower case.
+pub fn word(value: impl Debug) -> String {
+    format!("{value:?}").to_lowercase()
+}
+
+pub fn result_chip(result: AttemptResult) -> Span {
+    let tone = match result {
+        AttemptResult::Allowed => Tone::Accent,
+        AttemptResult::Blocked => Tone::Alert,
+        AttemptResult::Missing => Tone::Plain,
+        AttemptResult::Decoy => Tone::Warn,
+        AttemptResult::Faked => Tone::Odd,
+    };
+    Span::Chip(tone, word(result))
+}
+
+pub fn left_out(number: usize, one: &str, many: &str) -> Option<Block> {
+    (number > 0).then(|| Block::Aside(format!("Left out: {}.", text::count(number as u64, one, many))))
+}
+
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => {
+            format!("{}… ({} more characters left out)", &text[..end], text[end..].chars().count())
+        }
+        None => text.to_owned(),
+    }
+}
+
+/// One line, bounded and inert.
+pub fn line(text: &str) -> String {
+    text::inert(&clip(text, 2000))
+}
+
+/// Inert but for line feeds and tabs.
+pub fn lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(text::inert).collect::<Vec<_>>().join("\t");
+    text.strip_suffix('\n').unwrap_or(text).split('\n').map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Belljar's sentences put commands between backticks. True marks such a piece.
+pub fn pieces(text: &str) -> Vec<(bool, &str)> {
+    let pieces: Vec<_> = text.split('`').enumerate().map(|(index, piece)| (index % 2 == 1, piece)).collect();
+    let is_paired = pieces.len() % 2 == 1
+        && pieces.windows(2).all(|pair| pair[0].0 || (pair[0].1.ends_with(' ') && !pair[1].1.is_empty()));
+    if is_paired { pieces } else { vec![(false, text)] }
+}
+
+/// As it would be typed.
+pub fn command(argv: &[String]) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c))
+    };
+    let quote = |word: &String| {
+        if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    argv.iter().map(quote).collect::<Vec<_>>().join(" ")
+}

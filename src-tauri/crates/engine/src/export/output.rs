@@ -1,0 +1,72 @@
+//! The start and the end of what a program printed, without its terminal escapes.
+
+use belljar_model::{Output, units};
+use vte::{Parser, Perform};
+
+use super::document::Block;
+
+const HEAD_BYTES: usize = 32 << 10;
+const TAIL_BYTES: usize = 16 << 10;
+
+#[derive(Default)]
+pub struct Transcript {
+    /// One for each stream, since a sequence can be split between events.
+    parsers: [Parser; 3],
+    kept: Kept,
+}
+
+#[derive(Default)]
+struct Kept {
+    head: String,
+    tail: String,
+    cut_bytes: usize,
+    after_return: bool,
+}
+
+impl Transcript {
+    pub fn add(&mut self, output: &Output) {
+        self.parsers[output.stream as usize].advance(&mut self.kept, output.chunk.as_bytes());
+    }
+
+    pub fn blocks(mut self) -> Vec<Block> {
+        self.kept.trim();
+        let Kept { head, tail, cut_bytes, .. } = self.kept;
+        match cut_bytes {
+            _ if head.is_empty() => Vec::new(),
+            0 => vec![Block::Lines(head + &tail)],
+            _ => {
+                let cut = format!("Left out: {} of output.", units::show_size(cut_bytes as u64));
+                vec![Block::Lines(head), Block::Aside(cut), Block::Lines(tail)]
+            }
+        }
+    }
+}
+
+impl Kept {
+    fn push(&mut self, c: char) {
+        if self.head.len() < HEAD_BYTES { &mut self.head } else { &mut self.tail }.push(c);
+        if self.tail.len() > 2 * TAIL_BYTES {
+            self.trim();
+        }
+    }
+
+    fn trim(&mut self) {
+        let cut = self.tail.floor_char_boundary(self.tail.len().saturating_sub(TAIL_BYTES));
+        self.tail.drain(..cut);
+        self.cut_bytes += cut;
+    }
+}
+
+impl Perform for Kept {
+    fn print(&mut self, c: char) {
+        // On a terminal this would be written over the line before. Here both can be read.
+        if std::mem::take(&mut self.after_return) && c != '\n' {
+            self.push('\n');
+        }
+        self.push(c);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        if byte == b'\r' { self.after_return = true } else { self.print(byte.into()) }
+    }
+}
