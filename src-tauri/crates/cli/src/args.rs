@@ -53,6 +53,10 @@ pub enum Action {
     },
     /// Save a run's files to another folder, or apply them to the original
     Keep(crate::keep::KeepArgs),
+    /// Say what the second run does that the first didn't
+    Compare(crate::compare::CompareArgs),
+    /// Write a run as a report to send, as SARIF, or as its events
+    Export(crate::export::ExportArgs),
     /// List the built-in profiles and your own
     Profiles {
         /// Print JSON
