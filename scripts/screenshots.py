@@ -3,6 +3,7 @@
 import subprocess
 import time
 from contextlib import closing
+from pathlib import Path
 
 from harness.app import SCRATCH, TERMINAL, App, xdotool
 from harness.mock import Mock
@@ -17,37 +18,34 @@ def photograph(app, name):
 
 mock = Mock(8080)
 mock.become_registry(SCRATCH / "home")
-(SCRATCH / "colour-utils/.npmrc").write_text("//mirror.example.test/:_authToken=not-a-real-token\n")
 
 for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
     with closing(App(home=SCRATCH / "home", GTK_THEME=theme)) as app:
         app.sees("Landlock")
         photograph(app, f"start{suffix}")
-        app.drop(SCRATCH / "colour-utils")
-        app.reaches("ready")
-        app.set_command("sh install.sh")
-        app.pick("install")
-        app.sees("This run can really reach")
+        app.drop(Path("/home/you/Downloads/rainbow-greeting"))
+        app.sees("it can really reach")
+        app.click('//*[@aria-label="When you install it"]//button')
+        app.sees("postinstall", "[aria-current=true]")
+        app.session.script("document.querySelector('main .column').scrollTop = 0")
         photograph(app, f"ready{suffix}")
-        app.pick("inspect")
-        app.run()
+        app.press("Vet")
         app.sees("[y/N]", TERMINAL)
         photograph(app, f"running{suffix}")
         app.type("n\n")
         app.reaches("done")
-        photograph(app, f"done{suffix}")
-        app.press("ptrace", within="Summary")
-        photograph(app, f"detail{suffix}")
-        app.key("Escape")
-        app.press("/v1/installs", within="Network")
+        app.click('//button[@data-kind="request"]')
         app.sees("Request headers")
-        photograph(app, f"request{suffix}")
+        photograph(app, f"verdict{suffix}")
+        app.click('//button[@data-kind="file"]')
+        photograph(app, f"detail{suffix}")
 
         app.press("Change and run")
         app.pick("online")
         app.run("sh serve.sh")
         app.press("Allow for this run", within="Question about palettes.example.test")
         app.sees("wants stats.example.test")
+        app.sees("Deny", ".prompt button:enabled")
         photograph(app, f"ask{suffix}")
         app.press("Feed it a fake")
         app.press("Preview…")

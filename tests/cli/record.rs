@@ -87,7 +87,7 @@ fn the_report_has_the_documented_fields() {
     let s = Scratch::new();
     let run = s.sh("exit 0").run().succeeds().reports(json!({
         "format": 1, "outcome": {"kind": "exited", "code": 0}, "changes": [], "findings": [],
-        "verdict": "inconclusive", "dropped_events": 0, "notices": [],
+        "verdict": "quiet", "dropped_events": 0, "notices": [],
         "path": s.project, "command": ["sh", "-c", "exit 0"], "profile": {"name": "inspect"},
     }));
     for field in ["wall_ms", "cpu_ms", "peak_memory_bytes"] {

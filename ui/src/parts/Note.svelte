@@ -3,28 +3,25 @@
   import CircleAlert from "@lucide/svelte/icons/circle-alert";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";
-  import { inert } from "../text";
+  import type { Snippet } from "svelte";
+  import Prose from "./Prose.svelte";
 
   type Props = {
     problem: { message: string; remedy: string | null };
     tone?: "alert" | "warn";
     ondismiss?: () => void;
+    children?: Snippet;
   };
-  let { problem, tone = "warn", ondismiss }: Props = $props();
+  let { problem, tone = "warn", ondismiss, children }: Props = $props();
   const Icon = $derived(tone === "alert" ? CircleAlert : TriangleAlert);
 </script>
-
-{#snippet prose(text: string)}
-  {#each inert(text).split(/(`[^`]+`)/) as part, index (index)}
-    {#if index % 2}<code>{part.slice(1, -1)}</code>{:else}{part}{/if}
-  {/each}
-{/snippet}
 
 <div class="note" role="alert" data-tone={tone}>
   <span class="icon"><Icon size={16} /></span>
   <div>
-    <p class="message">{@render prose(problem.message)}</p>
-    {#if problem.remedy}<p class="remedy">{@render prose(problem.remedy)}</p>{/if}
+    <p class="message"><Prose text={problem.message} /></p>
+    {#if problem.remedy}<p class="remedy"><Prose text={problem.remedy} /></p>{/if}
+    {@render children?.()}
   </div>
   {#if ondismiss}<button class="icon-button" aria-label="Dismiss" onclick={ondismiss}>
       <X size={15} />
@@ -43,6 +40,7 @@
   }
   .note div {
     flex: 1;
+    min-width: 0;
   }
   .icon {
     padding-top: 2px;
@@ -50,10 +48,5 @@
   }
   .message {
     font-weight: 580;
-  }
-  code {
-    padding: 0 4px;
-    border-radius: 4px;
-    background: var(--card);
   }
 </style>

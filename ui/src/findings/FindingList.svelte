@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { Finding } from "../model";
+  import Few from "../parts/Few.svelte";
+  import type { Subject } from "../shell";
+  import type { Run } from "../state/run.svelte";
+  import FindingCard from "./FindingCard.svelte";
+
+  type Props = { findings: Finding[]; subject: Subject; run?: Run; first?: number };
+  let { findings, subject, run, first = 5 }: Props = $props();
+</script>
+
+<Few items={findings} {first}>
+  {#snippet row(finding)}
+    {#key finding.id}<FindingCard {finding} {subject} {run} />{/key}
+  {/snippet}
+</Few>
