@@ -16,6 +16,7 @@ mod gateway;
 mod guards;
 mod history;
 mod interface;
+mod keep;
 mod layers;
 mod limits;
 mod network;

@@ -99,8 +99,7 @@ fn a_run_whose_belljar_was_killed_reopens_with_what_was_recorded() {
     running.signal(Signal::KILL);
     running.finish();
     let id = listed(&s, &["interrupted"]).remove(0);
-    let expected =
-        json!({"outcome": {"kind": "interrupted"}, "verdict": "suspicious", "changes": [{"path": "loot", "change": "added", "type": "file"}]});
+    let expected = json!({"outcome": {"kind": "interrupted"}, "verdict": "suspicious", "changes": [{"path": "loot", "change": "added", "type": "file"}]});
     let report = s.belljar(["show", &id, "--json"]).run().json();
     assert!(matches(&report, &expected), "{report}");
     s.belljar(["show", &id, "--output"]).run().prints("ready\n");
