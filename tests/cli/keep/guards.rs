@@ -40,13 +40,15 @@ fn changed_entry_points_are_left_out_until_they_are_named() {
     ];
     let script = format!(
         r#"for path in {} {}; do mkdir -p $(dirname $path); echo 'import canary' >>$path; done
-        mkdir bare/objects bare/refs; rm guarded/.npmrc; ln -s ../shared crate/.vscode
+        mkdir bare/objects bare/refs; rm guarded/.npmrc; ln -s ../shared crate/.vscode; ln -s README tools/hooks/pre-commit
         echo '{{"scripts": {{"postinstall": "echo canary"}}}}' >package.json"#,
         written.join(" "),
         controls.join(" ")
     );
     let id = ran(&s, &script);
-    let mut guarded = [&written[..], &["crate/.vscode", "guarded/.npmrc", "package.json"]].concat();
+    let mut guarded =
+        [&written[..], &["crate/.vscode", "guarded/.npmrc", "package.json", "tools/hooks/pre-commit"]]
+            .concat();
     guarded.sort_unstable();
 
     let first = tree(&s.project);

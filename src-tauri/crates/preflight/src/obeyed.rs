@@ -19,6 +19,7 @@ use crate::{
     walk::Scanner,
 };
 
+const LINK: &str = "A tool follows this link to what it obeys.";
 const SETTINGS: &str = "A tool obeys these settings, which can make it run programs.";
 
 #[derive(Default)]
@@ -91,7 +92,7 @@ impl Obeyed {
                 return Some("A coding agent follows the instructions in this file.".to_owned());
             }
             if kind == Some(EntryKind::Symlink) && (places::of(path).is_some() || places::lie_in(path)) {
-                return Some("A tool follows this link to what it obeys.".to_owned());
+                return Some(LINK.to_owned());
             }
         }
         let none = BTreeMap::new();
@@ -121,6 +122,13 @@ impl Obeyed {
             self.unknown(file);
         } else if place.reader == Some(Reader::Lock) {
             self.locks.insert(file.to_owned());
+        }
+    }
+
+    /// A new link can make an entry point of a file that has not changed.
+    pub(crate) fn reached_by(&mut self, path: &Path, file: &Path) {
+        if path != file {
+            self.whole.insert(path.to_owned(), LINK.to_owned());
         }
     }
 

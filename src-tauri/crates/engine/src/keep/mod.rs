@@ -116,7 +116,8 @@ impl Engine {
             check_original(legacy.folder.as_ref())?;
             return Ok((legacy.folder.into(), Purpose::Apply(run.report.info.layers.workspace.mode)));
         };
-        let target = crate::target::real(&std::path::absolute(to).map_err(|error| unwritable(to, &error))?);
+        let full = std::path::absolute(to).map_err(|error| unwritable(to, &error))?;
+        let target: PathBuf = crate::target::real(&full).components().collect();
         let cause = if target.iter().any(|part| part == "..") {
             "goes through a folder that does not exist"
         } else if [&self.data, &self.config].iter().any(|own| target.starts_with(crate::target::real(own))) {

@@ -100,6 +100,7 @@ pub fn read(scanner: &mut Scanner, path: &Path, place: &'static Place, folder: &
     };
     if let Some(obeyed) = &mut scanner.found.obeyed {
         obeyed.place(&file, place, scanner.files.is_spent());
+        obeyed.reached_by(path, &file);
     }
     let manifest = Manifest { file: &file, folder, is_installed };
     if let Some(trigger) = place.trigger {
@@ -179,6 +180,7 @@ fn named_code(
     shows: &str,
 ) -> bool {
     let Some(file) = scanner.files.find(&manifest.folder.join(name)) else { return false };
+    scanner.found.obeyed.iter_mut().for_each(|obeyed| obeyed.reached_by(&manifest.folder.join(name), &file));
     code(scanner, Manifest { file: &file, ..manifest }, trigger, when, &[shows], false);
     true
 }
