@@ -98,7 +98,8 @@ fn choosing_a_new_name_brings_the_deletion_and_undos_go_back_one_by_one() {
     assert_eq!(names(&s.project), ["new", "new/a"]);
     keep(&s, &id, "./more/b --apply").run().succeeds();
     assert_eq!(names(&s.project), ["more", "more/b", "new", "new/a"]);
-    keep(&s, &id, "--undo").run().succeeds();
+    let undone = keep(&s, &id, "--undo --json").run().succeeds().json();
+    assert_eq!(undone["kept"], json!([{"path": "more/b", "change": "deleted", "type": "file"}]));
     assert_eq!(names(&s.project), ["new", "new/a"]);
     keep(&s, &id, "--undo").run().succeeds();
     assert_eq!(names(&s.project), ["old", "old/a"]);

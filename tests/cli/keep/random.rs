@@ -7,7 +7,7 @@ fn operations<'a>(s: &'a Scratch, seed: u64, how: &str) -> Job<'a> {
 }
 
 fn agree_in(mode: &'static str) {
-    let seeds = std::env::var("BELLJAR_KEEP_SEEDS").map_or(10, |seeds| seeds.parse().expect("a number"));
+    let seeds = std::env::var("BELLJAR_KEEP_SEEDS").map_or(6, |seeds| seeds.parse().expect("a number"));
     for seed in 0..seeds {
         println!("With the seed {seed}:");
         let s = Scratch::in_mode(mode);

@@ -98,7 +98,7 @@ impl Engine {
             .map_err(|error| Problem::storage("read what was applied", &error))?;
         let reversed = |(index, step): (usize, Step)| step.reversed(journal::backup(number, index));
         let wants: Vec<Want> = applied.steps.into_iter().enumerate().map(reversed).collect();
-        let kept = wants.iter().flat_map(Want::changes).collect();
+        let kept = step::changes(&wants);
         let files = files_of(&run)?;
         let beginning =
             Beginning { target: target.clone().into(), can_be_undone: false, undoes: Some(number) };

@@ -58,8 +58,22 @@ pub struct Want {
     pub source: PathBuf,
 }
 
+/// As a report would list them, where a new or deleted folder goes without saying when something in it is listed.
+pub fn changes(wants: &[Want]) -> Vec<Change> {
+    let filled: BTreeSet<&Path> = wants.iter().map(|want| parent(&want.path)).collect();
+    let is_said = |want: &Want, change: &Change| {
+        change.entry != EntryKind::Directory
+            || change.change == ChangeKind::Modified
+            || !filled.contains(&*want.path)
+    };
+    wants
+        .iter()
+        .flat_map(|want| want.changes().into_iter().filter(move |change| is_said(want, change)))
+        .collect()
+}
+
 impl Want {
-    pub fn changes(&self) -> Vec<Change> {
+    fn changes(&self) -> Vec<Change> {
         let change = |change, state: &State| Change {
             path: self.shown.clone(),
             change,
