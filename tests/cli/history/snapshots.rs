@@ -76,3 +76,44 @@ fn an_overlay_whose_original_was_too_large_to_copy_is_refused_once_that_changes(
         }
     });
 }
+
+#[test]
+fn a_decoy_is_still_one_after_an_earlier_run_moved_it_and_the_programs_own_file_is_none() {
+    let s = Scratch::new();
+    let moved = s.sh("mv ~/.ssh ~/.other").run().reports(json!({"verdict": "suspicious"}));
+    from(&s, id(&moved), "cat ~/.other/id_ed25519").says("read your SSH key (a decoy)");
+    let own = s.sh("echo ls >~/.bash_history").options("--profile classroom").run();
+    from(&s, id(&own), "cat ~/.bash_history").prints("ls\n").says("Verdict: quiet");
+}
+
+#[test]
+fn going_on_from_a_run_that_was_cut_short_is_inconclusive() {
+    let s = Scratch::new();
+    from(&s, id(&s.sh("sleep 20").options("--timeout 0.2").run()), "true").says("Verdict: inconclusive");
+    from(&s, id(&s.sh("true").run()), "true").says("Verdict: quiet");
+}
+
+#[test]
+fn belljars_own_output_in_the_project_is_not_taken_for_a_change_of_it() {
+    in_both_modes(|s| {
+        (0..1500).for_each(|n| _ = s.write(format!("file{n}"), ""));
+        s.belljar(["run", "project", "--events", "project/events.jsonl", "--", "true"]).run().succeeds();
+        let run = s.belljar(["runs", "--json"]).run().json()[0].clone();
+        assert!(run["input_sha256"].is_string(), "{run}");
+        from(s, run["id"].as_str().unwrap(), "true").succeeds();
+    });
+}
+
+#[test]
+fn a_report_is_never_written_through_a_link_beside_a_lone_script() {
+    let s = Scratch::new();
+    let canary = s.write(s.outside("canary"), "canary");
+    s.write("a.sh", "true\n");
+    s.symlink("report.json", &canary);
+    let earlier = s.sh("true").run();
+    for start in [&["project/a.sh"][..], &["--from", id(&earlier)]] {
+        let words = [&["run", "--report", "project/report.json"], start, &["--", "true"]].concat();
+        s.belljar(words).run().exits(125).says("link");
+    }
+    assert_eq!(s.read(canary), "canary");
+}

@@ -155,3 +155,19 @@ fn the_store_is_private_even_if_it_was_not() {
     s.sh("true").run();
     assert_eq!(fs::metadata(store).unwrap().permissions().mode() & 0o777, 0o700);
 }
+
+#[test]
+fn an_apply_that_can_be_undone_is_spared_and_a_size_with_no_unit_deletes_nothing() {
+    let s = Scratch::new();
+    s.write("a", "mine");
+    s.write("moved", "mine too");
+    let runs = [s.sh("echo theirs >a; mv moved /tmp").run(), s.sh("true").run(), s.sh("true").run()];
+    s.belljar(["keep", id(&runs[0]), "--apply"]).run().succeeds();
+    assert_eq!([s.read("a"), s.read("moved")], ["theirs\n", "mine too"]);
+    s.belljar(["runs", "--keep-size", "10"]).run().exits(1).says("unit");
+    assert_eq!(listed(&s, &[]).len(), 3);
+    s.belljar(["runs", "--keep-runs", "1"]).run().succeeds();
+    assert_eq!(listed(&s, &[]), [id(&runs[2]), id(&runs[0])]);
+    s.belljar(["keep", id(&runs[0]), "--undo"]).run().succeeds();
+    assert_eq!(s.read("a"), "mine");
+}

@@ -9,6 +9,7 @@ mod markers;
 mod root;
 mod routine;
 mod steps;
+mod unearned;
 mod verdicts;
 
 use crate::harness::*;

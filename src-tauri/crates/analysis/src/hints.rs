@@ -85,6 +85,27 @@ impl Hints {
         self.failed_start.iter().any(|sign| tail.contains(sign))
     }
 
+    /// The first program that a shell said it could not find. A script can exit with 0 all the same.
+    pub fn missing_program(&self) -> Option<String> {
+        let tail = String::from_utf8_lossy(&self.tail);
+        tail.lines().find_map(|line| {
+            let dash = || {
+                line.strip_suffix(": not found")
+                    .filter(|start| start.split(": ").any(|part| part.parse::<u32>().is_ok()))
+            };
+            let start = line.strip_suffix(": command not found").or_else(dash)?;
+            Some(crate::judge::brief(start.rsplit(": ").next()?))
+        })
+    }
+
+    /// Whether the last thing printed is a question, with its line still open.
+    pub fn ends_at_prompt(&self) -> bool {
+        let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
+        let open = tail.rsplit('\n').next().unwrap_or_default();
+        open.trim_end().ends_with(['?', ':'])
+            || ["y/n", "yes/no", "? "].iter().any(|sign| open.contains(sign))
+    }
+
     pub fn notices(&self, failed: bool) -> Vec<Problem> {
         let mut notices: Vec<Problem> = self
             .foreign_caller

@@ -36,8 +36,6 @@ pub struct Assessment {
     pub headline: String,
     pub advice: Vec<String>,
     pub doubts: Vec<String>,
-    /// Those of them that tell of code which was not seen. They hold for a run that goes on from this one.
-    pub unseen: Vec<String>,
     pub findings: Vec<Finding>,
     pub offers: Vec<Offer>,
 }
@@ -115,6 +113,14 @@ impl Review {
         self.judge.end_step();
         let kind = self.plan.get(end.index as usize).map(|planned| planned.kind);
         self.doubts.extend(doubt_about(end, kind, self.hints.failed_to_start(), self.obstacles.is_hindered));
+        self.doubts.extend(
+            self.hints
+                .missing_program()
+                .map(|name| format!("`{name}` was not found, so what it was to do was not seen.")),
+        );
+        if kind.is_some() && self.hints.ends_at_prompt() {
+            self.doubts.push(format!("The step \"{}\" ended at a question that got no answer.", end.label));
+        }
         let failed = matches!(end.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
         for notice in self.hints.notices(failed).into_iter().chain(self.obstacles.notice().filter(|_| failed))
         {
@@ -151,21 +157,19 @@ impl Review {
             .chain(skipped)
             .chain(doubts)
             .collect();
-        let Conclusion { verdict, headline, advice } = conclude(&judgement.findings, &doubts, entry_points);
+        let Conclusion { verdict, mut headline, advice } =
+            conclude(&judgement.findings, &doubts, entry_points);
+        if let (Verdict::Quiet, Some(Outcome::Exited { code: code @ 1.. })) =
+            (verdict, self.steps.last().and_then(|step| step.outcome))
+        {
+            headline.push_str(&format!(" It failed, with status {code}, so it may have stopped early."));
+        }
         let obstacles = self.first_failure.as_ref().unwrap_or(&self.obstacles);
         let mut offers = obstacles.offers(self.first_failure.is_some(), &judgement.named, can_share);
         // Nothing real is offered to code that has shown what it would do with it.
         offers.retain(|offer| {
             verdict != Verdict::Dangerous || offer.allowance == belljar_model::Allowance::PretendRoot
         });
-        Assessment {
-            verdict,
-            headline,
-            advice,
-            doubts,
-            unseen: judgement.doubts,
-            findings: judgement.findings,
-            offers,
-        }
+        Assessment { verdict, headline, advice, doubts, findings: judgement.findings, offers }
     }
 }

@@ -52,6 +52,7 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
     let paths = args.paths.iter().map(text::from_os).collect();
     let mut request = KeepRequest { paths, to: args.to.clone(), confirmed: args.yes };
     let preview = engine.preview_keep(&args.run, &request)?;
+    warn(&engine.stored(&args.run)?.report, args.apply);
     if args.dry_run {
         let can = preview.conflicts.is_empty();
         show(&preview, &args, if can { "Would keep" } else { "Could not keep" }, "in");
@@ -74,6 +75,20 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
         show(&keeping, &args, "Saved", "in")
     }
     Ok(0)
+}
+
+fn warn(report: &belljar_model::Report, is_apply: bool) {
+    if !matches!(report.outcome, belljar_model::Outcome::Exited { .. }) {
+        say(&format!(
+            "belljar: the program did not end by itself, so a file may be half written. {}",
+            report.summary
+        ));
+    }
+    if let Some(earlier) = report.info.from.as_ref().filter(|_| is_apply) {
+        say(&format!(
+            "belljar: this applies only this run's changes, not those of the run {earlier} before it."
+        ));
+    }
 }
 
 fn confirm(engine: &Engine, run: &str, preview: &Keeping) -> Result<(), Problem> {

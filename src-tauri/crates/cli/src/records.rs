@@ -19,11 +19,14 @@ pub struct Record {
 impl Record {
     pub fn open(path: &Path, project: Option<&Path>) -> Result<Self, Problem> {
         // An untrusted project can bring a link called report.json that points at a file of the user's.
-        let project = project.and_then(|project| project.canonicalize().ok());
+        // A lone script came with its folder, and an earlier run's project is likely where the user is.
+        let project = project.unwrap_or(Path::new(".")).canonicalize().ok();
+        let project = project.as_deref().map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(path));
+        let project = project.filter(|folder| folder.parent().is_some());
         let planted = |link: &Path| {
             let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
             link.is_symlink()
-                && folder.zip(project.as_ref()).is_some_and(|(folder, project)| folder.starts_with(project))
+                && folder.zip(project).is_some_and(|(folder, project)| folder.starts_with(project))
         };
         if std::path::absolute(path).is_ok_and(|path| path.ancestors().any(planted)) {
             return Err(failed(

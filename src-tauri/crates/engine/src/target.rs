@@ -91,5 +91,5 @@ pub(crate) fn real(path: &Path) -> PathBuf {
     let resolved = path
         .ancestors()
         .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
-    resolved.unwrap_or_else(|| path.to_owned())
+    resolved.as_deref().unwrap_or(path).components().collect()
 }

@@ -52,6 +52,21 @@ impl Table {
         exact.or_else(|| self.decoy.iter().find(|kind| any_path(&kind.like, path)))
     }
 
+    /// The decoys that are kept in a folder, written with `~`.
+    pub fn under<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Kind> {
+        let inner = folder.strip_prefix("~/").filter(|inner| !inner.is_empty());
+        let holds = move |path: &String| {
+            inner.and_then(|inner| path.strip_prefix(inner)).is_some_and(|rest| rest.starts_with('/'))
+        };
+        self.decoy.iter().filter(move |kind| kind.path.as_ref().is_some_and(holds))
+    }
+
+    /// The kind of secret that a folder is for, unless it is for other things too.
+    pub fn kept_in(&self, folder: &str) -> Option<&Kind> {
+        let is_general = ["~/.config", "~/.local", "~/.local/share", "~/.cargo", "~/.gem"].contains(&folder);
+        self.under(folder).next().filter(|_| folder.starts_with("~/.") && !is_general)
+    }
+
     /// What a plain file of the home held at the start.
     pub fn plain_text(&self, inner: &str) -> &str {
         self.plain.iter().find(|kind| kind.path.as_deref() == Some(inner)).map_or("", |kind| &kind.text)

@@ -45,10 +45,20 @@ impl Home {
             FileOperation::Write | FileOperation::Delete | FileOperation::Rename
                 if file.attempt.result == AttemptResult::Allowed =>
             {
-                let kind = file.decoy.as_ref().and_then(|name| TABLE.named(name));
-                kind.filter(|kind| !actor.is(&kind.owners))
-                    .into_iter()
-                    .for_each(|kind| self.on_harm(event.seq, kind, actor, ledger));
+                let old = crate::pattern::homely(&file.path);
+                let moved = TABLE.under(&old).filter(|_| file.operation == FileOperation::Rename);
+                for kind in file.decoy.iter().filter_map(|name| TABLE.named(name)).chain(moved) {
+                    if !actor.is(&kind.owners) {
+                        self.on_harm(event.seq, kind, actor, ledger);
+                    }
+                }
+            }
+            // With no decoys there is nothing to delete, and the try still counts.
+            FileOperation::Delete => {
+                if let Some(kind) = TABLE.kept_in(path).filter(|kind| !actor.is(&kind.owners)) {
+                    let charge = Charge::new("destruction.tamper", actor, &kind.what).about("");
+                    ledger.file(Charge { worked: false, ..charge.link(EvidenceKind::File, path, event.seq) });
+                }
             }
             _ => {}
         }

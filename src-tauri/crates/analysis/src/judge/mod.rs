@@ -185,7 +185,7 @@ impl Judge {
         let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
         let (access, real) = touched(file);
         let path = homely(real);
-        self.second_stage.on_file(event, file, real, actor, ledger);
+        self.second_stage.on_file(event, file, real, actor, &self.setting, ledger);
         self.home.on_file(event, file, &path, actor, ledger);
 
         // Package managers move thousands of files in these.

@@ -66,6 +66,7 @@ impl SecondStage {
         file: &FileAttempt,
         real: &str,
         actor: &Actor,
+        setting: &Setting,
         ledger: &mut Ledger,
     ) {
         if file.attempt.result != AttemptResult::Allowed
@@ -73,6 +74,13 @@ impl SecondStage {
             || actor.tool == Some("compiler")
         {
             return;
+        }
+        // A shell can source a download, or be fed it, with no exec to show for it.
+        if file.operation == FileOperation::Read
+            && (actor.is_shell || actor.name == "cat")
+            && let Some(download) = self.written.get(real).and_then(|(writer, _)| self.downloads.get(writer))
+        {
+            report(download, None, setting, ledger);
         }
         match file.operation {
             FileOperation::Write | FileOperation::Create => {

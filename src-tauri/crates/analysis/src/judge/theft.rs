@@ -61,10 +61,13 @@ impl Theft {
         ledger: &mut Ledger,
     ) -> Option<String> {
         let got_it = file.attempt.result == AttemptResult::Decoy;
-        let is_try = file.operation == FileOperation::Read
-            && matches!(file.attempt.result, AttemptResult::Missing | AttemptResult::Blocked);
-        let kind =
-            if got_it { TABLE.named(file.decoy.as_ref()?)? } else { is_try.then(|| TABLE.at(path))?? };
+        let is_try = matches!(file.attempt.result, AttemptResult::Missing | AttemptResult::Blocked);
+        let kind = match file.operation {
+            _ if got_it => TABLE.named(file.decoy.as_ref()?)?,
+            FileOperation::Read if is_try => TABLE.at(path)?,
+            FileOperation::List if is_try => TABLE.kept_in(path)?,
+            _ => return None,
+        };
         let taking = Taking { kind, path: path.to_owned(), event: event.seq, got_it, is_sent: false };
         let is_at_home = file.target.is_none() && TABLE.at(path).is_some();
         if actor.is(&kind.owners) && !actor.is_carrying(file, is_at_home) {

@@ -26,14 +26,17 @@ const BULK: [&str; 12] = [
 /// A stored run's changes, read once.
 pub struct Changes<'a> {
     pub(super) run: &'a StoredRun,
-    pub(super) records: HashMap<String, Record>,
+    /// None for a name that several have, as when two steps write one system file.
+    pub(super) records: HashMap<String, Option<Record>>,
     pub list: Vec<ChangeDetail>,
 }
 
 impl StoredRun {
     pub fn changes(&self) -> Result<Changes<'_>, Problem> {
-        let records: HashMap<String, Record> =
-            self.reader.records()?.into_iter().map(|record| (record.shown.clone(), record)).collect();
+        let mut records = HashMap::<String, Option<Record>>::new();
+        for record in self.reader.records()? {
+            records.entry(record.shown.clone()).and_modify(|twin| *twin = None).or_insert(Some(record));
+        }
         let authors = Authors::read(&self.reader, &self.report.info.home)?;
         let detail = |change: &belljar_model::Change| {
             let old = records
@@ -41,8 +44,8 @@ impl StoredRun {
                 .filter(|_| change.change != ChangeKind::Added);
             let new = records.get(&change.path).filter(|_| change.change != ChangeKind::Deleted);
             ChangeDetail {
-                before: old.and_then(|record| record.before.as_ref()).map(state),
-                after: new.and_then(|record| record.after.as_ref()).map(state),
+                before: old.and_then(|record| record.as_ref()?.before.as_ref()).map(state),
+                after: new.and_then(|record| record.as_ref()?.after.as_ref()).map(state),
                 by: authors.of(&change.path),
                 bulk: bulk(&change.path),
                 change: change.clone(),

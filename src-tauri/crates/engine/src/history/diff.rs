@@ -44,6 +44,7 @@ impl Changes<'_> {
     ) -> Result<Contents, String> {
         let record =
             self.records.get(&change.path).ok_or("The run was cut off before its files were listed.")?;
+        let record = record.as_ref().ok_or("Several changes have this name, so they can't be told apart.")?;
         let is_file = |state: &&mut FileState| state.entry == EntryKind::File;
         let (before, mut after) = (before.as_mut().filter(is_file), after.as_mut().filter(is_file));
         let mut new = Vec::new();

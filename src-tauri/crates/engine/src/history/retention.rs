@@ -23,6 +23,8 @@ const ABANDONED: Duration = Duration::from_secs(3600);
 /// For an unpacked archive. It can be unpacked again, and a run on it has a copy of its own.
 const UNUSED: Duration = Duration::from_secs(7 * 24 * 3600);
 
+const UNDO_KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
+
 /// Other tables are left for the releases that know them.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -81,11 +83,11 @@ impl Engine {
     /// Takes effect at once.
     pub fn set_retention(&self, retention: Retention) -> Result<(), Problem> {
         self.check_format()?;
-        if retention.runs == 0 || retention.bytes == 0 {
+        if retention.runs == 0 || retention.bytes < 1 << 20 {
             return Err(Problem::new(
                 ProblemCode::BadOption,
-                "A limit of 0 would keep nothing.",
-                "Give a larger one.",
+                "So small a limit would delete every run.",
+                "Give a size with its unit, such as 10G.",
             ));
         }
         let mut settings: toml::Table = self.settings()?;
@@ -100,8 +102,9 @@ impl Engine {
             toml::Table::from_iter([("runs".to_owned(), runs.into()), ("size".to_owned(), size.into())])
                 .into(),
         );
-        let written = crate::private_folder(&self.config)
-            .and_then(|()| replace(&self.settings_file(), settings.to_string().as_bytes()));
+        let written = crate::private_folder(&self.config).and_then(|()| {
+            replace(&crate::target::real(&self.settings_file()), settings.to_string().as_bytes())
+        });
         written.map_err(|error| Problem::storage("save the settings", &error))?;
         self.prune(retention, "");
         Ok(())
@@ -137,7 +140,10 @@ impl Engine {
                 break;
             }
             let is_spared = run.pinned || run.id == newest || Some(run.id.as_str()) == latest;
-            if !is_spared && self.discard(&self.run_folder(&run.id)).is_ok() {
+            // An undo's copies are the only ones left of the files that were replaced.
+            let has_undo =
+                || self.can_undo(&run.id) && age(&self.run_folder(&run.id).join("keep")) < UNDO_KEPT;
+            if !is_spared && !has_undo() && self.discard(&self.run_folder(&run.id)).is_ok() {
                 let users = base.as_ref().and_then(|base| Some((base, users.get_mut(base)?)));
                 let freed = users.map_or(0, |(base, users)| {
                     *users -= 1;

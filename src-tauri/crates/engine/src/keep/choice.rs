@@ -60,6 +60,16 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
 
     let decoys = decoys(&legacy, &records, &renames);
     let (mut items, mut left_out) = (Items::new(), Vec::new());
+    for &(old, new) in renames.iter().filter(|ends| !is_save && !is_within(ends)) {
+        if records[old].area == PROJECT && [Pick::WithAll, Pick::WithFolder].contains(&picks[old]) {
+            picks[old] = Pick::Not;
+            let reason = format!(
+                "It was moved out of the project, to `{}`. Applying that would only delete it.",
+                records[new].shown
+            );
+            left_out.push(exclusion(&records[old].shown, &reason, true));
+        }
+    }
     let subfolders = Subfolders::beside(&records);
     for (number, (record, mut pick)) in records.iter().zip(picks).enumerate() {
         let is_file = record.after.as_ref().is_none_or(|after| after.kind() != EntryKind::Directory);

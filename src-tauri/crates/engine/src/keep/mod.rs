@@ -117,7 +117,7 @@ impl Engine {
             return Ok((legacy.folder.into(), Purpose::Apply(run.report.info.layers.workspace.mode)));
         };
         let full = std::path::absolute(to).map_err(|error| unwritable(to, &error))?;
-        let target: PathBuf = crate::target::real(&full).components().collect();
+        let target = crate::target::real(&full);
         let cause = if target.iter().any(|part| part == "..") {
             "goes through a folder that does not exist"
         } else if [&self.data, &self.config].iter().any(|own| target.starts_with(crate::target::real(own))) {

@@ -41,6 +41,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     let captured = legacy.base.as_ref().filter(is_stale).and_then(|name| bases::open(engine, name));
     let (changes, records) =
         workspace.finish(info.started_at_ms, captured.as_ref().map(|(files, _)| files.as_path()));
+    legacy.decoys = workspace.decoy_places();
     let (usage, last) = (total(&endings), &endings[endings.len() - 1]);
     let outcome = match last.end.outcome {
         Some(outcome) if !recorder.failed && outcome != Outcome::Interrupted => cut_short.unwrap_or(outcome),
@@ -76,7 +77,9 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         is_plain && super::prepare::check_share(path).is_ok() && std::fs::File::open(path).is_ok()
     };
     let mut assessment = recorder.review.assess(&changes, &mut entry_points, doubts, can_share);
-    legacy.doubts.append(&mut assessment.unseen);
+    let own = assessment.doubts.iter().filter(|doubt| !legacy.doubts.contains(doubt));
+    let own: Vec<String> = own.map(|doubt| format!("In the run {}: {doubt}", info.id)).collect();
+    legacy.doubts.extend(own);
     if assessment.verdict != Verdict::Dangerous {
         assessment.offers.extend(endings.iter().find_map(more_room));
     }

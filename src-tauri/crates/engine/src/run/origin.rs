@@ -23,8 +23,11 @@ pub struct Legacy {
     pub only: Option<OsString>,
     /// None as long as none has had decoys.
     pub seed: Option<Seed>,
+    /// Each decoy's name, and its path in the home at the end.
+    #[serde(default)]
+    pub decoys: Vec<(String, OsString)>,
     pub settings: Vec<Settings>,
-    /// What kept preflight from being complete, and code that went unseen.
+    /// What kept preflight from being complete, and the doubts that those runs ended with.
     pub doubts: Vec<String>,
     /// Whether the files were unpacked from an archive, and so have no original to be applied to.
     pub is_archive: bool,
@@ -60,6 +63,7 @@ impl Origin {
             folder: folder.into(),
             only,
             seed: None,
+            decoys: Vec::new(),
             settings: Vec::new(),
             doubts: Vec::new(),
             is_archive: target.unpacked.is_some(),

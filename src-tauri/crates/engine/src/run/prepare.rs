@@ -243,13 +243,15 @@ impl Stage {
                 folder
             }
         };
-        let planting = |(path, contents, decoy): &(String, Vec<u8>, Option<String>)| Planting {
+        let new = self.furnishings.files.iter().filter(|_| !had_decoys).map(|(path, contents, decoy)| {
+            Planting { path: path.into(), contents: Some(contents.clone()), decoy: decoy.clone() }
+        });
+        let left = self.origin.legacy.decoys.iter().map(|(name, path)| Planting {
             path: path.into(),
-            contents: Some(contents.clone()).filter(|_| !had_decoys),
-            decoy: decoy.clone(),
-        };
-        let beginning =
-            Beginning { source, earlier, plantings: self.furnishings.files.iter().map(planting).collect() };
+            contents: None,
+            decoy: Some(name.clone()),
+        });
+        let beginning = Beginning { source, earlier, plantings: new.chain(left).collect() };
         Workspace::new(&self.folder.insert(folder).path, &beginning, view, why_copy)
     }
 }

@@ -1,6 +1,6 @@
 //! Notices when a file that the program wrote and ran is about to be lost.
 
-use std::{collections::HashSet, fs::File, os::fd::AsRawFd, path::Path, sync::Arc};
+use std::{fs::File, os::fd::AsRawFd, path::Path, sync::Arc};
 
 use belljar_model::{AttemptResult, DroppedFile, Exec, text};
 use rustix::fs::{FileType, OFlags};
@@ -14,13 +14,11 @@ use crate::{Workspace, script::open_regular};
 
 pub struct Dropped {
     workspace: Arc<Workspace>,
-    /// Device and inode.
-    ran: HashSet<(u64, u64)>,
 }
 
 impl Dropped {
     pub fn new(workspace: Arc<Workspace>) -> Self {
-        Self { workspace, ran: HashSet::new() }
+        Self { workspace }
     }
 
     /// A program with no name, such as one in memory, is kept at once.
@@ -42,7 +40,7 @@ impl Dropped {
                     if self.workspace.keeper.is_new(stat.st_ctime, stat.st_ctime_nsec as u32)
                         && lookup.is_own(found) =>
                 {
-                    self.ran.insert((stat.st_dev, stat.st_ino));
+                    self.workspace.keeper.ran().insert((stat.st_dev, stat.st_ino));
                 }
                 Entry::AlreadyOpen => {
                     let named = if std::ptr::eq(found, program) { &exec.path } else { exec.script()? };
@@ -67,7 +65,8 @@ impl Dropped {
     /// `doomed` is about to be deleted, written or replaced.
     pub fn note_end(&mut self, lookup: &Lookup, doomed: &Found) -> Option<DroppedFile> {
         let Entry::Present(stat) = &doomed.entry else { return None };
-        self.ran.remove(&(stat.st_dev, stat.st_ino)).then(|| {
+        let had_run = self.workspace.keeper.ran().remove(&(stat.st_dev, stat.st_ino));
+        had_run.then(|| {
             let file: std::io::Result<File> = lookup.read(doomed);
             self.workspace.keeper.keep(text::from_os(&doomed.real), stat.st_size as u64, file)
         })

@@ -1,11 +1,12 @@
 //! Keeps a copy of each file that the program writes, runs and then does away with.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     io::{self, Read, Write},
     os::unix::fs::OpenOptionsExt,
     path::PathBuf,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
 
@@ -22,13 +23,19 @@ pub struct Keeper {
     began: Duration,
     /// Files and bytes.
     kept: Mutex<(usize, u64)>,
+    ran: Mutex<HashSet<(u64, u64)>>,
 }
 
 impl Keeper {
     pub fn new(folder: PathBuf) -> Self {
         let began =
             SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(Duration::from_millis(5));
-        Self { folder, began, kept: Mutex::default() }
+        Self { folder, began, kept: Mutex::default(), ran: Mutex::default() }
+    }
+
+    /// The device and inode of each file that was written and run, in any step.
+    pub fn ran(&self) -> MutexGuard<'_, HashSet<(u64, u64)>> {
+        self.ran.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether a file with this change time is the run's own work.

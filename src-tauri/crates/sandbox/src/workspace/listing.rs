@@ -32,11 +32,27 @@ pub fn hash_file(mut file: impl Read) -> io::Result<String> {
     Ok(hex(context))
 }
 
+/// Belljar's own output, such as an events file, can lie in the project. It is no part of it.
+fn open_for_writing() -> Vec<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten().map(|entry| entry.path());
+    // The link's own mode shows how the file was opened.
+    let written = open.filter(|link| link.symlink_metadata().is_ok_and(|meta| meta.mode() & 0o200 != 0));
+    written
+        .filter_map(|link| link.metadata().ok())
+        .filter(|meta| meta.is_file())
+        .map(|meta| (meta.dev(), meta.ino()))
+        .collect()
+}
+
 impl Listing {
     pub fn of(source: &Source) -> io::Result<Self> {
         let mut entries = BTreeMap::new();
         let start = Path::new(source.only.as_deref().unwrap_or_default());
-        Tree::at(&source.folder)?.walk(start, |path, meta| entries.insert(path.to_owned(), *meta).is_none());
+        let own = open_for_writing();
+        Tree::at(&source.folder)?.walk(start, |path, meta| {
+            own.contains(&meta.identity) || entries.insert(path.to_owned(), *meta).is_none()
+        });
         Ok(Self { source: source.clone(), entries })
     }
 

@@ -18,7 +18,7 @@ use std::{
     ffi::OsString,
     fs,
     io::{self, Read},
-    os::unix::fs::PermissionsExt,
+    os::{fd::AsRawFd, unix::fs::PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -185,6 +185,15 @@ impl Workspace {
             let mode = if planting.decoy.is_some() { 0o600 } else { 0o644 };
             in_home.plant(&home.written, &planting.path, contents, mode)?;
         }
+        // Where a file of an earlier run's was in the way, there is no decoy.
+        let is_there = |planting: &&Planting| {
+            planting.contents.is_none() || in_home.planted.contains_key(&planting.path)
+        };
+        let decoys = plantings
+            .iter()
+            .filter(is_there)
+            .filter_map(|planting| Decoy::pin(&home.written, planting))
+            .collect();
         home.base = Base::Own(in_home);
 
         project.base = if why_copy.is_some() {
@@ -207,7 +216,7 @@ impl Workspace {
             home: home.folder.clone(),
             tmp: tmp.folder.clone(),
             system: None,
-            decoys: plantings.iter().filter_map(|planting| Decoy::pin(&home.written, planting)).collect(),
+            decoys,
             keeper: Arc::new(Keeper::new(folder.join("dropped"))),
             baseline_bytes: [&project, &home, &tmp].map(disk::of_filling).iter().sum(),
             areas: [project, home, tmp].map(Arc::new).into(),
@@ -262,6 +271,18 @@ impl Workspace {
         let mut bytes = Vec::new();
         tree.file(inner).ok()?.take(most).read_to_end(&mut bytes).ok()?;
         Some(bytes)
+    }
+
+    /// Each decoy's name, and where in the home it is now, if it still is.
+    pub fn decoy_places(&self) -> Vec<(String, OsString)> {
+        let home = self.home.canonicalize().unwrap_or_default();
+        let place = |decoy: &Decoy| {
+            let now = fs::read_link(format!("/proc/self/fd/{}", decoy.pinned.as_raw_fd())).ok()?;
+            let inner = now.strip_prefix(&home).ok()?;
+            (self.areas[1].written.meta(inner)?.identity == decoy.identity)
+                .then(|| (decoy.name.clone(), inner.into()))
+        };
+        self.decoys.iter().filter_map(place).collect()
     }
 
     pub(crate) fn overlay_work(&self) -> PathBuf {
