@@ -5,7 +5,7 @@
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -23,9 +23,9 @@ pid: number,
 /**
  * Why this event is ordinary, if it is. Views fold such events away.
  */
-routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile);
+routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile);
 
-export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile;
+export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & Question | { "kind": "answer" } & Answer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile;
 
 /**
  * How an attempt turned out.
@@ -324,11 +324,20 @@ plan: Array<PlanStep>, command: Array<string>, profile: Profile, layers: Layers,
  */
 home: string, trace_all: boolean, 
 /**
+ * Its size at the start. Null where the output went to pipes.
+ */
+terminal: TerminalSize | null, 
+/**
  * The hosts that it could really reach without asking.
  */
 real_hosts: Array<RealHost>, };
 
-export type Report = { outcome: Outcome, 
+export type Report = { 
+/**
+ * Of the file or archive, or of a folder's names, modes and contents. Null if it was too large, or changed
+ * while it was read.
+ */
+input_sha256: string | null, outcome: Outcome, 
 /**
  * The outcome as a sentence.
  */
@@ -381,6 +390,10 @@ plan: Array<PlanStep>, command: Array<string>, profile: Profile, layers: Layers,
  * The home folder as the program sees it.
  */
 home: string, trace_all: boolean, 
+/**
+ * Its size at the start. Null where the output went to pipes.
+ */
+terminal: TerminalSize | null, 
 /**
  * The hosts that it could really reach without asking.
  */
@@ -843,3 +856,211 @@ outcome: Outcome | null,
  * It was ended because its time was up, as planned.
  */
 reached_bound: boolean, summary: string, };
+
+/**
+ * One line of the history.
+ */
+export type RunSummary = { id: string, started_at_ms: number, path: string, command: Array<string>, profile: string, 
+/**
+ * Whether it is a vetting.
+ */
+is_vetting: boolean, 
+/**
+ * The run that it went on from, which may have been deleted since.
+ */
+from: string | null, input_sha256: string | null, 
+/**
+ * Null, like `verdict`, while it is running.
+ */
+outcome: Outcome | null, verdict: Verdict | null, 
+/**
+ * The summaries of its worst few findings.
+ */
+findings: Array<string>, 
+/**
+ * The first few that it tried to reach.
+ */
+hosts: Array<string>, changes: number, disk_bytes: number, 
+/**
+ * A pinned run is never removed to make room.
+ */
+pinned: boolean, };
+
+export type History = { 
+/**
+ * The newest first.
+ */
+runs: Array<RunSummary>, 
+/**
+ * Of the whole store, with the copies of originals that runs share.
+ */
+disk_bytes: number, retention: Retention, 
+/**
+ * Runs that could not be read.
+ */
+problems: Array<Problem>, };
+
+/**
+ * Past either, the oldest runs that are not pinned are removed.
+ */
+export type Retention = { runs: number, bytes: number, };
+
+export type ChangeDetail = { 
+/**
+ * Null for what was added. For a renamed file, as it was under its old name.
+ */
+before: FileState | null, 
+/**
+ * Null for what was deleted.
+ */
+after: FileState | null, 
+/**
+ * The last process that was seen to touch it.
+ */
+by: Author | null, 
+/**
+ * The folder of bulk that it lies in, such as `node_modules`. Views fold these.
+ */
+bulk: string | null, 
+/**
+ * Relative inside the project, `~/…` in the home, absolute elsewhere.
+ */
+path: string, change: ChangeKind, 
+/**
+ * The old path of a renamed file.
+ */
+from?: string, type: EntryKind, };
+
+export type FileState = { type: EntryKind, 
+/**
+ * The permission bits, set-id and sticky included.
+ */
+mode: number, size: number, 
+/**
+ * What a link points at.
+ */
+target: string | null, 
+/**
+ * Of a regular file. In a list of changes, only `before` has it.
+ */
+sha256: string | null, };
+
+export type Author = { pid: number, 
+/**
+ * The program, or the script that an interpreter ran.
+ */
+name: string, 
+/**
+ * The `seq` of the call.
+ */
+event: number, };
+
+export type FileDiff = { contents: Contents, 
+/**
+ * Null for what was added. For a renamed file, as it was under its old name.
+ */
+before: FileState | null, 
+/**
+ * Null for what was deleted.
+ */
+after: FileState | null, 
+/**
+ * The last process that was seen to touch it.
+ */
+by: Author | null, 
+/**
+ * The folder of bulk that it lies in, such as `node_modules`. Views fold these.
+ */
+bulk: string | null, 
+/**
+ * Relative inside the project, `~/…` in the home, absolute elsewhere.
+ */
+path: string, change: ChangeKind, 
+/**
+ * The old path of a renamed file.
+ */
+from?: string, type: EntryKind, };
+
+export type Contents = { "kind": "same" } | { "kind": "text", hunks: Array<Hunk>, } | { "kind": "binary", format: string, } | { "kind": "unknown", reason: string, };
+
+export type Hunk = { 
+/**
+ * From 1.
+ */
+old_start: number, new_start: number, lines: Array<DiffLine>, };
+
+export type DiffLine = { kind: LineKind, 
+/**
+ * With its line end, if it has one.
+ */
+text: string, };
+
+export type LineKind = "same" | "added" | "removed";
+
+export type KeepRequest = { 
+/**
+ * As in a report's `changes`. A folder stands for all under it. Empty for all of the project's changes.
+ */
+paths: Array<string>, 
+/**
+ * The folder to save them in. Null to apply them to the original.
+ */
+to: string | null, 
+/**
+ * The user knows that the run was found dangerous.
+ */
+confirmed: boolean, };
+
+/**
+ * What keeping would do, or did.
+ */
+export type Keeping = { 
+/**
+ * The folder that is written.
+ */
+target: string, kept: Array<Change>, left_out: Array<Exclusion>, 
+/**
+ * What stops all of it, such as a file that has changed since the run.
+ */
+conflicts: Array<Exclusion>, 
+/**
+ * The run was found dangerous, and the request is not `confirmed`.
+ */
+needs_confirmation: boolean, };
+
+export type Exclusion = { path: string, reason: string, 
+/**
+ * Choosing it by its own name would keep it.
+ */
+can_be_named: boolean, };
+
+/**
+ * Process ids, times, markers and temporary names are ignored.
+ */
+export type Comparison = { first: RunSummary, second: RunSummary, 
+/**
+ * What the second does that the first didn't, in a sentence.
+ */
+headline: string, new_findings: Array<Finding>, gone_findings: Array<Finding>, hosts: Differences, programs: Differences, 
+/**
+ * Read or tried, routine aside.
+ */
+files_read: Differences, files_changed: Differences, refused_calls: Differences, };
+
+export type Differences = { 
+/**
+ * Only in the second run.
+ */
+new: Array<string>, 
+/**
+ * Only in the first.
+ */
+gone: Array<string>, 
+/**
+ * How many are in both.
+ */
+same: number, };
+
+export type ExportFormat = "html" | "markdown" | "sarif" | "jsonl";
+
+export type TerminalSize = { columns: number, rows: number, };

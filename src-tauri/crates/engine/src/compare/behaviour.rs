@@ -195,8 +195,15 @@ impl<'a> Context<'a> {
     }
 
     fn steady(&self, text: &str) -> String {
-        let own = self.markers.iter().chain([&self.info.id]);
-        names::steady(&own.fold(text.to_owned(), |text, word| text.replace(word, "*")))
+        let mut text = text.replace(&self.info.id, "*");
+        // A hit holds only a part of its marker, so the whole word goes.
+        let is_word = |c: char| c.is_ascii_alphanumeric();
+        for marker in &self.markers {
+            while let Some((before, after)) = text.split_once(marker.as_str()) {
+                text = format!("{}*{}", before.trim_end_matches(is_word), after.trim_start_matches(is_word));
+            }
+        }
+        names::steady(&text)
     }
 
     fn gist(&self, finding: &Finding) -> String {
