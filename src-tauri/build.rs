@@ -24,6 +24,22 @@ const COMMANDS: &[&str] = &[
     "open_preview",
     "write",
     "acknowledge",
+    "history",
+    "pin",
+    "remove",
+    "set_retention",
+    "compare",
+    "report",
+    "events",
+    "changes",
+    "diff",
+    "release",
+    "choose_destination",
+    "preview_keep",
+    "keep",
+    "can_undo",
+    "undo",
+    "export",
 ];
 
 fn main() {

@@ -3,9 +3,11 @@
 mod arguments;
 mod browser;
 mod commands;
+mod destinations;
 mod dropped;
 mod offered;
 mod opened;
+mod reading;
 mod relay;
 mod runs;
 mod scans;
@@ -17,7 +19,10 @@ use std::process::ExitCode;
 use belljar_engine::Engine;
 use tauri::{Manager, RunEvent};
 
-use crate::{arguments::Request, commands::Backend, opened::Opened, runs::Runs, scans::Scans};
+use crate::{
+    arguments::Request, commands::Backend, destinations::Destinations, opened::Opened, reading::Reading,
+    runs::Runs, scans::Scans,
+};
 
 fn main() -> ExitCode {
     belljar_engine::enter_init_if_asked();
@@ -46,6 +51,8 @@ fn main() -> ExitCode {
         .manage(opened)
         .manage(Runs::default())
         .manage(Scans::default())
+        .manage(Reading::default())
+        .manage(Destinations::default())
         .invoke_handler(tauri::generate_handler![
             commands::start::attach,
             commands::start::choose,
@@ -67,6 +74,22 @@ fn main() -> ExitCode {
             commands::running::open_preview,
             commands::running::write,
             commands::running::acknowledge,
+            commands::history::history,
+            commands::history::pin,
+            commands::history::remove,
+            commands::history::set_retention,
+            commands::history::compare,
+            commands::history::report,
+            commands::history::events,
+            commands::history::changes,
+            commands::history::diff,
+            commands::history::release,
+            commands::keeping::choose_destination,
+            commands::keeping::preview_keep,
+            commands::keeping::keep,
+            commands::keeping::can_undo,
+            commands::keeping::undo,
+            commands::keeping::export,
         ])
         .setup(|app| {
             window::create(app.handle())?;

@@ -1,14 +1,19 @@
 //! Everything the page may ask for. `ui/src/shell.ts` is the other side.
 
+pub mod history;
+pub mod keeping;
 pub mod ready;
 pub mod running;
 pub mod start;
 
-use belljar_engine::{Engine, Target};
-use belljar_model::{Allowance, Problem, Profile};
+use belljar_engine::{Command, Engine, RunRequest, Start, Step, Target};
+use belljar_model::{Allowance, Problem, ProblemCode, Profile};
 use serde::Deserialize;
 
-use crate::opened::Opened;
+use crate::{
+    opened::Opened,
+    reading::{Open, Reading},
+};
 
 /// The engine, or why there is none: the window opens either way, to say so.
 pub struct Backend(pub Result<Engine, Problem>);
@@ -24,6 +29,16 @@ impl Backend {
             .map_err(|error| Problem::sandbox("get an answer from the engine", error))?
     }
 
+    async fn read<T: Send + 'static>(
+        &self,
+        reading: &Reading,
+        run: String,
+        question: impl FnOnce(&Open) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let reading = reading.clone();
+        self.blocking(move |engine| reading.ask(&engine, &run, question)).await
+    }
+
     async fn profile(&self, name: String, allowances: &[Allowance]) -> Result<Profile, Problem> {
         let mut profile = self.blocking(move |engine| engine.profile(&name)).await?;
         allowances.iter().for_each(|allowance| profile.allow(allowance));
@@ -31,14 +46,36 @@ impl Backend {
     }
 }
 
+/// An opened path, or the files that a stored run left.
 #[derive(Deserialize)]
-pub struct Subject {
-    id: usize,
-    include_folder: bool,
+#[serde(untagged)]
+pub enum Subject {
+    Opened { id: usize, include_folder: bool },
+    Stored { run: String },
 }
 
 impl Subject {
-    fn target(&self, opened: &Opened) -> Result<Target, Problem> {
-        Ok(Target { include_folder: self.include_folder, ..opened.target(self.id)? })
+    fn start(self, opened: &Opened) -> Result<Start, Problem> {
+        Ok(match self {
+            Self::Opened { id, include_folder } => {
+                Start::Target(Target { include_folder, ..opened.target(id)? })
+            }
+            Self::Stored { run } => Start::Run(run),
+        })
     }
+
+    fn target(self, opened: &Opened) -> Result<Target, Problem> {
+        match self.start(opened)? {
+            Start::Target(target) => Ok(target),
+            Start::Run(_) => Err(Problem::new(
+                ProblemCode::BadRun,
+                "The source can't be shown for a stored run.",
+                "Open the project to read it as it is now.",
+            )),
+        }
+    }
+}
+
+fn one_command(start: Start, line: String, profile: Profile) -> RunRequest {
+    RunRequest::of(start, vec![Step { command: Command::Line(line), profile, planned: None }])
 }

@@ -2,11 +2,12 @@
 
 use std::{pin::pin, sync::atomic::Ordering, time::Duration};
 
+use belljar_engine::Start;
 use belljar_model::{Allowance, Excerpt, Outlook, PlanStep, Problem, Project, Scan};
 use tauri::{State, ipc::Channel};
 use tokio::time::timeout;
 
-use super::{Backend, Subject};
+use super::{Backend, Subject, one_command};
 use crate::{opened::Opened, runs::Runs, scans::Scans};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
@@ -73,7 +74,8 @@ pub async fn check_command(
     profile: String,
     allowances: Vec<Allowance>,
 ) -> Result<Option<Problem>, Problem> {
-    let target = subject.target(&opened)?;
+    // A stored run's command is checked when it is started.
+    let Start::Target(target) = subject.start(&opened)? else { return Ok(None) };
     runs.offered.check(&allowances)?;
     let profile = backend.profile(profile, &allowances).await?;
     backend.blocking(move |engine| Ok(engine.check_command(&target, &line, &profile))).await
@@ -90,5 +92,9 @@ pub async fn outlook(
 ) -> Result<Outlook, Problem> {
     runs.offered.check(&allowances)?;
     let profile = backend.profile(profile, &allowances).await?;
-    backend.0.clone()?.outlook(&subject.target(&opened)?, &profile).await
+    let engine = backend.0.clone()?;
+    match subject.start(&opened)? {
+        Start::Target(target) => engine.outlook(&target, &profile).await,
+        start => engine.outlook_for(&one_command(start, String::new(), profile)).await,
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use belljar_engine::{Command, Engine, RunRequest, Start, Stdio, Target, TerminalSize};
+use belljar_engine::{Engine, RunRequest, Start, Stdio, TerminalSize};
 use belljar_model::{Allowance, Choice, PlanStep, Problem};
 use serde::Deserialize;
 use tauri::{State, ipc::Channel};
 
-use super::{Backend, Subject};
+use super::{Backend, Subject, one_command};
 use crate::{
     browser,
     opened::Opened,
@@ -33,12 +33,10 @@ enum Work {
 }
 
 impl Work {
-    fn request(self, engine: &Engine, target: Target) -> Result<RunRequest, Problem> {
+    fn request(self, engine: &Engine, start: Start) -> Result<RunRequest, Problem> {
         match self {
-            Self::Command { line, profile } => {
-                Ok(RunRequest::new(target, Command::Line(line), engine.profile(&profile)?))
-            }
-            Self::Vetting { steps } => engine.vetting(Start::Target(target), &steps),
+            Self::Command { line, profile } => Ok(one_command(start, line, engine.profile(&profile)?)),
+            Self::Vetting { steps } => engine.vetting(start, &steps),
         }
     }
 }
@@ -77,8 +75,8 @@ pub async fn start(
 ) -> Result<(), Problem> {
     let Order { subject, work, allowances, trace_all } = order;
     runs.offered.check(&allowances)?;
-    let target = subject.target(&opened)?;
-    let mut request = backend.blocking(move |engine| work.request(&engine, target)).await?;
+    let start = subject.start(&opened)?;
+    let mut request = backend.blocking(move |engine| work.request(&engine, start)).await?;
     allowances.iter().for_each(|allowance| request.allow(allowance));
     request.trace_all = trace_all;
     request.answer_time = ANSWER_TIME;

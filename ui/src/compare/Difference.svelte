@@ -1,0 +1,60 @@
+<script lang="ts" generics="T">
+  import Minus from "@lucide/svelte/icons/minus";
+  import Plus from "@lucide/svelte/icons/plus";
+  import type { Snippet } from "svelte";
+  import { number } from "../text";
+
+  type Props = { title: string; gone: T[]; added: T[]; same?: number; list: Snippet<[T[], boolean]> };
+  let { title, gone, added, same, list }: Props = $props();
+  const differs = $derived(gone.length + added.length > 0);
+</script>
+
+<section class="card" aria-label={title}>
+  <header>
+    <h3>{title}</h3>
+    <p class="muted small">
+      {[!differs && "No difference", same && `${number(same)} in both`].filter(Boolean).join(" · ")}
+    </p>
+  </header>
+  {#if differs}
+    <div class="stack" role="group" aria-label="Gone">
+      <h4 class="muted small"><Minus size={13} />{gone.length ? number(gone.length) : "None"} gone</h4>
+      {@render list(gone, false)}
+    </div>
+    <div class="stack" role="group" aria-label="New">
+      <h4 class={["small", added.length ? "new" : "muted"]}>
+        <Plus size={13} />{added.length ? number(added.length) : "None"} new
+      </h4>
+      {@render list(added, true)}
+    </div>
+  {/if}
+</section>
+
+<style>
+  section {
+    display: grid;
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+  }
+  header,
+  h4 {
+    display: flex;
+    align-items: center;
+    gap: 5px;
+  }
+  header {
+    grid-column: 1 / -1;
+    justify-content: space-between;
+    padding: 9px 18px;
+  }
+  div {
+    gap: 5px;
+    padding: 10px 18px 14px;
+    border-top: 1px solid var(--line);
+  }
+  div + div {
+    border-left: 1px solid var(--line);
+  }
+  .new {
+    color: var(--warn);
+  }
+</style>

@@ -1,0 +1,56 @@
+<script lang="ts">
+  import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
+  import type { RunSummary } from "../model";
+  import Prose from "../parts/Prose.svelte";
+  import type { Desk } from "../state/desk.svelte";
+  import { inert } from "../text";
+  import RunActions from "./RunActions.svelte";
+  import RunFacts from "./RunFacts.svelte";
+
+  let { desk, run }: { desk: Desk; run: RunSummary } = $props();
+  const { history, search } = $derived(desk.library);
+  const orphaned = $derived(!search && !history?.runs.some(({ id }) => id === run.from));
+</script>
+
+<div class="scroll">
+  <RunFacts {run} />
+  <div class="more stack">
+    {#if run.from && orphaned}
+      <p class="muted">It went on from <code>{run.from}</code>, which has been deleted.</p>
+    {:else if run.from}
+      <p>
+        <button class="link" onclick={() => desk.browse(run.from)}>
+          <CornerDownRight size={14} />Went on from <code>{run.from}</code>
+        </button>
+      </p>
+    {/if}
+    {#if run.findings.length > 0}
+      <h3>Its worst findings</h3>
+      <ul class="stack">
+        {#each run.findings as text, index (index)}<li class="wrap"><Prose {text} /></li>{/each}
+      </ul>
+    {/if}
+    {#if run.hosts.length > 0}
+      <h3>First hosts it tried</h3>
+      <p class="mono wrap">{run.hosts.map(inert).join("\n")}</p>
+    {/if}
+  </div>
+</div>
+{#if run.outcome}<RunActions {desk} {run} />{/if}
+
+<style>
+  .scroll {
+    flex: 1;
+    overflow: auto;
+  }
+  .more {
+    padding: 0 18px 18px;
+  }
+  h3 {
+    margin-top: 8px;
+  }
+  li {
+    padding-left: 10px;
+    border-left: 2px solid var(--line-strong);
+  }
+</style>

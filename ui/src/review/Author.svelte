@@ -1,0 +1,24 @@
+<script lang="ts">
+  import ListTree from "@lucide/svelte/icons/list-tree";
+  import type { Author } from "../model";
+  import type { Run } from "../state/run.svelte";
+  import { inert } from "../text";
+
+  let { run, by }: { run: Run; by: Author | null } = $props();
+  const process = $derived(by && run.record.processes.at(by.pid, by.event));
+</script>
+
+<p class="small">
+  {#if by}
+    <button
+      class="link"
+      aria-label="Show the process"
+      disabled={!process}
+      onclick={() => run.bench.reveal("processes", { selected: process?.id })}
+    >
+      <ListTree size={14} /><span>Last touched by <bdi>{inert(by.name)}</bdi>, process {by.pid}</span>
+    </button>
+  {:else}
+    <span class="muted">The process is not known.</span>
+  {/if}
+</p>

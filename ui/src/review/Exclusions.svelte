@@ -1,0 +1,72 @@
+<!-- What stops keeping, what it leaves out, and what the user has put back in. -->
+<script lang="ts">
+  import type { Exclusion } from "../model";
+  import Few from "../parts/Few.svelte";
+  import Prose from "../parts/Prose.svelte";
+  import type { Keeper, Proposal } from "../state/keeper.svelte";
+  import { inert, number } from "../text";
+
+  let { keeper, proposal }: { keeper: Keeper; proposal: Proposal } = $props();
+  const { conflicts, left_out } = $derived(proposal.keeping);
+  const named = $derived(proposal.named.map((path) => ({ path, reason: "", can_be_named: true })));
+</script>
+
+{#snippet group(title: string, hint: string, tone: string, items: Exclusion[])}
+  {#if items.length > 0}
+    <div class="stack" role="group" aria-label={title} data-tone={tone}>
+      <h3>{title} <span class="muted small">{number(items.length)}</span></h3>
+      {#if hint}<p class="muted">{hint}</p>{/if}
+      <Few {items} first={20}>
+        {#snippet row({ path, reason, can_be_named })}
+          {const action = $derived(items === named ? "Leave out" : "Include")}
+          <div class="item">
+            <p class="stack"><code class="wrap">{inert(path)}</code>{#if reason}<span><Prose text={reason} /></span>{/if}</p>
+            {#if can_be_named && items !== conflicts}
+              <button
+                class="button"
+                aria-label="{action} {inert(path)}"
+                disabled={keeper.busy}
+                onclick={(event) => event.detail < 2 && keeper.include(path, items !== named)}>{action}</button
+              >
+            {/if}
+          </div>
+        {/snippet}
+      </Few>
+    </div>
+  {/if}
+{/snippet}
+
+<div class="all stack">
+  {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts)}
+  {@render group("Left out", "", "plain", left_out)}
+  {@render group("Included by name", "Belljar would have left these out.", "warn", named)}
+  {#if conflicts.length + left_out.length + named.length === 0}
+    <p class="muted">Nothing is left out. What you keep is outside the sandbox, and is not watched.</p>
+  {/if}
+</div>
+
+<style>
+  .all {
+    grid-auto-rows: max-content;
+    gap: 20px;
+    padding: 14px 16px;
+    overflow: auto;
+  }
+  .item {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    gap: 14px;
+    padding: 9px 10px 9px 14px;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+    box-shadow: inset 3px 0 var(--tone);
+    overflow-wrap: anywhere;
+  }
+  .item p {
+    gap: 2px;
+  }
+  code {
+    font-weight: 620;
+  }
+</style>

@@ -1,0 +1,69 @@
+<!-- What keeping would do. Nothing is written before its button. -->
+<script lang="ts">
+  import Blank from "../parts/Blank.svelte";
+  import Mark from "../parts/Mark.svelte";
+  import Path from "../parts/Path.svelte";
+  import VirtualList from "../parts/VirtualList.svelte";
+  import type { Keeper, Proposal } from "../state/keeper.svelte";
+  import { inert, number } from "../text";
+  import Consent from "./Consent.svelte";
+  import Exclusions from "./Exclusions.svelte";
+
+  let { keeper, proposal }: { keeper: Keeper; proposal: Proposal } = $props();
+  const { target, kept } = $derived(proposal.keeping);
+  const applying = $derived(proposal.destination === null);
+</script>
+
+<section class="card" aria-label="Preview of keeping">
+  <header>
+    <div>
+      <h2>{applying ? "Apply to the original" : "Save to a folder"}</h2>
+      <code class="muted wrap">{inert(target)}</code>
+    </div>
+    <span class="chip" data-tone="accent">Nothing is written yet</span>
+  </header>
+  <div class="kept" role="group" aria-label="Kept">
+    <h3>To be {applying ? "applied" : "saved"} <span class="muted small">{number(kept.length)}</span></h3>
+    {#if kept.length > 0}
+      <VirtualList label="Kept" items={kept} selected={-1} tail={false} onselect={() => {}}>
+        {#snippet row({ change, path, type })}
+          <Mark name={change} /><Path path={type === "directory" ? `${path}/` : path} />
+        {/snippet}
+      </VirtualList>
+    {:else}
+      <Blank>None of what you ticked.</Blank>
+    {/if}
+  </div>
+  <Exclusions {keeper} {proposal} />
+  <Consent {keeper} {proposal} />
+</section>
+
+<style>
+  section {
+    display: grid;
+    flex: 1;
+    grid-template: auto minmax(0, 1fr) auto / minmax(0, 2fr) minmax(0, 3fr);
+    min-height: 0;
+    overflow: hidden;
+  }
+  header {
+    display: flex;
+    grid-column: 1 / -1;
+    align-items: center;
+    justify-content: space-between;
+    padding: 12px 16px;
+    border-bottom: 1px solid var(--line);
+  }
+  h2 {
+    font-size: var(--large);
+  }
+  .kept {
+    display: flex;
+    flex-direction: column;
+    padding-left: 4px;
+    border-right: 1px solid var(--line);
+  }
+  h3 {
+    padding: 14px 12px 6px;
+  }
+</style>

@@ -1,0 +1,81 @@
+<!-- Under the bar of a run that has ended: its two views, and what can be done with it. -->
+<script lang="ts">
+  import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
+  import Export from "../history/Export.svelte";
+  import Onward from "../history/Onward.svelte";
+  import type { ExportFormat, Problem, Report } from "../model";
+  import { exportRun } from "../shell";
+  import type { Desk } from "../state/desk.svelte";
+  import type { Run } from "../state/run.svelte";
+  import { date } from "../stored/words";
+  import { inert, number } from "../text";
+
+  let { desk, run, report }: { desk: Desk; run: Run; report: Report } = $props();
+  const { bench } = $derived(run);
+  const { id, from, outcome } = $derived(report);
+  let exported = $state<string | null>(null);
+
+  async function save(format: ExportFormat) {
+    exported = run.trouble = null;
+    try {
+      exported = await exportRun(id, format);
+    } catch (problem) {
+      run.trouble = problem as Problem;
+    }
+  }
+</script>
+
+<nav aria-label="This run">
+  <button class="view" aria-current={!bench.reviewing} onclick={() => (bench.reviewing = false)}>Verdict</button>
+  <button class="view" aria-current={bench.reviewing} onclick={() => (bench.reviewing = true)}>
+    <span>Changes</span><span class="chip" data-tone="plain">{number(report.changes.length)}</span>
+  </button>
+  <p class="muted small clip" role="status">
+    {exported ? `Exported to ${inert(exported)}` : date(report.started_at_ms)}
+  </p>
+  {#if from}
+    <button class="link small" onclick={() => desk.browse(from)}>
+      <CornerDownRight size={13} />Went on from {from}
+    </button>
+  {/if}
+  <Onward {desk} {id} {outcome} />
+  <Export onpick={save} />
+</nav>
+
+<style>
+  nav,
+  .view {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    white-space: nowrap;
+  }
+  nav {
+    height: 40px;
+    padding: 0 12px;
+    border-bottom: 1px solid var(--line);
+    background: var(--card);
+  }
+  nav :global(.button) {
+    height: 30px;
+    padding: 0 10px;
+    border-color: transparent;
+  }
+  .view {
+    align-self: stretch;
+    padding: 0 10px;
+    color: var(--muted);
+    font-weight: 580;
+    outline-offset: -3px;
+  }
+  .view[aria-current="true"] {
+    color: var(--accent);
+    box-shadow: inset 0 -2px var(--accent);
+  }
+  p {
+    flex: 1;
+    margin-right: 6px;
+    text-align: right;
+  }
+</style>

@@ -1,0 +1,70 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import RunCard from "../history/RunCard.svelte";
+  import RunList from "../history/RunList.svelte";
+  import Storage from "../history/Storage.svelte";
+  import Bar from "../parts/Bar.svelte";
+  import Blank from "../parts/Blank.svelte";
+  import Few from "../parts/Few.svelte";
+  import Note from "../parts/Note.svelte";
+  import type { Desk } from "../state/desk.svelte";
+
+  let { desk }: { desk: Desk } = $props();
+  const { library } = $derived(desk);
+  const { history } = $derived(library);
+  const chosen = $derived(history?.runs.find(({ id }) => id === library.selected) ?? history?.runs[0]);
+  onMount(() => library.watch());
+</script>
+
+<Bar title="History" hint="Every run, from this window and the command line." onback={() => desk.home()} />
+<main data-screen="history">
+  {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}
+  {#if library.unreadable}<Note problem={library.unreadable} tone="alert" />{/if}
+  {#if library.refusal}
+    <Note problem={library.refusal} tone="alert" ondismiss={() => (library.refusal = null)} />
+  {/if}
+  {#if history?.problems.length}
+    <div class="problems stack">
+      <Few items={history.problems} first={1}>{#snippet row(problem)}<Note {problem} />{/snippet}</Few>
+    </div>
+  {/if}
+  <div class="panes">
+    <RunList {library} {chosen} />
+    <section class="card" aria-label="Run">
+      {#if chosen}
+        {#key chosen.id}<RunCard {desk} run={chosen} />{/key}
+      {:else}
+        <Blank>A run's verdict and details are shown here.</Blank>
+      {/if}
+    </section>
+  </div>
+</main>
+{#if history}<Storage {history} onlimit={library.limit} />{/if}
+
+<style>
+  main,
+  section {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-height: 0;
+  }
+  main {
+    gap: var(--gap);
+    padding: var(--gap);
+  }
+  section {
+    overflow: hidden;
+  }
+  .problems {
+    max-height: 20vh;
+    overflow: auto;
+  }
+  .panes {
+    display: grid;
+    flex: 1;
+    grid-template: minmax(0, 1fr) / repeat(2, minmax(0, 1fr));
+    gap: var(--gap);
+    min-height: 0;
+  }
+</style>

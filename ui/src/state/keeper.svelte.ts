@@ -1,0 +1,91 @@
+import type { Keeping, Problem } from "../model";
+import * as shell from "../shell";
+import { choose, needsSurvey, tickedAreas } from "../stored/choice";
+import type { ChangeTree } from "../stored/tree";
+
+/** `keeping` is what `paths` would do. `named` are those of them that the user included one by one. */
+export type Proposal = { keeping: Keeping; paths: string[]; named: string[]; destination: number | null };
+export type Deed = { kind: "saved" | "applied" | "undone"; keeping: Keeping };
+
+/** Takes a run's files out: a preview, then the deed, and perhaps its undoing. */
+export class Keeper {
+  proposal = $state.raw<Proposal | null>(null);
+  deed = $state.raw<Deed | null>(null);
+  problem = $state.raw<Problem | null>(null);
+  confirmed = $state(false);
+  canUndo = $state(false);
+  busy = $state(false);
+
+  constructor(
+    private run: string,
+    private tree: ChangeTree,
+  ) {
+    void this.#attempt(async () => {});
+  }
+
+  get allowed(): boolean {
+    if (!this.proposal || this.busy) return false;
+    const { kept, conflicts, needs_confirmation } = this.proposal.keeping;
+    return kept.length > 0 && conflicts.length === 0 && (this.confirmed || !needs_confirmation);
+  }
+
+  proposeApplying = () => this.#attempt(() => this.#preview(null, []));
+
+  proposeSaving = () =>
+    this.#attempt(async () => {
+      const destination = await shell.chooseDestination();
+      if (destination !== null) await this.#preview(destination, []);
+    });
+
+  include(path: string, on: boolean) {
+    const { proposal } = this;
+    if (!proposal) return;
+    const named = [...proposal.named.filter((other) => other !== path), ...(on ? [path] : [])];
+    void this.#attempt(() => this.#preview(proposal.destination, named));
+  }
+
+  cancel() {
+    this.proposal = this.problem = null;
+  }
+
+  keep() {
+    if (!this.proposal || !this.allowed) return;
+    const { paths, destination } = this.proposal;
+    void this.#attempt(async () => {
+      const keeping = await shell.keep(this.run, { paths, destination, confirmed: this.confirmed });
+      this.deed = { kind: destination === null ? "applied" : "saved", keeping };
+      this.proposal = null;
+    });
+  }
+
+  undo = () =>
+    this.#attempt(async () => {
+      this.deed = { kind: "undone", keeping: await shell.undo(this.run) };
+    });
+
+  async #preview(destination: number | null, named: string[]) {
+    const { run, tree } = this;
+    const look = (paths: string[]) => shell.previewKeep(run, { paths, destination, confirmed: false });
+    const survey = needsSurvey(tree) ? await look(tickedAreas(tree)) : null;
+    const { paths, withheld } = choose(tree, named, survey);
+    const seen =
+      survey && paths.length === 0 ? { ...survey, kept: [], left_out: [], conflicts: [] } : await look(paths);
+    const keeping = { ...seen, left_out: [...withheld, ...seen.left_out] };
+    this.proposal = { keeping, paths, named, destination };
+    this.confirmed = false;
+    this.deed = null;
+  }
+
+  async #attempt(work: () => Promise<void>) {
+    if (this.busy) return;
+    this.busy = true;
+    this.problem = null;
+    try {
+      await work();
+      this.canUndo = await shell.canUndo(this.run);
+    } catch (problem) {
+      this.problem = problem as Problem;
+    }
+    this.busy = false;
+  }
+}
