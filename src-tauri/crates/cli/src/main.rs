@@ -2,10 +2,12 @@
 
 mod args;
 mod ask;
+mod compare;
 mod console;
 mod diff;
 mod escapes;
 mod explain;
+mod export;
 mod history;
 mod info;
 mod keep;
@@ -57,6 +59,8 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Rm { runs } => runs.iter().try_for_each(|run| engine.remove(run)).map(|()| 0),
         Action::Pin { run, undo } => engine.pin(&run, !undo).map(|()| 0),
         Action::Keep(args) => keep::keep(&engine, args),
+        Action::Compare(args) => compare::compare(&engine, args),
+        Action::Export(args) => export::export(&engine, args),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
