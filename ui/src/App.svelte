@@ -1,6 +1,8 @@
 <script lang="ts">
   import { onMount } from "svelte";
   import DropVeil from "./parts/DropVeil.svelte";
+  import Compare from "./screens/Compare.svelte";
+  import History from "./screens/History.svelte";
   import Ready from "./screens/Ready.svelte";
   import Start from "./screens/Start.svelte";
   import Watch from "./screens/Watch.svelte";
@@ -14,6 +16,10 @@
   {#key desk.run}<Watch {desk} run={desk.run} />{/key}
 {:else if desk.draft}
   {#key desk.draft}<Ready {desk} draft={desk.draft} />{/key}
+{:else if desk.library.pair}
+  <Compare {desk} pair={desk.library.pair} />
+{:else if desk.browsing}
+  <History {desk} />
 {:else}
   <Start {desk} />
 {/if}

@@ -2,24 +2,35 @@
 import { Channel, invoke } from "@tauri-apps/api/core";
 import type {
   Allowance,
+  ChangeDetail,
   Choice,
+  Comparison,
   Diagnosis,
   Example,
   Excerpt,
+  ExportFormat,
+  FileDiff,
   Glossary,
+  History,
+  Keeping,
   Outlook,
   PlanStep,
   Problem,
   ProfileList,
   Project,
+  Report,
+  Retention,
+  RunEvent,
   RunInfo,
   Scan,
   SourceLine,
   Update,
 } from "./model";
 
-/** An opened path, which the page knows by number only. */
-export type Subject = { id: number; include_folder: boolean };
+/** An opened path, which the page knows by number only, or the files that a stored run left. */
+export type Subject = { id: number; include_folder: boolean } | { run: string };
+/** `destination` is a folder that the user picked, by its number. Null for the original. */
+export type Wish = { paths: string[]; destination: number | null; confirmed: boolean };
 export type Work =
   { kind: "command"; line: string; profile: string } | { kind: "vetting"; steps: PlanStep[] };
 export type Order = { subject: Subject; work: Work; allowances: Allowance[]; trace_all: boolean };
@@ -80,3 +91,23 @@ export const openPreview = (run: string, port: number) => call<null>("open_previ
 export const write = (run: string, bytes: number[]) => call<null>("write", { run, bytes });
 /** Each `update` must be acknowledged, or the next ones are held back. */
 export const acknowledge = (run: string) => call<null>("acknowledge", { run });
+
+export const history = (search: string) => call<History>("history", { search });
+export const pin = (run: string, pinned: boolean) => call<null>("pin", { run, pinned });
+export const remove = (run: string) => call<null>("remove", { run });
+export const setRetention = (retention: Retention) => call<null>("set_retention", { retention });
+export const compare = (first: string, second: string) => call<Comparison>("compare", { first, second });
+export const report = (run: string) => call<Report>("report", { run });
+/** These three hold the run open, which keeps others from deleting it, until `release`. */
+export const events = (run: string, after: number) => call<RunEvent[]>("events", { run, after });
+export const changes = (run: string) => call<ChangeDetail[]>("changes", { run });
+export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
+export const release = (run: string) => call<null>("release", { run });
+
+export const chooseDestination = () => call<number | null>("choose_destination");
+export const previewKeep = (run: string, wish: Wish) => call<Keeping>("preview_keep", { run, wish });
+export const keep = (run: string, wish: Wish) => call<Keeping>("keep", { run, wish });
+export const canUndo = (run: string) => call<boolean>("can_undo", { run });
+export const undo = (run: string) => call<Keeping>("undo", { run });
+export const exportRun = (run: string, format: ExportFormat) =>
+  call<string | null>("export", { run, format });

@@ -19,7 +19,9 @@
 />
 
 <div bind:this={element}>
-  <button class="button" aria-expanded={open} onclick={() => (open = !open)}><Share size={15} />Export…</button>
+  <button class="button" aria-expanded={open} onclick={() => (open = !open)}>
+    <Share size={15} />Export…
+  </button>
   {#if open}
     <ul class="card" aria-label="Formats">
       {#each FORMATS as [format, name, use] (format)}

@@ -12,7 +12,9 @@
 <button
   class="button"
   disabled={cutOff}
-  title={cutOff ? "It was cut off, so its files may be half written." : "Start a new run on the files it left"}
+  title={cutOff
+    ? "It was cut off, so its files may be half written."
+    : "Start a new run on the files it left"}
   onclick={() => desk.continueFrom(id)}
 >
   <GitBranch size={15} />Continue from here

@@ -24,7 +24,9 @@
     </p>
     <button class="button" data-tone="alert" onclick={remove}>Delete the run</button>
     <!-- It lies where Delete was, so that a double click deletes nothing. -->
-    <button class="button" onclick={() => (asking = false)} {@attach (button) => button.focus()}>Cancel</button>
+    <button class="button" onclick={() => (asking = false)} {@attach (button) => button.focus()}>
+      Cancel
+    </button>
   </footer>
 {:else}
   <footer>

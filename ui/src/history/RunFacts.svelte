@@ -16,7 +16,9 @@
     <h2 class="clip">{inert(baseName(run.path))}</h2>
     <p class="mono muted clip" title={inert(work(run))}>{inert(work(run))}</p>
   </div>
-  <strong>{#if look}<look.Icon size={19} />{look.word}{:else}Running elsewhere{/if}</strong>
+  <strong>
+    {#if look}<look.Icon size={19} />{look.word}{:else}Running elsewhere{/if}
+  </strong>
 </header>
 <div class="facts">
   <Facts

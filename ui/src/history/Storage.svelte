@@ -16,21 +16,38 @@
 </script>
 
 <form aria-label="Storage" onsubmit={save}>
-  <span class="meter"><span style:width="{Math.min(100, (100 * disk_bytes) / retention.bytes)}%"></span></span>
+  <span class="meter">
+    <span style:width="{Math.min(100, (100 * disk_bytes) / retention.bytes)}%"></span>
+  </span>
   <strong>{size(disk_bytes)} on disk</strong>
   {#if edited}
     <p class="muted">Runs past a lower limit are deleted at once, unless pinned.</p>
-    <label><input aria-label="Most runs" type="number" required min="1" max="1e9" bind:value={edited.runs} /> runs</label>
     <label>
-      <input aria-label="Most GiB" type="number" required min="0.001" max="1e6" step="any" bind:value={edited.gib} /> GiB
+      <input aria-label="Most runs" type="number" required min="1" max="1e9" bind:value={edited.runs} /> runs
+    </label>
+    <label>
+      <input
+        aria-label="Most GiB"
+        type="number"
+        required
+        min="0.001"
+        max="1e6"
+        step="any"
+        bind:value={edited.gib}
+      /> GiB
     </label>
     <button class="button" data-tone="accent">Set the limits</button>
     <button class="button" type="button" onclick={() => (edited = null)}>Cancel</button>
   {:else}
     <p class="muted">
-      Past {count(retention.runs, "run")} or {size(retention.bytes)}, the oldest are removed. Pinned runs stay.
+      Past {count(retention.runs, "run")} or {size(retention.bytes)}, the oldest are removed. Pinned runs
+      stay.
     </p>
-    <button class="button" type="button" onclick={() => (edited = { runs: retention.runs, gib: retention.bytes / GIB })}>
+    <button
+      class="button"
+      type="button"
+      onclick={() => (edited = { runs: retention.runs, gib: retention.bytes / GIB })}
+    >
       Change the limits
     </button>
   {/if}

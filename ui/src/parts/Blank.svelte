@@ -6,7 +6,9 @@
   let { busy = false, children }: { busy?: boolean; children: Snippet } = $props();
 </script>
 
-<p class="muted" role="status">{#if busy}<Spinner />{/if}{@render children()}</p>
+<p class="muted" role="status">
+  {#if busy}<Spinner />{/if}{@render children()}
+</p>
 
 <style>
   p {

@@ -8,37 +8,40 @@
     row: Snippet<[T]>;
     selected: number;
     tail: boolean;
+    rowHeight?: number;
     onselect: (item: T) => void;
     /** A click on a row, or Enter or Space on the selected one. */
     onpress?: (item: T) => void;
   };
-  let { label, items, row, selected, tail, onselect, onpress }: Props = $props();
+  let { label, items, row, selected, tail, rowHeight = 26, onselect, onpress }: Props = $props();
 
-  const ROW = 26;
   const id = $props.id();
   let list: HTMLElement;
   let height = $state(0);
   let top = $state(0);
   let atEnd = true;
-  const fitting = $derived(Math.ceil(height / ROW));
+  const fitting = $derived(Math.ceil(height / rowHeight));
   // The spare room at the end lets the top row be whole when the tail is in view.
-  const extent = $derived(items.length * ROW + (height % ROW));
-  const first = $derived(Math.max(0, Math.min(Math.floor(top / ROW), items.length - fitting) - 3));
+  const extent = $derived(items.length * rowHeight + (height % rowHeight));
+  const first = $derived(Math.max(0, Math.min(Math.floor(top / rowHeight), items.length - fitting) - 3));
 
   $effect(() => {
     const end = Math.max(0, extent - height);
     if (tail && atEnd && selected < 0) top = list.scrollTop = end;
   });
   $effect(() => {
-    if (selected >= 0)
-      list.scrollTop = Math.min(selected * ROW, Math.max(list.scrollTop, (selected + 1) * ROW - height));
+    if (selected >= 0 && height > 0)
+      list.scrollTop = Math.min(
+        selected * rowHeight,
+        Math.max(list.scrollTop, (selected + 1) * rowHeight - height),
+      );
   });
 
   function onscroll() {
     // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
     if (Math.abs(list.scrollTop - top) < 1) return;
     top = list.scrollTop;
-    atEnd = top + height >= extent - ROW / 2;
+    atEnd = top + height >= extent - rowHeight / 2;
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -74,14 +77,14 @@
   {onscroll}
   {onkeydown}
 >
-  <div style:height="{extent}px" style:padding-top="{first * ROW}px">
+  <div style:height="{extent}px" style:padding-top="{first * rowHeight}px">
     {#each items.slice(first, first + fitting + 6) as item, offset (offset)}
       <button
         id="{id}-{first + offset}"
         role="option"
         tabindex="-1"
         aria-selected={first + offset === selected}
-        style:height="{ROW}px"
+        style:height="{rowHeight}px"
         onclick={() => {
           const pressed = item;
           onselect(pressed);

@@ -49,6 +49,11 @@ export class Processes {
     return this.#byPid.get(pid)?.id ?? null;
   }
 
+  /** The one that had this pid when an event happened. */
+  at(pid: number, seq: number): Process | undefined {
+    return this.#all.findLast((process) => process.pid === pid && process.id <= seq);
+  }
+
   begin(event: EventOf<"exec" | "fork">) {
     if (event.pid <= 1) return;
     const known = this.#byPid.get(event.pid);

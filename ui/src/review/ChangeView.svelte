@@ -22,7 +22,12 @@
   {#if change}<Mark name={change.change} />{/if}
   <h2 class={["wrap", { mono: depth }]}>{inert(depth ? path : name)}</h2>
   <label class="small">
-    <input type="checkbox" checked={checked === true} indeterminate={checked === "mixed"} onchange={() => review.tick(node)} />Keep
+    <input
+      type="checkbox"
+      checked={checked === true}
+      indeterminate={checked === "mixed"}
+      onchange={() => review.tick(node)}
+    />Keep
   </label>
 </header>
 <div class="about stack">

@@ -34,7 +34,8 @@
       disabled={!keeper.allowed}
       onclick={(event) => event.detail < 2 && keeper.keep()}
     >
-      {applying ? "Apply" : "Save"} {count(kept.length, "change")}
+      {applying ? "Apply" : "Save"}
+      {count(kept.length, "change")}
     </button>
   </div>
 </footer>

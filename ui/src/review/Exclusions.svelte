@@ -20,14 +20,18 @@
         {#snippet row({ path, reason, can_be_named })}
           {const action = $derived(items === named ? "Leave out" : "Include")}
           <div class="item">
-            <p class="stack"><code class="wrap">{inert(path)}</code>{#if reason}<span><Prose text={reason} /></span>{/if}</p>
+            <p class="stack">
+              <code class="wrap">{inert(path)}</code>{#if reason}<span><Prose text={reason} /></span>{/if}
+            </p>
             {#if can_be_named && items !== conflicts}
               <button
                 class="button"
                 aria-label="{action} {inert(path)}"
                 disabled={keeper.busy}
-                onclick={(event) => event.detail < 2 && keeper.include(path, items !== named)}>{action}</button
+                onclick={(event) => event.detail < 2 && keeper.include(path, items !== named)}
               >
+                {action}
+              </button>
             {/if}
           </div>
         {/snippet}

@@ -24,15 +24,20 @@
   <p class="wrap" role="status">
     {#if deed}
       {const [verb, where] = $derived(DEEDS[deed.kind])}
-      <strong>{verb} {count(deed.keeping.kept.length, "change")}</strong> {where} <code>{inert(deed.keeping.target)}</code>
+      <strong>{verb} {count(deed.keeping.kept.length, "change")}</strong>
+      {where} <code>{inert(deed.keeping.target)}</code>
     {:else}
       <span class="muted">{hint}</span>
     {/if}
   </p>
   {#if canUndo}
-    <button class="button" disabled={busy} onclick={(event) => event.detail < 2 && keeper.undo()}><Undo size={15} />Undo the apply</button>
+    <button class="button" disabled={busy} onclick={(event) => event.detail < 2 && keeper.undo()}>
+      <Undo size={15} />Undo the apply
+    </button>
   {/if}
-  <button class="button" {disabled} onclick={keeper.proposeSaving}><FolderOutput size={15} />Save to a folder…</button>
+  <button class="button" {disabled} onclick={keeper.proposeSaving}>
+    <FolderOutput size={15} />Save to a folder…
+  </button>
   <button class="button" {disabled} onclick={(event) => event.detail < 2 && keeper.proposeApplying()}>
     <FolderInput size={15} />Apply to the original
   </button>

@@ -3,7 +3,8 @@
   import Check from "@lucide/svelte/icons/check";
   import Minus from "@lucide/svelte/icons/minus";
 
-  let { label, checked, ontick }: { label: string; checked: boolean | "mixed"; ontick: () => void } = $props();
+  let { label, checked, ontick }: { label: string; checked: boolean | "mixed"; ontick: () => void } =
+    $props();
 
   function tick(event: Event) {
     event.stopPropagation();
@@ -19,7 +20,10 @@
   onclick={tick}
   onkeydown={(event) => event.key === " " && tick(event)}
 >
-  {#if checked === "mixed"}<Minus size={11} strokeWidth={3.5} />{:else if checked}<Check size={11} strokeWidth={3.5} />{/if}
+  {#if checked === "mixed"}<Minus size={11} strokeWidth={3.5} />{:else if checked}<Check
+      size={11}
+      strokeWidth={3.5}
+    />{/if}
 </span>
 
 <style>

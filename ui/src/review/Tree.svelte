@@ -24,14 +24,20 @@
     {#snippet row(node)}
       {const { name, path, depth, change, children, bulk, leaves } = $derived(node)}
       {const Chevron = $derived(review.isOpen(node) ? ChevronDown : ChevronRight)}
-      <Tick label="Keep {inert(depth ? path : name)}" checked={review.checked(node)} ontick={() => review.tick(node)} />
+      <Tick
+        label="Keep {inert(depth ? path : name)}"
+        checked={review.checked(node)}
+        ontick={() => review.tick(node)}
+      />
       <span class="fold muted" style:margin-left="{Math.min(depth, 10) * 14}px">
         {#if children.length > 0}<Chevron size={14} />{/if}
       </span>
       <span class={["clip", depth ? "mono" : "area"]} title={inert(path)}>
         {inert(name)}{depth && isFolder(node) ? "/" : ""}
       </span>
-      <span class="rest muted">{#if children.length > 0}{number(leaves)}{bulk ? " · bulk" : ""}{/if}</span>
+      <span class="rest muted">
+        {#if children.length > 0}{number(leaves)}{bulk ? " · bulk" : ""}{/if}
+      </span>
       {#if change}
         <span class="who muted clip">{inert(change.by?.name ?? "")}</span>
         <Mark name={change.change} />

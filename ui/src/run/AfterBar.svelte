@@ -26,7 +26,9 @@
 </script>
 
 <nav aria-label="This run">
-  <button class="view" aria-current={!bench.reviewing} onclick={() => (bench.reviewing = false)}>Verdict</button>
+  <button class="view" aria-current={!bench.reviewing} onclick={() => (bench.reviewing = false)}>
+    Verdict
+  </button>
   <button class="view" aria-current={bench.reviewing} onclick={() => (bench.reviewing = true)}>
     <span>Changes</span><span class="chip" data-tone="plain">{number(report.changes.length)}</span>
   </button>

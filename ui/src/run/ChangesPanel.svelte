@@ -22,7 +22,7 @@
   function place(path: string): string {
     if (path.startsWith("~/")) return "The sandbox's own home folder, not yours.";
     if (path.startsWith("/")) return "The sandbox's own throwaway files, not this machine's.";
-    return "The sandbox's copy of the project. The original is as it was.";
+    return "The sandbox's copy of the project. The run did not touch the original.";
   }
 </script>
 

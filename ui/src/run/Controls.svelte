@@ -20,7 +20,9 @@
 />
 
 <div bind:this={controls}>
-  {#if run.phase === "done"}
+  {#if !desk.draft}
+    <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
+  {:else if run.phase === "done"}
     <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
     <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
     <button class="button" disabled={desk.repeating} onclick={() => desk.again()}>

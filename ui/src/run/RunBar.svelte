@@ -8,13 +8,21 @@
 
   let { desk, run }: { desk: Desk; run: Run } = $props();
   const WORDS = {
+    reading: "Opening",
     starting: "Starting",
     running: "Running",
     paused: "Paused",
     stopping: "Stopping",
     done: "Ended",
   };
-  const TONES = { starting: "plain", running: "accent", paused: "warn", stopping: "warn", done: "plain" };
+  const TONES = {
+    reading: "plain",
+    starting: "plain",
+    running: "accent",
+    paused: "warn",
+    stopping: "warn",
+    done: "plain",
+  };
   const elapsed = $derived(run.report?.usage.wall_ms ?? run.record.elapsedMs);
   const limit = $derived(run.record.state?.time_limit_ms ?? run.setting?.profile.limits.time_ms);
   const line = $derived.by(() => {
@@ -35,7 +43,7 @@
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
   </div>
   <span class="chip state" role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
-  <p role="timer">
+  <p role="timer" hidden={run.phase === "reading"}>
     <strong>{clock(elapsed)}</strong>
     {#if limit && run.phase !== "done"}<span class="muted">of {clock(limit)}</span>{/if}
   </p>

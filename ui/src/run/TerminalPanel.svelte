@@ -10,8 +10,13 @@
 
   onMount(() => {
     const hide = run.screen.show(element);
-    run.start();
-    return hide;
+    // By the time this is taken down, `run` is the next one.
+    const shown = run;
+    shown.start();
+    return () => {
+      shown.leave();
+      hide();
+    };
   });
 
   const hint = $derived.by(() => {

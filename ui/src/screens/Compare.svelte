@@ -11,8 +11,14 @@
   let { desk, pair }: { desk: Desk; pair: [string, string] } = $props();
 </script>
 
-<Bar title="Compare" hint="Process ids, times and temporary names are ignored." onback={() => (desk.library.pair = null)}>
-  <button class="button" onclick={() => (desk.library.pair = [pair[1], pair[0]])}><ArrowLeftRight size={15} />Swap</button>
+<Bar
+  title="Compare"
+  hint="Process ids, times and temporary names are ignored."
+  onback={() => (desk.library.pair = null)}
+>
+  <button class="button" onclick={() => (desk.library.pair = [pair[1], pair[0]])}>
+    <ArrowLeftRight size={15} />Swap
+  </button>
 </Bar>
 <main data-screen="compare">
   {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}

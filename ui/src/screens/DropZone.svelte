@@ -7,10 +7,11 @@
   import { inert } from "../text";
 
   let { desk }: { desk: Desk } = $props();
+  const compact = $derived(!!desk.library.history?.runs.length);
 </script>
 
-<section aria-busy={!!desk.opening}>
-  <Logo size={88} />
+<section class={{ compact }} aria-busy={!!desk.opening}>
+  <Logo size={compact ? 60 : 88} />
   {#if desk.opening}
     <h1 role="status"><Spinner size={20} /><span class="clip">Opening {inert(desk.opening.name)}</span></h1>
     <p class="muted">An archive is unpacked in a sandbox, among Belljar's own data. None of its code runs.</p>
@@ -43,6 +44,9 @@
     border-radius: 20px;
     background: var(--card);
     text-align: center;
+  }
+  .compact {
+    padding-block: clamp(14px, 22vh - 160px, 72px);
   }
   h1,
   div {

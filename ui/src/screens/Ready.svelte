@@ -6,6 +6,7 @@
   import { MODES, type Draft } from "../state/draft.svelte";
   import { inert } from "../text";
   import CommandField from "./ready/CommandField.svelte";
+  import Inherited from "./ready/Inherited.svelte";
   import Launch from "./ready/Launch.svelte";
   import Options from "./ready/Options.svelte";
   import PlanEditor from "./ready/PlanEditor.svelte";
@@ -21,16 +22,18 @@
     <h1 class="clip">{inert(draft.project.name)}</h1>
     <p class="mono muted clip" title={inert(draft.project.path)}>{inert(draft.project.path)}</p>
   </div>
-  <span class="chip" data-tone="accent">{draft.hasRun ? "Nothing is running" : "Nothing has run yet"}</span>
+  <span class="chip" data-tone="accent">
+    {draft.hasRun || draft.earlier ? "Nothing is running" : "Nothing has run yet"}
+  </span>
 </header>
 <main data-screen="ready">
   <div class="column stack">
     {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
     {#each draft.project.notices as problem, index (index)}<Note {problem} />{/each}
-    <Preflight {draft} />
+    {#if draft.earlier}<Inherited report={draft.earlier} />{:else}<Preflight {draft} />{/if}
   </div>
   <div class="column stack">
-    <Tabs names={MODES} bind:chosen={draft.mode} />
+    {#if !draft.earlier}<Tabs names={MODES} bind:chosen={draft.mode} />{/if}
     {#if draft.vetting}
       <PlanEditor {draft} />
     {:else}

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Recent from "../history/Recent.svelte";
   import Note from "../parts/Note.svelte";
   import type { Desk } from "../state/desk.svelte";
   import DropZone from "./DropZone.svelte";
@@ -16,6 +17,7 @@
         ondismiss={() => (desk.problem = null)}
       />{/if}
     <DropZone {desk} />
+    <Recent {desk} />
     {#if desk.examples.length > 0}
       <Examples examples={desk.examples} onpick={(name) => desk.chooseExample(name)} />
     {/if}

@@ -2,6 +2,8 @@
 <script lang="ts">
   import Tabs from "../parts/Tabs.svelte";
   import ActivityColumn from "../run/ActivityColumn.svelte";
+  import AfterBar from "../run/AfterBar.svelte";
+  import Cover from "../run/Cover.svelte";
   import Prompts from "../run/network/Prompts.svelte";
   import Notices from "../run/Notices.svelte";
   import OutputColumn from "../run/OutputColumn.svelte";
@@ -19,10 +21,12 @@
 </script>
 
 <RunBar {desk} {run} />
+{#if report}<AfterBar {desk} {run} {report} />{/if}
 <main data-screen={run.phase}>
   <StepStrip {run} />
   <Notices {desk} {run} />
-  <div class={["panes", { judged: report }]}>
+  <div class={["panes", { judged: report, covered: bench.reviewing || run.phase === "reading" }]}>
+    <Cover {run} />
     {#if report}
       <div style:grid-area="summary"><Summary {desk} {run} {report} /></div>
       <Tabs names={TABS} bind:chosen={bench.tab} />
@@ -45,6 +49,7 @@
     padding: var(--gap);
   }
   .panes {
+    position: relative;
     display: grid;
     flex: 1;
     grid-template:
@@ -78,6 +83,7 @@
   }
   /* It keeps its size, so that the terminal and the lists keep their places. */
   .behind,
+  .covered,
   .pane :global(.column:has(.large) > :not(.large)) {
     visibility: hidden;
   }

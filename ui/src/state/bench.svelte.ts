@@ -6,6 +6,8 @@ export const TABS = ["Output", "Activity", "Resources"] as const;
 /** The panels of a run, and which of them are in view. Until the run ends, all are. */
 export class Bench {
   tab = $state<(typeof TABS)[number]>("Output");
+  /** Whether the changes of a finished run are in front of the panels. */
+  reviewing = $state(false);
   readonly views: Record<Panel, View> = {
     processes: new View(),
     changes: new View(),
@@ -15,6 +17,7 @@ export class Bench {
   };
 
   reveal = (panel: Panel, look: Partial<View>) => {
+    this.reviewing = false;
     this.tab = tabOf(panel);
     this.shrink(this.tab);
     Object.assign(this.views[panel], { large: true, counted: false, notableOnly: false, only: null }, look);

@@ -1,11 +1,16 @@
-import type { Allowance, Diagnosis, Example, Problem } from "../model";
+import type { Allowance, Diagnosis, Example, Problem, Report } from "../model";
 import * as shell from "../shell";
 import { count } from "../text";
 import { Draft } from "./draft.svelte";
 import { loadGlossary } from "./glossary.svelte";
+import { Library } from "./library.svelte";
+import { Replay } from "./replay.svelte";
 import { Run } from "./run.svelte";
 
-/** What the window has open. Start has no draft, Ready has a draft, Running and Done have a run as well. */
+/**
+ * What the window has open. Start has no draft, Ready has a draft, Running and Done have a run as well. A
+ * stored run has no draft.
+ */
 export class Desk {
   draft = $state.raw<Draft | null>(null);
   run = $state.raw<Run | null>(null);
@@ -18,9 +23,13 @@ export class Desk {
   opening = $state.raw<shell.Opening | null>(null);
   /** A run is about to be repeated, once its real hosts have been checked. */
   repeating = $state(false);
+  readonly library = new Library();
+  /** Whether History, and not Start, lies under what is open. */
+  browsing = $state(false);
+  #visits = 0;
 
   get busy(): boolean {
-    return this.run !== null && this.run.phase !== "done";
+    return this.run !== null && this.run.phase !== "done" && this.run.phase !== "reading";
   }
 
   attach() {
@@ -83,11 +92,60 @@ export class Desk {
     this.run = this.problem = null;
   }
 
-  /** Back to Start. */
+  /** Back to Start, or to History if that is where this was opened from. */
   close() {
     if (this.busy) return;
+    this.#visits++;
     this.draft?.preflight.cancel();
     this.run = this.draft = this.problem = this.opening = null;
+  }
+
+  /** Back to Start. */
+  home() {
+    this.close();
+    this.browsing = false;
+    Object.assign(this.library, { search: "", pair: null, comparing: null, refusal: null });
+  }
+
+  browse(selected: string | null = null) {
+    if (this.busy) return;
+    this.home();
+    this.library.selected = selected;
+    this.library.find("");
+    this.browsing = true;
+  }
+
+  compare(id: string) {
+    if (this.run) this.browse(id);
+    this.library.comparing = id;
+  }
+
+  reopen(id: string) {
+    void this.#visit(id, async (report) => {
+      return new Replay(report, (problem) => {
+        this.close();
+        this.problem = problem;
+      });
+    });
+  }
+
+  continueFrom(id: string) {
+    void this.#visit(id, Draft.after);
+  }
+
+  /** A slow answer is dropped if the user has gone elsewhere meanwhile. */
+  async #visit(id: string, open: (report: Report) => Promise<Run | Draft>) {
+    const visit = ++this.#visits;
+    const opened = await shell
+      .report(id)
+      .then(open)
+      .catch((problem: Problem) => problem);
+    if (visit !== this.#visits || this.busy) return;
+    if (!(opened instanceof Run || opened instanceof Draft)) return this.#fail(opened);
+    this.close();
+    this.library.comparing = null;
+    if (opened instanceof Run) this.run = opened;
+    else this.draft = opened;
   }
 
   #launch(draft: Draft) {
@@ -109,7 +167,7 @@ export class Desk {
       return;
     }
     // The earlier project goes at once, so that Run can't be pressed on the wrong one.
-    this.close();
+    this.home();
     this.opening = opening;
     const opened = await Draft.open(opening.id).catch((problem: Problem) => problem);
     if (this.opening !== opening) {

@@ -1,13 +1,14 @@
 import { without } from "../allowances";
-import type { Allowance, Problem, ProfileList, Project } from "../model";
+import type { Allowance, Problem, ProfileList, Project, Report } from "../model";
 import * as shell from "../shell";
+import { baseName } from "../text";
 import { Foresight, type Scope } from "./foresight.svelte";
 import { Plan } from "./plan.svelte";
 import { Preflight } from "./preflight.svelte";
 
 export const MODES = ["Vet in steps", "Run one command"] as const;
 
-/** An opened project, and the choices made for its next run. */
+/** An opened project or a stored run, and the choices made for its next run. */
 export class Draft {
   project: Project;
   line: string;
@@ -33,7 +34,7 @@ export class Draft {
   readonly foresight = $derived(new Foresight(JSON.parse(this.#scope)[0]));
 
   constructor(
-    private id: number,
+    private origin: number | Report,
     project: Project,
     readonly profiles: ProfileList,
   ) {
@@ -41,6 +42,7 @@ export class Draft {
     this.line = $state(project.commands[0]?.line ?? "");
     this.profile = $state(profiles.profiles[0]?.name ?? "");
     this.preflight = $state.raw(this.#scan());
+    if (this.earlier) this.mode = "Run one command";
   }
 
   static async open(id: number): Promise<Draft> {
@@ -52,12 +54,34 @@ export class Draft {
     return new Draft(id, project, profiles);
   }
 
+  /** Goes on from a stored run. */
+  static async after(report: Report): Promise<Draft> {
+    const { path } = report;
+    const commands = [{ label: "Open a shell here", line: "bash", missing: null }];
+    const project: Project = {
+      name: baseName(path),
+      path,
+      kind: "folder",
+      folder: null,
+      commands,
+      notices: [],
+    };
+    return new Draft(report, project, await shell.profiles());
+  }
+
+  get earlier(): Report | null {
+    return typeof this.origin === "number" ? null : this.origin;
+  }
+
   get vetting(): boolean {
     return this.mode === "Vet in steps";
   }
 
   get subject(): shell.Subject {
-    return { id: this.id, include_folder: this.includeFolder };
+    const { origin } = this;
+    return typeof origin === "number"
+      ? { id: origin, include_folder: this.includeFolder }
+      : { run: origin.id };
   }
 
   get runnable(): boolean {

@@ -1,15 +1,16 @@
 import type { PlanStep, Problem, Scan } from "../model";
 import * as shell from "../shell";
 
-/** One scan of one subject, going on in the background. */
+/** One scan of one subject, going on in the background. A stored run gets none: it has its findings. */
 export class Preflight {
   files = $state(0);
   scan = $state.raw<Scan | null>(null);
   problem = $state.raw<Problem | null>(null);
   #cancelled = false;
-  #end: () => void;
+  #end = () => {};
 
   constructor(subject: shell.Subject, planned: (steps: PlanStep[]) => void) {
+    if ("run" in subject) return;
     const { result, cancel } = shell.preflight(subject, (files) => (this.files = files));
     this.#end = cancel;
     result.then(

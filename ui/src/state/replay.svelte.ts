@@ -43,8 +43,8 @@ export class Replay extends Run {
       const last = events.at(-1);
       if (this.#left) return;
       if (!last) {
-        await this.finish(this.stored);
         this.info = this.stored;
+        await this.finish(this.stored);
         return this.screen.refit();
       }
       await this.#draw(events);

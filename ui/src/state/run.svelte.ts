@@ -9,7 +9,7 @@ import { Offers } from "./offers.svelte";
 /** However fast events come, the lists are redrawn no more often than this. */
 const REDRAW_MS = 80;
 
-export type Phase = "starting" | "running" | "paused" | "stopping" | "done";
+export type Phase = "reading" | "starting" | "running" | "paused" | "stopping" | "done";
 
 /** One run, from the press of Run to its report. */
 export class Run {
@@ -68,6 +68,11 @@ export class Run {
     shell.start(this.order, this.screen.size, (message) => this.#receive(message)).catch(this.refused);
   }
 
+  /** Call once it is no longer shown. */
+  leave() {
+    if (this.report) void shell.release(this.report.id);
+  }
+
   steer(action: shell.Action) {
     if (action.kind === "stop") this.#stopping = true;
     void this.#tell((id) => shell.steer(id, action));
@@ -79,6 +84,14 @@ export class Run {
 
   openPreview(port: number) {
     void this.#tell((id) => shell.openPreview(id, port));
+  }
+
+  protected async finish(report: Report) {
+    await this.screen.close();
+    this.#record.finish(report);
+    this.bench.follow();
+    this.report = report;
+    this.#revision++;
   }
 
   async #tell(send: (id: string) => Promise<unknown>) {
@@ -104,14 +117,7 @@ export class Run {
   }
 
   async #update(update: Update) {
-    if ("finished" in update) {
-      await this.screen.close();
-      this.#record.finish(update.finished);
-      this.bench.follow();
-      this.report = update.finished;
-      this.#revision++;
-      return;
-    }
+    if ("finished" in update) return this.finish(update.finished);
     for (const event of update.events) this.#record.add(event);
     this.#redrawSoon();
     await this.screen.write(

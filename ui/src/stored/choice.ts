@@ -20,7 +20,9 @@ export const tickedAreas = ({ roots }: ChangeTree) =>
 export function choose(tree: ChangeTree, named: string[], survey: Keeping | null): Choice {
   const kept = new Set(survey?.kept.map(({ path }) => path));
   // What is both kept and listed as left out has only lost a set-id bit.
-  const barred = new Map(survey?.left_out.filter(({ path }) => !kept.has(path)).map((out) => [out.path, out]));
+  const barred = new Map(
+    survey?.left_out.filter(({ path }) => !kept.has(path)).map((out) => [out.path, out]),
+  );
 
   function objection({ path, change, parent }: Node): Exclusion | undefined {
     if (!change || !parent || named.includes(path)) return undefined;

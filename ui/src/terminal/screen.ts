@@ -11,6 +11,9 @@ import { LOOK, SCROLLBACK } from "./look";
 /** With more than this many characters still to be drawn, the run is made to wait. */
 const BACKLOG = 1 << 18;
 
+/** In columns or rows. */
+const LARGEST = 1000;
+
 export type Listener = { input(bytes: Iterable<number>): void; resize(size: Size): void };
 
 /** The program's terminal. It draws and takes keys, and lets the program do nothing else. */
@@ -19,6 +22,7 @@ export class Screen {
   #fit = new FitAddon();
   #decoder = new OutputDecoder();
   #backlog = 0;
+  #imitating = false;
 
   constructor(listener: Listener) {
     const terminal = this.#terminal;
@@ -46,7 +50,7 @@ export class Screen {
     this.#terminal.open(element);
     this.#fit.fit();
     this.#terminal.focus();
-    const observer = new ResizeObserver(() => this.#fit.fit());
+    const observer = new ResizeObserver(() => this.#imitating || this.#fit.fit());
     observer.observe(element);
     return () => {
       observer.disconnect();
@@ -68,6 +72,21 @@ export class Screen {
         resolve();
       });
     });
+  }
+
+  /** Takes the size that a stored run's terminal had, until `refit`. Null is for output that went to pipes. */
+  async imitate(size: Size | null) {
+    this.#imitating = true;
+    await new Promise<void>((resolve) => this.#terminal.write("\0", resolve));
+    this.#terminal.options.disableStdin = true;
+    this.#terminal.options.convertEol = size === null;
+    if (size?.columns && size.rows)
+      this.#terminal.resize(Math.min(size.columns, LARGEST), Math.min(size.rows, LARGEST));
+  }
+
+  refit() {
+    this.#imitating = false;
+    this.#fit.fit();
   }
 
   /** Hides the cursor and takes no more keys. Resolves once all output is drawn. */

@@ -38,7 +38,7 @@
   <h3>File changes</h3>
   <p>
     {changes ? `${changes}, in the sandbox only.` : "No file was left changed."}
-    <span class="muted">The original is as it was.</span>
+    <span class="muted">The run did not touch the original.</span>
   </p>
 </div>
 <LayerList {run} {report} />

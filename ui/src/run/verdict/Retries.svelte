@@ -19,11 +19,16 @@
 {#if offers.length > 0}
   <div class="stack" role="group" aria-label="Another try">
     <h3>Another try</h3>
+    {#if !desk.draft}<p class="muted">To take one of these up, open the project and run it again.</p>{/if}
     <Few items={offers} first={3}>
       {#snippet row({ because, label, allowance })}
         <div class="offer stack">
           <p class="wrap"><Prose text={because} /></p>
-          <button class="button" disabled={!armed || desk.repeating} onclick={() => desk.again(allowance)}>
+          <button
+            class="button"
+            disabled={!armed || !desk.draft || desk.repeating}
+            onclick={() => desk.again(allowance)}
+          >
             <RotateCw size={14} /><span class="wrap">{inert(label)}</span>
           </button>
           <p class="muted small wrap">Adds: {inert(describe(allowance))}</p>
