@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from .waiting import PATIENCE, until
@@ -137,6 +138,30 @@ class App:
         if line:
             self.set_command(line)
         self.press("Run")
+
+    def tick(self, name):
+        self.click(f'//*[@role="checkbox"][@aria-label="Keep {name}"]')
+
+    def row(self, title, words):
+        self.click(f'//section[@aria-label="{title}"]//*[@role="option"][contains(., "{words}")]')
+
+    def answer_dialog(self, title, path, done):
+        dialog = xdotool("search", "--sync", "--onlyvisible", "--name", f"^{title}$")
+        xdotool("windowactivate", "--sync", dialog)
+        # Among its recent files, where it starts, the dialog takes no typed folder.
+        self.key("alt+Home")
+        time.sleep(1)
+        self.key("ctrl+l", "ctrl+a")
+        self.type(str(path))
+
+        def accepted():
+            # The dialog ignores Return until it has checked the name, and a spare one must not reach the page.
+            if xdotool("getactivewindow") == dialog:
+                self.key("Return")
+            time.sleep(0.5)
+            return done()
+
+        self.wait(accepted, "the dialog to accept the path")
 
     def drop(self, path):
         """Drags `path` from another program's window onto this one, with the X pointer."""

@@ -47,7 +47,8 @@ class Session:
 
     def close(self):
         """Ends the driver's own process group, which holds the app."""
-        os.killpg(self.driver.pid, signal.SIGKILL)
+        if self.driver.returncode is None:
+            os.killpg(self.driver.pid, signal.SIGKILL)
         self.driver.wait()
 
     def _listening(self):

@@ -1,0 +1,101 @@
+"""Stored runs: reopening, going on, comparing, exporting and deleting."""
+
+import json
+
+from harness.app import TERMINAL, group, panel
+
+
+def stored(home):
+    return sorted(path.name for path in home.glob(".local/share/belljar/runs/*"))
+
+
+def finish(app, line):
+    app.run(line)
+    app.reaches("done")
+    return app.text("[data-run]")
+
+
+def test_a_run_reopens_after_a_restart_as_it_ended(launch, project):
+    app = launch(project({"a.txt": "a"}))
+    finish(app, r"seq 3000; printf 'one\rtwo-%s\n' $((1 + 1)); touch made; cat /etc/shadow")
+    app.sees("two-2", TERMINAL)
+    parts = [panel("Summary"), panel("Processes"), panel("File changes"), TERMINAL]
+    before = [app.text(part) for part in parts]
+    app.close()
+
+    app = launch()
+    app.press("project", within="Recent runs")
+    app.reaches("done")
+    app.sees("two-2", TERMINAL)
+    assert [app.text(part) for part in parts] == before
+
+
+def test_a_run_is_listed_while_it_goes_on_elsewhere_and_once_it_is_interrupted(launch, project):
+    other = launch(project({"a.txt": "a"}))
+    other.run("echo begun-$((1 + 1)); cat")
+    other.sees("begun-2", TERMINAL)
+    app = launch()
+    app.press("History")
+    app.sees_row("Runs", "Running elsewhere")
+    other.close()
+    app.sees_row("Runs", "interrupted")
+    app.press("Open")
+    app.sees("begun-2", TERMINAL)
+
+
+def test_a_run_goes_on_from_another_and_the_two_are_compared(launch, project):
+    app = launch(project({"a.txt": "a"}))
+    first = finish(app, "echo left-$((1 + 1)) > note")
+    app.press("Continue from here")
+    app.sees(first, panel("Going on from"))
+    app.fill("input", "id", "command", "tac note; touch later")
+    app.press("Run")
+    app.sees("left-2", TERMINAL)
+    app.sees(f"Went on from {first}", "nav")
+
+    app.press("Compare…")
+    app.wait(lambda: ["tac" in row for row in app.rows("Runs")] == [False, True], "the run under its parent")
+    app.row("Runs", "echo left")
+    app.sees(first, panel("First"))
+    app.sees("tac", f"{panel('Programs')} {group('New')}")
+    app.press("Swap")
+    app.sees("tac", f"{panel('Programs')} {group('Gone')}")
+
+
+def test_a_run_is_exported_to_where_the_dialog_says(launch, project, tmp_path):
+    app = launch(project({"a.txt": "a"}))
+    finish(app, "true")
+    app.press("Export…")
+    app.press("SARIF")
+    app.answer_dialog("Export the run", tmp_path / "out.sarif", lambda: "Exported to" in app.text("nav"))
+    assert json.loads((tmp_path / "out.sarif").read_text())["version"] == "2.1.0"
+
+
+def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
+    app = launch(project({"a.txt": "a"}))
+    ids = []
+    for word in ["oldest", "middle", "newest"]:
+        ids.append(finish(app, f"echo {word}"))
+        app.press("Change and run")
+    app.press("Back")
+    app.press("History")
+    app.fill("input", "aria-label", "Search", "oldest")
+    app.sees("1 run", f"{panel('Runs')} label")
+    app.press("Pin")
+    app.wait(lambda: app.count("[aria-label=Pinned]"), "the pin")
+
+    app.press("Change the limits")
+    app.fill("input", "aria-label", "Most runs", "2")
+    app.press("Set the limits")
+    app.sees("Past 2 runs or 10 GiB")
+    assert stored(home) == sorted([ids[0], ids[2]])
+
+    app.press("Open")
+    app.sees("oldest", TERMINAL)
+    app.press("Close")
+    app.press("Delete")
+    app.sees("Delete this pinned run for good?")
+    assert ids[0] in stored(home)
+    app.press("Delete the run")
+    app.sees("No run has all of those words.")
+    assert stored(home) == [ids[2]]
