@@ -1,8 +1,9 @@
 """Stored runs: reopening, going on, comparing, exporting and deleting."""
 
 import json
+import shutil
 
-from harness.app import TERMINAL, group, panel
+from harness.app import SCRATCH, TERMINAL, group, panel
 
 
 def stored(home):
@@ -28,6 +29,29 @@ def test_a_run_reopens_after_a_restart_as_it_ended(launch, project):
     app.reaches("done")
     app.sees("two-2", TERMINAL)
     assert [app.text(part) for part in parts] == before
+
+
+def test_a_vetting_reopens_with_its_steps(launch, project):
+    app = launch(project({"a.sh": "echo said-$((1 + 1))"}) / "a.sh")
+    app.press("Vet")
+    app.reaches("done")
+    parts = ["[aria-label=Steps]", panel("Summary"), panel("Processes")]
+    before = [app.text(part) for part in parts]
+    app.press("Close")
+    app.press("a.sh", within="Recent runs")
+    app.sees("said-2", TERMINAL)
+    app.reaches("done")
+    assert [app.text(part) for part in parts] == before
+
+
+def test_a_run_that_the_command_line_stored_opens_with_its_diffs(launch, home):
+    shutil.copytree(SCRATCH / "format-1/store", home / ".local/share/belljar")
+    app = launch()
+    app.press("sample", within="Recent runs")
+    assert app.verdict() == "Dangerous"
+    app.sees("working", TERMINAL)
+    app.press("Changes")
+    app.sees("two", "[data-kind=added]")
 
 
 def test_a_run_is_listed_while_it_goes_on_elsewhere_and_once_it_is_interrupted(launch, project):

@@ -8,7 +8,7 @@
 
   let { keeper, proposal }: { keeper: Keeper; proposal: Proposal } = $props();
   const { conflicts, left_out } = $derived(proposal.keeping);
-  const named = $derived(proposal.named.map((path) => ({ path, reason: "", can_be_named: true })));
+  const named = $derived(proposal.named);
 </script>
 
 {#snippet group(title: string, hint: string, tone: string, items: Exclusion[])}
@@ -21,14 +21,15 @@
           {const action = $derived(items === named ? "Leave out" : "Include")}
           <div class="item">
             <p class="stack">
-              <code class="wrap">{inert(path)}</code>{#if reason}<span><Prose text={reason} /></span>{/if}
+              <code class="wrap">{inert(path)}</code><span><Prose text={reason} /></span>
             </p>
             {#if can_be_named && items !== conflicts}
               <button
                 class="button"
                 aria-label="{action} {inert(path)}"
                 disabled={keeper.busy}
-                onclick={(event) => event.detail < 2 && keeper.include(path, items !== named)}
+                onclick={(event) =>
+                  event.detail < 2 && keeper.include({ path, reason, can_be_named }, items !== named)}
               >
                 {action}
               </button>

@@ -12,7 +12,7 @@
   let { desk }: { desk: Desk } = $props();
   const { library } = $derived(desk);
   const { history } = $derived(library);
-  const chosen = $derived(history?.runs.find(({ id }) => id === library.selected) ?? history?.runs[0]);
+  const chosen = $derived(history?.runs.find(({ id }) => id === (library.selected ?? id)));
   onMount(() => library.watch());
 </script>
 
@@ -33,6 +33,8 @@
     <section class="card" aria-label="Run">
       {#if chosen}
         {#key chosen.id}<RunCard {desk} run={chosen} />{/key}
+      {:else if history && library.selected}
+        <Blank>That run has been deleted.</Blank>
       {:else}
         <Blank>A run's verdict and details are shown here.</Blank>
       {/if}

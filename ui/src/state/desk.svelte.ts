@@ -110,8 +110,10 @@ export class Desk {
   browse(selected: string | null = null) {
     if (this.busy) return;
     this.home();
-    this.library.selected = selected;
+    // An old list would shift under the pointer when the new one came.
+    this.library.history = null;
     this.library.find("");
+    this.library.selected = selected;
     this.browsing = true;
   }
 

@@ -1,10 +1,10 @@
-import type { Keeping, Problem } from "../model";
+import type { Exclusion, Keeping, Problem } from "../model";
 import * as shell from "../shell";
 import { choose, needsSurvey, tickedAreas } from "../stored/choice";
 import type { ChangeTree } from "../stored/tree";
 
 /** `keeping` is what `paths` would do. `named` are those of them that the user included one by one. */
-export type Proposal = { keeping: Keeping; paths: string[]; named: string[]; destination: number | null };
+export type Proposal = { keeping: Keeping; paths: string[]; named: Exclusion[]; destination: number | null };
 export type Deed = { kind: "saved" | "applied" | "undone"; keeping: Keeping };
 
 /** Takes a run's files out: a preview, then the deed, and perhaps its undoing. */
@@ -37,10 +37,13 @@ export class Keeper {
       if (destination !== null) await this.#preview(destination, []);
     });
 
-  include(path: string, on: boolean) {
+  include(exclusion: Exclusion, on: boolean) {
     const { proposal } = this;
     if (!proposal) return;
-    const named = [...proposal.named.filter((other) => other !== path), ...(on ? [path] : [])];
+    const named = [
+      ...proposal.named.filter(({ path }) => path !== exclusion.path),
+      ...(on ? [exclusion] : []),
+    ];
     void this.#attempt(() => this.#preview(proposal.destination, named));
   }
 
@@ -63,11 +66,15 @@ export class Keeper {
       this.deed = { kind: "undone", keeping: await shell.undo(this.run) };
     });
 
-  async #preview(destination: number | null, named: string[]) {
+  async #preview(destination: number | null, named: Exclusion[]) {
     const { run, tree } = this;
     const look = (paths: string[]) => shell.previewKeep(run, { paths, destination, confirmed: false });
     const survey = needsSurvey(tree) ? await look(tickedAreas(tree)) : null;
-    const { paths, withheld } = choose(tree, named, survey);
+    const { paths, withheld } = choose(
+      tree,
+      named.map(({ path }) => path),
+      survey,
+    );
     const seen =
       survey && paths.length === 0 ? { ...survey, kept: [], left_out: [], conflicts: [] } : await look(paths);
     const keeping = { ...seen, left_out: [...withheld, ...seen.left_out] };

@@ -41,6 +41,7 @@ export class Library {
 
   find(search: string) {
     this.search = search;
+    this.selected = null;
     void this.refresh();
   }
 
@@ -55,7 +56,7 @@ export class Library {
   }
 
   pin = (id: string, pinned: boolean) => this.#change(shell.pin(id, pinned));
-  remove = (id: string) => this.#change(shell.remove(id));
+  remove = (id: string) => this.#change(shell.remove(id).then(() => (this.selected = null)));
   limit = (retention: Retention) => this.#change(shell.setRetention(retention));
 
   async #change(change: Promise<unknown>) {
