@@ -30,7 +30,7 @@ import type {
 /** An opened path, which the page knows by number only, or the files that a stored run left. */
 export type Subject = { id: number; include_folder: boolean } | { run: string };
 /** `destination` is a folder that the user picked, by its number. Null for the original. */
-export type Wish = { paths: string[]; destination: number | null; confirmed: boolean };
+export type Wish = { named: string[]; ticked: string[]; destination: number | null; confirmed: boolean };
 export type Work =
   { kind: "command"; line: string; profile: string } | { kind: "vetting"; steps: PlanStep[] };
 export type Order = { subject: Subject; work: Work; allowances: Allowance[]; trace_all: boolean };

@@ -10,7 +10,8 @@ use crate::destinations::Destinations;
 
 #[derive(Deserialize)]
 pub struct Wish {
-    paths: Vec<String>,
+    named: Vec<String>,
+    ticked: Vec<String>,
     /// None for the original.
     destination: Option<usize>,
     confirmed: bool,
@@ -19,11 +20,11 @@ pub struct Wish {
 impl Wish {
     fn request(self, destinations: &Destinations) -> Result<KeepRequest, Problem> {
         // To the engine, no paths means all of them.
-        if self.paths.is_empty() {
+        if self.named.is_empty() && self.ticked.is_empty() {
             return Err(Problem::new(ProblemCode::Keep, "No file is chosen.", "Tick the ones to keep."));
         }
         let to = self.destination.map(|id| destinations.get(id)).transpose()?;
-        Ok(KeepRequest { paths: self.paths, to, confirmed: self.confirmed })
+        Ok(KeepRequest { paths: self.named, ticked: self.ticked, to, confirmed: self.confirmed })
     }
 }
 

@@ -1,10 +1,10 @@
 import type { Exclusion, Keeping, Problem } from "../model";
 import * as shell from "../shell";
-import { choose, needsSurvey, tickedAreas } from "../stored/choice";
+import { tickedPaths } from "../stored/choice";
 import type { ChangeTree } from "../stored/tree";
 
-/** `keeping` is what `paths` would do. `named` are those of them that the user included one by one. */
-export type Proposal = { keeping: Keeping; paths: string[]; named: Exclusion[]; destination: number | null };
+/** `keeping` is what `wish` would do. `named` are the files that the user included one by one. */
+export type Proposal = { keeping: Keeping; wish: shell.Wish; named: Exclusion[]; destination: number | null };
 export type Deed = { kind: "saved" | "applied" | "undone"; keeping: Keeping };
 
 /** Takes a run's files out: a preview, then the deed, and perhaps its undoing. */
@@ -53,9 +53,9 @@ export class Keeper {
 
   keep() {
     if (!this.proposal || !this.allowed) return;
-    const { paths, destination } = this.proposal;
+    const { wish, destination } = this.proposal;
     void this.#attempt(async () => {
-      const keeping = await shell.keep(this.run, { paths, destination, confirmed: this.confirmed });
+      const keeping = await shell.keep(this.run, { ...wish, confirmed: this.confirmed });
       this.deed = { kind: destination === null ? "applied" : "saved", keeping };
       this.proposal = null;
     });
@@ -67,18 +67,9 @@ export class Keeper {
     });
 
   async #preview(destination: number | null, named: Exclusion[]) {
-    const { run, tree } = this;
-    const look = (paths: string[]) => shell.previewKeep(run, { paths, destination, confirmed: false });
-    const survey = needsSurvey(tree) ? await look(tickedAreas(tree)) : null;
-    const { paths, withheld } = choose(
-      tree,
-      named.map(({ path }) => path),
-      survey,
-    );
-    const seen =
-      survey && paths.length === 0 ? { ...survey, kept: [], left_out: [], conflicts: [] } : await look(paths);
-    const keeping = { ...seen, left_out: [...withheld, ...seen.left_out] };
-    this.proposal = { keeping, paths, named, destination };
+    const names = named.map(({ path }) => path);
+    const wish = { named: names, ticked: tickedPaths(this.tree), destination, confirmed: false };
+    this.proposal = { keeping: await shell.previewKeep(this.run, wish), wish, named, destination };
     this.confirmed = false;
     this.deed = null;
   }

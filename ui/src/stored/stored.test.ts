@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import type { ChangeDetail, FileDiff, FileState, Keeping, RunSummary } from "../model";
-import { choose, needsSurvey } from "./choice";
+import type { ChangeDetail, FileDiff, FileState, RunSummary } from "../model";
+import { tickedPaths } from "./choice";
 import { lineage } from "./lineage";
 import { ChangeTree, type Node } from "./tree";
 import { fileFacts, numbered, typedLine } from "./words";
@@ -37,41 +37,11 @@ describe("the tree of changes", () => {
   });
 });
 
-describe("ticks", () => {
-  const HOOK = { path: ".git/hooks/pre-commit", reason: "Git runs it.", can_be_named: true };
-  const CHANGES = [HOOK.path, ".git/hooks/notes", "src/a", "src/b"].map((path) => change(path));
-  const survey = (changes: ChangeDetail[], left_out = [HOOK]): Keeping => ({
-    ...{ target: "/p", left_out, conflicts: [], needs_confirmation: false },
-    kept: changes.filter(({ path }) => path !== HOOK.path),
-  });
-
-  test("on everything or on a folder name no file", () => {
-    const all = ticked(CHANGES, ["."]);
-    expect([needsSurvey(all), choose(all, [], null).paths]).toEqual([false, ["."]]);
-    expect(choose(ticked(CHANGES, [".git"]), [], survey(CHANGES)).paths).toEqual([".git"]);
-  });
-
-  test("on all but a neighbour do not name a guarded file", () => {
-    const tree = ticked(CHANGES, ["."], [".git/hooks/notes"]);
-    expect(needsSurvey(tree)).toBe(true);
-    expect(choose(tree, [], survey(CHANGES))).toEqual({ paths: ["src"], withheld: [HOOK] });
-    expect(choose(tree, [HOOK.path], survey(CHANGES))).toEqual({ paths: [HOOK.path, "src"], withheld: [] });
-  });
-
-  test("do not name a link, or the guarded old path of a renamed file", () => {
-    const changes = [
-      change("link", { type: "symlink" }),
-      change("moved", { change: "renamed", from: HOOK.path }),
-      change("other"),
-    ];
-    const { paths, withheld } = choose(ticked(changes, ["link", "moved"]), [], survey(changes));
-    expect([paths, withheld.map(({ path }) => path)]).toEqual([[], ["link", "moved"]]);
-  });
-
-  test("keep a file that only loses its set-id bit", () => {
-    const notice = { path: "src/a", reason: "Its set-id bit is dropped.", can_be_named: false };
-    expect(choose(ticked(CHANGES, ["src/a"]), [], survey(CHANGES, [notice])).paths).toEqual(["src/a"]);
-  });
+test("ticks become the fewest paths that stand for them", () => {
+  const changes = [".git/hooks/a", ".git/hooks/b", "src/a", "src/b"].map((path) => change(path));
+  expect(tickedPaths(ticked(changes, ["."]))).toEqual(["."]);
+  expect(tickedPaths(ticked(changes, ["."], [".git/hooks/b"]))).toEqual([".git/hooks/a", "src"]);
+  expect(tickedPaths(ticked(changes, []))).toEqual([]);
 });
 
 test("a run is listed under the one it went on from, and a family goes where its newest would", () => {

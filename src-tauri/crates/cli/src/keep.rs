@@ -50,7 +50,7 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
         return Ok(0);
     }
     let paths = args.paths.iter().map(text::from_os).collect();
-    let mut request = KeepRequest { paths, to: args.to.clone(), confirmed: args.yes };
+    let mut request = KeepRequest { paths, ticked: Vec::new(), to: args.to.clone(), confirmed: args.yes };
     let preview = engine.preview_keep(&args.run, &request)?;
     warn(&engine.stored(&args.run)?.report, args.apply);
     if args.dry_run {

@@ -7,8 +7,11 @@ use crate::Change;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct KeepRequest {
-    /// As in a report's `changes`. A folder stands for all under it. Empty for all of the project's changes.
+    /// As in a report's `changes`. A folder stands for all under it. With no `ticked` either, all of the project's
+    /// changes are meant.
     pub paths: Vec<String>,
+    /// More of them, which don't count as chosen by name.
+    pub ticked: Vec<String>,
     /// The folder to save them in. Null to apply them to the original.
     pub to: Option<String>,
     /// The user knows that the run was found dangerous.

@@ -46,7 +46,14 @@ type Kept<'a> = BTreeMap<&'a Path, &'a Want>;
 
 pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site) -> Result<Choice, Problem> {
     let (legacy, records, is_save) = (run.legacy()?, run.reader.records()?, request.to.is_some());
-    let mut picks = picks(&records, &request.paths)?;
+    let is_all = request.paths.is_empty() && request.ticked.is_empty();
+    let (named, ticked) =
+        (picks(&records, &request.paths, is_all)?, picks(&records, &request.ticked, false)?);
+    let mut picks: Vec<Pick> = named
+        .into_iter()
+        .zip(ticked)
+        .map(|(named, ticked)| named.max(ticked.min(Pick::WithFolder)))
+        .collect();
     let index: HashMap<&str, usize> = records.iter().map(|record| &*record.shown).zip(0..).collect();
     let ends = |change: &Change| Some((*index.get(&**change.from.as_ref()?)?, *index.get(&*change.path)?));
     let renames: Vec<(usize, usize)> = run.report.changes.iter().filter_map(ends).collect();
@@ -129,13 +136,13 @@ fn exclusion(path: &str, reason: &str, can_be_named: bool) -> Exclusion {
 }
 
 /// One for each record. A name may be given as a report has it, or as a terminal is shown it.
-fn picks(records: &[Record], paths: &[String]) -> Result<Vec<Pick>, Problem> {
+fn picks(records: &[Record], paths: &[String], is_all: bool) -> Result<Vec<Pick>, Problem> {
     fn plain(path: &str) -> &str {
         let inner = path.strip_prefix("./").filter(|inner| !inner.is_empty() && !inner.starts_with('~'));
         inner.unwrap_or(path).trim_end_matches('/')
     }
     let mut used: HashMap<&str, bool> = paths.iter().map(|path| (plain(path), false)).collect();
-    let takes_all = used.remove(".").is_some() || paths.is_empty();
+    let takes_all = used.remove(".").is_some() || is_all;
     used.remove("");
     let mut pick = |record: &Record| {
         let mut pick = if takes_all && record.area == PROJECT { Pick::WithAll } else { Pick::Not };
