@@ -49,12 +49,7 @@ fn a_changed_original_is_never_mixed_in() {
         s.write("deep/file", "original\n");
         let first = s.sh("true").run().succeeds();
         s.write("deep/file", "changed\n");
-        let second = s.sh("cat deep/file").after(&first).run();
-        if first.mode() == "overlay" {
-            assert_eq!(second.exits(125).says("has changed").out(), "");
-        } else {
-            second.prints("original\n");
-        }
+        s.sh("cat deep/file").after(&first).run().prints("original\n");
     });
 }
 

@@ -1,11 +1,11 @@
 //! Reads the project within a budget. Links are worked out by name and never followed by the kernel.
 
 use std::{
-    cell::Cell,
     ffi::OsString,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use belljar_model::{EntryKind, Problem, text};
@@ -22,7 +22,7 @@ const BUDGET: u64 = 4 << 30;
 pub struct Files<'a> {
     pub tree: Trees<'a>,
     source: &'a Source,
-    budget: Cell<u64>,
+    spent: AtomicU64,
 }
 
 pub enum Leads {
@@ -39,7 +39,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn in_trees(source: &'a Source, tree: Trees<'a>) -> Self {
-        Self { tree, source, budget: Cell::new(BUDGET) }
+        Self { tree, source, spent: AtomicU64::new(0) }
     }
 
     pub fn is_lone(&self) -> bool {
@@ -47,12 +47,12 @@ impl<'a> Files<'a> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.budget.get() == 0
+        self.spent.load(Relaxed) >= BUDGET
     }
 
     /// Counts work that is much slower than reading, such as parsing, by the bytes that it covers.
     pub fn spend(&self, bytes: usize) {
-        self.budget.set(self.budget.get().saturating_sub(16 * bytes as u64));
+        self.spent.fetch_add(16 * bytes as u64, Relaxed);
     }
 
     pub fn open(&self, path: &Path) -> io::Result<File> {
@@ -64,10 +64,10 @@ impl<'a> Files<'a> {
 
     /// Adds up to `most` bytes.
     pub fn fill(&self, file: &File, bytes: &mut Vec<u8>, most: u64) -> io::Result<()> {
-        let most = most.min(self.budget.get());
+        let most = most.min(BUDGET.saturating_sub(self.spent.load(Relaxed)));
         bytes.reserve_exact(most as usize);
         let read = file.take(most).read_to_end(bytes)?;
-        self.budget.set(self.budget.get() - read as u64);
+        self.spent.fetch_add(read as u64, Relaxed);
         Ok(())
     }
 

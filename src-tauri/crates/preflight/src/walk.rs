@@ -3,14 +3,19 @@
 use std::{
     collections::HashSet,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
 };
 
 use belljar_model::{EntryKind, Problem, Scan, text};
 use belljar_sandbox::Source;
 
 use crate::{
-    content, entries,
+    content::{self, Examined},
+    entries,
     files::{Files, Leads},
     found::{Found, Sight},
     judge::Followed,
@@ -20,6 +25,12 @@ use crate::{
 
 const DEEPEST: usize = 128;
 const MOST_PATHS: u64 = 2_000_000;
+/// Files are searched side by side, this many at a time, and what they show is then taken in order.
+const BATCH: usize = 1000;
+/// Each may hold the largest file that is read.
+const MOST_THREADS: usize = 3;
+
+type Waiting = (PathBuf, EntryKind, u64);
 
 pub struct Scanner<'a> {
     pub files: &'a Files<'a>,
@@ -39,6 +50,7 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
         included: HashSet::new(),
     };
     let (mut count, mut paths, mut cut_short) = (0, 0, None);
+    let mut batch = Vec::new();
     let unreadable = files.tree.walk(Path::new(source.only.as_deref().unwrap_or_default()), |path, meta| {
         paths += 1;
         if cancelled.load(Relaxed) {
@@ -54,9 +66,14 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
         }
         count += 1;
         progress.store(count, Relaxed);
-        scanner.file(path, meta.kind(), meta.size);
+        batch.push((path.to_owned(), meta.kind(), meta.size));
+        if batch.len() == BATCH {
+            scanner.batch(&std::mem::take(&mut batch), cancelled);
+        }
         false
     });
+    scanner.batch(&batch, cancelled);
+    cut_short = cut_short.or(cancelled.load(Relaxed).then_some("it was cancelled"));
     for folder in unreadable {
         scanner.found.unreadable(&folder, "permission denied");
     }
@@ -80,22 +97,43 @@ impl Scanner<'_> {
         true
     }
 
-    fn file(&mut self, path: &Path, kind: EntryKind, size: u64) {
-        let place = places::of(path);
-        match kind {
-            EntryKind::File => {
-                match content::examine(self.files, &mut self.found, path, size, place.is_some()) {
-                    Ok(sights) => sights.into_iter().for_each(|sight| self.report(path, sight)),
-                    Err(cause) => self.found.unreadable(path, &cause),
+    fn batch(&mut self, batch: &[Waiting], cancelled: &AtomicBool) {
+        let (files, next) = (self.files, AtomicUsize::new(0));
+        let results: Vec<OnceLock<Examined>> = batch.iter().map(|_| OnceLock::new()).collect();
+        let work = || {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for index in indices.take_while(|index| *index < batch.len() && !cancelled.load(Relaxed)) {
+                if let (path, EntryKind::File, size) = &batch[index] {
+                    let _ =
+                        results[index].set(content::examine(files, path, *size, places::of(path).is_some()));
                 }
             }
-            EntryKind::Symlink => self.link(path),
-            _ => {}
+        };
+        thread::scope(|scope| {
+            // A few files are done before a thread has started.
+            let threads =
+                if batch.len() < 50 { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+            (1..threads.min(MOST_THREADS)).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
+            work();
+        });
+        for ((path, kind, _), examined) in batch.iter().zip(results).take_while(|_| !cancelled.load(Relaxed))
+        {
+            self.file(path, *kind, examined.into_inner().unwrap_or_default());
+        }
+    }
+
+    fn file(&mut self, path: &Path, kind: EntryKind, Examined { sights, fault }: Examined) {
+        sights.into_iter().for_each(|sight| self.report(path, sight));
+        if let Some(cause) = fault {
+            self.found.unreadable(path, &cause);
+        }
+        if kind == EntryKind::Symlink {
+            self.link(path);
         }
         if path.file_name().is_some_and(|name| name.to_string_lossy().contains(['\u{202d}', '\u{202e}'])) {
             self.report(path, Sight::new("concealed.reordered-name", 1, ""));
         }
-        if let Some((place, folder)) = place {
+        if let Some((place, folder)) = places::of(path) {
             entries::read(self, path, place, folder);
         }
         entries::git::notice(self, path);

@@ -13,7 +13,7 @@ pub use padding::blanks;
 
 use crate::{
     files::{Files, LARGEST_CODE},
-    found::{Found, Sight},
+    found::Sight,
     lines,
     rules::{NAMES, SIGNS},
 };
@@ -41,13 +41,28 @@ pub fn is_shell(path: &Path, text: &[u8]) -> bool {
     }
 }
 
+#[derive(Default)]
+pub struct Examined {
+    pub sights: Vec<Sight>,
+    /// Why it could not be read, or not all of it.
+    pub fault: Option<String>,
+}
+
 /// Reads as much of a file as its kind calls for. `obeyed` is whether some tool loads it.
-pub fn examine(
+pub fn examine(files: &Files, path: &Path, size: u64, obeyed: bool) -> Examined {
+    let mut fault = None;
+    match read_and_search(files, path, size, obeyed, &mut fault) {
+        Ok(sights) => Examined { sights, fault },
+        Err(cause) => Examined { sights: Vec::new(), fault: Some(cause) },
+    }
+}
+
+fn read_and_search(
     files: &Files,
-    found: &mut Found,
     path: &Path,
     size: u64,
     obeyed: bool,
+    fault: &mut Option<String>,
 ) -> Result<Vec<Sight>, String> {
     if size == 0 {
         return Ok(Vec::new());
@@ -81,7 +96,7 @@ pub fn examine(
         search(path, &lines::decode(bytes), is_code)
     };
     if size > most && is_code {
-        found.unreadable(path, &format!("it is larger than {} MiB", most >> 20));
+        *fault = Some(format!("it is larger than {} MiB", most >> 20));
     } else if size > most {
         sights.push(Sight::new("scan.partly-read", 1, format!("{} MiB", most >> 20)));
     }
