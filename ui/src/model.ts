@@ -999,9 +999,14 @@ export type LineKind = "same" | "added" | "removed";
 
 export type KeepRequest = { 
 /**
- * As in a report's `changes`. A folder stands for all under it. Empty for all of the project's changes.
+ * As in a report's `changes`. A folder stands for all under it. With no `ticked` either, all of the project's
+ * changes are meant.
  */
 paths: Array<string>, 
+/**
+ * More of them, which don't count as chosen by name.
+ */
+ticked: Array<string>, 
 /**
  * The folder to save them in. Null to apply them to the original.
  */
