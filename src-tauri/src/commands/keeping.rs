@@ -109,7 +109,8 @@ mod tests {
         let picked = destinations.add("/picked".into()).unwrap();
         let request = |paths: &[&str], id| {
             let paths = paths.iter().map(ToString::to_string).collect();
-            Wish { paths, destination: Some(id), confirmed: false }.request(&destinations)
+            Wish { named: Vec::new(), ticked: paths, destination: Some(id), confirmed: false }
+                .request(&destinations)
         };
         assert_eq!(request(&["a"], picked).unwrap().to.as_deref(), Some("/picked"));
         assert!(request(&["a"], picked + 1).is_err());
