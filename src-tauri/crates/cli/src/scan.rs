@@ -118,6 +118,6 @@ fn explain(finding: &Finding) -> Vec<String> {
 }
 
 /// Long stretches of blanks would push code off this screen too.
-fn squeeze(code: &str) -> String {
+pub fn squeeze(code: &str) -> String {
     code.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -61,10 +61,8 @@ fn explain(finding: &Finding) -> Vec<String> {
     let chain = finding.chain.iter().map(|link| link.label.as_str()).collect::<Vec<_>>().join(" → ");
     let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
     let earlier = finding.from_run.as_ref().map(|run| format!("Found in the run {run}."));
-    // Long stretches of blanks would push code off this screen too.
     let excerpt = finding.excerpt.iter().flat_map(|excerpt| excerpt.lines().take(MOST_LINES));
-    let excerpt = excerpt
-        .map(|line| line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "));
+    let excerpt = excerpt.map(crate::scan::squeeze);
     let details = [finding.why.clone(), chain].into_iter().chain(source).chain(excerpt).chain(earlier);
     let details = details
         .filter(|line| !line.is_empty())

@@ -56,7 +56,7 @@ impl Pieces {
         if self.0.len() >= MOST_DOMAINS {
             self.0.clear();
         }
-        let domain = host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..]);
+        let domain = belljar_model::domain(host);
         let kind = if address.starts_with('/') { "request" } else { "name" };
         let series = self.0.entry(format!("{kind} {}", domain.to_lowercase())).or_default();
         let (path, query) = address.split_once('?').unwrap_or((address, ""));

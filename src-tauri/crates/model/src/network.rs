@@ -119,6 +119,11 @@ pub fn is_host_name(host: &str) -> bool {
         && (!numeric || host.parse::<std::net::Ipv4Addr>().is_ok())
 }
 
+/// A host's last two labels.
+pub fn domain(host: &str) -> &str {
+    host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..])
+}
+
 /// The two ways to write the loopback address that programs use.
 pub fn is_loopback_name(host: &str) -> bool {
     host == "localhost" || host == "127.0.0.1"

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use belljar_model::{
     AttemptResult, Event, EvidenceKind, FileAttempt, FileOperation, MarkerHit, MarkerPlace, NetworkAttempt,
-    NetworkOperation, Protocol,
+    NetworkOperation, Protocol, domain,
 };
 
 use super::{
@@ -300,10 +300,6 @@ fn fate(network: &NetworkAttempt) -> &'static str {
 fn is_noise(body: &[u8]) -> bool {
     let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_%".contains(byte);
     str::from_utf8(body).is_err() || body.split(|byte| !is_digit(byte)).any(|run| run.len() >= 80)
-}
-
-fn domain(host: &str) -> &str {
-    host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..])
 }
 
 fn lower_first(subject: &str) -> String {

@@ -173,7 +173,7 @@ impl<'a> Context<'a> {
                     for hit in network.traffic.markers.iter().flatten() {
                         note(&mut context.markers, 100, &hit.marker);
                         if matches!(hit.place, MarkerPlace::Name | MarkerPlace::Pieces) {
-                            note(&mut context.carriers, MOST_HINTS, names::domain(host));
+                            note(&mut context.carriers, MOST_HINTS, belljar_model::domain(host));
                         }
                     }
                 }

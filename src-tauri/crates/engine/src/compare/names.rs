@@ -85,14 +85,9 @@ pub fn package(path: &str) -> Option<&str> {
     PATTERN.find(path).map(|found| found.as_str())
 }
 
-/// The last two labels.
-pub fn domain(host: &str) -> &str {
-    host.rmatch_indices('.').nth(1).map_or(host, |(dot, _)| &host[dot + 1..])
-}
-
 /// Under a domain whose names carried a decoy, a `*` stands for the labels that hold data.
 pub fn without_data(host: &str, carriers: &BTreeSet<String>) -> String {
-    let domain = domain(host);
+    let domain = belljar_model::domain(host);
     let Some(front) =
         host.strip_suffix(domain).filter(|front| !front.is_empty() && carriers.contains(domain))
     else {

@@ -58,7 +58,7 @@ impl Listing {
 
     /// Whether nothing was added, changed or removed after this time.
     pub fn is_as_of(&self, time_ms: u64) -> bool {
-        self.entries.values().all(|meta| meta.changed.0 * 1000 + meta.changed.1 / 1_000_000 <= time_ms as i64)
+        self.entries.values().all(|meta| meta.is_as_of(time_ms))
     }
 
     pub fn is_current(&self) -> bool {

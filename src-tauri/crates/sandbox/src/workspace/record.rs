@@ -72,7 +72,7 @@ impl Archivist {
 
     pub fn record(&mut self, area: &Area, path: &Path, difference: Difference) -> Record {
         let before = difference.before.map(|meta| {
-            let is_old = meta.changed.0 * 1000 + meta.changed.1 / 1_000_000 <= self.trusted_until_ms as i64;
+            let is_old = meta.is_as_of(self.trusted_until_ms);
             let tree = area.original_of(path).filter(|_| is_old || !matches!(area.base, Base::Lower(_)));
             let open = || -> io::Result<Box<dyn Read + '_>> {
                 match area.planted(path) {

@@ -63,6 +63,11 @@ impl Meta {
         kind_of(self.mode)
     }
 
+    /// Whether it was last changed no later than this many milliseconds after 1970.
+    pub fn is_as_of(&self, time_ms: u64) -> bool {
+        self.changed.0 * 1000 + self.changed.1 / 1_000_000 <= time_ms as i64
+    }
+
     pub fn is_folder(&self) -> bool {
         self.kind() == EntryKind::Directory
     }
