@@ -43,7 +43,7 @@ for suffix, theme in [("", "Adwaita"), ("-dark", "Adwaita:dark")]:
         app.press("Change and run")
         app.pick("online")
         app.run("sh serve.sh")
-        app.press("Allow for this run", within="Question about palettes.example.test")
+        app.answer("palettes.example.test", "Allow for this run")
         app.sees("wants stats.example.test")
         app.sees("Deny", ".prompt button:enabled")
         photograph(app, f"ask{suffix}")

@@ -124,11 +124,11 @@ def test_each_answer_to_a_question_does_what_it_says_and_the_terminal_keeps_the_
     assert mock.seen == []
 
     app.type("still ")
-    app.press("Allow for this run", within="Question about allowed.test")
+    app.answer("allowed.test", "Allow for this run")
     app.sees("allowed: 0 [from the mock]", TERMINAL)
-    app.press("Deny", within="Question about denied.test")
+    app.answer("denied.test", "Deny")
     app.sees("denied: ", TERMINAL)
-    app.press("Feed it a fake", within="Question about faked.test")
+    app.answer("faked.test", "Feed it a fake")
     app.sees("faked: 0", TERMINAL)
     app.wait(lambda: not app.count(".prompt"), "the questions to go")
     app.sees_row("Network", "real", "allowed.test")

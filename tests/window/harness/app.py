@@ -1,5 +1,6 @@
 """The app as a user meets it: things to read, click and type."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -90,6 +91,19 @@ class App:
         scope = f'//section[@aria-label="{within}"]' if within else ""
         named = f'@aria-label="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
         self.click(f"{scope}//button[not(@disabled)][{named}]")
+
+    def answer(self, host, label):
+        """Answers a question. Its card ignores a click that comes just after it has moved."""
+        title = f"Question about {host}"
+        button = f'//section[@aria-label="{title}"]//button[not(@disabled)][normalize-space()="{label}"]'
+
+        def answered():
+            with contextlib.suppress(DriverError):
+                self.session.click(button)
+            return not self.count(panel(title))
+
+        self.sees(label, panel(title))
+        self.wait(answered, f"the question about {host} to take its answer")
 
     def one_command(self):
         self.press("Run one command")

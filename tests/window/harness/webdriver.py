@@ -6,8 +6,33 @@ import os
 import signal
 import socket
 import subprocess
+import time
 
 from .waiting import until
+
+
+# The driver measures where an element is and then clicks there, so the page can move in between. This swallows
+# a click that would reach something else, and notes whether the element got it.
+AIM = """
+    const element = arguments[0];
+    element.scrollIntoView({ block: "nearest" });
+    window.aim?.done.abort();
+    // An option is chosen without the pointer.
+    const aim = (window.aim = { hit: element.matches("option") ? true : null, done: new AbortController() });
+    if (aim.hit) return;
+    for (const kind of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+        addEventListener(kind, (event) => {
+            if (aim.hit === false || !element.contains(event.target) || element.disabled) {
+                aim.hit = false;
+                event.preventDefault();
+                event.stopImmediatePropagation();
+            } else if (kind === "click") {
+                aim.hit = true;
+                aim.done.abort();
+            }
+        }, { capture: true, signal: aim.done.signal });
+    }
+"""
 
 
 class DriverError(Exception):
@@ -40,10 +65,19 @@ class Session:
 
     def click(self, xpath):
         found = self.post("element", using="xpath", value=xpath)
-        # The driver scrolls only the page, and not a list within it.
-        self.script("arguments[0].scrollIntoView({ block: 'nearest' })", found)
+        self.script(AIM, found)
         (element,) = found.values()
-        self.post(f"element/{element}/click")
+        try:
+            self.post(f"element/{element}/click")
+            deadline = time.monotonic() + 5
+            while (hit := self.script("return window.aim ? window.aim.hit : true")) is None:
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(0.02)
+        finally:
+            self.script("window.aim?.done.abort()")
+        if not hit:
+            raise DriverError(f"{xpath} moved away from the click")
 
     def close(self):
         """Ends the driver's own process group, which holds the app."""
