@@ -103,7 +103,7 @@ pub struct Layers {
     pub seccomp: Layer,
     pub workspace: WorkspaceLayer,
     pub network: Layer,
-    pub limits: Layer,
+    pub limits: LimitsLayer,
 }
 
 impl Layers {
@@ -115,7 +115,7 @@ impl Layers {
             ("seccomp", &self.seccomp),
             ("workspace", &self.workspace.layer),
             ("network", &self.network),
-            ("limits", &self.limits),
+            ("limits", &self.limits.layer),
         ]
     }
 }
@@ -176,6 +176,25 @@ pub struct WorkspaceLayer {
 pub enum WorkspaceMode {
     Overlay,
     Copy,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct LimitsLayer {
+    #[serde(flatten)]
+    pub layer: Layer,
+    /// What holds memory and processes.
+    #[serde(default)]
+    pub by: Enforcer,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Enforcer {
+    Cgroup,
+    #[default]
+    Monitor,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -13,13 +13,13 @@ use belljar_model::{Limits, Problem, ProblemCode, WorkspaceMode, text};
 use rustix::fs::MemfdFlags;
 
 use crate::{
+    Remedies,
     script::is_executable,
     view::{HOST_NAME, Host, INIT, Mount, PROJECT, View, root::MIRRORED},
     workspace::Workspace,
 };
 
-const INSTALL: &str = "Install it with `sudo apt install bubblewrap`, or your distribution's equivalent, or set \
-                       BELLJAR_BWRAP to a working one. Nothing runs without it.";
+const KEYS: &str = "/proc/keys";
 
 #[derive(Debug, Clone)]
 pub struct Bubblewrap {
@@ -30,7 +30,7 @@ pub struct Bubblewrap {
 
 impl Bubblewrap {
     pub fn find(host: &Host) -> Result<Self, Problem> {
-        let missing = |message: String| Problem::new(ProblemCode::NoBubblewrap, message, INSTALL);
+        let missing = |message: String| Problem::new(ProblemCode::NoBubblewrap, message, Remedies::here().bubblewrap());
         // The system's comes first: PATH can hold a folder of the project's, such as an activated venv.
         let folders = [PathBuf::from("/usr/bin")].into_iter().chain(host.path());
         let path = match host.variable("BELLJAR_BWRAP") {
@@ -99,6 +99,10 @@ impl Bubblewrap {
         // Folders that bubblewrap makes in passing are private, unlike those on a real system.
         ["/etc", "/home", "/run", "/sys", "/var"].iter().for_each(|folder| line.words(&["--dir", folder]));
         line.words(&["--proc", "/proc", "--dev", "/dev"]);
+        // It lists the user's keys by name, whatever the namespace.
+        if Path::new(KEYS).exists() {
+            line.option("--ro-bind", &[Path::new("/dev/null"), Path::new(KEYS)]);
+        }
         // From 0.7. The monitor counts this folder against the memory limit in any case.
         if self.has("--size") {
             line.words(&["--size", &limits.memory_bytes.to_string()]);

@@ -21,13 +21,14 @@ use rustix::{
 use tokio::sync::oneshot;
 
 use crate::{
-    Bubblewrap, Ending, Meter, Origins, Sightings, View, Workspace,
+    Bubblewrap, Ending, Meter, Origins, Remedies, Sightings, View, Workspace,
     bubblewrap::memory_file,
     filter,
     init::INIT_ARGUMENT,
     layers,
     observe::{self, Observer},
     pretend, procfs,
+    scope::Scope,
     sys::{
         self,
         launcher::{self, Step},
@@ -172,7 +173,7 @@ pub async fn launch(
             Err(problem) => return drop(reply.send(Err(problem))),
         };
         let (end, ended) = oneshot::channel();
-        match greet(&plan, link, sightings.clone(), ended) {
+        match greet(&plan, child.id(), link, sightings.clone(), ended) {
             Ok((sandbox, observer)) => {
                 opening(&sandbox.layers).into_iter().for_each(|first| _ = sightings.blocking_send(first));
                 drop(sightings);
@@ -267,6 +268,7 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
 /// Takes the three messages of a good start. The error is None when bubblewrap never got as far as init.
 fn greet(
     plan: &Plan,
+    bubblewrap: u32,
     link: Link,
     sightings: Sightings,
     ended: oneshot::Receiver<Ending>,
@@ -296,9 +298,15 @@ fn greet(
     let probe = sys::process::read_memory(init_pid, 0, &mut [0]);
     let can_read_memory = probe.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT));
 
+    // The command waits at its exec until the observer starts, so nothing has run before these two.
+    let command_pid = procfs::children(init_pid, init_pid).pop().ok_or(None)?;
+    // If the machine runs out of memory before a limit acts, the kernel picks the program.
+    let _ = std::fs::write(format!("/proc/{command_pid}/oom_score_adj"), "1000");
+    let scope = Scope::around(command_pid, bubblewrap, &plan.limits);
+
     let link = Arc::new(link);
     let tree = ProcessTree { init, _firewall: firewall, link: link.clone() };
-    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes).map_err(failed)?;
+    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone()).map_err(failed)?;
     let origins = Origins::default();
     let network = Network {
         udp: udp.into(),
@@ -308,9 +316,10 @@ fn greet(
         door: Door(link.clone()),
     };
     let route = plan.route.clone().filter(|_| redirected);
-    let inside = observe::Inside { link, listener: Listener(listener), root, init_pid, command, route };
+    let layers = layers::describe(plan, landlock, can_read_memory, redirected, scope.is_some());
+    let listener = Listener(listener);
+    let inside = observe::Inside { link, listener, root, init_pid, command, route, can_read_memory, scope };
     let observer = Observer::new(plan, inside, origins, sightings).map_err(failed)?;
-    let layers = layers::describe(plan, landlock, can_read_memory, redirected);
     let streams = Streams { input, output, errors: fds.next() };
     Ok((Sandbox { layers, tree, streams, meter, network, ended }, observer))
 }
@@ -337,16 +346,7 @@ fn bubblewrap_failure(child: &mut Child) -> Problem {
 }
 
 fn no_user_namespaces(cause: &str) -> Problem {
-    let setting = |name: &str| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default();
-    let remedy = if setting("kernel/apparmor_restrict_unprivileged_userns").trim() == "1" {
-        "AppArmor restricts them here. Run `scripts/apparmor` from Belljar's source with the path of this program: it \
-         installs a profile that permits them for Belljar alone."
-    } else if setting("kernel/unprivileged_userns_clone").trim() == "0" {
-        "Turn them on with `sudo sysctl kernel.unprivileged_userns_clone=1`."
-    } else {
-        "Check that `sysctl user.max_user_namespaces` is above 0. Inside a container or another sandbox they are \
-         usually off: run Belljar outside it."
-    };
+    let remedy = Remedies::here().user_namespaces(&std::env::current_exe().unwrap_or_default());
     let message =
         format!("This system does not let Belljar create user namespaces ({cause}), so nothing was run.");
     Problem::new(ProblemCode::NoUserNamespaces, message, remedy)

@@ -14,6 +14,9 @@ mod policy;
 mod pretend;
 mod procfs;
 mod redirect;
+mod remedies;
+mod reserve;
+mod scope;
 pub mod script;
 #[allow(unsafe_code)]
 mod sys;
@@ -28,6 +31,7 @@ pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, laun
 pub use meter::{Meter, Reading};
 pub use observe::{Ending, Origins};
 pub use policy::routine_refusals;
+pub use remedies::Remedies;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{

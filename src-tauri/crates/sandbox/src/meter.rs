@@ -8,10 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use belljar_model::Limit;
 use rustix::fs::{Mode, OFlags};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::procfs::{self, Stat};
+use crate::{
+    procfs::{self, Stat},
+    reserve::{Reserve, Room},
+    scope::Scope,
+};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Reading {
@@ -24,6 +29,8 @@ pub struct Reading {
     pub tasks: u64,
     /// Files on disk that were deleted but are still open.
     pub deleted_file_bytes: u64,
+    /// The limit at which the run's cgroup has refused something.
+    pub reached: Option<Limit>,
 }
 
 struct Unnamed {
@@ -42,11 +49,15 @@ pub struct Meter {
     memory_limit: u64,
     system: System,
     processes: Vec<u32>,
+    /// For a process whose first thread has ended, another. Only a living thread shows memory and open files.
+    stand_ins: HashMap<u32, u32>,
+    scope: Option<Scope>,
+    reserve: Reserve,
     unnamed: Unnamed,
 }
 
 impl Meter {
-    pub(crate) fn new(init: u32, root: &OwnedFd, segments: File, memory_limit: u64) -> io::Result<Self> {
+    pub(crate) fn new(init: u32, root: &OwnedFd, segments: File, memory_limit: u64, scope: Option<Scope>) -> io::Result<Self> {
         let shared_memory =
             rustix::fs::openat(root, "dev/shm", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         let system = System::new().map_err(io::Error::other)?;
@@ -59,6 +70,9 @@ impl Meter {
             memory_limit,
             system,
             processes: Vec::new(),
+            stand_ins: HashMap::new(),
+            scope,
+            reserve: Reserve::new(machines_memory()),
             unnamed,
         })
     }
@@ -66,6 +80,7 @@ impl Meter {
     pub fn read(&mut self) -> Reading {
         let mut reading = Reading::default();
         let before = std::mem::take(&mut self.processes);
+        self.stand_ins.clear();
         // Parents first, so that a child that is waited for meanwhile is missed once, not counted twice.
         let mut queue = std::collections::VecDeque::from([self.init]);
         while let Some(pid) = queue.pop_front() {
@@ -77,10 +92,11 @@ impl Meter {
             }
             let threads =
                 if stat.threads > 1 { procfs::numbered(&format!("/proc/{pid}/task")) } else { vec![pid] };
-            for children in
-                threads.iter().filter_map(|thread| procfs::read(pid, &format!("task/{thread}/children")))
-            {
-                queue.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
+            queue.extend(threads.iter().flat_map(|thread| procfs::children(pid, *thread)));
+            if let Some(thread) = threads.iter().find(|thread| stat.state == 'Z' && **thread != pid) {
+                self.stand_ins.insert(pid, *thread);
+                let resident = procfs::read(*thread, "status").and_then(|text| procfs::field(&text, "VmRSS"));
+                reading.resident_bytes += resident.unwrap_or(0) * 1024;
             }
         }
         self.processes.sort_unstable();
@@ -104,15 +120,28 @@ impl Meter {
             self.find_unnamed_files();
         }
         reading.deleted_file_bytes = self.unnamed.on_disk;
-        let in_files = self.unnamed.in_memory
-            + self.segment_bytes()
-            + rustix::fs::fstatvfs(&self.shared_memory)
-                .map_or(0, |fs| (fs.f_blocks - fs.f_bfree) * fs.f_frsize);
+        let in_files = self.unnamed.in_memory + self.segment_bytes() + self.shared_file_bytes();
         reading.memory_bytes = reading.resident_bytes + in_files;
         if reading.memory_bytes >= self.memory_limit {
             reading.memory_bytes = self.memory_held(in_files);
         }
+        match &self.scope {
+            Some(scope) => (reading.reached, reading.cpu_ms) = (scope.reached(), reading.cpu_ms.max(scope.cpu_ms())),
+            None => reading.memory_bytes = reading.memory_bytes.max(self.reserve.blame(machines_memory().free)),
+        }
         reading
+    }
+
+    /// For each process, a thread to look through.
+    fn living(&self) -> impl Iterator<Item = &u32> {
+        self.processes.iter().map(|pid| self.stand_ins.get(pid).unwrap_or(pid))
+    }
+
+    /// What `/dev/shm` holds. Even an empty file there takes some of the kernel's memory.
+    fn shared_file_bytes(&self) -> u64 {
+        const PER_FILE: u64 = 1024;
+        let Ok(fs) = rustix::fs::fstatvfs(&self.shared_memory) else { return 0 };
+        (fs.f_blocks - fs.f_bfree) * fs.f_frsize + (fs.f_files - fs.f_ffree).saturating_sub(1) * PER_FILE
     }
 
     /// System V shared memory, which stays when no process has it attached.
@@ -127,7 +156,7 @@ impl Meter {
     /// it only gets the last word before a limit.
     fn memory_held(&self, in_files: u64) -> u64 {
         let (mut private, mut shared) = (0, 0);
-        for pid in &self.processes {
+        for pid in self.living() {
             let kib = |text: &str, key: &str| procfs::field(text, key).unwrap_or(0) * 1024;
             if let Some(exact) = procfs::read(*pid, "smaps_rollup").filter(|text| text.contains("Pss_Anon")) {
                 private += kib(&exact, "Pss_Anon") + kib(&exact, "SwapPss");
@@ -143,7 +172,7 @@ impl Meter {
     /// Sizes the open files that have no name, which no walk finds.
     fn find_unnamed_files(&mut self) {
         let mut files = HashMap::new();
-        for pid in &self.processes {
+        for pid in self.living() {
             for link in
                 procfs::numbered(&format!("/proc/{pid}/fd")).iter().map(|fd| format!("/proc/{pid}/fd/{fd}"))
             {
@@ -164,4 +193,10 @@ impl Meter {
             *if in_memory { &mut self.unnamed.in_memory } else { &mut self.unnamed.on_disk } += size;
         }
     }
+}
+
+fn machines_memory() -> Room {
+    let table = fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let bytes = |key: &str| procfs::field(&table, key).unwrap_or(0) * 1024;
+    Room { total: bytes("MemTotal") + bytes("SwapTotal"), free: bytes("MemAvailable") + bytes("SwapFree") }
 }

@@ -1,4 +1,4 @@
-//! Lets tests of a debug build imitate an older kernel, through `BELLJAR_PRETEND`.
+//! Lets tests of a debug build imitate an older kernel or a broken layer, through `BELLJAR_PRETEND`.
 
 fn switches() -> Vec<String> {
     let value = if cfg!(debug_assertions) { std::env::var("BELLJAR_PRETEND").ok() } else { None };
@@ -18,4 +18,9 @@ pub fn no_gateway() -> bool {
 /// `old-kernel`: none of the seccomp and pidfd features that came after Linux 5.15.
 pub fn old_kernel() -> bool {
     switches().iter().any(|switch| switch == "old-kernel")
+}
+
+/// `no-refusals`: a seccomp layer that lets every call run.
+pub fn no_refusals() -> bool {
+    switches().iter().any(|switch| switch == "no-refusals")
 }

@@ -26,6 +26,12 @@ pub fn numbered(folder: &str) -> Vec<u32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
+/// The children of one of a process's threads.
+pub fn children(pid: u32, thread: u32) -> Vec<u32> {
+    let list = read(pid, &format!("task/{thread}/children")).unwrap_or_default();
+    list.split_whitespace().flat_map(str::parse).collect()
+}
+
 pub struct Stat {
     pub state: char,
     pub session: u32,

@@ -29,10 +29,11 @@ pub struct Unpacked {
     pub findings: Vec<Finding>,
 }
 
-/// Becomes a sandbox's init or its unpacker, and never returns, if this process was started as one.
+/// Becomes a sandbox's init, its unpacker or the doctor's trial, and never returns, if this process was started as one.
 pub fn enter_init_if_asked() {
     belljar_sandbox::enter_init_if_asked();
     inside::enter_if_asked();
+    crate::doctor::trial::enter_if_asked();
 }
 
 impl Engine {

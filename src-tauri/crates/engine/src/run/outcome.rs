@@ -13,7 +13,7 @@ pub fn decide(run: &mut Supervised) -> Outcome {
     if !run.resident_size_excused {
         usage.peak_memory_bytes = usage.peak_memory_bytes.max(ending.largest_process_bytes);
     }
-    let passed = limits.passed_by(usage).or(ending.file_too_large.then_some(Limit::Disk));
+    let passed = ending.reached.or(limits.passed_by(usage)).or(ending.file_too_large.then_some(Limit::Disk));
     // The time can run out while what the command left behind is being given its moment to end.
     let had_exited = ending.exit.is_some_and(|exit| exit.code.is_some());
     let ended_by = run.ended_by.filter(|by| !(had_exited && *by == Outcome::Limit { limit: Limit::Time }));

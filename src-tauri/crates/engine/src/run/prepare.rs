@@ -9,7 +9,7 @@ use std::{
 
 use belljar_analysis::{Furnishings, Seed};
 use belljar_model::{Detail, LayerState, Layers, Problem, ProblemCode, StepStart, WorkspaceMode, text};
-use belljar_sandbox::{Beginning, Bubblewrap, Plan, Planting, Sandbox, Sightings, Source, View, Workspace};
+use belljar_sandbox::{Beginning, Bubblewrap, Plan, Planting, Remedies, Sandbox, Sightings, Source, View, Workspace};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::{
@@ -141,9 +141,7 @@ impl Stage {
             if plan.route.is_some() && !sandbox.network.redirected {
                 (network.rules, network.outlook) = Default::default();
                 let message = "This run has no network, because the kernel would not redirect its traffic to the gateway.";
-                let remedy =
-                    "The gateway needs nftables with NAT: `sudo modprobe nft_chain_nat nft_nat` may help.";
-                notices.push(Problem::new(ProblemCode::NoGateway, message, remedy));
+                notices.push(Problem::new(ProblemCode::NoGateway, message, Remedies::gateway()));
             }
             notices.append(&mut network.outlook.notices);
             return (self, Ok(Launched { plan, sandbox, network, notices }));

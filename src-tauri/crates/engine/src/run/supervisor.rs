@@ -143,9 +143,11 @@ impl Supervisor {
 
     fn check(&mut self, measurement: Measurement) {
         let Supervised { limits, usage, .. } = &mut self.result;
+        let mut reached = None;
         match measurement {
             Measurement::Disk(bytes) => usage.disk_bytes = bytes,
             Measurement::Processes(reading) => {
+                reached = reading.reached;
                 usage.cpu_ms = usage.cpu_ms.max(reading.cpu_ms);
                 usage.peak_memory_bytes = usage.peak_memory_bytes.max(reading.memory_bytes);
                 usage.peak_processes = usage.peak_processes.max(reading.tasks);
@@ -156,7 +158,7 @@ impl Supervisor {
                 }
             }
         }
-        if let Some(limit) = self.result.limits.passed_by(&self.result.usage) {
+        if let Some(limit) = reached.or(self.result.limits.passed_by(&self.result.usage)) {
             self.end(Outcome::Limit { limit });
         }
     }

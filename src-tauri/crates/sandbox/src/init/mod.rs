@@ -1,7 +1,8 @@
 //! Process 1 inside the sandbox: confines and starts the command, then waits for it.
 //!
-//! The command can't reach init. Process 1 ignores signals from its own namespace, init is not dumpable, and
-//! the command is in a Landlock domain of its own. When init ends, the kernel ends every other process.
+//! The command can't reach init. Process 1 ignores signals from its own namespace, init is not dumpable, the
+//! command is in a Landlock domain of its own, and seccomp refuses it init's limits and priority. When init
+//! ends, the kernel ends every other process.
 
 mod command;
 mod landlock;
@@ -13,7 +14,7 @@ mod survivors;
 mod tracer;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Read},
     os::fd::{AsFd, BorrowedFd, OwnedFd},
     path::Path,
@@ -101,8 +102,6 @@ fn check_namespaces(orders: &Orders) -> io::Result<()> {
 }
 
 fn harden() -> io::Result<()> {
-    // If the machine runs out of memory before the monitor acts, the kernel picks the sandbox.
-    let _ = fs::write("/proc/self/oom_score_adj", "1000");
     process::close_all_on_exec()?;
     rustix::thread::set_no_new_privs(true)?;
     // User 0 would otherwise have them all, in its namespace.
@@ -171,7 +170,10 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
     signal_all(Signal::KILL);
     while process::wait_any(true).is_some() {}
     let (cpu, largest_process_bytes) = process::children_usage();
-    link.send(&FromInit::Usage { cpu_ms: cpu.as_millis() as u64, largest_process_bytes }, &[])
+    link.send(&FromInit::Usage { cpu_ms: cpu.as_millis() as u64, largest_process_bytes }, &[])?;
+    // The run's cgroup goes with bubblewrap, so stay until the host has read it and hung up.
+    while link.receive::<ToInit>()?.is_some() {}
+    Ok(())
 }
 
 fn open_socket(ipv6: bool, reply: &OwnedFd) -> io::Result<()> {

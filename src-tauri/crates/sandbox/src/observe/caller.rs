@@ -1,23 +1,26 @@
 //! Reads the arguments of a waiting call. Another thread can change them afterwards, so they are for display.
 
 use std::{
+    cell::Cell,
     ffi::OsString,
+    fs::File,
     os::{
         fd::{AsRawFd, OwnedFd},
-        unix::ffi::OsStringExt,
+        unix::{ffi::OsStringExt, fs::FileExt},
     },
     path::PathBuf,
     sync::Arc,
 };
 
 use belljar_model::text;
-use rustix::process::PidfdGetfdFlags;
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::sys::process::read_memory;
 
 /// Stands in for an argument that could not be read.
 pub const UNREADABLE: &str = "(unreadable)";
 
+#[derive(Default)]
 pub struct Caller {
     /// The thread and its process, by their ids outside the sandbox.
     pub thread: u32,
@@ -27,12 +30,26 @@ pub struct Caller {
     pub parent: u32,
     pub pidfd: Option<Arc<OwnedFd>>,
     pub args: [u64; 6],
+    /// Whether [`Self::bytes`] has failed.
+    pub was_unreadable: Cell<bool>,
 }
 
 impl Caller {
+    /// Memory that the call needs.
     pub fn bytes(&self, address: u64, length: usize) -> Option<Vec<u8>> {
+        let bytes = self.peek(address, length);
+        self.was_unreadable.update(|was| was || bytes.is_none());
+        bytes
+    }
+
+    /// Memory that need not be there.
+    pub fn peek(&self, address: u64, length: usize) -> Option<Vec<u8>> {
         let mut bytes = vec![0; length];
-        (read_memory(self.thread, address, &mut bytes).ok()? == length).then_some(bytes)
+        if read_memory(self.thread, address, &mut bytes).ok() != Some(length) {
+            // This slower way also reads pages that are mapped for writing alone.
+            File::open(format!("/proc/{}/mem", self.thread)).ok()?.read_exact_at(&mut bytes, address).ok()?;
+        }
+        Some(bytes)
     }
 
     pub fn word(&self, address: u64) -> Option<u64> {
@@ -66,14 +83,13 @@ impl Caller {
         let mut room: usize = 256 * 1024;
         let mut strings = Vec::new();
         for slot in (address..u64::MAX).step_by(8) {
-            match self.word(slot).map(|pointer| (pointer, self.string(pointer, room))) {
-                Some((0, _)) => break,
-                Some((_, Some(string))) => {
-                    room = room.saturating_sub(string.len() + 8);
-                    strings.push(text::from_bytes(&string));
-                }
-                _ => return [strings, vec![UNREADABLE.to_owned()]].concat(),
-            }
+            let string = match self.word(slot) {
+                Some(0) => break,
+                pointer => pointer.and_then(|pointer| self.string(pointer, room)),
+            };
+            let Some(string) = string else { return [strings, vec![UNREADABLE.to_owned()]].concat() };
+            room = room.saturating_sub(string.len() + 8);
+            strings.push(text::from_bytes(&string));
             if room == 0 {
                 strings.push("(cut here)".to_owned());
                 break;
@@ -95,6 +111,10 @@ impl Caller {
 
     /// A copy of one of the caller's descriptors (Linux 5.6).
     pub fn descriptor(&self, fd: i32) -> Option<OwnedFd> {
-        rustix::process::pidfd_getfd(self.pidfd.as_ref()?, fd, PidfdGetfdFlags::empty()).ok()
+        // A thread can have descriptors of its own, or outlive the first one. It has a pidfd from Linux 6.9.
+        let of_thread = PidfdFlags::from_bits_retain(libc::PIDFD_THREAD);
+        let thread = Pid::from_raw(self.thread as i32).filter(|_| self.thread != self.process);
+        let own = thread.and_then(|thread| pidfd_open(thread, of_thread).ok());
+        pidfd_getfd(own.as_ref().or(self.pidfd.as_deref())?, fd, PidfdGetfdFlags::empty()).ok()
     }
 }

@@ -309,7 +309,7 @@ mod tests {
 
     #[test]
     fn every_watched_call_is_understood() {
-        let caller = Caller { thread: 0, process: 0, pid: 0, parent: 0, pidfd: None, args: [0; 6] };
+        let caller = Caller::default();
         let unseen: Vec<Sysno> = POLICY.unseen().map(|(call, _)| call).collect();
         let watched = Sysno::iter()
             .filter(|call| POLICY.rule_on(Some(*call), &[0; 6]) == Ruling::Proceed && !unseen.contains(call));

@@ -12,7 +12,7 @@ mod processes;
 
 use std::{collections::HashMap, io, os::fd::OwnedFd, path::PathBuf, sync::Arc};
 
-use belljar_model::{Attempt, Detail, Exit, Problem, Sighting, Syscall, text};
+use belljar_model::{Attempt, Detail, Exit, Limit, Problem, Sighting, Syscall, text};
 pub use network::Origins;
 pub use processes::kernel_keeps_exit_status;
 use rustix::event::{PollFd, PollFlags};
@@ -26,6 +26,7 @@ use crate::{
     Plan, Route, Sightings, Workspace,
     policy::{POLICY, Ruling},
     pretend,
+    scope::Scope,
     sys::seccomp::{Listener, Notification},
     wire::{FromInit, Link, ToInit, TracedCall},
 };
@@ -41,6 +42,8 @@ pub struct Ending {
     pub tasks_left: u64,
     /// Whether a process died of writing a file larger than the disk limit.
     pub file_too_large: bool,
+    /// The limit at which the run's cgroup refused something.
+    pub reached: Option<Limit>,
     pub cpu_ms: u64,
     pub largest_process_bytes: u64,
     /// Init has waited for every other process.
@@ -58,6 +61,8 @@ pub struct Inside {
     pub command: u32,
     /// Set when outward traffic goes to the gateway.
     pub route: Option<Route>,
+    pub can_read_memory: bool,
+    pub scope: Option<Scope>,
 }
 
 pub struct Observer {
@@ -71,6 +76,9 @@ pub struct Observer {
     dropped: Dropped,
     /// Renames that wait for init to lift a folder, by notification.
     lifting: HashMap<u64, Sighting>,
+    can_read_memory: bool,
+    refuses: bool,
+    scope: Option<Scope>,
     sightings: Sightings,
     ending: Ending,
 }
@@ -91,6 +99,9 @@ impl Observer {
             processes: Processes::new(inside.init_pid, inside.command)?,
             sockets: Sockets::new(origins, inside.route),
             lifting: HashMap::new(),
+            can_read_memory: inside.can_read_memory,
+            refuses: !pretend::no_refusals(),
+            scope: inside.scope,
             sightings,
             ending: Ending::default(),
         })
@@ -98,11 +109,13 @@ impl Observer {
 
     /// Returns when init has finished or died.
     pub fn run(mut self) -> Ending {
+        self.tripwire.fault().into_iter().for_each(|fault| self.send(Detail::Notice(fault).into()));
         if let Err(error) = self.watch() {
-            // Init ends the sandbox when it sees this: nothing goes on unwatched.
-            let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
             self.ending.failure = Some(Problem::sandbox("keep watching the program", text::cause(&error)));
         }
+        self.ending.reached = self.scope.as_ref().and_then(Scope::reached);
+        // Init ends the sandbox when it sees this: nothing goes on unwatched.
+        let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
         self.send_unseen_reads();
         self.processes.end_all();
         self.send_process_news();
@@ -174,6 +187,7 @@ impl Observer {
         self.send_process_news();
 
         match (ruling, number) {
+            (Ruling::Refuse { .. }, _) if !self.refuses => _ = self.listener.proceed(call.id),
             (Ruling::Refuse { errno, reason }, _) => {
                 self.listener.refuse(call.id, errno as i32);
                 let name = name(call.native, call.number as u64);
@@ -212,6 +226,9 @@ impl Observer {
                     self.listener.proceed(id);
                     return;
                 };
+                if self.fail_if_hidden(id, number, caller) {
+                    return;
+                }
                 self.tripwire.note(pid, &attempt);
                 let kept = doomed.and_then(|doomed| self.dropped.note_end(&self.lookup, &doomed));
                 let detail = Detail::File(attempt);
@@ -222,10 +239,24 @@ impl Observer {
                 [detail].into_iter().chain(kept.map(Detail::Dropped)).collect()
             }
         };
-        if self.listener.proceed(id) {
+        if !self.fail_if_hidden(id, number, caller) && self.listener.proceed(id) {
             self.processes.note(caller, number, details.first());
             details.into_iter().for_each(|detail| self.send(Sighting { pid, detail }));
         }
+    }
+
+    /// The kernel can read some memory that Belljar can't. A call with an argument there would run unseen, so it
+    /// gets the error of any bad pointer.
+    fn fail_if_hidden(&self, id: u64, number: Sysno, caller: &Caller) -> bool {
+        let is_hidden = self.can_read_memory && caller.was_unreadable.get();
+        if is_hidden && self.listener.refuse(id, libc::EFAULT) {
+            let reason = "An argument points at memory that can't be read. That is a bug in the program, or a try \
+                          at hiding it.";
+            let result = Some(Err(libc::EFAULT));
+            let detail = syscall(number.name().to_owned(), &caller.args, result, Attempt::blocked(reason));
+            self.send(Sighting { pid: caller.pid, detail });
+        }
+        is_hidden
     }
 
     fn ask_to_lift(&self, id: u64, folders: Vec<PathBuf>) -> bool {

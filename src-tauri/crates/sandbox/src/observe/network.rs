@@ -103,11 +103,11 @@ fn datagram(caller: &Caller, call: Sysno) -> Option<Vec<u8>> {
     let (pointer, length) = if call == Sysno::sendto {
         (caller.args[1], caller.args[2])
     } else {
-        let parts =
-            caller.word(caller.args[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64))?;
-        (caller.word(parts)?, caller.word(parts.wrapping_add(8))?)
+        let word = |address: u64| Some(u64::from_ne_bytes(caller.peek(address, 8)?.try_into().ok()?));
+        let parts = word(caller.args[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64))?;
+        (word(parts)?, word(parts.wrapping_add(8))?)
     };
-    caller.bytes(pointer, length.min(LONGEST) as usize)
+    caller.peek(pointer, length.min(LONGEST) as usize)
 }
 
 pub struct Sockets {

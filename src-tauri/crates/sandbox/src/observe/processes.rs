@@ -91,7 +91,7 @@ impl Processes {
             self.announce(id);
         }
         let Some(known) = self.living.get_mut(&id) else {
-            return Caller { thread, process: id, pid: 0, parent: 0, pidfd: None, args };
+            return Caller { thread, process: id, args, ..Caller::default() };
         };
         if std::mem::take(&mut known.new_image) {
             const MOST_IMAGES: usize = 50_000;
@@ -107,6 +107,7 @@ impl Processes {
             parent: known.parent,
             pidfd: Some(known.pidfd.clone()),
             args,
+            ..Caller::default()
         }
     }
 

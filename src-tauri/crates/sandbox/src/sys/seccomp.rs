@@ -86,9 +86,9 @@ impl Listener {
         self.answer(libc::seccomp_notif_resp { id, val: 0, error: 0, flags })
     }
 
-    /// Fails the call without running it.
-    pub fn refuse(&self, id: u64, errno: i32) {
-        self.answer(libc::seccomp_notif_resp { id, val: 0, error: -errno, flags: 0 });
+    /// Fails the call without running it. False when the caller is no longer waiting.
+    pub fn refuse(&self, id: u64, errno: i32) -> bool {
+        self.answer(libc::seccomp_notif_resp { id, val: 0, error: -errno, flags: 0 })
     }
 
     fn answer(&self, response: libc::seccomp_notif_resp) -> bool {

@@ -12,12 +12,14 @@ use super::{
     area::{Area, Base},
     tree::Meta,
 };
+use crate::reserve::{Reserve, Room};
 
 pub struct DiskMeter {
     workspace: Arc<Workspace>,
     limit: u64,
     used: u64,
     free_at_start: u64,
+    reserve: Reserve,
     free_at_walk: u64,
     next_walk: Instant,
     earliest_walk: Instant,
@@ -68,7 +70,9 @@ impl DiskMeter {
     pub fn new(workspace: Arc<Workspace>, limit: u64) -> Self {
         let (free, now) = (workspace.free_bytes(), Instant::now());
         let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
-        Self { workspace, limit, used: 0, free_at_start, free_at_walk, next_walk, earliest_walk: now }
+        let total = rustix::fs::statvfs(&workspace.home).map_or(0, |fs| fs.f_blocks * fs.f_frsize);
+        let reserve = Reserve::new(Room { total, free });
+        Self { workspace, limit, used: 0, reserve, free_at_start, free_at_walk, next_walk, earliest_walk: now }
     }
 
     /// Whether it is time for a walk, or the disk has lost enough space that the limit may have been reached.
@@ -83,6 +87,7 @@ impl DiskMeter {
         self.free_at_walk = self.workspace.free_bytes();
         let (bytes, locked) = walk(&self.workspace.areas);
         self.used = (bytes + unnamed).saturating_sub(self.workspace.baseline_bytes);
+        self.used = self.used.max(self.reserve.blame(self.free_at_walk));
         if locked {
             // What a locked folder holds can't be seen, so all that the disk has lost is laid to the run.
             self.used = self.used.max(self.free_at_start.saturating_sub(self.free_at_walk));
