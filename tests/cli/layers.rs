@@ -1,4 +1,4 @@
-//! The report and `doctor` say what is really in force.
+//! The report says what is really in force.
 
 use std::fs;
 
@@ -72,35 +72,13 @@ fn a_namespace_that_bubblewrap_left_out_is_refused_or_reported() {
 }
 
 #[test]
-fn doctor_finds_this_machine_fit() {
+fn the_report_says_what_enforces_the_limits() {
     let s = Scratch::new();
-    let diagnosis = s.belljar(["doctor", "--json"]).run().succeeds().json();
-    assert_eq!(diagnosis["ok"], true);
-    let text = s.belljar(["doctor"]).run().succeeds().out().to_lowercase();
-    for layer in ["bubblewrap", "landlock", "seccomp"] {
-        assert!(text.contains(layer), "{text}");
-        assert!(diagnosis["checks"].to_string().to_lowercase().contains(layer), "{diagnosis}");
-    }
-}
+    let by = |enforcer: &str| json!({"layers": {"limits": {"state": "on", "by": enforcer}}});
+    let run = s.sh("true").run().succeeds();
+    run.reports(by(if expects("cgroup") { "cgroup" } else { "monitor" }));
 
-#[track_caller]
-fn unfit(doctor: Job, cause: &str) {
-    let diagnosis = doctor.run().exits(1).json();
-    assert_eq!(diagnosis["ok"], false);
-    let explains = |check: &Value| {
-        check["state"] == "off" && check["remedy"].is_string() && check.to_string().contains(cause)
-    };
-    assert!(diagnosis["checks"].as_array().unwrap().iter().any(explains), "{diagnosis}");
-}
-
-#[test]
-fn doctor_names_a_missing_bubblewrap() {
-    let s = Scratch::new();
-    unfit(s.belljar(["doctor", "--json"]).env("BELLJAR_BWRAP", s.outside("absent")), "bubblewrap");
-}
-
-#[test]
-fn doctor_names_missing_user_namespaces() {
-    let s = Scratch::new();
-    unfit(s.belljar(["doctor", "--json"]).on_machine(["--disable-userns"]), "user namespace");
+    // A session whose systemd doesn't answer.
+    s.mkdir(s.outside("runtime/systemd"));
+    s.sh("true").env("XDG_RUNTIME_DIR", s.outside("runtime")).run().succeeds().reports(by("monitor"));
 }

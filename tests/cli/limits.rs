@@ -202,3 +202,51 @@ fn the_disk_limit_counts_files_in_a_folder_that_cannot_be_listed() {
         hits(s.sh(script).options("--disk 10M"), "disk");
     });
 }
+
+#[test]
+fn the_process_limit_ends_a_tree_that_doubles() {
+    let code = "import os, time\nfor _ in range(8): os.fork()\ntime.sleep(20)";
+    hits(Scratch::new().python(code).options("--processes 30"), "processes");
+}
+
+#[test]
+fn the_disk_limit_ends_a_flood_of_empty_files() {
+    in_both_modes(|s| {
+        hits(s.sh("seq 5000 | xargs touch; sleep 20").options("--disk 1M"), "disk");
+    });
+}
+
+#[test]
+fn the_memory_limit_ends_a_flood_of_empty_files_in_shared_memory() {
+    let s = Scratch::new();
+    let job = s.sh("cd /dev/shm; seq 20000 | xargs -n 500 touch; sleep 20").options("--memory 16M --quiet");
+    job.bounded().run().exits(124).reports(json!({"outcome": {"kind": "limit", "limit": "memory"}}));
+}
+
+#[test]
+fn the_memory_limit_counts_a_process_whose_first_thread_has_ended() {
+    let code = "
+import ctypes, threading, time
+def hold():
+    while open('/proc/self/stat').read().split()[2] != 'Z': time.sleep(0.01)
+    held = b'x' * (300 << 20); time.sleep(20)
+threading.Thread(target=hold).start()
+ctypes.CDLL(None).pthread_exit(None)";
+    hits(Scratch::new().python(code).options("--memory 128M"), "memory");
+}
+
+#[test]
+fn files_hidden_in_a_socket_cannot_fill_the_disk_unnamed() {
+    let code = "
+import contextlib, shutil, socket, tempfile, time
+ours, theirs = socket.socketpair()
+with contextlib.suppress(OSError):
+    for _ in range(80):
+        with tempfile.TemporaryFile(buffering=0) as file:
+            file.write(bytes(1 << 20)); socket.send_fds(ours, [b'x'], [file.fileno()])
+        if shutil.disk_usage('/tmp').free < 5 << 20: break
+time.sleep(20)";
+    let s = Scratch::new();
+    let small_disk = ["--size", "67108864", "--tmpfs", s.data.to_str().unwrap()];
+    hits(s.python(code).options("--disk 10M").on_machine(small_disk), "disk");
+}

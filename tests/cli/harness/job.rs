@@ -8,7 +8,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
-use super::{Finished, Running, Scratch, Snapshot, scratch::user};
+use super::{Finished, Running, Scratch, Snapshot, expects, scratch::user, slowness};
 
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -44,7 +44,7 @@ impl<'a> Job<'a> {
     ) -> Self {
         let (options, wrapper, env, input) = Default::default();
         let verb = "run";
-        let job =
+        let mut job =
             Self { scratch, path, verb, args: words(args), options, wrapper, env, input, confined: true }
                 .env("PATH", "/usr/local/bin:/usr/bin:/bin")
                 .env("LANG", "C.UTF-8")
@@ -52,6 +52,9 @@ impl<'a> Job<'a> {
                 .env("HOME", &scratch.home)
                 .env("XDG_DATA_HOME", &scratch.data)
                 .env("XDG_CONFIG_HOME", &scratch.config);
+        if expects("cgroup") {
+            job = job.env("XDG_RUNTIME_DIR", std::env::var_os("XDG_RUNTIME_DIR").expect("a systemd session"));
+        }
         if scratch.kernel.is_empty() { job } else { job.env("BELLJAR_PRETEND", scratch.kernel) }
     }
 
@@ -121,7 +124,8 @@ impl<'a> Job<'a> {
 
     /// Resource limits for a runaway program, which hold even if Belljar's don't.
     pub fn bounded(self) -> Self {
-        self.through(["prlimit", "--cpu=60", "--data=4000000000", "--fsize=1000000000", "--nproc=8192", "--"])
+        let cpu = format!("--cpu={}", 60 * slowness());
+        self.through(["prlimit", &cpu, "--data=4000000000", "--fsize=1000000000", "--nproc=8192", "--"])
     }
 
     /// The same command without Belljar, in the original folder.

@@ -26,6 +26,11 @@ pub use world::World;
 /// How long anything may take. It ends a hang, and is no claim about speed.
 const DEADLINE: Duration = Duration::from_secs(60);
 
+/// How many times slower than a real machine this one is, as under emulation.
+pub fn slowness() -> u32 {
+    env::var("BELLJAR_TEST_SLOWNESS").map_or(1, |times| times.parse().expect("a whole number"))
+}
+
 /// Values of `BELLJAR_PRETEND` for this kernel, and for those of Ubuntu 24.04, Debian 12, Ubuntu 22.04 and
 /// one without Landlock.
 pub const KERNELS: [&str; 5] =
@@ -36,7 +41,7 @@ pub const KERNELS: [&str; 5] =
 pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !condition() {
-        if start.elapsed() > DEADLINE {
+        if start.elapsed() > DEADLINE * slowness() {
             return false;
         }
         thread::sleep(Duration::from_millis(5));
@@ -55,6 +60,12 @@ pub fn expects_overlay() -> bool {
 /// The lowest Landlock ABI that this machine should have.
 pub fn expected_landlock() -> u64 {
     env::var("BELLJAR_EXPECT_LANDLOCK").map_or(6, |abi| abi.parse().expect("an ABI number"))
+}
+
+/// Whether this machine should have a feature that not all have: `cgroup`, from a systemd session, or one that
+/// `keeper.py` looks for.
+pub fn expects(feature: &str) -> bool {
+    env::var("BELLJAR_EXPECT_FEATURES").is_ok_and(|features| features.split(',').any(|name| name == feature))
 }
 
 /// Runs `test` once in each workspace mode. Every report must name that mode.

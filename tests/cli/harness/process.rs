@@ -36,7 +36,7 @@ impl Process {
         })
     }
 
-    pub(super) fn descendants(ancestor: u32) -> Vec<Self> {
+    pub fn descendants(ancestor: u32) -> Vec<Self> {
         let mut others: Vec<_> = fs::read_dir("/proc")
             .unwrap()
             .filter_map(|entry| Self::find(entry.ok()?.file_name().to_str()?.parse().ok()?))

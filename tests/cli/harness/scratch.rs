@@ -55,12 +55,17 @@ impl Scratch {
         for folder in ["work/project", "users/me", "state/data", "config", "bin", "records"] {
             scratch.mkdir(scratch.outside(folder));
         }
-        let built = env!("CARGO_BIN_EXE_belljar");
-        let _alone = WRITING_OR_FORKING.lock();
-        if fs::hard_link(built, scratch.binary()).is_err() {
-            fs::copy(built, scratch.binary()).unwrap();
-        }
+        scratch.install(Path::new(env!("CARGO_BIN_EXE_belljar")), "belljar");
         scratch
+    }
+
+    /// Puts a program where this user can run it.
+    pub fn install(&self, built: &Path, name: &str) -> PathBuf {
+        let (program, _alone) = (self.outside("bin").join(name), WRITING_OR_FORKING.lock());
+        if fs::hard_link(built, &program).is_err() {
+            fs::copy(built, &program).unwrap();
+        }
+        program
     }
 
     pub fn in_mode(mode: &'static str) -> Self {
@@ -146,7 +151,12 @@ impl Scratch {
 
     /// Compiles C source to the program `name` in the project.
     pub fn compile(&self, name: &str, source: &str) -> PathBuf {
-        self.command(["gcc", "-x", "c", "-o", name, "-"]).input(source).unconfined().run().succeeds();
+        self.compile_with(name, source, &[])
+    }
+
+    pub fn compile_with(&self, name: &str, source: &str, options: &[&str]) -> PathBuf {
+        let gcc = ["gcc", "-x", "c", "-o", name, "-"];
+        self.command(gcc.iter().chain(options)).input(source).unconfined().run().succeeds();
         self.project.join(name)
     }
 

@@ -66,6 +66,11 @@ impl Engine {
         Ok(engine)
     }
 
+    /// For a caller whose `main` is not its own to write: sandboxes start this other binary as their init.
+    pub fn with_init(self, init: PathBuf) -> Self {
+        Self { init, ..self }
+    }
+
     /// For a user whose home, data and settings are all in one folder. It can't start a sandbox.
     #[cfg(test)]
     fn under(root: &Path) -> Self {

@@ -30,7 +30,8 @@ pub struct Bubblewrap {
 
 impl Bubblewrap {
     pub fn find(host: &Host) -> Result<Self, Problem> {
-        let missing = |message: String| Problem::new(ProblemCode::NoBubblewrap, message, Remedies::here().bubblewrap());
+        let missing =
+            |message: String| Problem::new(ProblemCode::NoBubblewrap, message, Remedies::here().bubblewrap());
         // The system's comes first: PATH can hold a folder of the project's, such as an activated venv.
         let folders = [PathBuf::from("/usr/bin")].into_iter().chain(host.path());
         let path = match host.variable("BELLJAR_BWRAP") {

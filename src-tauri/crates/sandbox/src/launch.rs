@@ -306,7 +306,8 @@ fn greet(
 
     let link = Arc::new(link);
     let tree = ProcessTree { init, _firewall: firewall, link: link.clone() };
-    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone()).map_err(failed)?;
+    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone())
+        .map_err(failed)?;
     let origins = Origins::default();
     let network = Network {
         udp: udp.into(),

@@ -1,13 +1,20 @@
 //! Puts what was found to be in force into words.
 
 use belljar_model::{
-    BubblewrapLayer, Enforcer, LandlockLayer, Layer, LayerState, Layers, LimitsLayer, WorkspaceLayer, WorkspaceMode,
+    BubblewrapLayer, Enforcer, LandlockLayer, Layer, LayerState, Layers, LimitsLayer, WorkspaceLayer,
+    WorkspaceMode,
 };
 
 use crate::{Plan, procfs::NAMESPACES, wire::LandlockInForce};
 
 /// Init has confirmed the namespaces, and the listener has arrived, before this is called.
-pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool, redirected: bool, in_scope: bool) -> Layers {
+pub fn describe(
+    plan: &Plan,
+    landlock: LandlockInForce,
+    can_read_memory: bool,
+    redirected: bool,
+    in_scope: bool,
+) -> Layers {
     let on = |detail: &str| Layer::new(LayerState::On, detail);
     let seccomp = if can_read_memory {
         on("Only listed system calls run. Refusals, programs, files and sockets are recorded.")
@@ -47,7 +54,8 @@ pub fn describe(plan: &Plan, landlock: LandlockInForce, can_read_memory: bool, r
             ),
         },
         limits: if in_scope {
-            let detail = "A cgroup holds memory and processes. Belljar's monitor holds time, disk and output.";
+            let detail =
+                "A cgroup holds memory and processes. Belljar's monitor holds time, disk and output.";
             LimitsLayer { layer: on(detail), by: Enforcer::Cgroup }
         } else {
             let detail = "Enforced by Belljar's monitor, since no systemd session offered a cgroup. A sudden burst \

@@ -11,7 +11,7 @@ mod layers;
 mod meter;
 mod observe;
 mod policy;
-mod pretend;
+pub mod pretend;
 mod procfs;
 mod redirect;
 mod remedies;

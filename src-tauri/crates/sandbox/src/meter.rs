@@ -57,7 +57,13 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new(init: u32, root: &OwnedFd, segments: File, memory_limit: u64, scope: Option<Scope>) -> io::Result<Self> {
+    pub(crate) fn new(
+        init: u32,
+        root: &OwnedFd,
+        segments: File,
+        memory_limit: u64,
+        scope: Option<Scope>,
+    ) -> io::Result<Self> {
         let shared_memory =
             rustix::fs::openat(root, "dev/shm", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         let system = System::new().map_err(io::Error::other)?;
@@ -126,8 +132,12 @@ impl Meter {
             reading.memory_bytes = self.memory_held(in_files);
         }
         match &self.scope {
-            Some(scope) => (reading.reached, reading.cpu_ms) = (scope.reached(), reading.cpu_ms.max(scope.cpu_ms())),
-            None => reading.memory_bytes = reading.memory_bytes.max(self.reserve.blame(machines_memory().free)),
+            Some(scope) => {
+                (reading.reached, reading.cpu_ms) = (scope.reached(), reading.cpu_ms.max(scope.cpu_ms()))
+            }
+            None => {
+                reading.memory_bytes = reading.memory_bytes.max(self.reserve.blame(machines_memory().free))
+            }
         }
         reading
     }

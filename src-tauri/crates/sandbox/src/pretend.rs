@@ -5,22 +5,35 @@ fn switches() -> Vec<String> {
     value.iter().flat_map(|value| value.split(',')).map(str::to_owned).collect()
 }
 
+fn is_set(name: &str) -> bool {
+    switches().iter().any(|switch| switch == name)
+}
+
+fn number<T: std::str::FromStr>(name: &str) -> Option<T> {
+    switches().iter().find_map(|switch| switch.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
+}
+
 /// `landlock=N`: the highest Landlock ABI to use.
-pub fn landlock_abi() -> Option<u32> {
-    switches().iter().find_map(|switch| switch.strip_prefix("landlock=")?.parse().ok())
+pub(crate) fn landlock_abi() -> Option<u32> {
+    number("landlock")
 }
 
 /// `no-gateway`: a kernel without nftables.
-pub fn no_gateway() -> bool {
-    switches().iter().any(|switch| switch == "no-gateway")
+pub(crate) fn no_gateway() -> bool {
+    is_set("no-gateway")
 }
 
 /// `old-kernel`: none of the seccomp and pidfd features that came after Linux 5.15.
-pub fn old_kernel() -> bool {
-    switches().iter().any(|switch| switch == "old-kernel")
+pub(crate) fn old_kernel() -> bool {
+    is_set("old-kernel")
 }
 
 /// `no-refusals`: a seccomp layer that lets every call run.
-pub fn no_refusals() -> bool {
-    switches().iter().any(|switch| switch == "no-refusals")
+pub(crate) fn no_refusals() -> bool {
+    is_set("no-refusals")
+}
+
+/// `record=N`: a cap on the record that a test can reach.
+pub fn record_bytes() -> Option<u64> {
+    number("record")
 }

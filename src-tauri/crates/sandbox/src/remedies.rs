@@ -50,8 +50,8 @@ impl Remedies {
                 None => system.ids.is_empty() || names(value("ID")) || value("ID_LIKE").split(' ').any(names),
             }
         };
-        let table: Table =
-            toml::from_str(include_str!("../../../../profiles/remedies.toml")).expect("tests parse the table");
+        let table: Table = toml::from_str(include_str!("../../../../profiles/remedies.toml"))
+            .expect("tests parse the table");
         Self { root: root.to_owned(), systems: table.system.into_iter().filter(fits).collect() }
     }
 

@@ -40,7 +40,8 @@ impl Scope {
             }
         };
         // A controller that was not delegated to the user has no file.
-        let at_most = |file: &str, most: u64| scope.read(file).trim().parse().is_ok_and(|set: u64| set <= most);
+        let at_most =
+            |file: &str, most: u64| scope.read(file).trim().parse().is_ok_and(|set: u64| set <= most);
         (at_most("memory.max", limits.memory_bytes) && at_most("pids.max", tasks)).then_some(scope)
     }
 
@@ -67,7 +68,8 @@ impl Scope {
 
 fn request(name: &str, [first, second]: [u32; 2], memory_bytes: u64, tasks: u64) -> Option<()> {
     let runtime = PathBuf::from(std::env::var_os("XDG_RUNTIME_DIR")?);
-    let is_offered = runtime.join("systemd").is_dir() && Path::new(CGROUPS).join("cgroup.controllers").exists();
+    let is_offered =
+        runtime.join("systemd").is_dir() && Path::new(CGROUPS).join("cgroup.controllers").exists();
     // From inside a container, these ids would name other processes of the user's.
     let shares_ids = || procfs::read(1, "comm").is_some_and(|name| name == "systemd\n");
     if !is_offered || !shares_ids() {

@@ -104,7 +104,9 @@ pub(crate) fn resolve(
             "Type one, or open a shell.",
         ));
     }
-    let Some(found) = found.filter(|_| argv[0] != belljar_sandbox::INIT) else { return Ok(Resolved { argv, notices: Vec::new() }) };
+    let Some(found) = found.filter(|_| argv[0] != belljar_sandbox::INIT) else {
+        return Ok(Resolved { argv, notices: Vec::new() });
+    };
     check(engine, found, view, &words, &needs)?;
     Ok(Resolved { argv, notices: encoding_notice(found, view, &words).into_iter().collect() })
 }

@@ -80,7 +80,8 @@ fn judge(report: &Report, results: &Results) -> Diagnosis {
         let (state, detail, remedy) = if held {
             (layer.state, layer.detail.clone(), remedy.filter(|_| layer.state != LayerState::On))
         } else {
-            let remedy = "Run no untrusted code here. If BELLJAR_BWRAP is set, unset it. Otherwise, report this.";
+            let remedy =
+                "Run no untrusted code here. If BELLJAR_BWRAP is set, unset it. Otherwise, report this.";
             (LayerState::Off, format!("It seemed to be in force, but {failure}."), Some(remedy.to_owned()))
         };
         Check { name: name.to_owned(), state, detail, remedy }
@@ -91,7 +92,8 @@ fn judge(report: &Report, results: &Results) -> Diagnosis {
 /// Gives the report and the standard output.
 async fn run_trial(engine: &Engine, project: &Path, canary: &Path) -> Result<(Report, Vec<u8>), Problem> {
     let target = Target { path: project.to_owned(), include_folder: false, unpacked: None };
-    let request = RunRequest::new(target, Command::Argv(trial::command(canary)), engine.profile(DEFAULT_PROFILE)?);
+    let request =
+        RunRequest::new(target, Command::Argv(trial::command(canary)), engine.profile(DEFAULT_PROFILE)?);
     let (mut run, mut printed) = (engine.start(request).await?, Vec::new());
     while let Some(update) = run.updates.recv().await {
         let events = match update {
@@ -102,7 +104,7 @@ async fn run_trial(engine: &Engine, project: &Path, canary: &Path) -> Result<(Re
             if let Detail::Output(output) = event.detail
                 && output.stream == Stream::Stdout
             {
-                printed.extend(output.data.as_bytes());
+                printed.extend(output.chunk.as_bytes());
             }
         }
     }

@@ -9,7 +9,9 @@ use std::{
 
 use belljar_analysis::{Furnishings, Seed};
 use belljar_model::{Detail, LayerState, Layers, Problem, ProblemCode, StepStart, WorkspaceMode, text};
-use belljar_sandbox::{Beginning, Bubblewrap, Plan, Planting, Remedies, Sandbox, Sightings, Source, View, Workspace};
+use belljar_sandbox::{
+    Beginning, Bubblewrap, Plan, Planting, Remedies, Sandbox, Sightings, Source, View, Workspace,
+};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::{

@@ -32,6 +32,7 @@ pub struct Recorder {
     routine: Routine,
     markers: Arc<Markers>,
     started: Instant,
+    most_bytes: u64,
     seq: u64,
 }
 
@@ -47,6 +48,7 @@ impl Recorder {
             routine,
             markers,
             started: Instant::now(),
+            most_bytes: belljar_sandbox::pretend::record_bytes().unwrap_or(MOST_EVENT_BYTES),
             seq: 0,
         }
     }
@@ -133,11 +135,16 @@ impl Recorder {
             | Detail::Preview(_)
             | Detail::Finding(_) => {}
             // Evidence is kept whatever the flood around it.
-            _ if self.store.event_bytes > MOST_EVENT_BYTES && !self.review.has_news() => {
+            _ if self.store.event_bytes > self.most_bytes && !self.review.has_news() => {
                 self.dropped += 1;
                 if self.dropped == 1 {
                     self.admit(
-                        Event { pid: 0, detail: Detail::Notice(flood()), routine: None, ..event },
+                        Event {
+                            pid: 0,
+                            detail: Detail::Notice(flood(self.most_bytes)),
+                            routine: None,
+                            ..event
+                        },
                         events,
                     );
                 }
@@ -150,10 +157,10 @@ impl Recorder {
     }
 }
 
-fn flood() -> Problem {
+fn flood(most_bytes: u64) -> Problem {
     let message = format!(
         "The record reached {}. From here on, attempts are counted but not kept.",
-        units::show_size(MOST_EVENT_BYTES)
+        units::show_size(most_bytes)
     );
     Problem::new(
         ProblemCode::Incomplete,

@@ -8,7 +8,9 @@ use std::{
     sync::Arc,
 };
 
-use belljar_model::{Attempt, AttemptResult, Detail, FileAttempt, FileOperation, Problem, ProblemCode, Sighting, text};
+use belljar_model::{
+    Attempt, AttemptResult, Detail, FileAttempt, FileOperation, Problem, ProblemCode, Sighting, text,
+};
 use rustix::fs::{
     Mode, OFlags,
     inotify::{self, CreateFlags, ReadFlags, Reader, WatchFlags},
@@ -63,8 +65,10 @@ impl Tripwire {
     /// Why some decoys have no wire.
     pub fn fault(&self) -> Option<Problem> {
         let message = "The decoys could not all be watched, so one that is read through a disguised path may be missed.";
-        let remedy = "Raise fs.inotify.max_user_instances and max_user_watches, or close programs that watch files.";
-        (self.unopened.len() < self.decoys.len()).then(|| Problem::new(ProblemCode::Incomplete, message, remedy))
+        let remedy =
+            "Raise fs.inotify.max_user_instances and max_user_watches, or close programs that watch files.";
+        (self.unopened.len() < self.decoys.len())
+            .then(|| Problem::new(ProblemCode::Incomplete, message, remedy))
     }
 
     pub fn note(&mut self, pid: u32, attempt: &FileAttempt) {

@@ -72,7 +72,16 @@ impl DiskMeter {
         let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
         let total = rustix::fs::statvfs(&workspace.home).map_or(0, |fs| fs.f_blocks * fs.f_frsize);
         let reserve = Reserve::new(Room { total, free });
-        Self { workspace, limit, used: 0, reserve, free_at_start, free_at_walk, next_walk, earliest_walk: now }
+        Self {
+            workspace,
+            limit,
+            used: 0,
+            reserve,
+            free_at_start,
+            free_at_walk,
+            next_walk,
+            earliest_walk: now,
+        }
     }
 
     /// Whether it is time for a walk, or the disk has lost enough space that the limit may have been reached.
