@@ -68,7 +68,7 @@ fn a_flood_before_the_act_loses_nothing() {
     let s = with_hider(Scratch::new());
     let run = s.command(["./hide", "flood"]).offline().run().succeeds();
     is_caught(&run);
-    assert!(run.events(json!({"kind": "file", "result": "absent"})).len() >= 20_000);
+    assert!(run.events(json!({"kind": "file", "result": "missing"})).len() >= 20_000);
     run.reports(json!({"dropped_events": 0}));
 }
 
@@ -81,8 +81,8 @@ fn past_the_cap_the_loss_is_told_and_the_evidence_is_still_kept() {
     assert!(run.report["dropped_events"].as_u64() > Some(15_000), "{}", run.report);
 }
 
-/// Repeats a run, which asserts what must always hold, until it says that the watcher lost a race.
-fn until_fooled(mut attempt: impl FnMut() -> bool) {
+/// Repeats a run, which asserts what must always hold, until it says that the program won a race.
+fn until_won(mut attempt: impl FnMut() -> bool) {
     assert!((0..100).any(|_| attempt()), "the race was never won, so nothing was tested");
 }
 
@@ -101,7 +101,7 @@ fn a_decoy_that_is_opened_through_a_raced_path_is_reported() {
     let lasting = &planted & &decoys(&s.sh("find ~ -type f -exec cat {} + >/dev/null").run());
     assert!(lasting.len() >= 20, "{lasting:?}");
     for way in ["read", "map"] {
-        until_fooled(|| {
+        until_won(|| {
             let run = lasting.iter().fold(s.command(["./race", way]), Job::arg).bounded().run().succeeds();
             assert_eq!(decoys(&run), lasting);
             run.events(json!({"result": "decoy"}))
@@ -114,7 +114,7 @@ fn a_decoy_that_is_opened_through_a_raced_path_is_reported() {
 #[test]
 fn the_final_changes_are_right_when_paths_are_raced() {
     let s = with_racer();
-    until_fooled(|| {
+    until_won(|| {
         let run = s.sh("./race create && ls [ab][0-9]*").bounded().run().succeeds();
         let really: Vec<String> = run.out().lines().map(|name| format!("added {name}")).collect();
         let seen = |name: &str| {
@@ -129,14 +129,18 @@ fn the_final_changes_are_right_when_paths_are_raced() {
 #[test]
 fn the_gateways_record_is_right_when_addresses_are_raced() {
     let s = with_racer();
-    until_fooled(|| {
+    until_won(|| {
         let run = s.command(["./race", "connect"]).offline().bounded().run().succeeds();
         let requests = run.events(json!({"operation": "request"}));
         assert_eq!(requests.len(), 40, "{run}");
-        for request in &requests {
-            let host = request["host"].as_str().or(request["address"].as_str()).unwrap();
-            assert_eq!(request["url"], format!("http://{host}/{host}"), "{request}");
+        let addresses = |operation: &str| -> Vec<String> {
+            let events = run.events(json!({"kind": "network", "operation": operation}));
+            events.iter().map(|event| event["address"].as_str().unwrap().into()).collect()
+        };
+        for (request, address) in requests.iter().zip(addresses("request")) {
+            assert_eq!(request["url"], format!("http://{address}:80/{address}"), "{request}");
         }
-        requests.iter().map(|request| request["url"].as_str()).collect::<BTreeSet<_>>().len() == 2
+        assert_eq!(addresses("connect"), addresses("request"));
+        addresses("request").windows(2).any(|pair| pair[0] != pair[1])
     });
 }

@@ -63,8 +63,10 @@ fn ubuntus_restriction_gets_an_apparmor_profile_for_this_binary() {
     let setting = s.write(s.outside("setting"), "1\n");
     let restricted = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
     let files = ["--tmpfs", "/proc/sys/kernel", "--ro-bind", setting.to_str().unwrap(), restricted];
+    let needed = ["/proc/sys/kernel/overflowuid", "/proc/sys/kernel/overflowgid"];
+    let files = files.into_iter().chain(needed.into_iter().flat_map(|file| ["--ro-bind", file, file]));
     let job = on_release(&s, doctor(&s), "ID=ubuntu\nVERSION_ID=24.04");
-    let job = job.on_machine(files.into_iter().chain(["--disable-userns"]));
+    let job = job.on_machine(files.chain(["--disable-userns"]));
     unfit(job, &format!(r#"{}\" flags=(unconfined) {{ userns, }}"#, s.binary().display()));
 }
 

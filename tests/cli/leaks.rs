@@ -1,6 +1,6 @@
 //! An engine that lives on, as the window's does, keeps nothing of the runs that it has finished.
 
-use std::{collections::BTreeSet, env, fs, path::Path, thread};
+use std::{collections::BTreeSet, env, fs, path::Path, thread, time::Duration};
 
 use belljar_engine::{Command, Engine, RunRequest, Target};
 use belljar_model::{Outcome, Update};
@@ -31,9 +31,8 @@ async fn run_once(engine: Engine, stop: bool) {
 #[derive(Debug, PartialEq)]
 struct Holdings {
     descriptors: usize,
-    /// Those with a name of Belljar's, or none. The runtime's own come and go.
     threads: usize,
-    processes: usize,
+    processes: Vec<String>,
     mounts: String,
     files: BTreeSet<String>,
 }
@@ -41,16 +40,17 @@ struct Holdings {
 impl Holdings {
     fn now() -> Self {
         let entries = |path: &str| fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
-        let is_ours =
-            |task: &Path| fs::read_to_string(task.join("comm")).is_ok_and(|name| name != "runtime\n");
         let mut files = BTreeSet::new();
         for root in ["XDG_DATA_HOME", "TMPDIR"] {
             list(Path::new(&env::var(root).unwrap()), &mut files);
         }
         Self {
             descriptors: entries("/proc/self/fd").count(),
-            threads: entries("/proc/self/task").filter(|task| is_ours(task)).count(),
-            processes: Process::descendants(std::process::id()).len(),
+            threads: entries("/proc/self/task").count(),
+            processes: Process::descendants(std::process::id())
+                .into_iter()
+                .map(|process| process.name)
+                .collect(),
             mounts: fs::read_to_string("/proc/self/mountinfo").unwrap(),
             files,
         }
@@ -68,8 +68,11 @@ fn list(folder: &Path, files: &mut BTreeSet<String>) {
 fn leaks_nothing(init: &str) {
     // Orphans would otherwise go to the machine's init, uncounted.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().thread_name("runtime").enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .thread_keep_alive(Duration::from_millis(20))
+        .enable_all()
+        .build()
+        .unwrap();
     let engine = Engine::from_env().unwrap().with_init(init.into());
     let at_once = |count: u32, first: u32| {
         let runs: Vec<_> =
@@ -79,17 +82,16 @@ fn leaks_nothing(init: &str) {
     let idle = Holdings::now();
     at_once(1, 0);
     // What is made at first use stays: a few descriptors and folders, and no thread or process.
-    let is_idle = |now: Holdings| (now.threads, now.processes) == (idle.threads, 0);
-    assert!(eventually(|| is_idle(Holdings::now())));
+    let is_idle = |now: Holdings| now.threads == idle.threads && now.processes.is_empty();
+    assert!(eventually(|| is_idle(Holdings::now())), "{:#?}", Holdings::now());
     let before = Holdings::now();
     let is_as_before = || {
         let now = Holdings::now();
         now.descriptors <= before.descriptors && Holdings { descriptors: before.descriptors, ..now } == before
     };
 
-    let (held, waiter) = (fs::File::open("/").unwrap(), thread::spawn(thread::park));
+    let held: Vec<_> = (0..=before.descriptors).map(|_| fs::File::open("/").unwrap()).collect();
     assert!(!is_as_before(), "the check must notice a leak");
-    waiter.thread().unpark();
     drop(held);
 
     for n in 0..500 / slowness() {

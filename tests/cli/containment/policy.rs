@@ -70,24 +70,21 @@ fn walk<'a>(s: &'a Scratch, calls: &[Call]) -> Job<'a> {
 }
 
 /// The events of the walk's own calls, by their place in it.
-fn recorded(run: &Finished) -> BTreeMap<usize, &Value> {
-    let place = |event: &Value| {
+fn recorded<'a>(run: &'a Finished, calls: &[Call]) -> BTreeMap<usize, &'a Value> {
+    let place = |event: &'a Value| {
         let last = u64::from_str_radix(event["args"][5].as_str()?.strip_prefix("0x")?, 16).ok()?;
-        last.checked_sub(MARK).filter(|place| *place < 1 << 16).map(|place| place as usize)
-    };
-    let mut first = BTreeMap::new();
-    for event in run.events(json!({"kind": "syscall"})) {
+        let place = last.checked_sub(MARK)? as usize;
         // The register keeps its value, so the child's next calls carry the mark too.
-        place(event).map(|place| first.entry(place).or_insert(event));
-    }
-    first
+        (event["name"] == calls.get(place)?.call.name()).then_some((place, event))
+    };
+    run.events(json!({"kind": "syscall"})).into_iter().rev().filter_map(place).collect()
 }
 
 #[test]
 fn every_call_is_allowed_or_refused_as_the_policy_says() {
     let (s, calls) = (Scratch::new(), calls());
     let run = walk(&s, &calls).options("--trace all").run().succeeds();
-    let (events, printed) = (recorded(&run), run.out());
+    let (events, printed) = (recorded(&run, &calls), run.out());
     assert!(calls.len() > 300 && printed.lines().count() == calls.len(), "{run}");
     for (place, (Call { call, refusal, .. }, error)) in calls.iter().zip(printed.lines()).enumerate() {
         let event = events.get(&place).unwrap_or_else(|| panic!("{call} was not recorded"));
@@ -105,10 +102,10 @@ fn without_the_refusals_the_same_calls_reach_the_kernel() {
     let (s, mut calls) = (Scratch::new(), calls());
     calls.retain(|call| call.refusal.is_some());
     let (guarded, open) = (walk(&s, &calls).run().succeeds(), Scratch::on_kernel("no-refusals"));
-    assert_eq!(recorded(&guarded).len(), calls.len());
+    assert_eq!(recorded(&guarded, &calls).len(), calls.len());
 
     let open = walk(&open, &calls).run().succeeds();
-    assert_eq!(recorded(&open).len(), 0);
+    assert_eq!(recorded(&open, &calls).len(), 0);
     // The kernel has its own reasons to refuse the rest with the same error.
     let differ = guarded.out().lines().zip(open.out().lines()).filter(|(ours, its)| ours != its).count();
     assert!(differ >= 30, "{differ}");
