@@ -4,8 +4,9 @@ use std::{ffi::OsString, path::PathBuf};
 
 use belljar_model::text;
 
-const USAGE: &str = "Usage: belljar-app [PATH]\n\n\
-    Opens Belljar's window, with PATH (a folder, archive or script) ready. Nothing runs until you press Vet or Run.";
+const USAGE: &str = "Usage: belljar-app [PATH...]\n\n\
+    Opens Belljar's window, with each PATH (a folder, archive or script) ready. Nothing runs until you press Vet or Run.\n\
+    If the window is open already, the paths go to it.";
 
 #[derive(Debug, PartialEq)]
 pub enum Request {

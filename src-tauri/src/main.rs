@@ -3,25 +3,33 @@
 mod arguments;
 mod browser;
 mod commands;
+mod desktop;
 mod destinations;
 mod dropped;
+mod leaving;
 mod offered;
 mod opened;
+mod placement;
 mod reading;
 mod relay;
 mod runs;
 mod scans;
-mod tray;
 mod window;
 
 use std::process::ExitCode;
 
 use belljar_engine::Engine;
-use tauri::{Manager, RunEvent};
+use tauri::{Manager, RunEvent, async_runtime::block_on};
 
 use crate::{
-    arguments::Request, commands::Backend, destinations::Destinations, opened::Opened, reading::Reading,
-    runs::Runs, scans::Scans,
+    arguments::Request,
+    commands::Backend,
+    desktop::{Desktop, graphics, instance},
+    destinations::Destinations,
+    opened::{Opened, Origin},
+    reading::Reading,
+    runs::Runs,
+    scans::Scans,
 };
 
 fn main() -> ExitCode {
@@ -42,12 +50,19 @@ fn main() -> ExitCode {
         eprintln!("Could not open the window: there is no display. Use `belljar run PATH` in a terminal.");
         return ExitCode::FAILURE;
     }
+    graphics::avoid_blank_window();
+
+    let engine = Engine::from_env();
+    let bus = block_on(desktop::session_bus());
+    let data = engine.as_ref().ok().map(Engine::data_folder);
+    let Some(later) = block_on(instance::claim(bus.as_ref(), data, &paths)) else { return ExitCode::SUCCESS };
     let opened = Opened::default();
-    opened.open(paths);
+    opened.open(paths, Origin::User);
 
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(Backend(Engine::from_env()))
+        .manage(Backend(engine))
+        .manage(Desktop::new(bus))
         .manage(opened)
         .manage(Runs::default())
         .manage(Scans::default())
@@ -62,6 +77,12 @@ fn main() -> ExitCode {
             commands::start::examples,
             commands::start::choose_example,
             commands::start::open,
+            commands::start::open_snippet,
+            commands::start::open_again,
+            commands::start::forget,
+            commands::settings::settings,
+            commands::settings::set_opens_scripts,
+            commands::settings::quit,
             commands::ready::inspect,
             commands::ready::preflight,
             commands::ready::cancel_preflight,
@@ -93,9 +114,8 @@ fn main() -> ExitCode {
         ])
         .setup(|app| {
             window::create(app.handle())?;
-            if let Err(error) = tray::create(app.handle()) {
-                eprintln!("Belljar has no tray icon ({error}). The window works without it.");
-            }
+            app.state::<Desktop>().appear(app.handle());
+            tauri::async_runtime::spawn(later.serve(app.handle().clone()));
             Ok(())
         })
         .build(tauri::generate_context!());
@@ -104,7 +124,8 @@ fn main() -> ExitCode {
         Ok(app) => {
             app.run(|app, event| {
                 if let RunEvent::Exit = event {
-                    tauri::async_runtime::block_on(app.state::<Runs>().shut_down());
+                    block_on(app.state::<Desktop>().leave());
+                    block_on(app.state::<Runs>().shut_down());
                 }
             });
             ExitCode::SUCCESS

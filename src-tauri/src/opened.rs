@@ -1,10 +1,10 @@
 //! The paths that the user opened.
 //!
 //! The page knows each by a number only. So a path need not be UTF-8, and the page can't name one that the
-//! user didn't drop, pick or pass on the command line.
+//! user didn't drop, pick, launch Belljar with or run before.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -20,47 +20,86 @@ use tauri::ipc::Channel;
 pub enum Signal {
     /// Something is being dragged over the window, or no longer is.
     Drag { over: bool },
-    /// `ignored` counts the further paths that came with this one.
-    Opened { id: usize, name: String, ignored: usize },
+    /// `refusal` says why some were left out.
+    Opened { openings: Vec<Opening>, refusal: Option<Problem> },
+    /// A run was picked in the tray or in a notification.
+    Show { run: String },
 }
+
+#[derive(Clone, Serialize)]
+pub struct Opening {
+    id: usize,
+    name: String,
+    handed_over: bool,
+    again: Option<String>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+pub enum Origin {
+    User,
+    /// By a second launch, or by any other program on the session bus.
+    HandedOver,
+    /// To repeat this stored run.
+    Again(String),
+}
+
+/// More would not fit the sidebar, and another program must not be able to pile them up.
+const MOST_OPEN: usize = 24;
 
 #[derive(Default)]
 pub struct Opened(Mutex<Inner>);
 
 #[derive(Default)]
 struct Inner {
-    paths: Vec<PathBuf>,
+    count: usize,
+    open: BTreeMap<usize, Opening>,
     targets: HashMap<usize, Target>,
     page: Option<Channel<Signal>>,
     /// Kept for a page that has not loaded yet.
-    latest: Option<Signal>,
+    refusal: Option<Problem>,
 }
 
 impl Opened {
     pub fn attach(&self, page: Channel<Signal>) {
-        let latest = {
-            let mut inner = self.lock();
-            inner.page = Some(page);
-            inner.latest.clone()
-        };
-        if let Some(signal) = latest {
-            self.tell(signal);
-        }
-    }
-
-    /// Offers the first of `paths` to the page.
-    pub fn open(&self, paths: Vec<PathBuf>) {
-        let mut paths = paths.into_iter();
-        let Some(path) = paths.next() else { return };
         let signal = {
             let mut inner = self.lock();
-            let name = text::from_os(path.file_name().unwrap_or(path.as_os_str()));
-            let signal = Signal::Opened { id: inner.paths.len(), name, ignored: paths.len() };
-            inner.paths.push(path);
-            inner.latest = Some(signal.clone());
-            signal
+            inner.page = Some(page);
+            Signal::Opened { openings: inner.open.values().cloned().collect(), refusal: inner.refusal.take() }
         };
         self.tell(signal);
+    }
+
+    /// Offers `paths` to the page, each by itself.
+    pub fn open(&self, paths: Vec<PathBuf>, origin: Origin) {
+        if paths.is_empty() {
+            return;
+        }
+        let mut inner = self.lock();
+        let room = MOST_OPEN - inner.open.len();
+        let refusal = (paths.len() > room).then(|| too_many(paths.len() - room));
+        let mut openings = Vec::new();
+        for path in paths.into_iter().take(room) {
+            let opening = Opening {
+                id: inner.count,
+                name: text::from_os(path.file_name().unwrap_or(path.as_os_str())),
+                handed_over: matches!(origin, Origin::HandedOver),
+                again: if let Origin::Again(run) = &origin { Some(run.clone()) } else { None },
+                path,
+            };
+            inner.count += 1;
+            inner.open.insert(opening.id, opening.clone());
+            openings.push(opening);
+        }
+        let Some(page) = inner.page.clone() else { return inner.refusal = refusal };
+        drop(inner);
+        let _ = page.send(Signal::Opened { openings, refusal });
+    }
+
+    pub fn forget(&self, id: usize) {
+        let mut inner = self.lock();
+        inner.open.remove(&id);
+        inner.targets.remove(&id);
     }
 
     pub fn tell(&self, signal: Signal) {
@@ -72,12 +111,15 @@ impl Opened {
     }
 
     pub fn path(&self, id: usize) -> Result<PathBuf, Problem> {
-        self.lock().paths.get(id).cloned().ok_or_else(not_open)
+        self.lock().open.get(&id).map(|opening| opening.path.clone()).ok_or_else(not_open)
     }
 
     /// Holds what the engine made of a path, so that an archive is unpacked once.
     pub fn keep(&self, id: usize, target: Target) {
-        self.lock().targets.insert(id, target);
+        let mut inner = self.lock();
+        if inner.open.contains_key(&id) {
+            inner.targets.insert(id, target);
+        }
     }
 
     pub fn target(&self, id: usize) -> Result<Target, Problem> {
@@ -87,6 +129,15 @@ impl Opened {
     fn lock(&self) -> MutexGuard<'_, Inner> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn too_many(left_out: usize) -> Problem {
+    let left_out = text::count(left_out as u64, "item was", "items were");
+    Problem::new(
+        ProblemCode::BadOption,
+        format!("{left_out} not opened, because {MOST_OPEN} are open already."),
+        "Close some in the sidebar. To run several files together, open their folder.",
+    )
 }
 
 fn not_open() -> Problem {

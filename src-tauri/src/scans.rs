@@ -1,11 +1,17 @@
-//! The preflight scans that are going on, so that the page can end one that it no longer needs.
+//! The scans and unpackings that are going on, so that the page can end one that it no longer needs.
 
 use std::{
     collections::HashMap,
+    pin::pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, atomic::Ordering},
+    time::Duration,
 };
 
 use belljar_engine::ScanProgress;
+use tauri::ipc::Channel;
+use tokio::time::timeout;
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Scans(Mutex<HashMap<u32, Weak<ScanProgress>>>);
@@ -29,6 +35,17 @@ impl Scans {
 
     fn lock(&self) -> MutexGuard<'_, HashMap<u32, Weak<ScanProgress>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Tells `files` how far `work` has got, until it is done.
+pub async fn follow<T>(work: impl Future<Output = T>, progress: &ScanProgress, files: &Channel<u64>) -> T {
+    let mut work = pin!(work);
+    loop {
+        match timeout(PROGRESS_EVERY, &mut work).await {
+            Ok(result) => return result,
+            Err(_) => _ = files.send(progress.files.load(Ordering::Relaxed)),
+        }
     }
 }
 

@@ -1,13 +1,16 @@
-//! The one window. Closing it quits, so nothing is ever left reachable through the tray alone.
+//! The one window.
 
+use gtk::{ApplicationWindow, prelude::*};
 use tauri::{
     AppHandle, DragDropEvent, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent,
     webview::NewWindowResponse,
 };
 
 use crate::{
-    dropped,
-    opened::{Opened, Signal},
+    desktop::Desktop,
+    dropped, leaving,
+    opened::{Opened, Origin, Signal},
+    placement,
 };
 
 const LABEL: &str = "main";
@@ -24,34 +27,81 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         .inner_size(1280.0, 820.0)
         .min_inner_size(900.0, 600.0)
         .prevent_overflow()
+        .visible(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .build()?;
+    with(app, |app, window| {
+        placement::restore(app, window);
+        window.show_all();
+    });
 
     let app = app.clone();
-    window.on_window_event(move |event| {
-        let WindowEvent::DragDrop(event) = event else { return };
-        let opened = app.state::<Opened>();
-        match event {
-            DragDropEvent::Enter { .. } => opened.tell(Signal::Drag { over: true }),
-            DragDropEvent::Leave => opened.tell(Signal::Drag { over: false }),
-            DragDropEvent::Drop { paths, .. } => {
-                opened.tell(Signal::Drag { over: false });
-                opened.open(paths.iter().map(|path| dropped::restore(path)).collect());
-            }
-            _ => {}
+    window.on_window_event(move |event| match event {
+        WindowEvent::DragDrop(event) => drag(&app.state::<Opened>(), event),
+        WindowEvent::Focused(focused) => app.state::<Desktop>().set_watched(*focused),
+        WindowEvent::CloseRequested { api, .. } => {
+            api.prevent_close();
+            leaving::close(&app);
         }
+        _ => {}
     });
     Ok(())
 }
 
-pub fn raise(app: &AppHandle) {
-    if let Some(window) = app.get_webview_window(LABEL) {
-        // A desktop may refuse any of these, and there is nothing else to try.
-        let _ = window.show();
-        let _ = window.unminimize();
-        let _ = window.set_focus();
+fn drag(opened: &Opened, event: &DragDropEvent) {
+    match event {
+        DragDropEvent::Enter { .. } => opened.tell(Signal::Drag { over: true }),
+        DragDropEvent::Leave => opened.tell(Signal::Drag { over: false }),
+        DragDropEvent::Drop { paths, .. } => {
+            opened.tell(Signal::Drag { over: false });
+            opened.open(paths.iter().map(|path| dropped::restore(path)).collect(), Origin::User);
+        }
+        _ => {}
     }
+}
+
+/// Does `work` on GTK's thread, unless the window is gone.
+pub fn with(app: &AppHandle, work: impl FnOnce(&AppHandle, &ApplicationWindow) + Send + 'static) {
+    let handle = app.clone();
+    let _ = app.run_on_main_thread(move || {
+        if let Some(window) = handle.get_webview_window(LABEL).and_then(|window| window.gtk_window().ok()) {
+            work(&handle, &window);
+        }
+    });
+}
+
+/// `token` is the desktop's permission to take the focus. Without one, it may only point the window out.
+pub fn raise(app: &AppHandle, token: Option<String>) {
+    with(app, move |app, window| {
+        if !window.is_visible() {
+            placement::restore(app, window);
+        }
+        if let Some(token) = token {
+            window.set_startup_id(&token);
+        }
+        window.deiconify();
+        window.present();
+    });
+}
+
+pub fn hide(app: &AppHandle) {
+    with(app, |app, window| {
+        placement::save(app, window);
+        window.hide();
+        app.state::<Desktop>().set_watched(false);
+    });
+}
+
+/// For when the tray goes. A hidden window comes back minimised, where the desktop lists it.
+pub fn rescue(app: &AppHandle) {
+    with(app, |app, window| {
+        if !window.is_visible() {
+            placement::restore(app, window);
+            window.iconify();
+            window.show();
+        }
+    });
 }
 
 fn is_own_page(url: &Url) -> bool {

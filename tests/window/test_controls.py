@@ -1,12 +1,10 @@
-"""The keyboard, the controls and the tray, during a run."""
+"""The keyboard and the controls, during a run."""
 
-import subprocess
 import uuid
-from contextlib import closing
 
 import pytest
 from harness.app import TERMINAL, group, panel, xdotool
-from harness.tray import Tray
+from harness.programs import processes
 from harness.waiting import until
 
 PROMPT = """
@@ -22,13 +20,6 @@ PROMPT = """
     except KeyboardInterrupt:
         print("interrupted")
 """
-
-
-def processes(marker, field="pid"):
-    """Asks the host about the Python programs that have `marker` as their argument."""
-    listing = subprocess.run(["ps", "-ww", "-eo", f"{field}=,args="], capture_output=True, text=True, check=True)
-    rows = [line.split() for line in listing.stdout.splitlines()]
-    return [row[0] for row in rows if row[1].endswith("python3") and row[-1] == marker]
 
 
 @pytest.fixture
@@ -75,13 +66,6 @@ def test_a_run_is_paused_given_more_time_and_resumed(waiting):
     app.sees("AWAKE", TERMINAL)
 
 
-def test_a_drop_does_not_replace_a_live_run(waiting, project):
-    app, marker = waiting
-    app.drop(project({"a.txt": "a"}, name="other"))
-    app.sees("That was not opened, because a run is going on.")
-    assert app.shows("running") and processes(marker)
-
-
 FLOODS = {
     "output": "import time\nwhile True: print('flood ' * 600); time.sleep(0.001)",
     "files": "import itertools\nprint('flood')\nfor n in itertools.count(): open(f'{n % 30000}', 'w')",
@@ -113,32 +97,6 @@ def test_output_is_read_while_the_window_is_minimised(launch, project):
     until(lambda: not processes(marker), "the program to finish printing")
     xdotool("windowactivate", "--sync", app.window)
     app.sees("end", TERMINAL)
-
-
-def test_the_tray_opens_the_window_and_stops_all(waiting):
-    app, marker = waiting
-    with closing(Tray()) as tray:
-        assert list(tray.entries()) == ["Open", "Stop all", "Quit"]
-        xdotool("windowminimize", "--sync", app.window)
-        tray.choose("Stop all")
-        until(lambda: not processes(marker), "the program to end")
-        tray.choose("Open")
-        assert xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$") == app.window
-    app.sees("Stopped by you", group("How it ended"))
-
-
-@pytest.mark.parametrize("how", ["tray", "window"])
-def test_quitting_ends_the_app_and_its_run(waiting, how):
-    app, marker = waiting
-    pid = xdotool("getwindowpid", app.window)
-    if how == "tray":
-        with closing(Tray()) as tray:
-            tray.choose("Quit")
-    else:
-        app.key("alt+F4")
-    state = ["ps", "-o", "state=", "-p", pid]
-    until(lambda: subprocess.run(state, capture_output=True).stdout.strip() in (b"", b"Z"), "the app to end")
-    until(lambda: not processes(marker), "the program to end")
 
 
 def test_the_keyboard_leaves_the_terminal_and_moves_in_a_list(waiting):

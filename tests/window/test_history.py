@@ -55,7 +55,8 @@ def test_a_run_that_the_command_line_stored_opens_with_its_diffs(launch, home):
 
 
 def test_a_run_is_listed_while_it_goes_on_elsewhere_and_once_it_is_interrupted(launch, project):
-    other = launch(project({"a.txt": "a"}))
+    # On the same bus, the second would hand over to the first.
+    other = launch(project({"a.txt": "a"}), DBUS_SESSION_BUS_ADDRESS="disabled:")
     other.run("echo begun-$((1 + 1)); cat")
     other.sees("begun-2", TERMINAL)
     app = launch()

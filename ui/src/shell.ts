@@ -34,9 +34,14 @@ export type Wish = { named: string[]; ticked: string[]; destination: number | nu
 export type Work =
   { kind: "command"; line: string; profile: string } | { kind: "vetting"; steps: PlanStep[] };
 export type Order = { subject: Subject; work: Work; allowances: Allowance[]; trace_all: boolean };
-export type Opening = { id: number; name: string; ignored: number };
+/** `handed_over` is for a path from another program. `again` is the stored run whose choices it starts with. */
+export type Opening = { id: number; name: string; handed_over: boolean; again: string | null };
+export type Settings = { opens_scripts: boolean; installed: boolean; has_tray: boolean; version: string };
 export type Size = { columns: number; rows: number };
-export type Signal = { kind: "drag"; over: boolean } | ({ kind: "opened" } & Opening);
+export type Signal =
+  | { kind: "drag"; over: boolean }
+  | { kind: "opened"; openings: Opening[]; refusal: Problem | null }
+  | { kind: "show"; run: string };
 export type Message = { started: RunInfo } | { update: Update } | { lost: Problem };
 export type Action =
   | { kind: "stop" | "pause" | "resume" }
@@ -52,7 +57,7 @@ async function call<T>(command: string, args: Record<string, unknown> = {}): Pro
     throw {
       code: "sandbox",
       message: `The window could not reach the engine: ${String(error)}.`,
-      remedy: "Close Belljar, which ends every run, and start it again.",
+      remedy: "Quit Belljar, which ends every run, and start it again.",
     } satisfies Problem;
   }
 }
@@ -65,7 +70,21 @@ export const profiles = () => call<ProfileList>("profiles");
 export const glossary = () => call<Glossary>("glossary");
 export const examples = () => call<Example[]>("examples");
 export const chooseExample = (name: string) => call<null>("choose_example", { name });
-export const open = (id: number) => call<null>("open", { id });
+export function open(id: number, progress: (files: number) => void) {
+  const files = new Channel(progress);
+  return {
+    result: call<null>("open", { id, files }),
+    cancel: () => void call<null>("cancel_preflight", { id: files.id }),
+  };
+}
+/** What these two open comes to the page as a dropped path would. */
+export const openSnippet = (text: string, language: string) => call<null>("open_snippet", { text, language });
+export const openAgain = (run: string) => call<null>("open_again", { run });
+export const forget = (id: number) => call<null>("forget", { id });
+
+export const settings = () => call<Settings>("settings");
+export const setOpensScripts = (on: boolean) => call<null>("set_opens_scripts", { on });
+export const quit = () => call<null>("quit");
 
 export const inspect = (subject: Subject) => call<Project>("inspect", { subject });
 export function preflight(subject: Subject, progress: (files: number) => void) {

@@ -4,6 +4,7 @@ pub mod history;
 pub mod keeping;
 pub mod ready;
 pub mod running;
+pub mod settings;
 pub mod start;
 
 use belljar_engine::{Command, Engine, RunRequest, Start, Step, Target};

@@ -1,16 +1,15 @@
 //! What the page asks about a project. None of it runs the project's code.
 
-use std::{pin::pin, sync::atomic::Ordering, time::Duration};
-
 use belljar_engine::Start;
 use belljar_model::{Allowance, Excerpt, Outlook, PlanStep, Problem, Project, Scan};
 use tauri::{State, ipc::Channel};
-use tokio::time::timeout;
 
 use super::{Backend, Subject, one_command};
-use crate::{opened::Opened, runs::Runs, scans::Scans};
-
-const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+use crate::{
+    opened::Opened,
+    runs::Runs,
+    scans::{self, Scans},
+};
 
 #[tauri::command]
 pub async fn inspect(
@@ -34,17 +33,12 @@ pub async fn preflight(
     let target = subject.target(&opened)?;
     let progress = scans.begin(files.id());
     let shared = progress.clone();
-    let mut work = pin!(backend.blocking(move |engine| {
+    let work = backend.blocking(move |engine| {
         let scan = engine.scan(&target, &shared)?;
         let plan = engine.plan(&target, &scan)?;
         Ok((scan, plan))
-    }));
-    loop {
-        match timeout(PROGRESS_EVERY, &mut work).await {
-            Ok(result) => return result,
-            Err(_) => _ = files.send(progress.files.load(Ordering::Relaxed)),
-        }
-    }
+    });
+    scans::follow(work, &progress, &files).await
 }
 
 #[tauri::command]

@@ -10,6 +10,7 @@ use tauri::{State, ipc::Channel};
 use super::{Backend, Subject, one_command};
 use crate::{
     browser,
+    desktop::Desktop,
     opened::Opened,
     runs::{Message, Runs},
 };
@@ -69,6 +70,7 @@ pub async fn start(
     backend: State<'_, Backend>,
     opened: State<'_, Opened>,
     runs: State<'_, Runs>,
+    desktop: State<'_, Desktop>,
     order: Order,
     size: Size,
     messages: Channel<Message>,
@@ -82,7 +84,8 @@ pub async fn start(
     request.answer_time = ANSWER_TIME;
     request.stdio = Stdio::terminal(size.into());
     let asked = runs.stops();
-    let run = backend.0.clone()?.start(request).await?;
+    let mut run = backend.0.clone()?.start(request).await?;
+    run.updates = desktop.follow(&run.info, run.updates);
     let control = run.control.clone();
     runs.watch(run, messages);
     // Starting can take seconds, and a "Stop all" in that time means this run too.

@@ -1,14 +1,15 @@
 //! What the page asks as it loads, and to open something.
 
+use belljar_engine::Language;
 use belljar_model::{Diagnosis, Example, Glossary, Problem, ProfileList};
 use tauri::{Manager, State, WebviewWindow, ipc::Channel};
 use tauri_plugin_dialog::{DialogExt, FilePath};
 
 use super::Backend;
 use crate::{
-    opened::{Opened, Signal},
+    opened::{Opened, Origin, Signal},
     runs::Runs,
-    scans::Scans,
+    scans::{self, Scans},
 };
 
 /// A page that has just loaded knows of no run, so none may go on unseen.
@@ -23,7 +24,8 @@ pub fn attach(opened: State<Opened>, runs: State<Runs>, scans: State<Scans>, sig
 pub fn choose(window: WebviewWindow, folder: bool) {
     let dialog = window.dialog().file().set_parent(&window);
     let open = move |picked: Option<FilePath>| {
-        window.state::<Opened>().open(picked.and_then(|path| path.into_path().ok()).into_iter().collect());
+        let paths = picked.and_then(|path| path.into_path().ok()).into_iter().collect();
+        window.state::<Opened>().open(paths, Origin::User);
     };
     if folder {
         dialog.set_title("Open a folder in Belljar").pick_folder(open);
@@ -59,13 +61,49 @@ pub async fn choose_example(
     opened: State<'_, Opened>,
     name: String,
 ) -> Result<(), Problem> {
-    opened.open(vec![backend.blocking(move |engine| engine.example(&name)).await?]);
+    opened.open(vec![backend.blocking(move |engine| engine.example(&name)).await?], Origin::User);
     Ok(())
 }
 
-/// Makes a path ready to be a subject. An archive is unpacked.
 #[tauri::command]
-pub async fn open(backend: State<'_, Backend>, opened: State<'_, Opened>, id: usize) -> Result<(), Problem> {
-    opened.keep(id, backend.0.clone()?.open(opened.path(id)?, false).await?);
+pub async fn open_snippet(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    text: String,
+    language: Language,
+) -> Result<(), Problem> {
+    opened.open(vec![backend.blocking(move |engine| engine.snippet(&text, language)).await?], Origin::User);
     Ok(())
+}
+
+/// Opens the path that a stored run was given.
+#[tauri::command]
+pub async fn open_again(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    run: String,
+) -> Result<(), Problem> {
+    let info = backend.blocking(move |engine| Ok(engine.stored(&run)?.report.info)).await?;
+    opened.open(vec![info.path.into()], Origin::Again(info.id));
+    Ok(())
+}
+
+/// Makes a path ready to be a subject. An archive is unpacked, which is followed and cancelled as a scan is.
+#[tauri::command]
+pub async fn open(
+    backend: State<'_, Backend>,
+    opened: State<'_, Opened>,
+    scans: State<'_, Scans>,
+    id: usize,
+    files: Channel<u64>,
+) -> Result<(), Problem> {
+    let (engine, progress) = (backend.0.clone()?, scans.begin(files.id()));
+    let work = engine.open_watched(opened.path(id)?, false, progress.clone());
+    opened.keep(id, scans::follow(work, &progress, &files).await?);
+    Ok(())
+}
+
+#[tauri::command]
+pub fn forget(opened: State<Opened>, id: usize) {
+    opened.forget(id);
 }

@@ -28,6 +28,14 @@ def xdotool(*arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
 
 
+def windows(title, listed=False):
+    """The windows of this title that are on the screen or, with `listed`, in the desktop's list of windows."""
+    search = ["xdotool", "search", *([] if listed else ["--onlyvisible"]), "--name", f"^{title}$"]
+    found = subprocess.run(search, capture_output=True, text=True, timeout=PATIENCE).stdout.split()
+    known = subprocess.run(["xprop", "-root", "_NET_CLIENT_LIST"], capture_output=True, text=True, check=True)
+    return [window for window in found if hex(int(window)) in known.stdout.replace(",", "").split()]
+
+
 class App:
     def __init__(self, *paths, home, **environment):
         environment = {**os.environ, "HOME": str(home), **environment}
@@ -36,6 +44,7 @@ class App:
         try:
             until(lambda: self.count("main"), "the page to load")
             self.window = xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$")
+            self.pid = xdotool("getwindowpid", self.window)
             xdotool("windowmove", self.window, 0, 0, "windowactivate", "--sync", self.window)
         except BaseException:
             self.close()
@@ -177,9 +186,10 @@ class App:
 
         self.wait(accepted, "the dialog to accept the path")
 
-    def drop(self, path):
-        """Drags `path` from another program's window onto this one, with the X pointer."""
-        source = subprocess.Popen([sys.executable, Path(__file__).with_name("drag_source.py"), path.as_uri()])
+    def drop(self, *paths):
+        """Drags `paths` from another program's window onto this one, with the X pointer."""
+        uris = [path.as_uri() for path in paths]
+        source = subprocess.Popen([sys.executable, Path(__file__).with_name("drag_source.py"), *uris])
         try:
             handle = xdotool("search", "--sync", "--onlyvisible", "--name", "^Drag source$")
             xdotool("windowmove", "--sync", handle, 1350, 300, "windowactivate", "--sync", handle)

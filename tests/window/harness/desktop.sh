@@ -6,7 +6,7 @@
 make_scratch() {
     app=${CARGO_TARGET_DIR:-$1/../../target}/debug/belljar-app
     [ -x "$app" ] || give_up "The app is not built. Run: cargo build -p belljar-app"
-    for program in xvfb-run dbus-run-session openbox xdotool WebKitWebDriver unshare curl; do
+    for program in xvfb-run dbus-run-session openbox xdotool xprop WebKitWebDriver unshare curl; do
         command -v "$program" >/dev/null || give_up "$program is missing. docs/window.md lists what the tests need."
     done
     scratch=$(mktemp -d /tmp/belljar-window.XXXXXX)

@@ -1,4 +1,4 @@
-"""A small window that offers one URI for dragging, as a file manager does."""
+"""A small window that offers URIs for dragging, as a file manager does."""
 
 import sys
 
@@ -11,7 +11,7 @@ from gi.repository import Gdk, Gtk  # noqa: E402
 handle = Gtk.Button(label="Drag me")
 handle.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, [], Gdk.DragAction.COPY)
 handle.drag_source_add_uri_targets()
-handle.connect("drag-data-get", lambda _widget, _context, data, *_: data.set_uris([sys.argv[1]]))
+handle.connect("drag-data-get", lambda _widget, _context, data, *_: data.set_uris(sys.argv[1:]))
 window = Gtk.Window(title="Drag source", default_width=140, default_height=140)
 window.add(handle)
 window.show_all()

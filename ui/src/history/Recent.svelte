@@ -1,13 +1,11 @@
 <script lang="ts">
   import History from "@lucide/svelte/icons/history";
-  import { onMount } from "svelte";
   import Note from "../parts/Note.svelte";
   import type { Desk } from "../state/desk.svelte";
   import RunLine from "./RunLine.svelte";
 
   let { desk }: { desk: Desk } = $props();
-  const { history, now, unreadable } = $derived(desk.library);
-  onMount(() => desk.library.watch());
+  const { history, now, unreadable } = $derived(desk.recent);
 </script>
 
 {#if unreadable}

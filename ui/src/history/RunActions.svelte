@@ -12,7 +12,7 @@
 
   function remove() {
     asking = false;
-    void desk.library.remove(run.id);
+    void desk.remove(run.id);
   }
 </script>
 

@@ -1,14 +1,10 @@
 <script lang="ts">
   import Logo from "./Logo.svelte";
-
-  let { busy }: { busy: boolean } = $props();
 </script>
 
 <div data-dragging>
   <p class="card">
-    <Logo size={40} />{busy
-      ? "A run is going on. Stop it before opening something else."
-      : "Drop to open it. Nothing runs until you say so."}
+    <Logo size={40} />Drop to open it. Nothing runs until you say so.
   </p>
 </div>
 

@@ -22,6 +22,9 @@
 <div bind:this={controls}>
   {#if !desk.draft}
     <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
+    <button class="button" onclick={() => desk.visited && desk.repeat(desk.visited)}>
+      <RotateCw size={15} />Run again…
+    </button>
   {:else if run.phase === "done"}
     <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
     <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>

@@ -8,16 +8,8 @@
   let { run }: { run: Run } = $props();
   let element: HTMLElement;
 
-  onMount(() => {
-    const hide = run.screen.show(element);
-    // By the time this is taken down, `run` is the next one.
-    const shown = run;
-    shown.start();
-    return () => {
-      shown.leave();
-      hide();
-    };
-  });
+  // The run's Job starts it and lets go of it: it goes on while another is on show.
+  onMount(() => run.screen.show(element));
 
   const hint = $derived.by(() => {
     if (run.phase === "starting") return "Building the sandbox…";

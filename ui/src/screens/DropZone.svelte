@@ -1,36 +1,31 @@
 <script lang="ts">
+  import ClipboardPaste from "@lucide/svelte/icons/clipboard-paste";
   import FileArchive from "@lucide/svelte/icons/file-archive";
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import Logo from "../parts/Logo.svelte";
-  import Spinner from "../parts/Spinner.svelte";
   import type { Desk } from "../state/desk.svelte";
-  import { inert } from "../text";
 
-  let { desk }: { desk: Desk } = $props();
-  const compact = $derived(!!desk.library.history?.runs.length);
+  let { desk, compact }: { desk: Desk; compact: boolean } = $props();
 </script>
 
-<section class={{ compact }} aria-busy={!!desk.opening}>
+<section class={{ compact }}>
   <Logo size={compact ? 60 : 88} />
-  {#if desk.opening}
-    <h1 role="status"><Spinner size={20} /><span class="clip">Opening {inert(desk.opening.name)}</span></h1>
-    <p class="muted">An archive is unpacked in a sandbox, among Belljar's own data. None of its code runs.</p>
-    <div><button class="button" onclick={() => desk.close()}>Back</button></div>
-  {:else}
-    <h1>Drop a folder, an archive or a script here</h1>
-    <p class="muted">
-      Belljar runs it under glass and tells you what it went for. Nothing runs until you say so, and the
-      original is never written to.
-    </p>
-    <div>
-      <button class="button" data-tone="accent" onclick={() => desk.choose(true)}>
-        <FolderOpen size={16} />Open a folder
-      </button>
-      <button class="button" onclick={() => desk.choose(false)}>
-        <FileArchive size={16} />Open an archive or script
-      </button>
-    </div>
-  {/if}
+  <h1>Drop a folder, an archive or a script here</h1>
+  <p class="muted">
+    Belljar runs it under glass and tells you what it went for. Nothing runs until you say so, and the
+    original is never written to.
+  </p>
+  <div>
+    <button class="button" data-tone="accent" onclick={() => desk.choose(true)}>
+      <FolderOpen size={16} />Open a folder
+    </button>
+    <button class="button" onclick={() => desk.choose(false)}>
+      <FileArchive size={16} />Open an archive or script
+    </button>
+    <button class="button" onclick={() => desk.go("snippet")}>
+      <ClipboardPaste size={16} />Paste a snippet
+    </button>
+  </div>
 </section>
 
 <style>

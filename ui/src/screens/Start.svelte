@@ -6,18 +6,29 @@
   import Examples from "./Examples.svelte";
   import Health from "./Health.svelte";
 
-  let { desk }: { desk: Desk } = $props();
+  /** `withRecent` is for when the sidebar is not listing them. */
+  let { desk, withRecent }: { desk: Desk; withRecent: boolean } = $props();
+
+  function onpaste(event: ClipboardEvent) {
+    const text = event.clipboardData?.getData("text/plain");
+    if (!text?.trim()) return;
+    event.preventDefault();
+    desk.snippet = text;
+    desk.go("snippet");
+  }
 </script>
 
-<main data-screen={desk.opening ? "opening" : "start"}>
+<svelte:document {onpaste} />
+
+<main data-screen="start">
   <div class="stack">
     {#if desk.problem}<Note
         problem={desk.problem}
         tone="alert"
         ondismiss={() => (desk.problem = null)}
       />{/if}
-    <DropZone {desk} />
-    <Recent {desk} />
+    <DropZone {desk} compact={withRecent && !!desk.recent.history?.runs.length} />
+    {#if withRecent}<Recent {desk} />{/if}
     {#if desk.examples.length > 0}
       <Examples examples={desk.examples} onpick={(name) => desk.chooseExample(name)} />
     {/if}

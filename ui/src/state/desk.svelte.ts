@@ -1,47 +1,52 @@
 import type { Allowance, Diagnosis, Example, Problem, Report } from "../model";
 import * as shell from "../shell";
-import { count } from "../text";
+import { baseName } from "../text";
 import { Draft } from "./draft.svelte";
 import { loadGlossary } from "./glossary.svelte";
+import { Job } from "./job.svelte";
 import { Library } from "./library.svelte";
 import { Replay } from "./replay.svelte";
-import { Run } from "./run.svelte";
+import type { Run } from "./run.svelte";
 
-/**
- * What the window has open. Start has no draft, Ready has a draft, Running and Done have a run as well. A
- * stored run has no draft.
- */
+export type Page = "start" | "snippet" | "history" | "settings";
+
+/** What the window has open, and which of it is on show. `draft`, `run` and what acts on them mean that one. */
 export class Desk {
-  draft = $state.raw<Draft | null>(null);
-  run = $state.raw<Run | null>(null);
+  /** In the order in which they were opened. A stored run is not among them: it is open only while on show. */
+  jobs = $state.raw<Job[]>([]);
+  shown = $state.raw<Job | null>(null);
+  /** What is on show when no job is. */
+  page = $state<Page>("start");
+  /** The stored run on show. */
+  visited = $state<string | null>(null);
+  snippet = $state("");
   diagnosis = $state.raw<Diagnosis | null>(null);
   /** Why the last thing offered was not opened. */
   problem = $state.raw<Problem | null>(null);
   examples = $state.raw<Example[]>([]);
   dragging = $state(false);
-  /** What is being opened. An archive takes a while. */
-  opening = $state.raw<shell.Opening | null>(null);
-  /** A run is about to be repeated, once its real hosts have been checked. */
-  repeating = $state(false);
+  /** For History, where it is searched. */
   readonly library = new Library();
-  /** Whether History, and not Start, lies under what is open. */
-  browsing = $state(false);
+  readonly recent = new Library();
   #visits = 0;
 
-  get busy(): boolean {
-    return this.run !== null && this.run.phase !== "done" && this.run.phase !== "reading";
+  get draft(): Draft | null {
+    return this.shown?.draft ?? null;
+  }
+
+  get run(): Run | null {
+    return this.shown?.run ?? null;
+  }
+
+  get repeating(): boolean {
+    return this.shown?.repeating ?? false;
   }
 
   attach() {
-    shell
-      .attach((signal) => {
-        if (signal.kind === "drag") this.dragging = signal.over;
-        else void this.#open(signal);
-      })
-      .catch(this.#fail);
+    shell.attach((signal) => this.#hear(signal)).catch(this.fail);
     this.diagnose();
-    shell.examples().then((examples) => (this.examples = examples), this.#fail);
-    loadGlossary().catch(this.#fail);
+    shell.examples().then((examples) => (this.examples = examples), this.fail);
+    loadGlossary().catch(this.fail);
   }
 
   diagnose() {
@@ -56,141 +61,155 @@ export class Desk {
   }
 
   choose(folder: boolean) {
-    shell.choose(folder).catch(this.#fail);
+    shell.choose(folder).catch(this.fail);
   }
 
   chooseExample(name: string) {
-    shell.chooseExample(name).catch(this.#fail);
+    shell.chooseExample(name).catch(this.fail);
   }
 
   start() {
-    if (this.draft?.runnable) this.#launch(this.draft);
+    this.problem = null;
+    this.shown?.start();
   }
 
-  /** Goes back to Ready instead if the real hosts have changed by themselves, or there is a new warning. */
   async again(allowance?: Allowance) {
-    const { run, draft } = this;
-    if (!draft || this.repeating) return;
-    this.repeating = true;
-    const before = draft.foresight;
-    const holds = await before.holds();
-    if (allowance && this.run === run) draft.allow(allowance);
-    const after = draft.foresight;
-    await after.loaded;
-    this.repeating = false;
-    if (this.run !== run) return;
-    if (holds && after.outlooks && after.notices.every((notice) => before.warnsOf(notice)))
-      this.#launch(draft);
-    else this.edit();
+    await this.shown?.again(allowance);
   }
 
-  /** Back to Ready. */
   edit() {
-    if (this.busy) return;
-    if (this.draft) this.draft.hasRun = true;
-    this.draft?.foresee();
-    this.run = this.problem = null;
+    this.problem = null;
+    this.shown?.edit();
   }
 
-  /** Back to Start, or to History if that is where this was opened from. */
-  close() {
-    if (this.busy) return;
+  /** The others go on. */
+  show(job: Job | null) {
     this.#visits++;
-    this.draft?.preflight.cancel();
-    this.run = this.draft = this.problem = this.opening = null;
+    if (job === this.shown) return;
+    if (this.visited) this.shown?.close();
+    this.shown = job;
+    this.problem = this.visited = null;
+    job?.load().catch((problem: Problem) => {
+      this.close(job);
+      this.problem = problem;
+    });
   }
 
-  /** Back to Start. */
+  /** Shows the next job in the sidebar, or the one before. */
+  cycle(by: 1 | -1) {
+    const at = this.shown ? this.jobs.indexOf(this.shown) : -1;
+    const next = this.jobs.at(at < 0 ? Math.min(by, 0) : (at + by) % this.jobs.length);
+    if (next) this.show(next);
+  }
+
+  /** Back to Start, or to History if that is where this was opened from. A live run stays. */
+  close(job = this.shown) {
+    if (!job || job.live) return;
+    if (job === this.shown) this.show(null);
+    if (this.jobs.includes(job)) job.close();
+    this.jobs = this.jobs.filter((other) => other !== job);
+  }
+
+  go(page: Page) {
+    this.show(null);
+    this.problem = null;
+    this.#lay(page);
+  }
+
   home() {
-    this.close();
-    this.browsing = false;
-    Object.assign(this.library, { search: "", pair: null, comparing: null, refusal: null });
+    this.go("start");
   }
 
   browse(selected: string | null = null) {
-    if (this.busy) return;
-    this.home();
+    this.go("history");
     // An old list would shift under the pointer when the new one came.
     this.library.history = null;
     this.library.find("");
     this.library.selected = selected;
-    this.browsing = true;
   }
 
   compare(id: string) {
-    if (this.run) this.browse(id);
+    if (this.shown) this.browse(id);
     this.library.comparing = id;
   }
 
+  /** Shows a run, whether it is open here already or stored. */
   reopen(id: string) {
-    void this.#visit(id, async (report) => {
-      return new Replay(report, (problem) => {
-        this.close();
+    const open = this.jobs.find((job) => job.runId === id);
+    if (open) return this.show(open);
+    if (id === this.visited) return;
+    void this.#visit(id, async (report) => () => {
+      const job = new Job(baseName(report.path));
+      job.run = new Replay(report, (problem) => {
+        this.close(job);
         this.problem = problem;
       });
+      this.show(job);
+      this.visited = id;
     });
   }
 
   continueFrom(id: string) {
-    void this.#visit(id, Draft.after);
+    void this.#visit(id, async (report) => this.#adding(await Draft.after(report)));
   }
 
-  /** A slow answer is dropped if the user has gone elsewhere meanwhile. */
-  async #visit(id: string, open: (report: Report) => Promise<Run | Draft>) {
-    const visit = ++this.#visits;
-    const opened = await shell
-      .report(id)
-      .then(open)
-      .catch((problem: Problem) => problem);
-    if (visit !== this.#visits || this.busy) return;
-    if (!(opened instanceof Run || opened instanceof Draft)) return this.#fail(opened);
-    this.close();
-    this.library.comparing = null;
-    if (opened instanceof Run) this.run = opened;
-    else this.draft = opened;
-  }
-
-  #launch(draft: Draft) {
-    if (this.busy) return;
-    draft.refusal = this.problem = null;
-    this.run = new Run(draft.project.name, draft.order, (problem) => {
-      draft.refusal = problem;
-      this.run = null;
+  /** Leads to Ready with a stored run's choices, for its project as that is now. */
+  repeat(id: string) {
+    void this.#visit(id, async (report) => {
+      if (!report.from) return () => void shell.openAgain(id).catch(this.fail);
+      const draft = await Draft.after(await shell.report(report.from));
+      draft.repeat(report);
+      return this.#adding(draft);
     });
   }
 
-  async #open(opening: shell.Opening) {
-    if (this.busy) {
-      this.problem = {
-        code: "bad_option",
-        message: "That was not opened, because a run is going on.",
-        remedy: "Stop the run or let it end, then drop it again.",
-      };
-      return;
-    }
-    // The earlier project goes at once, so that Run can't be pressed on the wrong one.
-    this.home();
-    this.opening = opening;
-    const opened = await Draft.open(opening.id).catch((problem: Problem) => problem);
-    if (this.opening !== opening) {
-      if (opened instanceof Draft) opened.preflight.cancel();
-      return;
-    }
-    this.opening = null;
-    this.draft = opened instanceof Draft ? opened : null;
-    this.problem = opened instanceof Draft ? leftOut(opening.ignored) : opened;
+  /** Deletes a stored run, and closes what shows it. */
+  async remove(id: string) {
+    await this.library.remove(id);
+    if (!this.library.refusal) this.close(this.jobs.find((job) => job.runId === id) ?? null);
   }
 
-  #fail = (problem: Problem) => {
+  fail = (problem: Problem) => {
     this.problem = problem;
   };
-}
 
-function leftOut(ignored: number): Problem | null {
-  if (ignored === 0) return null;
-  return {
-    code: "bad_option",
-    message: `Only the first item was opened, and ${count(ignored, "other")} left out.`,
-    remedy: "To run them together, put them in one folder and open that.",
-  };
+  #hear(signal: shell.Signal) {
+    if (signal.kind === "drag") this.dragging = signal.over;
+    else if (signal.kind === "show") this.reopen(signal.run);
+    else {
+      const jobs = signal.openings.map((opening) => new Job(opening.name, opening));
+      this.jobs = [...this.jobs, ...jobs];
+      if (jobs[0]) {
+        this.show(jobs[0]);
+        this.#lay("start");
+      }
+      this.problem = signal.refusal;
+    }
+  }
+
+  #lay(page: Page) {
+    this.page = page;
+    Object.assign(this.library, { search: "", pair: null, comparing: null, refusal: null });
+  }
+
+  #adding(draft: Draft) {
+    return () => {
+      const job = new Job(draft.project.name);
+      job.draft = draft;
+      this.jobs = [...this.jobs, job];
+      this.show(job);
+    };
+  }
+
+  /** `prepare` gives the step that shows its result, which is dropped if the user has gone elsewhere meanwhile. */
+  async #visit(id: string, prepare: (report: Report) => Promise<() => void>) {
+    const visit = ++this.#visits;
+    const arrive = await shell
+      .report(id)
+      .then(prepare)
+      .catch((problem: Problem) => () => this.fail(problem));
+    if (visit !== this.#visits) return;
+    this.library.comparing = null;
+    arrive();
+  }
 }

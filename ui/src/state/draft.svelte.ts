@@ -1,6 +1,7 @@
 import { without } from "../allowances";
 import type { Allowance, Problem, ProfileList, Project, Report } from "../model";
 import * as shell from "../shell";
+import { typedLine } from "../stored/words";
 import { baseName } from "../text";
 import { Foresight, type Scope } from "./foresight.svelte";
 import { Plan } from "./plan.svelte";
@@ -46,7 +47,6 @@ export class Draft {
   }
 
   static async open(id: number): Promise<Draft> {
-    await shell.open(id);
     const [project, profiles] = await Promise.all([
       shell.inspect({ id, include_folder: false }),
       shell.profiles(),
@@ -95,6 +95,19 @@ export class Draft {
       ? { kind: "vetting", steps: this.plan.steps }
       : { kind: "command", line, profile };
     return { subject, work, allowances, trace_all: this.traceAll };
+  }
+
+  /** Takes a stored run's command or steps. What widened its sandbox is not carried over. */
+  repeat({ plan, command, profile, trace_all }: Report) {
+    const exists = (wanted: string) => this.profiles.profiles.some(({ name }) => name === wanted);
+    this.traceAll = trace_all;
+    if (plan.length > 0) {
+      if (plan.every((step) => exists(step.profile))) this.plan.adopt(plan);
+      return;
+    }
+    this.mode = "Run one command";
+    this.line = typedLine(command);
+    if (exists(profile.name)) this.profile = profile.name;
   }
 
   foresee() {

@@ -21,9 +21,9 @@ export class Library {
   #asked = 0;
   #pending = 0;
 
-  /** Keeps the list current, until the returned function is called. */
+  /** Keeps the list current while the window can be seen, until the returned function is called. */
   watch(): () => void {
-    const timer = setInterval(() => this.#pending === 0 && this.refresh(), LOOK_EVERY_MS);
+    const timer = setInterval(() => this.#pending > 0 || document.hidden || this.refresh(), LOOK_EVERY_MS);
     void this.refresh();
     return () => clearInterval(timer);
   }

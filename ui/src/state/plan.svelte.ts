@@ -37,7 +37,11 @@ export class Plan {
   }
 
   reset() {
-    this.rows = this.#proposal.map((step) => ({ ...step, key: this.#keys++, proposed: step.line }));
+    this.adopt(this.#proposal);
+  }
+
+  adopt(steps: PlanStep[]) {
+    this.rows = steps.map((step) => ({ ...step, key: this.#keys++, proposed: step.line }));
   }
 
   add(profile: string) {

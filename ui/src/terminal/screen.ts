@@ -45,17 +45,19 @@ export class Screen {
     return this.#terminal.buffer.normal.baseY >= SCROLLBACK;
   }
 
-  /** Draws in `element`, until the returned function is called. */
+  /** Draws in `element`, until the returned function is called. It can be shown again, with all it took meanwhile. */
   show(element: HTMLElement): () => void {
-    this.#terminal.open(element);
-    this.#fit.fit();
+    if (this.#terminal.element) element.append(this.#terminal.element);
+    else this.#terminal.open(element);
+    if (!this.#imitating) this.#fit.fit();
     this.#terminal.focus();
     const observer = new ResizeObserver(() => this.#imitating || this.#fit.fit());
     observer.observe(element);
-    return () => {
-      observer.disconnect();
-      this.#terminal.dispose();
-    };
+    return () => observer.disconnect();
+  }
+
+  dispose() {
+    this.#terminal.dispose();
   }
 
   /** Resolves once there is room for more. */

@@ -14,6 +14,7 @@ mod plan;
 mod preflight;
 mod profiles;
 mod run;
+mod snippet;
 mod store;
 mod target;
 
@@ -35,6 +36,7 @@ pub use history::{Changes, StoredRun};
 pub use preflight::ScanProgress;
 pub use profiles::DEFAULT_PROFILE;
 pub use run::{Control, Run, RunRequest, Start, Step};
+pub use snippet::Language;
 pub use target::Target;
 
 #[derive(Debug, Clone)]
@@ -80,6 +82,10 @@ impl Engine {
     /// A built-in profile or one of the user's by name, or any profile by its path.
     pub fn profile(&self, name_or_file: &str) -> Result<Profile, Problem> {
         profiles::find(&self.profile_folder(), name_or_file)
+    }
+
+    pub fn data_folder(&self) -> &Path {
+        &self.data
     }
 
     /// Where the user's own profiles are.

@@ -3,11 +3,11 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
-use belljar_model::{Limits, Problem, text};
+use belljar_model::{Detail, FileOperation, Limits, Problem, ProblemCode, Sighting, text};
 use belljar_sandbox::{Beginning, Bubblewrap, Plan, Sandbox, Source, Stdio, Workspace};
 use tokio::{io::AsyncReadExt, net::unix::pipe, sync::mpsc};
 
@@ -16,7 +16,7 @@ use super::{
     kind::Kind,
     outcome::{Fault, LONGEST_MS, LeftOut, MOST_BYTES},
 };
-use crate::{Engine, run::blocking};
+use crate::{Engine, ScanProgress, run::blocking};
 
 const LONGEST_ANSWER: u64 = 1 << 20;
 
@@ -26,11 +26,18 @@ pub async fn unpack(
     scratch: &Path,
     source: Source,
     kind: Kind,
+    progress: Arc<ScanProgress>,
 ) -> Result<Result<(PathBuf, LeftOut), Fault>, Problem> {
     let (engine, folder) = (engine.clone(), scratch.to_owned());
     let plan = blocking(move || plan(&engine, &folder, &source, kind)).await?;
     let (sightings, mut sighted) = mpsc::channel(1024);
-    tokio::spawn(async move { while sighted.recv().await.is_some() {} });
+    let counted = progress.clone();
+    tokio::spawn(async move {
+        while let Some(Sighting { detail, .. }) = sighted.recv().await {
+            let is_new = matches!(detail, Detail::File(file) if file.operation == FileOperation::Create);
+            counted.files.fetch_add(is_new.into(), Ordering::Relaxed);
+        }
+    });
     let Sandbox { tree, streams, ended, .. } = belljar_sandbox::launch(plan, sightings, |_| None).await?;
 
     let hear = async {
@@ -38,12 +45,23 @@ pub async fn unpack(
         pipe::Receiver::from_owned_fd(streams.output)?.take(LONGEST_ANSWER).read_to_end(&mut answer).await?;
         io::Result::Ok(answer)
     };
-    let heard = tokio::time::timeout(Duration::from_millis(LONGEST_MS), hear).await;
+    let cancelled = async {
+        while !progress.cancelled.load(Ordering::Relaxed) {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    let heard = tokio::select! {
+        heard = tokio::time::timeout(Duration::from_millis(LONGEST_MS), hear) => Some(heard),
+        () = cancelled => None,
+    };
     // The files are taken only once nothing is left that could change them.
     tree.stop();
     let ending = ended.await.map_err(|error| Problem::sandbox("wait for the unpacker", error))?;
     ending.failure.map_or(Ok(()), Err)?;
 
+    let heard = heard.ok_or_else(|| {
+        Problem::new(ProblemCode::BadArchive, "Unpacking was cancelled.", "Open the archive again.")
+    })?;
     let Ok(answer) = heard else { return Ok(Err(Fault::TooSlow)) };
     let answer = answer.map_err(|error| Problem::sandbox("hear from the unpacker", text::cause(&error)))?;
     let outcome: Result<LeftOut, Fault> = serde_json::from_slice(&answer).unwrap_or(Err(Fault::Crashed));

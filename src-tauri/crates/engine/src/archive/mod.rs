@@ -10,7 +10,7 @@ mod outcome;
 mod shelf;
 mod writer;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use belljar_model::{Finding, Problem, text};
 
@@ -19,7 +19,7 @@ use self::{
     outcome::Fault,
     shelf::{Fingerprint, Shelf},
 };
-use crate::{Engine, Target, run::blocking};
+use crate::{Engine, ScanProgress, Target, run::blocking};
 
 #[derive(Debug, Clone)]
 pub struct Unpacked {
@@ -38,6 +38,16 @@ pub fn enter_init_if_asked() {
 impl Engine {
     /// The target for a path that the user gave. An archive is unpacked, and comes without its folder.
     pub async fn open(&self, path: PathBuf, include_folder: bool) -> Result<Target, Problem> {
+        self.open_watched(path, include_folder, Arc::default()).await
+    }
+
+    /// As [`Self::open`]. `progress` counts the files unpacked, and cancelling it leaves none behind.
+    pub async fn open_watched(
+        &self,
+        path: PathBuf,
+        include_folder: bool,
+        progress: Arc<ScanProgress>,
+    ) -> Result<Target, Problem> {
         let as_it_is = Target { path, include_folder, unpacked: None };
         if !as_it_is.path.is_file() {
             return Ok(as_it_is);
@@ -56,7 +66,7 @@ impl Engine {
             None => {
                 let scratch = shelf.scratch()?;
                 let (files, left_out) =
-                    match confined::unpack(self, scratch.path(), found.source, kind).await? {
+                    match confined::unpack(self, scratch.path(), found.source, kind, progress).await? {
                         Err(Fault::NoTarInside) if !kind::is_named_as_archive(&found.path) => {
                             return Ok(as_it_is);
                         }

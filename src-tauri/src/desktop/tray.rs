@@ -1,0 +1,152 @@
+//! The tray icon. It speaks StatusNotifierItem over D-Bus itself, so it needs no indicator library.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
+use belljar_model::{RunSummary, text};
+use ksni::{
+    Icon, MenuItem, OfflineReason, Status, ToolTip, blocking::TrayMethods, current_xdg_activation_token,
+    menu::StandardItem,
+};
+use tauri::{AppHandle, Manager, async_runtime::block_on, include_image};
+use tokio::sync::watch;
+use zbus::{Connection, zvariant::OwnedValue};
+
+use super::{
+    board::{Board, Mood, name_of, word_for},
+    plain::label,
+    show_run,
+};
+use crate::{commands::Backend, leaving, runs::Runs, window};
+
+const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+const MOST_RECENT: usize = 5;
+
+/// It has a thread of its own, so that a panel that hangs holds up nothing else.
+pub fn create(app: AppHandle, mut board: watch::Receiver<Board>, is_on_the_bus: Arc<AtomicBool>) {
+    std::thread::spawn(move || {
+        let tray = Tray { recent: recent(&app), app: app.clone(), board: Board::default() };
+        // A panel may start later than Belljar does.
+        let handle = match tray.assume_sni_available(true).spawn() {
+            Ok(handle) => handle,
+            Err(error) => {
+                return eprintln!("Belljar has no tray icon ({error}). The window works without it.");
+            }
+        };
+        is_on_the_bus.store(true, Ordering::Relaxed);
+        while block_on(board.changed()).is_ok() {
+            let now = board.borrow_and_update().clone();
+            handle.update(|tray| {
+                if now.endings != tray.board.endings {
+                    tray.recent = recent(&app);
+                }
+                tray.board = now;
+            });
+        }
+    });
+}
+
+pub async fn is_hosted(bus: &Connection) -> zbus::Result<bool> {
+    let (properties, wanted) =
+        ("org.freedesktop.DBus.Properties", (WATCHER, "IsStatusNotifierHostRegistered"));
+    let reply =
+        bus.call_method(Some(WATCHER), "/StatusNotifierWatcher", Some(properties), "Get", &wanted).await?;
+    Ok(reply.body().deserialize::<OwnedValue>()?.try_into()?)
+}
+
+/// A store that can't be read is explained in the window.
+fn recent(app: &AppHandle) -> Vec<RunSummary> {
+    let history = app.state::<Backend>().0.as_ref().ok().and_then(|engine| engine.runs("").ok());
+    let runs = history.into_iter().flat_map(|history| history.runs);
+    runs.filter(|run| run.verdict.is_some()).take(MOST_RECENT).collect()
+}
+
+struct Tray {
+    app: AppHandle,
+    board: Board,
+    recent: Vec<RunSummary>,
+}
+
+impl ksni::Tray for Tray {
+    fn id(&self) -> String {
+        "belljar".into()
+    }
+
+    fn title(&self) -> String {
+        "Belljar".into()
+    }
+
+    fn status(&self) -> Status {
+        if self.board.mood() == Mood::Attention { Status::NeedsAttention } else { Status::Active }
+    }
+
+    fn icon_pixmap(&self) -> Vec<Icon> {
+        icon(self.board.mood())
+    }
+
+    fn attention_icon_pixmap(&self) -> Vec<Icon> {
+        icon(Mood::Attention)
+    }
+
+    fn tool_tip(&self) -> ToolTip {
+        let description = match self.board.mood() {
+            Mood::Idle => "Nothing is running".into(),
+            Mood::Running => {
+                text::count(self.board.live().count() as u64, "run is going on", "runs are going on")
+            }
+            Mood::Attention => "A run needs your attention".into(),
+        };
+        ToolTip { title: self.title(), description, ..Default::default() }
+    }
+
+    fn activate(&mut self, _x: i32, _y: i32) {
+        window::raise(&self.app, current_xdg_activation_token());
+    }
+
+    /// The command line stores runs too, and nothing announces that.
+    fn menu_about_to_show(&mut self) {
+        self.recent = recent(&self.app);
+    }
+
+    fn menu(&self) -> Vec<MenuItem<Self>> {
+        let mut menu = vec![item("Open", |app| window::raise(app, current_xdg_activation_token()))];
+        menu.push(MenuItem::Separator);
+        menu.extend(self.board.live().map(|run| run_item(&run.id, &run.name, run.state())));
+        menu.push(item("Stop all", |app| app.state::<Runs>().stop_all()));
+        if !self.recent.is_empty() {
+            let heading = StandardItem { label: "Recent runs".into(), enabled: false, ..Default::default() };
+            menu.extend([MenuItem::Separator, heading.into()]);
+        }
+        let stored = |run: &RunSummary| Some(run_item(&run.id, &name_of(&run.path), word_for(run.verdict?)));
+        menu.extend(self.recent.iter().filter_map(stored));
+        menu.extend([MenuItem::Separator, item("Quit", leaving::quit)]);
+        menu
+    }
+
+    fn watcher_offline(&self, _reason: OfflineReason) -> bool {
+        window::rescue(&self.app);
+        true
+    }
+}
+
+fn item(text: &str, act: impl Fn(&AppHandle) + Send + 'static) -> MenuItem<Tray> {
+    let activate = Box::new(move |tray: &mut Tray| act(&tray.app));
+    StandardItem { label: label(text), activate, ..Default::default() }.into()
+}
+
+fn run_item(id: &str, name: &str, state: &str) -> MenuItem<Tray> {
+    let id = id.to_owned();
+    item(&format!("{name}: {state}"), move |app| show_run(app, &id, current_xdg_activation_token()))
+}
+
+fn icon(mood: Mood) -> Vec<Icon> {
+    let image = match mood {
+        Mood::Idle => include_image!("../icons/tray-idle.png"),
+        Mood::Running => include_image!("../icons/tray-running.png"),
+        Mood::Attention => include_image!("../icons/tray-attention.png"),
+    };
+    let data = image.rgba().as_chunks().0.iter().flat_map(|&[r, g, b, a]| [a, r, g, b]).collect();
+    vec![Icon { width: image.width() as i32, height: image.height() as i32, data }]
+}

@@ -1,0 +1,65 @@
+//! The window's size and place, kept from one launch to the next.
+
+use std::{fs, path::PathBuf};
+
+use gtk::{ApplicationWindow, glib, prelude::*};
+use serde::{Deserialize, Serialize};
+use tauri::{AppHandle, Manager};
+
+use crate::commands::Backend;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Placement {
+    /// As it is when not maximised.
+    frame: Option<Frame>,
+    maximised: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Frame {
+    x: i32,
+    y: i32,
+    width: i32,
+    height: i32,
+}
+
+fn file(app: &AppHandle) -> Option<PathBuf> {
+    Some(app.state::<Backend>().0.as_ref().ok()?.data_folder().join("window.json"))
+}
+
+/// It is a convenience, so a file that is missing or spoilt just means the usual size.
+fn load(app: &AppHandle) -> Placement {
+    file(app).and_then(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).unwrap_or_default()
+}
+
+/// Call it before the window is shown. The monitor that it was on may be gone, or smaller.
+pub fn restore(app: &AppHandle, window: &ApplicationWindow) {
+    let Placement { frame, maximised } = load(app);
+    if let Some(Frame { x, y, width, height }) = frame
+        && let Some(monitor) =
+            window.display().monitor_at_point(x.clamp(-99_999, 99_999), y.clamp(-99_999, 99_999))
+    {
+        let area = monitor.workarea();
+        let (width, height) = (width.min(area.width()).max(1), height.min(area.height()).max(1));
+        window.resize(width, height);
+        // Wayland leaves the place to the desktop, and ignores this.
+        window.move_(
+            x.min(area.x() + area.width() - width).max(area.x()),
+            y.min(area.y() + area.height() - height).max(area.y()),
+        );
+    }
+    if maximised {
+        window.maximize();
+    }
+}
+
+/// A hidden window was saved as it went.
+pub fn save(app: &AppHandle, window: &ApplicationWindow) {
+    let Some(file) = file(app).filter(|_| window.is_visible()) else { return };
+    let ((x, y), (width, height), maximised) = (window.position(), window.size(), window.is_maximized());
+    let frame = if maximised { load(app).frame } else { Some(Frame { x, y, width, height }) };
+    if let Ok(json) = serde_json::to_vec(&Placement { frame, maximised }) {
+        let _ = glib::file_set_contents(file, &json);
+    }
+}

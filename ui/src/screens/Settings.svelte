@@ -1,0 +1,77 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import type { Problem } from "../model";
+  import Bar from "../parts/Bar.svelte";
+  import Note from "../parts/Note.svelte";
+  import Switch from "../parts/Switch.svelte";
+  import * as shell from "../shell";
+  import type { Desk } from "../state/desk.svelte";
+
+  let { desk }: { desk: Desk } = $props();
+  let settings = $state.raw<shell.Settings | null>(null);
+
+  async function change(work?: Promise<unknown>) {
+    desk.problem = null;
+    await work?.catch(desk.fail);
+    settings = await shell.settings().catch((problem: Problem) => (desk.fail(problem), null));
+  }
+  onMount(() => void change());
+</script>
+
+<Bar title="Settings" hint="How Belljar fits into your desktop." onback={() => desk.home()} />
+<main data-screen="settings">
+  {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}
+  {#if settings}
+    <section class="card stack" aria-label="Double-click">
+      <h2>Double-click</h2>
+      <Switch
+        label="Open scripts in Belljar"
+        hint="A double-click on a shell, Python, JavaScript, Perl or Ruby script opens it here, ready to vet. Turn this off, and they open as they did before."
+        checked={settings.opens_scripts}
+        disabled={!settings.installed && !settings.opens_scripts}
+        onchange={(on) => change(shell.setOpensScripts(on))}
+      />
+      <p class="muted small">
+        {settings.installed
+          ? "This is no shield: a file manager may still offer to run a script that is marked executable, outside the sandbox."
+          : "Your desktop does not know Belljar yet. Install its package to use this."}
+      </p>
+    </section>
+    <section class="card stack" aria-label="Closing the window">
+      <h2>Closing the window</h2>
+      <p>
+        {settings.has_tray
+          ? "Belljar stays in the tray, and runs go on."
+          : "This desktop shows no tray, so closing the window quits Belljar. If a run is going on, you are asked first."}
+        While you are in another window, a notification tells of a finding, a question or the end of a run.
+      </p>
+    </section>
+    <section class="card stack" aria-label="Stored runs">
+      <h2>Stored runs</h2>
+      <p>
+        How many are kept, and how much room they may take, is set at the bottom of
+        <button class="link" onclick={() => desk.browse()}>the list of runs</button>.
+      </p>
+    </section>
+    <p class="muted small version">Belljar {settings.version}</p>
+  {/if}
+</main>
+
+<style>
+  main {
+    display: grid;
+    flex: 1;
+    grid-auto-rows: max-content;
+    grid-template-columns: minmax(0, 680px);
+    justify-content: center;
+    gap: 14px;
+    padding: 24px 20px;
+    overflow: auto;
+  }
+  section {
+    padding: 14px 18px 16px;
+  }
+  .version {
+    text-align: center;
+  }
+</style>

@@ -1,0 +1,88 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import type { Problem } from "../model";
+  import Bar from "../parts/Bar.svelte";
+  import Note from "../parts/Note.svelte";
+  import Tabs from "../parts/Tabs.svelte";
+  import { openSnippet } from "../shell";
+  import { guess, LANGUAGES, type Language } from "../snippet";
+  import type { Desk } from "../state/desk.svelte";
+
+  let { desk }: { desk: Desk } = $props();
+  let chosen = $state<Language | null>(null);
+  let saving = $state(false);
+  const language = $derived(chosen ?? guess(desk.snippet.slice(0, 4096)));
+  let field: HTMLElement;
+  onMount(() => field.focus());
+
+  async function open() {
+    const owner = desk;
+    saving = true;
+    try {
+      await openSnippet(owner.snippet, LANGUAGES[language]);
+      owner.snippet = "";
+    } catch (problem) {
+      owner.fail(problem as Problem);
+    }
+    saving = false;
+  }
+</script>
+
+<Bar
+  title="Paste a snippet"
+  hint="An install one-liner, or a few lines from a forum."
+  onback={() => desk.home()}
+/>
+<main data-screen="snippet">
+  {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}
+  <textarea
+    class="card mono"
+    aria-label="Snippet"
+    placeholder="curl -fsSL https://get.example.test | sh"
+    spellcheck="false"
+    bind:this={field}
+    bind:value={desk.snippet}></textarea>
+  <div class="foot">
+    <div class="languages">
+      <Tabs
+        names={Object.keys(LANGUAGES) as Language[]}
+        bind:chosen={() => language, (name) => (chosen = name)}
+      />
+    </div>
+    <p class="muted small">It is saved as a script and read. Nothing runs yet.</p>
+    <button class="button" data-tone="accent" disabled={saving || !desk.snippet.trim()} onclick={open}>
+      Open it
+    </button>
+  </div>
+</main>
+
+<style>
+  main {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    align-self: center;
+    gap: 14px;
+    width: min(1000px, 100%);
+    min-height: 0;
+    padding: 20px;
+  }
+  textarea {
+    flex: 1;
+    padding: 12px 14px;
+    font-family: var(--mono);
+    resize: none;
+  }
+  .foot {
+    display: flex;
+    align-items: center;
+    gap: 14px;
+  }
+  .languages {
+    width: 320px;
+  }
+  p {
+    flex: 1;
+    text-align: right;
+  }
+</style>
