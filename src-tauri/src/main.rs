@@ -51,6 +51,7 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     graphics::avoid_blank_window();
+    desktop::take_name();
 
     let engine = Engine::from_env();
     let bus = block_on(desktop::session_bus());

@@ -123,7 +123,7 @@ def test_the_tray_stops_all_opens_the_window_and_quits_when_idle(launch, project
         tray.choose("Open")
         until(lambda: windows("Belljar"), "the window to come back")
         app.sees("Stopped by you", group("How it ended"))
-        until(lambda: not any("running" in label for label in tray.entries()), "the menu to follow")
+        tray.lists("Nothing is running")
         assert {label.split(":")[0] for label in tray.entries()} >= {"Recent runs", "project", "other"}
         tray.choose("Quit")
     until(lambda: has_ended(app.pid), "the app to end")

@@ -1,9 +1,12 @@
 """Several things open at once, and the sidebar."""
 
 import io
+import subprocess
 import tarfile
+import uuid
 
 from harness.app import TERMINAL, panel, xdotool
+from harness.programs import processes
 
 OPEN = panel("Open now")
 ECHO = "import os\nprint('in', *os.listdir())\nwhile True: print(input().upper())"
@@ -36,22 +39,22 @@ def test_two_runs_go_on_at_once_and_each_keeps_its_own_terminal(launch, project)
 
 
 def test_a_run_that_is_not_on_show_calls_for_a_question_and_for_its_end(launch, project):
-    app = launch(project({"a.txt": "a"}))
+    app = launch(project({"wait.py": "input()"}))
     app.pick("online")
-    app.run("curl -s http://api.example.test/; echo over-$((1 + 1)); sleep 3")
+    marker = uuid.uuid4().hex[:12]
+    app.run(f"curl -s http://api.example.test/; python3 wait.py {marker}; echo over-$((1 + 1))")
     app.sees("Deny", ".prompts")
     app.press("New run")
     app.reaches("start")
     app.sees("Waits for your answer", f"{OPEN} [data-calls]")
     app.press("project", within="Open now")
     app.answer("api.example.test", "Feed it a fake")
-    app.press("Pause")
-    app.sees("Paused", OPEN)
+    app.sees("Running", OPEN)
     assert not app.count("[data-calls]")
 
-    # Both in one turn of the page, so that the run can't end in between.
-    app.session.script("""for (const name of ["Resume", "New run"])
-        [...document.querySelectorAll("button")].find((button) => button.innerText.trim() === name).click()""")
+    app.press("New run")
+    app.reaches("start")
+    subprocess.run(["kill", *app.wait(lambda: processes(marker), "the program to wait")], check=True)
     app.sees("project", f"{OPEN} [data-calls]")
     app.press("project", within="Open now")
     app.sees("over-2", TERMINAL)

@@ -36,6 +36,11 @@ const ID: &str = "app.belljar.Belljar";
 /// How long another program on the bus may take to answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Desktops find a window's entry, and so its icon, by the program's name. Call it before GTK starts.
+pub fn take_name() {
+    gtk::glib::set_prgname(Some(ID));
+}
+
 /// None on a desktop without one. The window needs none.
 pub async fn session_bus() -> Option<Connection> {
     timeout(PATIENCE, Connection::session()).await.ok()?.ok()

@@ -114,10 +114,12 @@ impl ksni::Tray for Tray {
         let mut menu = vec![item("Open", |app| window::raise(app, current_xdg_activation_token()))];
         menu.push(MenuItem::Separator);
         menu.extend(self.board.live().map(|run| run_item(&run.id, &run.name, run.state())));
+        if self.board.live().next().is_none() {
+            menu.push(heading("Nothing is running"));
+        }
         menu.push(item("Stop all", |app| app.state::<Runs>().stop_all()));
         if !self.recent.is_empty() {
-            let heading = StandardItem { label: "Recent runs".into(), enabled: false, ..Default::default() };
-            menu.extend([MenuItem::Separator, heading.into()]);
+            menu.extend([MenuItem::Separator, heading("Recent runs")]);
         }
         let stored = |run: &RunSummary| Some(run_item(&run.id, &name_of(&run.path), word_for(run.verdict?)));
         menu.extend(self.recent.iter().filter_map(stored));
@@ -134,6 +136,10 @@ impl ksni::Tray for Tray {
 fn item(text: &str, act: impl Fn(&AppHandle) + Send + 'static) -> MenuItem<Tray> {
     let activate = Box::new(move |tray: &mut Tray| act(&tray.app));
     StandardItem { label: label(text), activate, ..Default::default() }.into()
+}
+
+fn heading(text: &str) -> MenuItem<Tray> {
+    StandardItem { label: text.into(), enabled: false, ..Default::default() }.into()
 }
 
 fn run_item(id: &str, name: &str, state: &str) -> MenuItem<Tray> {

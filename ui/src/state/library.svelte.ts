@@ -1,3 +1,4 @@
+import { on } from "svelte/events";
 import type { History, Problem, Retention } from "../model";
 import * as shell from "../shell";
 
@@ -23,9 +24,19 @@ export class Library {
 
   /** Keeps the list current while the window can be seen, until the returned function is called. */
   watch(): () => void {
-    const timer = setInterval(() => this.#pending > 0 || document.hidden || this.refresh(), LOOK_EVERY_MS);
-    void this.refresh();
-    return () => clearInterval(timer);
+    let timer: number | undefined;
+    const follow = () => {
+      clearInterval(timer);
+      if (!document.hidden)
+        timer = window.setInterval(() => this.#pending > 0 || this.refresh(), LOOK_EVERY_MS);
+      void this.refresh();
+    };
+    const off = on(document, "visibilitychange", follow);
+    follow();
+    return () => {
+      off();
+      clearInterval(timer);
+    };
   }
 
   async refresh() {
