@@ -4,7 +4,10 @@ use std::{
     ffi::{OsStr, OsString},
     fs::File,
     io::{self, Seek, Write},
-    os::fd::{AsRawFd, OwnedFd},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::fs::MetadataExt,
+    },
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -141,7 +144,8 @@ impl Bubblewrap {
                 }
             }
         }
-        if init.exists() {
+        let identity = |path: &Path| path.metadata().map(|meta| (meta.dev(), meta.ino()));
+        if identity(init).ok() == Some(identity(Path::new("/proc/self/exe"))?) {
             line.option("--ro-bind", &[init, Path::new(INIT)]);
         } else {
             // An upgrade replaced this binary while it ran. Init must still be the same version.
