@@ -21,6 +21,7 @@ mod interface;
 mod keep;
 mod layers;
 mod limits;
+mod manual;
 mod network;
 mod ordinary;
 mod processes;

@@ -69,6 +69,10 @@ pub enum Action {
         #[arg(long)]
         json: bool,
     },
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Args)]

@@ -11,6 +11,7 @@ mod export;
 mod history;
 mod info;
 mod keep;
+mod manual;
 mod records;
 mod request;
 mod run;
@@ -63,6 +64,8 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Export(args) => export::export(&engine, args),
         Action::Profiles { json } => Ok(info::profiles(&engine, json)),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
+        Action::Completions { shell } => manual::completions(shell),
+        Action::ManPages { folder } => manual::man_pages(&folder),
     };
     runtime.shutdown_background();
     status
