@@ -37,10 +37,10 @@ def windows(title, listed=False):
 
 
 class App:
-    def __init__(self, *paths, home, **environment):
+    def __init__(self, *paths, home, program=BINARY, **environment):
         environment = {**os.environ, "HOME": str(home), **environment}
         environment.pop("LD_PRELOAD", None)
-        self.session = Session(BINARY, [str(path) for path in paths], environment)
+        self.session = Session(program, [str(path) for path in paths], environment)
         try:
             until(lambda: self.count("main"), "the page to load")
             self.window = xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$")
