@@ -25,6 +25,7 @@ mod keep;
 mod layers;
 mod leaks;
 mod limits;
+mod manual;
 mod network;
 mod ordinary;
 mod processes;

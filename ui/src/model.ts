@@ -404,7 +404,7 @@ export type Outcome = { "kind": "exited", code: number, } | { "kind": "signalled
 /**
  * What was really in force, as read back from inside the sandbox.
  */
-export type Layers = { bubblewrap: BubblewrapLayer, landlock: LandlockLayer, seccomp: Layer, workspace: WorkspaceLayer, network: Layer, limits: Layer, };
+export type Layers = { bubblewrap: BubblewrapLayer, landlock: LandlockLayer, seccomp: Layer, workspace: WorkspaceLayer, network: Layer, limits: LimitsLayer, };
 
 export type Layer = { state: LayerState, detail: string, };
 
