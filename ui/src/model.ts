@@ -422,6 +422,14 @@ export type LandlockLayer = {
  */
 abi: number, files: boolean, scopes: boolean, state: LayerState, detail: string, };
 
+export type LimitsLayer = { 
+/**
+ * What holds memory and processes.
+ */
+by: Enforcer, state: LayerState, detail: string, };
+
+export type Enforcer = "cgroup" | "monitor";
+
 export type WorkspaceLayer = { mode: WorkspaceMode, state: LayerState, detail: string, };
 
 export type WorkspaceMode = "overlay" | "copy";

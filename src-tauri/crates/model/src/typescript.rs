@@ -19,7 +19,7 @@ fn the_typescript_types_are_current() {
         FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
         Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
-        LandlockLayer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
+        LandlockLayer, LimitsLayer, Enforcer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
         Preview, HostUse, Outlook, RealHost, Input, PackageScript, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
         SourceLine, Offer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, EntryPoint, Trigger,
