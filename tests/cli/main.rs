@@ -36,6 +36,7 @@ mod record;
 mod renames;
 mod scan;
 mod schemas;
+mod security_page;
 mod syscalls;
 mod terminal;
 mod toolchains;
