@@ -137,7 +137,10 @@ impl Bubblewrap {
                 }
                 Mount::Mirror => line.option("--ro-bind", &[Path::new(MIRRORED), path]),
                 Mount::Program(bytes) => line.data("--file", memory_file(bytes)?, "0555", path),
-                Mount::Shared => line.option("--ro-bind", &[path, path]),
+                Mount::Shared => match small_setting(path).filter(|_| !view.is_root) {
+                    Some(file) => line.data("--file", file.into(), "0644", path),
+                    None => line.option("--ro-bind", &[path, path]),
+                },
                 Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),
                 Mount::Generated(bytes) => line.data("--file", memory_file(bytes)?, "0644", path),
@@ -160,6 +163,12 @@ impl Bubblewrap {
         line.words(&["--chdir", PROJECT, "--", INIT]);
         Ok(line)
     }
+}
+
+/// A file in /etc that costs less to copy than to mount.
+fn small_setting(path: &Path) -> Option<File> {
+    let is_small = |meta: std::fs::Metadata| meta.is_file() && meta.len() < 256 << 10;
+    (path.starts_with("/etc") && path.metadata().is_ok_and(is_small)).then(|| File::open(path).ok())?
 }
 
 #[derive(Default)]

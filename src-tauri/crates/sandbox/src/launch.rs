@@ -49,6 +49,8 @@ pub struct Plan {
     pub limits: Limits,
     pub stdio: Stdio,
     pub trace_all: bool,
+    /// No other sandbox will mount this workspace.
+    pub is_last: bool,
     /// None for no network.
     pub route: Option<Route>,
 }
@@ -120,8 +122,6 @@ pub struct Streams {
 /// Every process in a sandbox. Dropping it kills them.
 pub struct ProcessTree {
     init: OwnedFd,
-    /// Slow to close while it is new.
-    _firewall: Option<OwnedFd>,
     link: Arc<Link>,
 }
 
@@ -181,7 +181,8 @@ pub async fn launch(
                 let ending = observer.run();
                 // Unmounting an overlay flushes the whole disk, which is worth a long wait only when
                 // bubblewrap's end is the one proof that every process is gone.
-                wait_for(&child, ending.all_gone.then_some(Duration::from_millis(40)));
+                let patience = Duration::from_millis(if plan.is_last { 0 } else { 40 });
+                wait_for(&child, ending.all_gone.then_some(patience));
                 let _ = end.send(ending);
                 let _ = child.wait();
             }
@@ -305,7 +306,10 @@ fn greet(
     let scope = Scope::around(command_pid, bubblewrap, &plan.limits);
 
     let link = Arc::new(link);
-    let tree = ProcessTree { init, _firewall: firewall, link: link.clone() };
+    if let Some(firewall) = firewall {
+        let _ = link.order(&ToInit::Hold, &[firewall.as_fd()]);
+    }
+    let tree = ProcessTree { init, link: link.clone() };
     let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone())
         .map_err(failed)?;
     let origins = Origins::default();

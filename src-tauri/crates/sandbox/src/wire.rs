@@ -119,6 +119,9 @@ pub struct TracedCall {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToInit {
     Kill,
+    /// Keep the descriptors that come with this. The kernel takes many milliseconds to close some kinds, and nothing
+    /// waits for init's end.
+    Hold,
     /// Make a TCP socket in the sandbox's network, and send it over the descriptor that comes with this.
     OpenSocket {
         ipv6: bool,

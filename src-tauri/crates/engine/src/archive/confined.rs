@@ -87,6 +87,7 @@ fn plan(engine: &Engine, scratch: &Path, source: &Source, kind: Kind) -> Result<
         limits: Limits { disk_bytes: MOST_BYTES, ..profile.limits },
         stdio: Stdio::default(),
         trace_all: false,
+        is_last: true,
         route: None,
     })
 }

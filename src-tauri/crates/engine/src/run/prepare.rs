@@ -211,6 +211,7 @@ impl Stage {
             limits: step.profile.limits,
             stdio: self.request.stdio,
             trace_all: self.request.trace_all,
+            is_last: index + 1 == self.request.steps.len(),
             route: network.route(),
         };
         Ok((plan, command.notices))

@@ -155,6 +155,7 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
                 Some((ToInit::OpenSocket { ipv6 }, replies)) => {
                     replies.iter().for_each(|reply| _ = open_socket(ipv6, reply))
                 }
+                Some((ToInit::Hold, fds)) => hold(fds),
                 Some((ToInit::Pause, _)) => pause.stop_all(),
                 Some((ToInit::Resume, _)) => pause.resume_all(),
                 Some((ToInit::Lift { id, paths }, _)) => {
@@ -172,8 +173,15 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
     let (cpu, largest_process_bytes) = process::children_usage();
     link.send(&FromInit::Usage { cpu_ms: cpu.as_millis() as u64, largest_process_bytes }, &[])?;
     // The run's cgroup goes with bubblewrap, so stay until the host has read it and hung up.
-    while link.receive::<ToInit>()?.is_some() {}
+    while let Some((_, fds)) = link.receive::<ToInit>()? {
+        hold(fds);
+    }
     Ok(())
+}
+
+/// Until this process ends.
+fn hold(fds: Vec<OwnedFd>) {
+    std::mem::forget(fds);
 }
 
 fn open_socket(ipv6: bool, reply: &OwnedFd) -> io::Result<()> {

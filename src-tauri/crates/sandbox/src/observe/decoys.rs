@@ -41,6 +41,10 @@ impl Tripwire {
         tripwire
     }
 
+    pub fn into_watcher(self) -> Option<OwnedFd> {
+        self.watcher
+    }
+
     fn path(&self, index: usize) -> String {
         format!("/proc/self/fd/{}", self.decoys[index].pinned.as_raw_fd())
     }

@@ -1,6 +1,6 @@
 //! Turns calls on paths into file and exec events.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use belljar_model::{
     Attempt, AttemptResult, Code, Exec, FileAttempt, FileOperation as Op, Input, PackageScript, text,
@@ -99,15 +99,18 @@ impl Place {
             caller.path_of(folder).map(|folder| if has_name { folder.join(&name) } else { folder })
         };
         let Some(path) = path else { return Self { shown: text::from_os(name), found: None, decoy: None } };
-        let shown = text::from_os(tidy(&path));
         // A descriptor can be of something that has no path, such as a file in memory.
-        let nameless = !has_name && (!path.is_absolute() || shown.ends_with(" (deleted)"));
-        let found = if nameless {
-            Found { real: path, entry: Entry::AlreadyOpen }
-        } else {
-            lookup.find(&path, follow, caller.pid)
-        };
-        Self { shown, decoy: lookup.decoy(&found), found: Some(found) }
+        let is_deleted = path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)");
+        if !has_name && (!path.is_absolute() || is_deleted) {
+            let shown = text::from_os(tidy(&path));
+            return Self { shown, decoy: None, found: Some(Found { real: path, entry: Entry::AlreadyOpen }) };
+        }
+        Self::at(lookup, &path, follow, caller.pid)
+    }
+
+    fn at(lookup: &Lookup, path: &Path, follow: bool, pid: u32) -> Self {
+        let found = lookup.find(path, follow, pid);
+        Self { shown: text::from_os(tidy(path)), decoy: lookup.decoy(&found), found: Some(found) }
     }
 
     pub fn judge(&self, lookup: &Lookup, need: Need) -> Attempt {
@@ -181,18 +184,8 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
     let event = match decode(caller, call)? {
         Call::Open(path, flags) => {
             let place = place(path, flags & libc::O_NOFOLLOW == 0);
-            let (operation, need) = opening(&place, flags);
-            doomed = place.found.clone().filter(|_| operation == Op::Write);
-            let mut event = simple(place, operation, need);
-            let can_read =
-                flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_TRUNC | libc::O_PATH) == 0;
-            if event.decoy.is_some() && can_read && event.attempt.result == AttemptResult::Allowed {
-                event.attempt = Attempt::because(
-                    AttemptResult::Decoy,
-                    "Belljar made this file up. Your own was out of reach.",
-                );
-            }
-            event
+            doomed = place.found.clone().filter(|_| opening(&place, flags).0 == Op::Write);
+            open(lookup, place, flags)
         }
         Call::Make(operation, path) => make(path, operation),
         Call::Delete(path) => {
@@ -235,6 +228,44 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
     };
     let doomed = doomed.filter(|_| event.attempt.result == AttemptResult::Allowed);
     Some(Act { attempt: event, moved_folders: moved, doomed })
+}
+
+/// An open that changes nothing, of a path that can be looked up afterwards.
+pub struct Reading {
+    pub pid: u32,
+    path: PathBuf,
+    flags: i32,
+}
+
+impl Reading {
+    pub fn of(caller: &Caller, call: Sysno) -> Option<Self> {
+        /// Where these lead depends on the caller's state at this moment.
+        const FLEETING: [&str; 3] = ["/proc", "/dev", "/etc/mtab"];
+        let Call::Open(PathArg(folder, address @ 1..), flags) = decode(caller, call)? else { return None };
+        if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != libc::O_RDONLY {
+            return None;
+        }
+        let name = caller.path(address).filter(|name| !name.as_os_str().is_empty())?;
+        let path = if name.is_absolute() { name } else { caller.path_of(folder)?.join(name) };
+        let can_wait =
+            !caller.was_unreadable.get() && !FLEETING.iter().any(|folder| path.starts_with(folder));
+        can_wait.then_some(Self { pid: caller.pid, path, flags })
+    }
+
+    pub fn judge(self, lookup: &Lookup) -> FileAttempt {
+        open(lookup, Place::at(lookup, &self.path, self.flags & libc::O_NOFOLLOW == 0, self.pid), self.flags)
+    }
+}
+
+fn open(lookup: &Lookup, place: Place, flags: i32) -> FileAttempt {
+    let (operation, need) = opening(&place, flags);
+    let mut attempt = place.judge(lookup, need);
+    let can_read = flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_TRUNC | libc::O_PATH) == 0;
+    if place.decoy.is_some() && can_read && attempt.result == AttemptResult::Allowed {
+        attempt =
+            Attempt::because(AttemptResult::Decoy, "Belljar made this file up. Your own was out of reach.");
+    }
+    place.event(operation, attempt)
 }
 
 fn opening(place: &Place, flags: i32) -> (Op, Need) {

@@ -1,6 +1,6 @@
 //! Watches a sandbox from outside: answers its seccomp listener, and turns each call into a sighting.
 //!
-//! One thread does all of it, so sightings are in the order that the calls were let through.
+//! One thread answers every call, and sightings are in the order that the calls were let through.
 
 mod caller;
 mod decoys;
@@ -8,9 +8,16 @@ mod dropped;
 mod files;
 mod lookup;
 mod network;
+mod outbox;
 mod processes;
 
-use std::{collections::HashMap, io, os::fd::OwnedFd, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    io,
+    os::fd::{AsFd, OwnedFd},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use belljar_model::{Attempt, Detail, Exit, Limit, Problem, Sighting, Syscall, text};
 pub use network::Origins;
@@ -19,7 +26,7 @@ use rustix::event::{PollFd, PollFlags};
 use syscalls::{Errno, Sysno};
 
 use self::{
-    caller::Caller, decoys::Tripwire, dropped::Dropped, lookup::Lookup, network::Sockets,
+    caller::Caller, decoys::Tripwire, dropped::Dropped, lookup::Lookup, network::Sockets, outbox::Outbox,
     processes::Processes,
 };
 use crate::{
@@ -69,17 +76,18 @@ pub struct Observer {
     link: Arc<Link>,
     listener: Listener,
     workspace: Arc<Workspace>,
-    lookup: Lookup,
+    lookup: Arc<Lookup>,
     processes: Processes,
     sockets: Sockets,
-    tripwire: Tripwire,
+    outbox: Outbox,
     dropped: Dropped,
     /// Renames that wait for init to lift a folder, by notification.
     lifting: HashMap<u64, Sighting>,
+    /// Why decoys are not watched.
+    fault: Option<Problem>,
     can_read_memory: bool,
     refuses: bool,
     scope: Option<Scope>,
-    sightings: Sightings,
     ending: Ending,
 }
 
@@ -89,12 +97,16 @@ impl Observer {
             // Only a speed-up, which older kernels lack.
             let _ = inside.listener.wake_synchronously();
         }
+        let lookup = Arc::new(Lookup::new(inside.root, plan.view.clone(), plan.workspace.decoys.clone()));
+        let tripwire = Tripwire::new(plan.workspace.decoys.clone(), plan.view.home.clone());
+        let fault = tripwire.fault();
         Ok(Self {
+            fault,
             link: inside.link,
             listener: inside.listener,
             workspace: plan.workspace.clone(),
-            lookup: Lookup::new(inside.root, plan.view.clone(), plan.workspace.decoys.clone()),
-            tripwire: Tripwire::new(plan.workspace.decoys.clone(), plan.view.home.clone()),
+            outbox: Outbox::new(lookup.clone(), tripwire, sightings)?,
+            lookup,
             dropped: Dropped::new(plan.workspace.clone()),
             processes: Processes::new(inside.init_pid, inside.command)?,
             sockets: Sockets::new(origins, inside.route),
@@ -102,24 +114,33 @@ impl Observer {
             can_read_memory: inside.can_read_memory,
             refuses: !pretend::no_refusals(),
             scope: inside.scope,
-            sightings,
             ending: Ending::default(),
         })
     }
 
     /// Returns when init has finished or died.
     pub fn run(mut self) -> Ending {
-        self.tripwire.fault().into_iter().for_each(|fault| self.send(Detail::Notice(fault).into()));
+        self.fault.take().into_iter().for_each(|fault| self.send(Detail::Notice(fault).into()));
         if let Err(error) = self.watch() {
             self.ending.failure = Some(Problem::sandbox("keep watching the program", text::cause(&error)));
         }
         self.ending.reached = self.scope.as_ref().and_then(Scope::reached);
-        // Init ends the sandbox when it sees this: nothing goes on unwatched.
-        let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
-        self.send_unseen_reads();
+        if !self.ending.all_gone {
+            self.hang_up();
+        }
+        self.outbox.send_unseen_reads();
         self.processes.end_all();
         self.send_process_news();
+        if let Some(watcher) = self.outbox.close().and_then(Tripwire::into_watcher) {
+            let _ = self.link.order(&ToInit::Hold, &[watcher.as_fd()]);
+        }
+        self.hang_up();
         self.ending
+    }
+
+    /// Init ends the sandbox when it sees this: nothing goes on unwatched.
+    fn hang_up(&self) {
+        let _ = rustix::net::shutdown(&*self.link, rustix::net::Shutdown::Both);
     }
 
     fn watch(&mut self) -> io::Result<()> {
@@ -134,7 +155,7 @@ impl Observer {
             let [exits, message, call] = fds.map(|fd| fd.revents());
             // Ends first: a parent's next act comes after its child's end. Survivors are named before they are killed.
             if !exits.is_empty() && (message.is_empty() || self.ending.exit.is_none()) {
-                self.send_unseen_reads();
+                self.outbox.send_unseen_reads();
                 self.processes.collect_ended()?;
                 self.send_process_news();
             }
@@ -203,6 +224,13 @@ impl Observer {
     /// still waiting when it was let through.
     fn let_through(&mut self, id: u64, number: Sysno, caller: &Caller) {
         let pid = caller.pid;
+        if let Some(reading) = files::Reading::of(caller, number) {
+            if self.listener.proceed(id) {
+                self.outbox.add_read(reading);
+            }
+            return;
+        }
+        self.outbox.finish_reads();
         let details = match number {
             Sysno::execve | Sysno::execveat => {
                 let (exec, place) = files::exec(&self.lookup, caller, number);
@@ -215,7 +243,7 @@ impl Observer {
             | Sysno::sendto
             | Sysno::sendmsg
             | Sysno::sendmmsg => {
-                self.send_unseen_reads();
+                self.outbox.send_unseen_reads();
                 self.sockets.attempts(&self.lookup, caller, number).into_iter().map(Detail::Network).collect()
             }
             Sysno::exit_group => Vec::new(),
@@ -229,7 +257,7 @@ impl Observer {
                 if self.fail_if_hidden(id, number, caller) {
                     return;
                 }
-                self.tripwire.note(pid, &attempt);
+                self.outbox.note(pid, &attempt);
                 let kept = doomed.and_then(|doomed| self.dropped.note_end(&self.lookup, &doomed));
                 let detail = Detail::File(attempt);
                 if self.ask_to_lift(id, moved_folders) {
@@ -265,10 +293,6 @@ impl Observer {
         !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }, &[]).is_ok()
     }
 
-    fn send_unseen_reads(&mut self) {
-        self.tripwire.unseen_reads().into_iter().for_each(|sighting| self.send(sighting));
-    }
-
     fn send_process_news(&mut self) {
         for sighting in self.processes.take_news() {
             self.ending.file_too_large |=
@@ -278,8 +302,7 @@ impl Observer {
     }
 
     fn send(&self, sighting: Sighting) {
-        // With nobody left to record them, the engine is already killing the sandbox.
-        let _ = self.sightings.blocking_send(sighting);
+        self.outbox.send(sighting);
     }
 }
 

@@ -116,7 +116,7 @@ fn open_network(link: BorrowedFd, redirect: Option<&[Vec<u8>; 2]>) -> io::Result
         tell_kernel(None, route).ok().map(|_| socket)
     });
     match firewall {
-        // Closing that socket now would wait for the kernel to tidy up, so the host does it later.
+        // Closing that socket now would wait for the kernel to tidy up, so it is left to init.
         Some(firewall) => {
             wire::send_packet(link, wire::NETWORK_PACKET, &[udp.as_fd(), tcp.as_fd(), firewall.as_fd()])
         }

@@ -1,0 +1,126 @@
+//! Where the observer's sightings leave, in order.
+//!
+//! Most watched calls open a file to read it. Such a call is let through as soon as its path is known, and waits here
+//! to be looked up on another thread. Every call that can change what a path leads to is watched too, and is held
+//! until the waiting reads are done. So each is judged by the files as they were when it was made.
+
+use std::{
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread::{self, Thread},
+    time::Duration,
+};
+
+use belljar_model::{Detail, FileAttempt, Sighting};
+
+use super::{decoys::Tripwire, files::Reading, lookup::Lookup};
+use crate::Sightings;
+
+/// Past this, the program waits.
+const MOST_WAITING: usize = 1024;
+/// Waking a thread for each read would cost more than the look-up.
+const GATHERING: Duration = Duration::from_millis(1);
+
+pub struct Outbox {
+    shared: Arc<Shared>,
+    helper: Thread,
+}
+
+struct Shared {
+    lookup: Arc<Lookup>,
+    waiting: Mutex<Vec<Reading>>,
+    /// None once the observer has finished.
+    outlet: Mutex<Option<Outlet>>,
+}
+
+struct Outlet {
+    tripwire: Tripwire,
+    sightings: Sightings,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Outbox {
+    pub fn new(lookup: Arc<Lookup>, tripwire: Tripwire, sightings: Sightings) -> io::Result<Self> {
+        let outlet = Mutex::new(Some(Outlet { tripwire, sightings }));
+        let shared = Arc::new(Shared { lookup, waiting: Mutex::default(), outlet });
+        let helping = shared.clone();
+        let help = move || {
+            while helping.after_reads(|_| ()).is_some() {
+                thread::park();
+                thread::sleep(GATHERING);
+            }
+        };
+        let helper = thread::Builder::new().name("reads".to_owned()).spawn(help)?.thread().clone();
+        Ok(Self { shared, helper })
+    }
+
+    pub fn add_read(&self, reading: Reading) {
+        let mut waiting = lock(&self.shared.waiting);
+        waiting.push(reading);
+        let count = waiting.len();
+        drop(waiting);
+        match count {
+            1 => self.helper.unpark(),
+            MOST_WAITING.. => self.finish_reads(),
+            _ => {}
+        }
+    }
+
+    pub fn finish_reads(&self) {
+        self.shared.after_reads(|_| ());
+    }
+
+    pub fn send(&self, sighting: Sighting) {
+        self.shared.after_reads(|outlet| outlet.send(sighting));
+    }
+
+    /// Before its call is let through.
+    pub fn note(&self, pid: u32, attempt: &FileAttempt) {
+        self.shared.after_reads(|outlet| outlet.tripwire.note(pid, attempt));
+    }
+
+    /// The decoys that were read with no call to show it.
+    pub fn send_unseen_reads(&self) {
+        self.shared.after_reads(|outlet| {
+            outlet.tripwire.unseen_reads().into_iter().for_each(|sighting| outlet.send(sighting));
+        });
+    }
+
+    /// Nothing is sent after this.
+    pub fn close(&self) -> Option<Tripwire> {
+        self.finish_reads();
+        let outlet = lock(&self.shared.outlet).take();
+        self.helper.unpark();
+        outlet.map(|outlet| outlet.tripwire)
+    }
+}
+
+impl Drop for Outbox {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl Shared {
+    fn after_reads<T>(&self, then: impl FnOnce(&mut Outlet) -> T) -> Option<T> {
+        let mut outlet = lock(&self.outlet);
+        let outlet = outlet.as_mut()?;
+        let waiting = std::mem::take(&mut *lock(&self.waiting));
+        for reading in waiting {
+            let (pid, attempt) = (reading.pid, reading.judge(&self.lookup));
+            outlet.tripwire.note(pid, &attempt);
+            outlet.send(Sighting { pid, detail: Detail::File(attempt) });
+        }
+        Some(then(outlet))
+    }
+}
+
+impl Outlet {
+    fn send(&self, sighting: Sighting) {
+        // With nobody left to record them, the engine is already killing the sandbox.
+        let _ = self.sightings.blocking_send(sighting);
+    }
+}
