@@ -17,6 +17,7 @@ mod files;
 mod gateway;
 mod guards;
 mod history;
+mod host_side;
 mod interface;
 mod keep;
 mod layers;

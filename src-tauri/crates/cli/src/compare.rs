@@ -1,11 +1,9 @@
 //! `belljar compare`. Every name in it came from a program, and is made inert.
 
-use std::io::{self, Write};
-
 use belljar_engine::Engine;
 use belljar_model::{Comparison, Differences, Finding, Problem, RunSummary, text::inert};
 
-use crate::summary::word;
+use crate::{print, print_json, summary::word};
 
 const MOST_LINES: usize = 40;
 
@@ -22,17 +20,7 @@ pub struct CompareArgs {
 
 pub fn compare(engine: &Engine, args: CompareArgs) -> Result<u8, Problem> {
     let comparison = engine.compare(&args.first, &args.second)?;
-    let text = if args.json {
-        serde_json::to_string_pretty(&comparison).unwrap_or_default()
-    } else {
-        describe(&comparison)
-    };
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::storage("write the comparison", &error))
-        }
-        _ => Ok(0),
-    }
+    if args.json { print_json(&comparison) } else { print(|out| writeln!(out, "{}", describe(&comparison))) }
 }
 
 fn describe(comparison: &Comparison) -> String {

@@ -102,8 +102,8 @@ struct Sink<W> {
 }
 
 impl<W: AsFd + IsTerminal> Sink<W> {
-    fn new(to: W) -> Self {
-        Self { filter: to.is_terminal().then(Filter::default), to, mid_line: false }
+    fn new(to: W, gets_keys: bool) -> Self {
+        Self { filter: to.is_terminal().then(|| Filter::new(gets_keys)), to, mid_line: false }
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -133,8 +133,9 @@ impl<W: AsFd + IsTerminal> Sink<W> {
 }
 
 impl Screen {
-    pub fn new() -> Self {
-        Self { stdout: Sink::new(io::stdout()), stderr: Sink::new(io::stderr()) }
+    /// `gets_keys` is whether what the terminal answers goes to the program.
+    pub fn new(gets_keys: bool) -> Self {
+        Self { stdout: Sink::new(io::stdout(), gets_keys), stderr: Sink::new(io::stderr(), gets_keys) }
     }
 
     pub fn show(&mut self, output: &Output) -> io::Result<()> {

@@ -13,7 +13,7 @@ use belljar_model::{
 };
 
 use crate::{
-    print, print_json,
+    print, print_json_list,
     summary::{styled, word},
 };
 
@@ -63,9 +63,10 @@ pub fn diff(engine: &Engine, args: DiffArgs) -> Result<u8, Problem> {
         .list
         .iter()
         .filter(|detail| args.paths.is_empty() || args.paths.iter().any(|path| is_under(detail, path)));
+    let mut diff = changes.differ();
     match (args.json, args.list) {
-        (true, true) => return print_json(&chosen.collect::<Vec<_>>()),
-        (true, false) => return print_json(&chosen.map(|detail| changes.diff(detail)).collect::<Vec<_>>()),
+        (true, true) => return print_json_list(chosen),
+        (true, false) => return print_json_list(chosen.map(diff)),
         _ => {}
     }
     print(|out| {
@@ -74,7 +75,7 @@ pub fn diff(engine: &Engine, args: DiffArgs) -> Result<u8, Problem> {
             match &detail.bulk {
                 Some(bulk) if !args.all && args.paths.is_empty() => *folded.entry(bulk).or_default() += 1,
                 _ if args.list => writeln!(out, "{}", heading(detail))?,
-                _ => write(out, &changes.diff(detail))?,
+                _ => write(out, &diff(detail))?,
             }
         }
         for (bulk, files) in folded {

@@ -1,11 +1,16 @@
 //! Keeps a program's output from doing more to the user's terminal than draw on it.
 //!
 //! Text, colours, cursor movement and the usual full-screen modes pass. Everything else is dropped: clipboard
-//! and title strings, links, window operations, printing, and queries that echo text back as input.
+//! and title strings, links, window operations, printing, and queries that echo text back as input. Marks that
+//! reorder text are spelled out.
 
 use std::io::Write;
 
+use belljar_model::text::WholeCharacters;
 use vte::{Params, Parser, Perform};
+
+#[cfg(test)]
+mod properties;
 
 /// Private modes: cursor keys, origin, wrapping, cursor, alternate screens, mouse, focus, paste and batching.
 const MODES: [u16; 17] =
@@ -13,6 +18,7 @@ const MODES: [u16; 17] =
 
 #[derive(Default)]
 pub struct Filter {
+    whole: WholeCharacters,
     parser: Parser,
     passed: Passed,
 }
@@ -22,12 +28,18 @@ struct Passed {
     bytes: Vec<u8>,
     alternate_screen: bool,
     any_escape: bool,
+    may_ask: bool,
 }
 
 impl Filter {
+    /// `may_ask` lets the program ask where the cursor is. Unless it gets the keys, the user's shell would get the answer.
+    pub fn new(may_ask: bool) -> Self {
+        Self { passed: Passed { may_ask, ..Passed::default() }, ..Self::default() }
+    }
+
     /// A sequence that is split between calls is held until it is whole.
     pub fn pass(&mut self, bytes: &[u8]) -> Vec<u8> {
-        self.parser.advance(&mut self.passed, bytes);
+        self.parser.advance(&mut self.passed, &self.whole.pass(bytes));
         std::mem::take(&mut self.passed.bytes)
     }
 
@@ -41,7 +53,9 @@ impl Filter {
 
 impl Perform for Passed {
     fn print(&mut self, c: char) {
-        if !c.is_control() {
+        if matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            let _ = write!(self.bytes, "{}", c.escape_unicode());
+        } else if !c.is_control() {
             self.bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes());
         }
     }
@@ -58,7 +72,7 @@ impl Perform for Passed {
             _ if ignore => return,
             // 3 erases the scrollback.
             ([], 'J') if numbers().any(|number| number == 3) => return,
-            ([], 'n') if numbers().eq([6]) => ("", ""),
+            ([], 'n') if self.may_ask && numbers().eq([6]) => ("", ""),
             ([], 'h' | 'l') if numbers().eq([4]) => ("", ""),
             ([], _) if "@ABCDEFGHIJKLMPSTXZ`abdefgmrsu".contains(action) => ("", ""),
             (b" ", 'q') => ("", " "),
@@ -95,8 +109,6 @@ impl Perform for Passed {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
-
     use super::*;
 
     fn filtered(text: &str) -> String {
@@ -126,15 +138,14 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
+    #[test]
+    fn nothing_is_lost_after_a_character_that_was_cut_in_two() {
+        let (mut filter, bytes) = (Filter::default(), "é.é".as_bytes());
+        assert_eq!([filter.pass(&bytes[..1]), filter.pass(&bytes[1..])].concat(), bytes);
+    }
 
-        #[test]
-        fn no_input_can_start_a_control_string(bytes in prop::collection::vec(prop::sample::select(&b"\x1b\x1b[]P_^X(?52;m\x07\x18\x9d\xc2"[..]), 0..24)) {
-            let passed = String::from_utf8(Filter::default().pass(&bytes)).unwrap();
-            prop_assert!(passed.split('\x1b').skip(1).all(|rest| rest.starts_with(['[', '('])), "{passed:?}");
-            let has_c1 = passed.chars().any(|c| (0x80..0xa0).contains(&u32::from(c)));
-            prop_assert!(!has_c1);
-        }
+    #[test]
+    fn only_a_program_that_gets_the_keys_may_ask_where_the_cursor_is() {
+        assert_eq!([true, false].map(|may_ask| Filter::new(may_ask).pass(b"\x1b[6n").len()), [4, 0]);
     }
 }

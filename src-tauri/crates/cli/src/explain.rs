@@ -1,22 +1,21 @@
 //! `belljar explain`.
 
-use std::io::Write;
-
 use belljar_engine::Engine;
+use belljar_model::{Problem, text::inert};
 
-use crate::complain;
+use crate::{complain, print};
 
 /// A word that is unknown doesn't keep the rest from being explained.
-pub fn explain(engine: &Engine, words: &[String]) -> u8 {
+pub fn explain(engine: &Engine, words: &[String]) -> Result<u8, Problem> {
     let mut status = 0;
     for word in words {
         match engine.explain(word) {
-            Ok((entry, line)) => _ = writeln!(std::io::stdout(), "{entry}: {line}"),
+            Ok((entry, line)) => _ = print(|out| writeln!(out, "{}: {line}", inert(&entry)))?,
             Err(problem) => {
                 complain(&problem);
                 status = 1;
             }
         }
     }
-    status
+    Ok(status)
 }

@@ -133,7 +133,7 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
 
 /// Filtered for a terminal, as it was at the time.
 fn replay(run: &StoredRun) -> Result<u8, Problem> {
-    let (mut screen, mut failure) = (Screen::new(), None);
+    let (mut screen, mut failure) = (Screen::new(false), None);
     run.events(0, |event| {
         if let Detail::Output(output) = &event.detail {
             failure = screen.show(output).err();

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use belljar_engine::Engine;
 use belljar_model::{
-    LayerState, Profile,
+    LayerState, Problem, Profile,
     text::{self, inert},
     units::{show_duration, show_size},
 };
@@ -16,16 +16,18 @@ fn print(text: &str) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
-pub fn profiles(engine: &Engine, json: bool) -> u8 {
+pub fn profiles(engine: &Engine, json: bool) -> Result<u8, Problem> {
     let list = engine.profiles();
     if json {
-        print(&serde_json::to_string_pretty(&list.profiles).unwrap_or_default());
+        crate::print_json(&list.profiles)?;
     } else {
-        list.profiles.iter().for_each(|profile| print(&describe(profile)));
-        print(&format!("Your own profiles go in {}", inert(&text::from_os(engine.profile_folder()))));
+        crate::print(|out| {
+            list.profiles.iter().try_for_each(|profile| writeln!(out, "{}", describe(profile)))?;
+            writeln!(out, "Your own profiles go in {}", inert(&text::from_os(engine.profile_folder())))
+        })?;
     }
     list.problems.iter().for_each(complain);
-    u8::from(!list.problems.is_empty())
+    Ok(u8::from(!list.problems.is_empty()))
 }
 
 fn describe(profile: &Profile) -> String {
@@ -34,8 +36,8 @@ fn describe(profile: &Profile) -> String {
         "{}\n  {}\n  Sees     {}\n  Reaches  {}\n  Limits   {}, {} of CPU, {} of memory, {} processes, {} of disk, {} of output\n",
         inert(&profile.name),
         inert(&profile.summary),
-        profile.sees,
-        profile.reaches,
+        inert(&profile.sees),
+        inert(&profile.reaches),
         show_duration(limits.time_ms),
         show_duration(limits.cpu_ms),
         show_size(limits.memory_bytes),

@@ -11,7 +11,7 @@ use belljar_model::{
     text::{self, count, inert},
 };
 
-use crate::say;
+use crate::{complain, print, print_json, say};
 
 /// How many kept files are listed, except in a dry run.
 const MOST_LISTED: usize = 40;
@@ -46,8 +46,7 @@ pub struct KeepArgs {
 
 pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
     if args.undo {
-        show(&engine.undo(&args.run)?, &args, "Undid", "in");
-        return Ok(0);
+        return show(&engine.undo(&args.run)?, &args, "Undid", "in").map_err(after_the_fact);
     }
     let paths = args.paths.iter().map(text::from_os).collect();
     let mut request = KeepRequest { paths, ticked: Vec::new(), to: args.to.clone(), confirmed: args.yes };
@@ -55,7 +54,7 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
     warn(&engine.stored(&args.run)?.report, args.apply);
     if args.dry_run {
         let can = preview.conflicts.is_empty();
-        show(&preview, &args, if can { "Would keep" } else { "Could not keep" }, "in");
+        show(&preview, &args, if can { "Would keep" } else { "Could not keep" }, "in")?;
         return Ok(u8::from(!can));
     }
     if preview.needs_confirmation {
@@ -64,24 +63,26 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
     }
     let keeping = engine.keep(&args.run, &request).inspect_err(|_| {
         if args.json && !preview.conflicts.is_empty() {
-            print_json(&Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() });
+            let refused = Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() };
+            print_json(&refused).err().iter().for_each(complain);
         } else if preview.conflicts.len() > 1 {
             explain("In the way", &preview.conflicts);
         }
     })?;
-    if args.apply {
-        show(&keeping, &args, "Applied", "to")
-    } else {
-        show(&keeping, &args, "Saved", "in")
-    }
-    Ok(0)
+    let (verb, preposition) = if args.apply { ("Applied", "to") } else { ("Saved", "in") };
+    show(&keeping, &args, verb, preposition).map_err(after_the_fact)
+}
+
+/// Any other failure of a keep means that nothing was changed.
+fn after_the_fact(problem: Problem) -> Problem {
+    Problem { message: format!("{} The files were changed as asked.", problem.message), ..problem }
 }
 
 fn warn(report: &belljar_model::Report, is_apply: bool) {
     if !matches!(report.outcome, belljar_model::Outcome::Exited { .. }) {
         say(&format!(
             "belljar: the program did not end by itself, so a file may be half written. {}",
-            report.summary
+            inert(&report.summary)
         ));
     }
     if let Some(earlier) = report.info.from.as_ref().filter(|_| is_apply) {
@@ -110,11 +111,7 @@ fn confirm(engine: &Engine, run: &str, preview: &Keeping) -> Result<(), Problem>
     ))
 }
 
-fn print_json(keeping: &Keeping) {
-    let _ = writeln!(io::stdout(), "{}", serde_json::to_string_pretty(keeping).unwrap_or_default());
-}
-
-fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) {
+fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) -> Result<u8, Problem> {
     if args.json {
         return print_json(keeping);
     }
@@ -125,7 +122,7 @@ fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) {
     }
     let changes = count(keeping.kept.len() as u64, "change", "changes");
     lines.push(format!("{verb} {changes} {preposition} {}.", inert(&keeping.target)));
-    let _ = writeln!(io::stdout(), "{}", lines.join("\n"));
+    let printed = print(|out| writeln!(out, "{}", lines.join("\n")));
 
     let (named, never): (Vec<_>, Vec<_>) =
         keeping.left_out.iter().cloned().partition(|left| left.can_be_named);
@@ -135,6 +132,7 @@ fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) {
     if keeping.needs_confirmation {
         say("This run was found dangerous, so keeping its files needs --yes.");
     }
+    printed
 }
 
 fn describe(change: &Change) -> String {

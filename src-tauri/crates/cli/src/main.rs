@@ -37,11 +37,23 @@ fn main() -> ExitCode {
             if is_run { run::COULD_NOT_RUN } else { 1 }
         }),
         Err(error) => {
-            let _ = error.print();
+            print_usage(&error);
             if is_run && error.use_stderr() { run::COULD_NOT_RUN } else { error.exit_code() as u8 }
         }
     };
     ExitCode::from(status)
+}
+
+/// A usage error quotes arguments, and a shell's `*` makes arguments of a project's names.
+fn print_usage(error: &clap::Error) {
+    let words = || std::env::args_os().map(text::from_os);
+    if !words().any(|word| word.contains(text::is_unseen)) {
+        let _ = error.print();
+    } else if let Err(spelled) = Cli::try_parse_from(words().map(|word| text::inert(&word))) {
+        let _ = spelled.print();
+    } else {
+        error.to_string().lines().for_each(|line| say(&text::inert(line)));
+    }
 }
 
 fn perform(action: Action) -> Result<u8, Problem> {
@@ -51,7 +63,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
     let status = match action {
         Action::Run(args) => runtime.block_on(run::run(&engine, *args)),
         Action::Vet(args) => runtime.block_on(vet::vet(&engine, *args)),
-        Action::Explain { words } => Ok(explain::explain(&engine, &words)),
+        Action::Explain { words } => explain::explain(&engine, &words),
         Action::Scan(args) => runtime.block_on(scan::scan(&engine, args)),
         Action::Runs(args) => history::runs(&engine, args),
         Action::Show(args) => history::show(&engine, args),
@@ -61,7 +73,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Keep(args) => keep::keep(&engine, args),
         Action::Compare(args) => compare::compare(&engine, args),
         Action::Export(args) => export::export(&engine, args),
-        Action::Profiles { json } => Ok(info::profiles(&engine, json)),
+        Action::Profiles { json } => info::profiles(&engine, json),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
     runtime.shutdown_background();
@@ -87,7 +99,15 @@ fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<u8
 
 fn print_json(value: &impl serde::Serialize) -> Result<u8, Problem> {
     print(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
+        serde_json::to_writer_pretty(text::InertJson(&mut *out), value)?;
+        writeln!(out)
+    })
+}
+
+/// A list, each item of which is made only when it is written.
+fn print_json_list(items: impl Iterator<Item = impl serde::Serialize>) -> Result<u8, Problem> {
+    print(|out| {
+        serde::Serializer::collect_seq(&mut serde_json::Serializer::pretty(text::InertJson(&mut *out)), items)?;
         writeln!(out)
     })
 }

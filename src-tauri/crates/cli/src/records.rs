@@ -43,7 +43,7 @@ impl Record {
     pub fn write_events(&mut self, events: &[Event]) -> Result<(), Problem> {
         self.write(|file| {
             events.iter().try_for_each(|event| {
-                serde_json::to_writer(&mut *file, event)?;
+                serde_json::to_writer(text::InertJson(&mut *file), event)?;
                 writeln!(file)
             })
         })
@@ -51,7 +51,7 @@ impl Record {
 
     pub fn write_report(&mut self, report: &Report) -> Result<(), Problem> {
         self.write(|file| {
-            serde_json::to_writer_pretty(&mut *file, report)?;
+            serde_json::to_writer_pretty(text::InertJson(&mut *file), report)?;
             writeln!(file)
         })
     }

@@ -226,8 +226,8 @@ fn follow(
 ) -> Followed {
     /// While a question is on the terminal, output waits, so that the program can't draw over it.
     const MOST_HELD: usize = 4 << 20;
-    let mut seen =
-        Followed { report: None, screen: Screen::new(), highlights: Highlights::default(), failure: None };
+    let screen = Screen::new(console::wiring().input_from_terminal);
+    let mut seen = Followed { report: None, screen, highlights: Highlights::default(), failure: None };
     let (mut held, mut held_bytes) = (Vec::new(), 0);
     while let Some(update) = updates.blocking_recv() {
         let events = match update {

@@ -167,7 +167,7 @@ pub fn opening(info: &RunInfo, stdio: Stdio) -> String {
     } else {
         &info.layers.network.detail
     };
-    let command = shorten(&info.command.join(" "));
+    let (command, reach) = (shorten(&info.command.join(" ")), inert(reach));
     styled("2", &format!("belljar: running `{command}` under {}. {reach}{keys}", inert(&info.profile.name)))
 }
 
@@ -250,12 +250,13 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
         ("Lost", lost.into_iter().collect()),
         ("Record", vec![record]),
     ];
-    let mut text = styled("1", &format!("belljar: {}", report.summary));
+    let mut text = styled("1", &format!("belljar: {}", inert(&report.summary)));
     for (heading, lines) in sections {
         for (index, line) in lines.iter().enumerate() {
             text.push_str(&format!(
-                "\n  {} {line}",
-                styled("2", &format!("{:<9}", if index == 0 { heading } else { "" }))
+                "\n  {} {}",
+                styled("2", &format!("{:<9}", if index == 0 { heading } else { "" })),
+                inert(line)
             ));
         }
     }

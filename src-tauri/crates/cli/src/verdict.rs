@@ -27,7 +27,7 @@ pub fn describe(report: &Report) -> String {
         Verdict::Quiet => "1",
     };
     let verdict = styled(colour, &format!("Verdict: {}.", word(report.verdict)));
-    lines.push(format!("\nbelljar: {verdict} {}", report.headline));
+    lines.push(format!("\nbelljar: {verdict} {}", inert(&report.headline)));
     let missed = report.entry_points.iter().filter(|entry| !entry.exercised);
     let offers = report
         .offers

@@ -1,27 +1,31 @@
 //! `belljar vet`, and its plan as a file.
 
-use std::{io::Write, path::Path};
+use std::path::Path;
 
 use belljar_engine::{DEFAULT_PROFILE, Engine, Start};
 use belljar_model::{Outcome, PlanStep, Problem, ProblemCode, StepKind, text, units};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::{
     args::VetArgs,
-    console, request,
+    console, print, request,
     run::{self, Watched},
     scan,
+    summary::word,
 };
+
+#[cfg(test)]
+mod properties;
 
 const WATCH_MS: u64 = 20_000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PlanFile {
     step: Vec<StepTable>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StepTable {
     label: Option<String>,
@@ -45,8 +49,7 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
         return Err(Problem::new(ProblemCode::NoCommand, message, remedy));
     }
     if args.show_plan {
-        let _ = write!(std::io::stdout(), "{}", write(&plan));
-        return Ok(0);
+        return print(|out| write!(out, "{}", write(&plan)));
     }
 
     let mut request = request::with_options(engine.vetting(Start::Target(target), &plan)?, &args.options);
@@ -81,24 +84,37 @@ fn adjust(plan: &mut Vec<PlanStep>, args: &VetArgs) {
 }
 
 fn write(plan: &[PlanStep]) -> String {
-    let table = |step: &PlanStep| StepTable {
-        label: Some(step.label.clone()),
-        kind: Some(step.kind),
-        line: step.line.clone(),
-        profile: Some(step.profile.clone()),
-        watch: step
-            .bound_ms
-            .map(|ms| if ms % 1000 == 0 { (ms as i64 / 1000).into() } else { (ms as f64 / 1000.0).into() }),
+    let table = |step: &PlanStep| {
+        let [label, kind, line, profile] =
+            [&step.label, &word(step.kind), &step.line, &step.profile].map(|text| quoted(text));
+        let watch = step.bound_ms.map(|ms| format!("watch = {}\n", ms as f64 / 1000.0)).unwrap_or_default();
+        format!("[[step]]\nlabel = {label}\nkind = {kind}\nline = {line}\nprofile = {profile}\n{watch}")
     };
-    let text = toml::to_string(&PlanFile { step: plan.iter().map(table).collect() }).unwrap_or_default();
-    // Some lines are the project's own words. TOML has escaped the control characters among them.
-    text.lines().map(|line| text::inert(line) + "\n").collect()
+    plan.iter().map(table).collect::<Vec<_>>().join("\n")
+}
+
+/// A TOML string on one line, with nothing unseen in it. Some are the project's own words.
+fn quoted(text: &str) -> String {
+    if !text.contains(text::is_unseen) {
+        return toml::Value::from(text).to_string();
+    }
+    let spell = |c: char| match c {
+        '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
+        '\u{10000}'.. if text::is_unseen(c) => format!("\\U{:08X}", u32::from(c)),
+        _ if text::is_unseen(c) => format!("\\u{:04X}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }
 
 fn read(path: &Path) -> Result<Vec<PlanStep>, Problem> {
     let shown = text::from_os(path);
     let text = std::fs::read_to_string(path).map_err(|error| Problem::unreadable(&shown, &error))?;
-    let text = text.trim_start_matches('\u{feff}');
+    parse(text.trim_start_matches('\u{feff}'), &shown)
+}
+
+/// `shown` is the file's name.
+fn parse(text: &str, shown: &str) -> Result<Vec<PlanStep>, Problem> {
     let bad = |cause: String| {
         let remedy = "Each [[step]] has a `line`, and may have a `label`, `kind`, `profile` and `watch`. --show-plan prints one.";
         Problem::new(ProblemCode::BadOption, format!("{shown}{cause}."), remedy)

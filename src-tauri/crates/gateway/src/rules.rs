@@ -12,6 +12,9 @@ use crate::{
     secret::Scrubber,
 };
 
+#[cfg(test)]
+mod properties;
+
 #[derive(Default)]
 pub struct Rules {
     policy: NetworkPolicy,

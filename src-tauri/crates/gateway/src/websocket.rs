@@ -10,6 +10,9 @@ use tungstenite::protocol::frame::{
 
 use crate::{log::Exchange, sniff::Duplex};
 
+#[cfg(test)]
+mod properties;
+
 /// The longest payload that a ping or a close may have.
 const LONGEST_CONTROL: usize = 125;
 
@@ -92,8 +95,6 @@ pub async fn fake(mut client: impl Duplex, exchange: Exchange) {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
-
     use super::*;
 
     fn frame(opcode: u8, payload: &[u8]) -> Vec<u8> {
@@ -109,24 +110,5 @@ mod tests {
         let mut frames = Frames::default();
         frames.read(&[frame(9, b"hi"), frame(8, b"")].concat(), |_| ());
         assert_eq!((&frames.replies[..], frames.closed), (&b"\x8a\x02hi\x88\x00"[..], true));
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn messages_are_read_whole_however_they_are_cut(messages in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..300), 0..4), piece in 1..50usize) {
-            let wire: Vec<u8> = messages.iter().flat_map(|message| frame(2, message)).collect();
-            let (mut frames, mut heard) = (Frames::default(), Vec::<u8>::new());
-            wire.chunks(piece).for_each(|piece| frames.read(piece, |payload| heard.extend(payload)));
-            prop_assert_eq!(heard, messages.concat());
-        }
-
-        #[test]
-        fn noise_yields_no_more_than_was_sent(noise in prop::collection::vec(any::<u8>(), 0..200)) {
-            let mut heard = 0;
-            Frames::default().read(&noise, |payload| heard += payload.len());
-            prop_assert!(heard <= noise.len());
-        }
     }
 }

@@ -2,6 +2,8 @@
 
 mod packed;
 mod pieces;
+#[cfg(test)]
+mod properties;
 mod spelled;
 #[cfg(test)]
 mod tests;

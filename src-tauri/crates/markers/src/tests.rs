@@ -2,21 +2,20 @@ use std::{io::Write, sync::Arc};
 
 use base64::prelude::*;
 use flate2::{Compression, write::GzEncoder};
-use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
-const MARKER: &str = "q7Lw2ZxR9vKd4TnB8sYc3HfJ";
+pub const MARKER: &str = "q7Lw2ZxR9vKd4TnB8sYc3HfJ";
 
-fn markers() -> Arc<Markers> {
+pub fn markers() -> Arc<Markers> {
     Markers::new(vec![Marker { decoy: "key".into(), what: "a key".into(), text: MARKER.into() }]).into()
 }
 
-fn secret() -> Vec<u8> {
+pub fn secret() -> Vec<u8> {
     format!("[default]\nsecret = {MARKER}\nregion = north\n").into()
 }
 
-fn encode(name: &str, data: &[u8]) -> Vec<u8> {
+pub fn encode(name: &str, data: &[u8]) -> Vec<u8> {
     let each = |spell: fn(&u8) -> String| data.iter().map(spell).collect::<String>().into_bytes();
     match name {
         "base64" => BASE64_STANDARD.encode(data).into(),
@@ -87,30 +86,4 @@ fn a_long_stream_is_searched_to_its_end_in_bounded_memory() {
     (0..80).for_each(|_| assert_eq!(trail.add(&[0xff; 64 * 1024]), []));
     assert!(!trail.is_whole() && markers.held.load(std::sync::atomic::Ordering::Relaxed) < 2 << 20);
     assert_eq!(trail.add(&encode("gzip", &secret())).len(), 1);
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-    #[test]
-    fn any_nesting_is_found_however_it_is_surrounded_and_cut(
-        names in prop::collection::vec(
-            prop::sample::select(&["base64", "url-safe", "wrapped", "hex", "percent-encoding", "decimal", "gzip"][..]),
-            0..4,
-        ),
-        before in "[a-z=&]{0,9}",
-        piece in 20..200usize,
-    ) {
-        let encoded = names.iter().fold(secret(), |data, name| encode(name, &data));
-        let mut trail = Trail::new(markers());
-        let sent = [before.as_bytes(), &encoded, b"&end=1"].concat();
-        prop_assert_eq!(sent.chunks(piece).flat_map(|piece| trail.add(piece)).count(), 1);
-    }
-
-    #[test]
-    fn noise_holds_no_marker(noise in prop::collection::vec(any::<u8>(), 0..2000)) {
-        for sent in [encode("base64", &noise), encode("hex", &noise), noise] {
-            prop_assert_eq!(markers().search(&sent, MarkerPlace::Body), []);
-        }
-    }
 }

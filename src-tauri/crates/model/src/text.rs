@@ -19,20 +19,71 @@ pub fn from_os(name: impl AsRef<OsStr>) -> String {
     from_bytes(name.as_ref().as_encoded_bytes())
 }
 
-/// Spells out characters that would steer a terminal, or hide or reorder the text around them.
+/// Whether a character would steer a terminal, or hide or reorder the text around it. These are Unicode's control,
+/// format and default-ignorable characters, and its separators of lines and paragraphs.
+pub fn is_unseen(c: char) -> bool {
+    c.is_control()
+        || matches!(
+            u32::from(c),
+            0xad | 0x34f | 0x600..=0x605 | 0x61c | 0x6dd | 0x70f | 0x890 | 0x891 | 0x8e2 | 0x115f | 0x1160
+                | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f | 0x2028..=0x202e | 0x2060..=0x206f
+                | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfffb | 0x110bd | 0x110cd
+                | 0x13430..=0x1343f | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff
+        )
+}
+
+/// Spells out each character that [`is_unseen`].
 pub fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let invisible = matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
-            || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
-            || matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{ffa0}');
-        if c.is_control() || invisible {
+        if is_unseen(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
     shown
+}
+
+/// Takes JSON, in whole characters, and writes the same values with nothing in them that [`is_unseen`]. JSON itself
+/// escapes only the first 32 controls, and a terminal obeys others too.
+pub struct InertJson<W>(pub W);
+
+impl<W: io::Write> io::Write for InertJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|byte| *byte < 0x7f) {
+            return self.0.write(bytes);
+        }
+        let mut escaped = String::with_capacity(bytes.len());
+        for c in str::from_utf8(bytes).map_err(io::Error::other)?.chars() {
+            if c > '~' && is_unseen(c) {
+                c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(escaped, "\\u{unit:04x}"));
+            } else {
+                escaped.push(c);
+            }
+        }
+        self.0.write_all(escaped.as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Holds back the start of a character until the rest has come. The `vte` parser loses bytes that follow one that
+/// was cut in two.
+#[derive(Default)]
+pub struct WholeCharacters(Vec<u8>);
+
+impl WholeCharacters {
+    pub fn pass(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut all = [&self.0, bytes].concat();
+        let tail = &all[all.len().saturating_sub(3)..];
+        let last = tail.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        let is_unfinished = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
+        self.0 = all.split_off(all.len() - if is_unfinished { last.len() } else { 0 });
+        all
+    }
 }
 
 /// An I/O error as the end of a sentence: "no such file or directory".

@@ -5,10 +5,10 @@ use std::{
     ffi::OsString,
     fs::File,
     io,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use belljar_sandbox::{Meta, Tree};
+use belljar_sandbox::{Gap, Meta, Tree};
 
 /// A project that need not exist in any one folder: each of its paths, with the tree that holds it and its path there.
 pub type Version<'a> = BTreeMap<&'a Path, (&'a Tree, &'a Path, Meta)>;
@@ -44,7 +44,7 @@ impl Trees<'_> {
     }
 
     /// As [`Tree::walk`].
-    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<PathBuf> {
+    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<Gap> {
         let version = match self {
             Self::One(tree) => return tree.walk(from, visit),
             Self::Mixed(version) => version,

@@ -11,7 +11,7 @@ use std::{
 };
 
 use belljar_model::{EntryKind, Problem, Scan, text};
-use belljar_sandbox::Source;
+use belljar_sandbox::{Gap, Source};
 
 use crate::{
     content::{self, Examined},
@@ -23,7 +23,6 @@ use crate::{
     rules::{FINDINGS, NAMES, SIGNS},
 };
 
-const DEEPEST: usize = 128;
 const MOST_PATHS: u64 = 2_000_000;
 /// Files are searched side by side, this many at a time, and what they show is then taken in order.
 const BATCH: usize = 1000;
@@ -51,7 +50,7 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
     };
     let (mut count, mut paths, mut cut_short) = (0, 0, None);
     let mut batch = Vec::new();
-    let unreadable = files.tree.walk(Path::new(source.only.as_deref().unwrap_or_default()), |path, meta| {
+    let gaps = files.tree.walk(Path::new(source.only.as_deref().unwrap_or_default()), |path, meta| {
         paths += 1;
         if cancelled.load(Relaxed) {
             cut_short = Some("it was cancelled");
@@ -62,7 +61,10 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
             return false;
         }
         if meta.is_folder() {
-            return scanner.folder(path);
+            if path.ends_with(".git") {
+                entries::git::repository(&mut scanner, path);
+            }
+            return true;
         }
         count += 1;
         progress.store(count, Relaxed);
@@ -74,8 +76,8 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
     });
     scanner.batch(&batch, cancelled);
     cut_short = cut_short.or(cancelled.load(Relaxed).then_some("it was cancelled"));
-    for folder in unreadable {
-        scanner.found.unreadable(&folder, "permission denied");
+    for Gap { path, cause } in gaps {
+        scanner.found.unreadable(&path, &cause);
     }
     if let Some(cause) = cut_short.or(files.is_spent().then_some("the project is too large")) {
         let message =
@@ -86,17 +88,6 @@ pub fn scan(source: &Source, progress: &AtomicU64, cancelled: &AtomicBool) -> Re
 }
 
 impl Scanner<'_> {
-    fn folder(&mut self, path: &Path) -> bool {
-        if path.iter().count() > DEEPEST {
-            self.found.unreadable(path, &format!("it is more than {DEEPEST} folders deep"));
-            return false;
-        }
-        if path.ends_with(".git") {
-            entries::git::repository(self, path);
-        }
-        true
-    }
-
     fn batch(&mut self, batch: &[Waiting], cancelled: &AtomicBool) {
         let (files, next) = (self.files, AtomicUsize::new(0));
         let results: Vec<OnceLock<Examined>> = batch.iter().map(|_| OnceLock::new()).collect();

@@ -9,7 +9,7 @@ use std::{
 
 use belljar_preflight::{excerpt, scan};
 use belljar_sandbox::Source;
-use proptest::prelude::*;
+use proptest::{prelude::*, test_runner::RngSeed};
 use tempfile::TempDir;
 
 /// A project, beside a file called `private`.
@@ -90,6 +90,8 @@ fn scrambled() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
     #[test]
     fn whatever_a_scan_of_scrambled_files_names_can_be_opened(contents in scrambled()) {
         let (_root, source) = project("a.js", &contents);

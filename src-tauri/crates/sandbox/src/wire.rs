@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::filter::Instruction;
 
+#[cfg(test)]
+mod properties;
+
 pub fn resize_terminal(terminal: impl AsFd, size: TerminalSize) -> io::Result<()> {
     let size =
         rustix::termios::Winsize { ws_col: size.columns, ws_row: size.rows, ws_xpixel: 0, ws_ypixel: 0 };

@@ -7,6 +7,8 @@ mod formats;
 mod inside;
 mod kind;
 mod outcome;
+#[cfg(test)]
+mod properties;
 mod shelf;
 mod writer;
 

@@ -28,7 +28,7 @@ pub fn blocks(run: &StoredRun) -> Result<Vec<Block>, Problem> {
         run.report.findings.iter().take(100).map(|finding| finding.summary.as_str()).collect();
     files.sort_by_cached_key(|detail| (!named.contains(&detail.change.path), detail.bulk.is_some()));
 
-    let mut blocks = Vec::new();
+    let (mut blocks, mut diff) = (Vec::new(), changes.differ());
     for (index, detail) in files.iter().take(MOST_FILES).enumerate() {
         if index == MOST_DIFFS {
             blocks.push(Block::Aside("Left out: the contents of the files below.".to_owned()));
@@ -36,7 +36,7 @@ pub fn blocks(run: &StoredRun) -> Result<Vec<Block>, Problem> {
         let inside = match &detail.after {
             _ if index >= MOST_DIFFS => Vec::new(),
             Some(after) if after.size > LARGEST => vec![Block::Aside("It is too large to show.".to_owned())],
-            _ => contents(changes.diff(detail)),
+            _ => contents(diff(detail)),
         };
         blocks.push(Block::Item(title(detail), inside));
     }

@@ -15,7 +15,7 @@ use std::{
     path::Path,
 };
 
-use belljar_model::{ExportFormat, Problem};
+use belljar_model::{ExportFormat, Problem, text::InertJson};
 
 use self::destination::Destination;
 use crate::{Engine, StoredRun};
@@ -29,7 +29,7 @@ impl Engine {
         let written = match format {
             ExportFormat::Html => destination.write_all(html::render(&outline::of(&run)?).as_bytes()),
             ExportFormat::Markdown => destination.write_all(markdown::render(&outline::of(&run)?).as_bytes()),
-            ExportFormat::Sarif => writeln!(destination, "{:#}", sarif::log(&run.report)),
+            ExportFormat::Sarif => writeln!(InertJson(&mut destination), "{:#}", sarif::log(&run.report)),
             ExportFormat::Jsonl => events(&run, &mut destination)?,
         };
         match written.and_then(|()| destination.finish()) {
@@ -44,7 +44,7 @@ fn events(run: &StoredRun, to: &mut impl Write) -> Result<io::Result<()>, Proble
     let mut written = Ok(());
     run.events(0, |event| {
         written =
-            serde_json::to_writer(&mut *to, &event).map_err(io::Error::from).and_then(|()| writeln!(to));
+            serde_json::to_writer(InertJson(&mut *to), &event).map_err(io::Error::from).and_then(|()| writeln!(to));
         written.is_ok()
     })?;
     Ok(written)

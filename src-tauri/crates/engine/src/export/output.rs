@@ -1,6 +1,6 @@
 //! The start and the end of what a program printed, without its terminal escapes.
 
-use belljar_model::{Output, units};
+use belljar_model::{Output, text::WholeCharacters, units};
 use vte::{Parser, Perform};
 
 use super::document::Block;
@@ -11,7 +11,7 @@ const TAIL_BYTES: usize = 16 << 10;
 #[derive(Default)]
 pub struct Transcript {
     /// One for each stream, since a sequence can be split between events.
-    parsers: [Parser; 3],
+    parsers: [(WholeCharacters, Parser); 3],
     kept: Kept,
 }
 
@@ -25,7 +25,8 @@ struct Kept {
 
 impl Transcript {
     pub fn add(&mut self, output: &Output) {
-        self.parsers[output.stream as usize].advance(&mut self.kept, output.chunk.as_bytes());
+        let (whole, parser) = &mut self.parsers[output.stream as usize];
+        parser.advance(&mut self.kept, &whole.pass(output.chunk.as_bytes()));
     }
 
     pub fn blocks(mut self) -> Vec<Block> {

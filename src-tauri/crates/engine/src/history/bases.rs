@@ -8,10 +8,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_sandbox::{Listing, Source, hash_file, remove_all};
+use belljar_sandbox::{Listing, Source, hash_file, remove_all, size_on_disk};
 use serde::{Deserialize, Serialize};
 
-use super::{lock::Lock, size_of};
+use super::lock::Lock;
 use crate::Engine;
 
 /// A larger project is neither hashed nor copied.
@@ -58,9 +58,8 @@ pub fn capture(
     is_overlay: bool,
     started_ms: u64,
 ) -> Input {
-    let listing =
-        Listing::of(source).ok().filter(|listing| listing.is_as_of(started_ms) && listing.bytes() <= LARGEST);
-    let Some(listing) = listing else { return Input::default() };
+    let is_fit = |listing: &Listing| listing.is_whole() && listing.is_as_of(started_ms) && listing.bytes() <= LARGEST;
+    let Some(listing) = Listing::of(source).ok().filter(is_fit) else { return Input::default() };
     let name = listing.fingerprint();
     let known = || Some((open(engine, &name)?.1, about(&shelf(engine).join(&name))?.sha256));
     let copied = || {
@@ -88,7 +87,7 @@ fn copy(engine: &Engine, listing: &Listing, name: &str) -> io::Result<()> {
     let fill = || {
         fs::create_dir(&files)?;
         listing.copy_to(&files)?;
-        let about = About { sha256: listing.hash(&files)?, disk_bytes: size_of(&new) };
+        let about = About { sha256: listing.hash(&files)?, disk_bytes: size_on_disk(&new) };
         if !listing.is_current() {
             return Err(io::Error::other("it changed meanwhile"));
         }

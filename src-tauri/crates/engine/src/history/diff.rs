@@ -9,14 +9,15 @@ use std::{
 use belljar_model::{
     ChangeDetail, ChangeKind, Contents, DiffLine, EntryKind, FileDiff, FileState, Hunk, LineKind, units,
 };
-use belljar_sandbox::{Tree, hash_file};
+use belljar_sandbox::{Ration, Tree, hash_file};
 use similar::{ChangeTag, TextDiff};
 
 use super::changes::Changes;
 
 const LARGEST_TEXT: u64 = 4 << 20;
-/// A file can be terabytes of holes.
 const LARGEST_HASHED: u64 = 1 << 30;
+/// This much of a file tells whether it is text.
+const HEAD: usize = 8000;
 const CONTEXT_LINES: usize = 3;
 const FORMATS: [(&[u8], &str); 9] = [
     (b"\x7fELF", "ELF program or library"),
@@ -33,26 +34,40 @@ const FORMATS: [(&[u8], &str); 9] = [
 impl Changes<'_> {
     /// `detail` is one of `list`.
     pub fn diff(&self, detail: &ChangeDetail) -> FileDiff {
+        self.diff_within(detail, &mut Ration::default())
+    }
+
+    /// For making many diffs in a row. They share one bound on what is read of holes and hard links.
+    pub fn differ(&self) -> impl FnMut(&ChangeDetail) -> FileDiff {
+        let mut ration = Ration::default();
+        move |detail| self.diff_within(detail, &mut ration)
+    }
+
+    fn diff_within(&self, detail: &ChangeDetail, ration: &mut Ration) -> FileDiff {
         let mut detail = detail.clone();
-        let contents = self.contents(&mut detail).unwrap_or_else(|reason| Contents::Unknown { reason });
+        let contents = self.contents(&mut detail, ration).unwrap_or_else(|reason| Contents::Unknown { reason });
         FileDiff { detail, contents }
     }
 
     fn contents(
         &self,
         ChangeDetail { change, before, after, .. }: &mut ChangeDetail,
+        ration: &mut Ration,
     ) -> Result<Contents, String> {
         let record =
             self.records.get(&change.path).ok_or("The run was cut off before its files were listed.")?;
         let record = record.as_ref().ok_or("Several changes have this name, so they can't be told apart.")?;
         let is_file = |state: &&mut FileState| state.entry == EntryKind::File;
         let (before, mut after) = (before.as_mut().filter(is_file), after.as_mut().filter(is_file));
-        let mut new = Vec::new();
+        let (mut new, mut is_whole) = (Vec::new(), true);
         if let Some(after) = &mut after {
             let open = || Tree::at(&self.run.folder.join(&record.area))?.file(&record.path);
             let mut read = || -> io::Result<()> {
-                after.sha256 = (after.size <= LARGEST_HASHED).then(|| hash_file(open()?)).transpose()?;
-                open()?.take(LARGEST_TEXT).read_to_end(&mut new).map(drop)
+                let file = open()?;
+                is_whole = after.size <= LARGEST_HASHED && ration.admits(&rustix::fs::fstat(&file)?.into());
+                after.sha256 = is_whole.then(|| hash_file(open()?)).transpose()?;
+                let most = if is_whole && after.size <= LARGEST_TEXT { LARGEST_TEXT } else { HEAD as u64 };
+                file.take(most).read_to_end(&mut new).map(drop)
             };
             read().map_err(|error| {
                 format!("The run's copy could not be read: {}.", belljar_model::text::cause(&error))
@@ -78,6 +93,9 @@ impl Changes<'_> {
         if [&before, &after].into_iter().flatten().any(|state| state.size > LARGEST_TEXT) {
             return Err(format!("It is larger than {}.", units::show_size(LARGEST_TEXT)));
         }
+        if !is_whole {
+            return Err("It is one of too many hard links or sparse files to read them all. Ask for it alone.".into());
+        }
         let old = old.ok_or(match hashes[0] {
             Some(None) => "The original had changed or could not be read when the run ended, so what it held is not known.",
             _ => "The run changed too much for a copy of the original to be kept.",
@@ -87,7 +105,7 @@ impl Changes<'_> {
 }
 
 fn is_binary(bytes: &[u8]) -> bool {
-    let start = &bytes[..bytes.len().min(8000)];
+    let start = &bytes[..bytes.len().min(HEAD)];
     start.contains(&0)
         || start.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() > start.len() / 10 + 4
 }

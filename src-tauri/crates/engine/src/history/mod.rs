@@ -145,15 +145,3 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     io::Write::write_all(&mut new, contents)?;
     new.persist(path).map(drop).map_err(|error| error.error)
 }
-
-/// What a folder takes on disk.
-fn size_of(folder: &Path) -> u64 {
-    let mut bytes = 0;
-    if let Ok(tree) = belljar_sandbox::Tree::at(folder) {
-        tree.walk(Path::new(""), |_, meta| {
-            bytes += meta.allocated;
-            true
-        });
-    }
-    bytes
-}

@@ -5,7 +5,7 @@ use std::{fs, io, path::Path};
 use belljar_model::{FORMAT, Problem, Report, RunInfo, RunSummary};
 use serde::{Deserialize, Serialize};
 
-use super::{lock::Lock, recover, replace, size_of, too_new};
+use super::{lock::Lock, recover, replace, too_new};
 
 const FILE: &str = "summary.json";
 pub const PIN: &str = "pinned";
@@ -58,7 +58,7 @@ impl Entry {
             findings: report.findings.iter().take(FEW).map(|finding| finding.summary.clone()).collect(),
             hosts,
             changes: report.changes.len() as u64,
-            disk_bytes: size_of(folder),
+            disk_bytes: belljar_sandbox::size_on_disk(folder),
             ..Self::begun(&report.info).run
         };
         Self { format: FORMAT, base, run }

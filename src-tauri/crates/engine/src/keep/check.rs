@@ -3,7 +3,7 @@
 use std::{collections::HashMap, io, path::Path};
 
 use belljar_model::{EntryKind, Exclusion, WorkspaceMode, text};
-use belljar_sandbox::{Tree, hash_file};
+use belljar_sandbox::{Gap, Tree, hash_file};
 use rustix::fs::FileType;
 
 use super::{
@@ -67,7 +67,9 @@ impl Check<'_> {
                 _ => return conflict("The folder that it belongs in is gone, or is now a file or a link."),
             }
         }
-        let sizes: Vec<u64> = want.before.iter().chain(&want.after).map(|state| state.size).collect();
+        // With no hash to compare it with, a file is not read: it may be terabytes of holes.
+        let known = want.before.iter().filter(|before| !is_unknown(before));
+        let sizes: Vec<u64> = known.chain(&want.after).map(|state| state.size).collect();
         let now = seen.map(|meta| site.state(path, &meta, &sizes)).transpose()?;
         let mut after = want.after.clone();
         if let Some(after) = after.as_mut().filter(|after| after.kind() == EntryKind::File)
@@ -114,8 +116,10 @@ impl Check<'_> {
                 site.open_up(path).or_else(unless_locked)?;
                 let is_new = |name: &_| !self.wants.contains_key(&*path.join(name));
                 if let Some(name) = site.names_in(path)?.into_iter().find(is_new) {
-                    let reason =
-                        format!("It is to be deleted, but has gained `{}` {since}.", text::from_os(name));
+                    let reason = match Gap::if_too_deep(path) {
+                        Some(gap) => format!("What it holds is not known, because {}.", gap.cause),
+                        None => format!("It is to be deleted, but has gained `{}` {since}.", text::from_os(name)),
+                    };
                     return Ok(Standing::Conflict(reason));
                 }
             }

@@ -251,8 +251,8 @@ fn sift<'a>(
         (path, exclusion(&items[path].want.shown, reason, can_be_named))
     };
     for (path, Item { want, pick, .. }) in items {
-        if *pick != Pick::Not && want.after.as_ref().is_some_and(|after| after.kind() == EntryKind::Special) {
-            barred.extend([bar(path, "It is a pipe, socket or device.", false)]);
+        if *pick != Pick::Not {
+            barred.extend(guards.veto(want).map(|reason| bar(path, &reason, false)));
         }
     }
     loop {

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{EntryKind, RealHost};
+use belljar_model::{EntryKind, RealHost, units};
 use belljar_preflight::{Obeyed, Version};
-use belljar_sandbox::{Meta, Tree};
+use belljar_sandbox::{Gap, Meta, Ration, Tree};
 
 use super::{
     links,
@@ -16,8 +16,8 @@ use super::{
 };
 use crate::run::Legacy;
 
-/// Holes cost a program nothing, and have to be read all the same.
-const MOST_HOLES: u64 = 1 << 30;
+/// A file that is kept is hashed, holes and all.
+const MOST_HOLES: u64 = 64 << 30;
 
 /// The user's own files, against which an entry point counts as changed.
 pub struct Original {
@@ -59,6 +59,23 @@ impl<'a> Guards<'a> {
         Self { original, before, files, site, real_hosts }
     }
 
+    /// Why a change can't be kept even by its name, if it can't.
+    pub fn veto(&self, want: &Want) -> Option<String> {
+        let after = want.after.as_ref()?;
+        let has_vast_holes = || self.files.meta(&want.source).is_some_and(|meta| meta.size > meta.allocated + MOST_HOLES);
+        match after.kind() {
+            EntryKind::Special => Some("It is a pipe, socket or device.".to_owned()),
+            EntryKind::File if after.size > MOST_HOLES && has_vast_holes() => {
+                Some(format!("It has more than {} of holes.", units::show_size(MOST_HOLES)))
+            }
+            EntryKind::Directory => {
+                let gap = Gap::if_too_deep(&want.source.iter().skip(1).collect::<PathBuf>())?;
+                Some(format!("What it holds is not known, because {}.", gap.cause))
+            }
+            EntryKind::File | EntryKind::Symlink => None,
+        }
+    }
+
     /// Those of `kept` that have to be named, and why, in the tree that keeping exactly these would make.
     pub fn objections<'w>(&self, kept: &BTreeMap<&'w Path, &'w Want>) -> Vec<(&'w Path, String)> {
         let mut version = self.original.version();
@@ -80,16 +97,19 @@ impl<'a> Guards<'a> {
                 .any(|real| real.host == host || real.host.strip_suffix(":443") == Some(host))
         };
 
-        let objection = |want: &Want| {
+        let mut ration = Ration::default();
+        let mut objection = |want: &Want| {
             let kind = want.after.as_ref().map(State::kind);
             if kind == Some(EntryKind::Symlink) && links::leaves(&want.path, &target_of) {
                 return Some("It is a link that leads out of the folder.".to_owned());
             }
             let meta = version.get(&*want.path).map(|(.., meta)| meta);
-            if kind == Some(EntryKind::File)
-                && meta.is_some_and(|meta| meta.size > meta.allocated + MOST_HOLES)
-            {
-                return Some("It is mostly holes, and far larger than the space that it takes.".to_owned());
+            if let Some(meta) = meta.filter(|meta| kind == Some(EntryKind::File) && !ration.admits(meta)) {
+                let reason = match meta.hard_linked {
+                    true => "It is one of many hard links, and each would become a copy.",
+                    false => "It is mostly holes, and far larger than the space that it takes.",
+                };
+                return Some(reason.to_owned());
             }
             if is_folder(&want.before) && kind.is_none() {
                 return None;

@@ -18,6 +18,9 @@ use belljar_sandbox::{Host, View, matches};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+#[cfg(test)]
+mod properties;
+
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// What one manager said, and how to tell the same to its twin inside.

@@ -2,6 +2,8 @@
 
 mod modules;
 mod packages;
+#[cfg(test)]
+mod properties;
 mod table;
 #[cfg(test)]
 mod tests;

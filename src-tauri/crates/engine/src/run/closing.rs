@@ -6,7 +6,7 @@ use belljar_model::{
     Allowance, LayerState, Limit, Offer, Outcome, Problem, Report, RunInfo, Scan, Update, Usage, Verdict,
     text, units,
 };
-use belljar_sandbox::Workspace;
+use belljar_sandbox::{FinalChanges, Workspace};
 
 use super::{
     outcome,
@@ -39,7 +39,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     legacy.base = input.base.as_ref().map(|(name, _)| name.clone());
     let is_stale = |_: &&String| input.listing.as_ref().is_some_and(|listing| !listing.is_current());
     let captured = legacy.base.as_ref().filter(is_stale).and_then(|name| bases::open(engine, name));
-    let (changes, records) =
+    let FinalChanges { changes, records, gap } =
         workspace.finish(info.started_at_ms, captured.as_ref().map(|(files, _)| files.as_path()));
     legacy.decoys = workspace.decoy_places();
     let (usage, last) = (total(&endings), &endings[endings.len() - 1]);
@@ -60,6 +60,8 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         scan.map_or_else(|problem| (Vec::new(), vec![problem]), |scan| (scan.entry_points, scan.notices));
     legacy.doubts.extend(gaps.iter().map(|gap| format!("Preflight is incomplete. {}", gap.message)));
     let mut doubts = legacy.doubts.clone();
+    doubts.extend(gap.iter().map(|gap| gap.message.clone()));
+    recorder.notices.extend(gap);
     if recorder.dropped > 0 {
         doubts.push(format!("{} could not be kept.", text::count(recorder.dropped, "event", "events")));
     }

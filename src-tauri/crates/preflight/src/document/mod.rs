@@ -1,6 +1,8 @@
 //! Manifests of every format as one kind of tree, with line numbers.
 
 mod ini;
+#[cfg(test)]
+mod properties;
 mod structured;
 
 use std::collections::HashSet;

@@ -22,6 +22,9 @@ use crate::{
     view::{GATEWAY, OWN_ADDRESS},
 };
 
+#[cfg(test)]
+mod properties;
+
 /// Which process sends from which port, so that whatever receives a packet can name its sender.
 #[derive(Clone, Default)]
 pub struct Origins(Arc<Mutex<HashMap<(Protocol, u16), Origin>>>);

@@ -2,16 +2,18 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use belljar_model::{ChangeKind, EntryKind, text};
+use rustix::fs::OFlags;
 
 use super::{
     LIFT_PREFIX,
     copy::Copied,
-    tree::{Meta, Tree},
+    reading::{self, Ration},
+    tree::{Gap, Meta, Tree},
 };
 
 #[derive(Debug)]
@@ -99,16 +101,24 @@ impl Area {
     /// larger ones by their times.
     pub fn differences(&self, path: &Path, read_up_to: u64) -> BTreeMap<PathBuf, Difference> {
         let mut now = BTreeMap::new();
-        self.written.walk(path, |path, meta| now.insert(path.to_owned(), *meta).is_none());
-        self.compare(path, now, read_up_to)
+        let gaps = self.written.walk(path, |path, meta| now.insert(path.to_owned(), *meta).is_none());
+        let mut found = self.compare(path, now, read_up_to, &mut Vec::new());
+        // What is locked away has not been deleted.
+        for gap in gaps {
+            let hidden: Vec<PathBuf> = under(&found, &gap.path).map(|(path, _)| path.clone()).collect();
+            hidden.iter().for_each(|path| _ = found.remove(path));
+        }
+        found
     }
 
-    /// As [`Self::differences`], given everything that is now at or under `path`.
+    /// As [`Self::differences`], given everything that is now at or under `path`. `gaps` gets the folders whose
+    /// earlier contents matter and can't be seen.
     pub fn compare(
         &self,
         path: &Path,
         now: BTreeMap<PathBuf, Meta>,
         read_up_to: u64,
+        gaps: &mut Vec<Gap>,
     ) -> BTreeMap<PathBuf, Difference> {
         let mut found = BTreeMap::<PathBuf, Difference>::new();
         let mut was = |path: &Path, meta: &Meta| {
@@ -129,15 +139,24 @@ impl Area {
                     lower.walk(path, &mut was);
                 }
                 for (path, meta) in &now {
-                    lower.walk(path, |below, old| was(below, old) && (below != path || covers(path, meta)));
+                    let mut is_merged = false;
+                    gaps.extend(lower.walk(path, |below, old| {
+                        is_merged = below == path && old.is_folder() && !covers(path, meta);
+                        was(below, old) && !is_merged
+                    }));
+                    // The program can unlock a folder of the original's, and Belljar must not.
+                    if is_merged && let Err(error) = lower.open(&path.join("."), OFlags::RDONLY) {
+                        gaps.push(Gap { path: path.clone(), cause: text::cause(&error) });
+                    }
                 }
             }
         }
         for (path, meta) in now.into_iter().filter(|(_, meta)| !meta.whiteout) {
             found.entry(path).or_default().after = Some(meta);
         }
+        let ration = &mut Ration::default();
         found.retain(|path, difference| {
-            !self.is_belljars(path) && !self.is_unchanged(path, difference, read_up_to)
+            !self.is_belljars(path) && !self.is_unchanged(path, difference, read_up_to, ration)
         });
         found
     }
@@ -151,7 +170,7 @@ impl Area {
         path.iter().any(|part| part.as_encoded_bytes().starts_with(LIFT_PREFIX.as_bytes()))
     }
 
-    fn is_unchanged(&self, path: &Path, difference: &Difference, read_up_to: u64) -> bool {
+    fn is_unchanged(&self, path: &Path, difference: &Difference, read_up_to: u64, ration: &mut Ration) -> bool {
         let (Some(before), Some(after)) = (difference.before, difference.after) else { return false };
         if before.mode != after.mode || before.is_folder() {
             return before.mode == after.mode;
@@ -165,7 +184,7 @@ impl Area {
         if after.size > read_up_to {
             before.modified == after.modified
         } else {
-            self.same_contents(path, self, path, after.kind())
+            self.same_contents((path, &before), self, (path, &after), ration)
         }
     }
 
@@ -187,30 +206,25 @@ impl Area {
 
     /// Whether what was at `old` in this area at the start is what `area` now holds at `new`. False when that
     /// can't be told.
-    pub fn same_contents(&self, old: &Path, area: &Area, new: &Path, kind: EntryKind) -> bool {
+    pub fn same_contents(
+        &self,
+        (old, before): (&Path, &Meta),
+        area: &Area,
+        (new, after): (&Path, &Meta),
+        ration: &mut Ration,
+    ) -> bool {
         if let Some(planted) = self.planted(old) {
-            return area.written.file(new).and_then(|file| same_bytes(planted, file)).unwrap_or(false);
+            let mut bytes = Vec::new();
+            let read = |file: std::fs::File| file.take(planted.len() as u64 + 1).read_to_end(&mut bytes);
+            return area.written.file(new).and_then(read).is_ok() && bytes == planted;
         }
         let Some(original) = self.original_of(old) else { return false };
-        let same = || match kind {
-            EntryKind::File => same_bytes(original.file(old)?, area.written.file(new)?),
+        let mut same = || match after.kind() {
+            EntryKind::File if !ration.admits_data_of(before) || !ration.admits_data_of(after) => Ok(false),
+            EntryKind::File => reading::same_contents(&original.file(old)?, &area.written.file(new)?),
             EntryKind::Symlink => Ok(original.link_target(old)? == area.written.link_target(new)?),
             EntryKind::Directory | EntryKind::Special => Ok(true),
         };
         same().unwrap_or(false)
-    }
-}
-
-fn same_bytes(a: impl Read, b: impl Read) -> io::Result<bool> {
-    const PIECE: usize = 64 * 1024;
-    let (mut a, mut b) = (BufReader::with_capacity(PIECE, a), BufReader::with_capacity(PIECE, b));
-    loop {
-        let (left, right) = (a.fill_buf()?, b.fill_buf()?);
-        let length = left.len().min(right.len());
-        if length == 0 || left[..length] != right[..length] {
-            return Ok(left.is_empty() && right.is_empty());
-        }
-        a.consume(length);
-        b.consume(length);
     }
 }

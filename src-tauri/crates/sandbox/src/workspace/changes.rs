@@ -7,13 +7,21 @@ use std::{
     sync::Arc,
 };
 
-use belljar_model::{Change, ChangeKind, EntryKind};
+use belljar_model::{Change, ChangeKind, EntryKind, Problem, ProblemCode, text};
 
 use super::{
     area::{Area, Difference},
+    reading::Ration,
     record::{Archivist, Record},
-    tree::Meta,
+    tree::{Gap, Meta},
 };
+
+pub struct FinalChanges {
+    pub changes: Vec<Change>,
+    pub records: Vec<Record>,
+    /// Says where there may be changes that the lists lack.
+    pub gap: Option<Problem>,
+}
 
 struct Item<'a> {
     area: &'a Area,
@@ -21,19 +29,12 @@ struct Item<'a> {
     difference: Difference,
 }
 
-pub fn list(areas: &[Arc<Area>], mut archivist: Archivist) -> (Vec<Change>, Vec<Record>) {
-    let (mut items, mut records) = (Vec::new(), Vec::new());
+pub fn list(areas: &[Arc<Area>], mut archivist: Archivist) -> FinalChanges {
+    let (mut items, mut records, mut unseen) = (Vec::new(), Vec::new(), Vec::new());
     for area in areas {
-        // A program can hide its work where not even its owner may read. The records keep the modes that it chose.
-        let mut now = BTreeMap::new();
-        area.written.walk(Path::new(""), |path, meta| {
-            let needed = if meta.is_folder() { 0o500 } else { 0o400 };
-            if meta.mode & needed != needed && !meta.whiteout {
-                let _ = area.written.chmod(path, meta.mode & 0o7777 | needed);
-            }
-            now.insert(path.to_owned(), *meta).is_none()
-        });
-        let mut differences = area.compare(Path::new(""), now, u64::MAX).into_iter().peekable();
+        let (now, mut gaps) = unlock_and_walk(area);
+        let mut differences = area.compare(Path::new(""), now, u64::MAX, &mut gaps).into_iter().peekable();
+        unseen.extend(gaps.into_iter().map(|gap| (&**area, gap)));
         while let Some((path, difference)) = differences.next() {
             records.push(archivist.record(area, &path, difference));
             // A new or deleted folder goes without saying when something in it is listed.
@@ -55,7 +56,38 @@ pub fn list(areas: &[Arc<Area>], mut archivist: Archivist) -> (Vec<Change>, Vec<
         let change = if from.is_some() { ChangeKind::Renamed } else { item.difference.kind() };
         Change { path: shown(item), change, from, entry: item.difference.entry() }
     };
-    (items.iter().enumerate().filter(|(index, _)| !moved_away[*index]).map(change).collect(), records)
+    let changes = items.iter().enumerate().filter(|(index, _)| !moved_away[*index]).map(change).collect();
+    FinalChanges { changes, records, gap: gap_notice(&unseen) }
+}
+
+/// A program can hide its work where not even its owner may read. What is returned has the modes that it chose.
+fn unlock_and_walk(area: &Area) -> (BTreeMap<PathBuf, Meta>, Vec<Gap>) {
+    let unlock = |path: &Path, meta: &Meta, needed: u32| {
+        if meta.mode & needed != needed && !meta.whiteout {
+            let _ = area.written.chmod(path, meta.mode & 0o7777 | needed);
+        }
+    };
+    let mut now = BTreeMap::new();
+    let gaps = area.written.walk(Path::new(""), |path, meta| {
+        if meta.is_folder() {
+            unlock(path, meta, 0o500);
+        }
+        now.insert(path.to_owned(), *meta).is_none()
+    });
+    // Only now, since a file's other names share its mode.
+    now.iter().filter(|(_, meta)| !meta.is_folder()).for_each(|(path, meta)| unlock(path, meta, 0o400));
+    (now, gaps)
+}
+
+fn gap_notice(unseen: &[(&Area, Gap)]) -> Option<Problem> {
+    let (area, Gap { path, cause }) = unseen.first()?;
+    let others = match unseen.len() as u64 - 1 {
+        0 => String::new(),
+        more => format!(" Nor could those in {}.", text::count(more, "other folder", "other folders")),
+    };
+    let path = Gap::shorten(&area.show(path));
+    let message = format!("The changes in `{path}` could not be listed in full: {cause}.{others}");
+    Some(Problem::new(ProblemCode::Incomplete, message, "Go on from this run with a shell to look there."))
 }
 
 /// For each added file that is a deleted one under a new name, the index of that one. A rename keeps a file's
@@ -69,7 +101,7 @@ fn find_renames(items: &[Item]) -> HashMap<usize, usize> {
         items.filter(|(_, item)| item.difference.entry() != EntryKind::Directory)
     };
 
-    let mut origins = HashMap::new();
+    let (mut origins, mut ration) = (HashMap::new(), Ration::default());
     let mut taken = vec![false; items.len()];
     // Files that kept their name are paired first, as when a whole folder moves.
     for same_name in [true, false] {
@@ -85,8 +117,11 @@ fn find_renames(items: &[Item]) -> HashMap<usize, usize> {
         for (index, new) in of_kind(ChangeKind::Added) {
             let alike = new.difference.after.and_then(|meta| deleted.get_mut(&likeness(index, meta)));
             let Some(alike) = alike.filter(|_| !taken[index]) else { continue };
-            let same =
-                |old: &Item| old.area.same_contents(&old.path, new.area, &new.path, new.difference.entry());
+            let mut same = |old: &Item| {
+                old.difference.before.zip(new.difference.after).is_some_and(|(before, after)| {
+                    old.area.same_contents((&old.path, &before), new.area, (&new.path, &after), &mut ration)
+                })
+            };
             let position = alike.iter().take(MOST_TRIES).position(|old| same(&items[*old]));
             if let Some(old) = position.and_then(|position| alike.remove(position)) {
                 (taken[index], taken[old]) = (true, true);

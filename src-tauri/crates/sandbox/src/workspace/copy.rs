@@ -12,7 +12,7 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps
 
 use super::{
     area::Filling,
-    tree::{Meta, Tree},
+    tree::{Gap, Meta, Tree},
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct Copied {
 /// Copies `start` and all under it from `layers`: one tree, or an overlay's upper layer and then its lower.
 ///
 /// Fails only when the copy can't be written. What can't be read is added to `left_out`.
-pub fn copy(layers: Vec<Tree>, start: &Path, to: &Tree, left_out: &mut Vec<PathBuf>) -> io::Result<Filling> {
+pub fn copy(layers: Vec<Tree>, start: &Path, to: &Tree, left_out: &mut Vec<Gap>) -> io::Result<Filling> {
     let mut found = BTreeMap::<PathBuf, (Meta, &Tree)>::new();
     for layer in &layers {
         let device = layer.meta(Path::new("")).map(|root| root.identity.0);
@@ -46,7 +46,7 @@ pub fn copy(layers: Vec<Tree>, start: &Path, to: &Tree, left_out: &mut Vec<PathB
             made.push((path, meta));
             first_names.extend(meta.hard_linked.then_some((meta.identity, path.as_path())));
         } else if meta.kind() != EntryKind::Special {
-            left_out.push(path.clone());
+            left_out.push(Gap { path: path.clone(), cause: "it could not be opened".to_owned() });
         }
     }
     // Deepest first, since a folder's own mode may shut us out, and filling it changes its time.
@@ -91,7 +91,7 @@ fn make(from: &Tree, to: &Tree, path: &Path, meta: &Meta, twin: Option<&Path>) -
             let Ok(original) = from.file(path) else { return Ok(false) };
             let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
             let copy = File::from(rustix::fs::openat(&folder, name, flags, mode)?);
-            copy_contents(&original, &copy, meta)?;
+            copy_contents(&original, &copy, &rustix::fs::fstat(&original)?.into())?;
             rustix::fs::fchmod(&copy, mode)?;
         }
         _ => return Ok(false),

@@ -7,10 +7,13 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rustix::fs::OFlags;
+
 use super::{
     Workspace,
     area::{Area, Base},
-    tree::Meta,
+    depths,
+    tree::{Gap, Meta, Tree},
 };
 
 pub struct DiskMeter {
@@ -23,7 +26,10 @@ pub struct DiskMeter {
     earliest_walk: Instant,
 }
 
-/// Sums sizes, counting a hard-linked file once. Even an empty file costs something, so a flood of them ends.
+/// Even an empty file costs something, so a flood of them ends.
+const LEAST: u64 = 512;
+
+/// Sums sizes, counting a hard-linked file once.
 #[derive(Default)]
 struct Tally {
     bytes: u64,
@@ -32,12 +38,38 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, path: &Path, meta: &Meta) {
-        const LEAST: u64 = 512;
-        let is_new = !meta.hard_linked || self.seen.insert(meta.identity);
+        // The run's record holds each path several times.
+        let least = LEAST.max(4 * path.as_os_str().len() as u64);
         if !path.as_os_str().is_empty() {
-            self.bytes += if is_new { meta.allocated.max(LEAST) } else { LEAST };
+            self.add_at_least(least, meta);
         }
     }
+
+    fn add_at_least(&mut self, least: u64, meta: &Meta) {
+        let is_new = !meta.hard_linked || self.seen.insert(meta.identity);
+        self.bytes += if is_new { meta.allocated.max(least) } else { least };
+    }
+
+    /// Adds what lies under a folder that is too deep for a walk. False if some of it could not be seen.
+    fn add_depths(&mut self, tree: &Tree, folder: &Path) -> bool {
+        let add = |_: &_, _: &_, meta: &Meta| {
+            self.add_at_least(LEAST, meta);
+            Ok(())
+        };
+        tree.open(folder, OFlags::PATH).and_then(|root| depths::descend(root, add, |_, _| Ok(()))).is_ok()
+    }
+}
+
+/// What a folder in the store takes on disk. Folders that a program left locked are opened.
+pub fn size_on_disk(folder: &Path) -> u64 {
+    let mut tally = Tally::default();
+    let add = |folder: &_, name: &_, meta: &Meta| {
+        tally.add_at_least(0, meta);
+        depths::unlock(folder, name, meta, 0o500)
+    };
+    let root = Tree::at(folder).and_then(|tree| tree.open(Path::new(""), OFlags::PATH));
+    let _ = root.and_then(|root| depths::descend(root, add, |_, _| Ok(())));
+    tally.bytes
 }
 
 /// What an area took before the run.
@@ -53,11 +85,13 @@ pub fn of_filling(area: &Area) -> u64 {
 pub fn walk(areas: &[Arc<Area>]) -> (u64, bool) {
     let (mut tally, mut locked) = (Tally::default(), false);
     for area in areas {
-        let unreadable = area.written.walk(Path::new(""), |path, meta| {
+        let gaps = area.written.walk(Path::new(""), |path, meta| {
             tally.add(path, meta);
             true
         });
-        locked |= !unreadable.is_empty();
+        for Gap { path, .. } in gaps {
+            locked |= Gap::if_too_deep(&path).is_none() || !tally.add_depths(&area.written, &path);
+        }
     }
     (tally.bytes, locked)
 }

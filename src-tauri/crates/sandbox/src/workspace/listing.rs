@@ -17,6 +17,7 @@ use super::{
 pub struct Listing {
     source: Source,
     entries: BTreeMap<PathBuf, Meta>,
+    has_gaps: bool,
 }
 
 pub(super) fn hex(context: Context) -> String {
@@ -50,10 +51,15 @@ impl Listing {
         let mut entries = BTreeMap::new();
         let start = Path::new(source.only.as_deref().unwrap_or_default());
         let own = open_for_writing();
-        Tree::at(&source.folder)?.walk(start, |path, meta| {
+        let gaps = Tree::at(&source.folder)?.walk(start, |path, meta| {
             own.contains(&meta.identity) || entries.insert(path.to_owned(), *meta).is_none()
         });
-        Ok(Self { source: source.clone(), entries })
+        Ok(Self { source: source.clone(), entries, has_gaps: !gaps.is_empty() })
+    }
+
+    /// False if some of it is locked or too deep, so that a hash or a copy would lack what a program can reach.
+    pub fn is_whole(&self) -> bool {
+        !self.has_gaps && self.entries.values().all(|meta| meta.kind() != EntryKind::File || meta.mode & 0o400 != 0)
     }
 
     /// Whether nothing was added, changed or removed after this time.

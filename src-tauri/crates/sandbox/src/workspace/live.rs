@@ -17,6 +17,7 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use super::{
     Workspace,
     area::{Area, under},
+    tree::Gap,
 };
 use crate::Sightings;
 
@@ -93,6 +94,9 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
             done = Some(path);
             for (area, shown) in areas.iter().zip(&mut shown) {
                 let Ok(inner) = path.strip_prefix(&area.folder) else { continue };
+                if inner.parent().and_then(Gap::if_too_deep).is_some() {
+                    continue;
+                }
                 if !refresh(area, inner, shown).into_iter().all(|change| send(Detail::Change(change))) {
                     return;
                 }

@@ -5,11 +5,13 @@
 mod area;
 mod changes;
 mod copy;
+mod depths;
 mod disk;
 mod dropped;
 mod listing;
 mod live;
 mod plant;
+mod reading;
 mod record;
 mod system;
 mod tree;
@@ -24,15 +26,18 @@ use std::{
     time::Duration,
 };
 
-use belljar_model::{Change, EntryKind, Problem, ProblemCode, WorkspaceMode, text};
+use belljar_model::{EntryKind, Problem, ProblemCode, WorkspaceMode, text};
+pub use changes::FinalChanges;
 pub use copy::copy_contents;
-pub use disk::DiskMeter;
+pub use depths::remove_all;
+pub use disk::{DiskMeter, size_on_disk};
 pub use live::LiveChanges;
 use rustix::process::{getegid, geteuid};
 
 pub use listing::{Listing, hash_file};
+pub use reading::Ration;
 pub use record::{Record, Side};
-pub use tree::{Meta, Tree};
+pub use tree::{Gap, Meta, Tree};
 
 pub(crate) use self::plant::Decoy;
 pub use self::plant::Planting;
@@ -305,7 +310,7 @@ impl Workspace {
     /// Lists the changes. Call it once every process is gone.
     ///
     /// `captured` is a copy of an overlay's original as it was at `started_ms`, for when it has changed since.
-    pub fn finish(&self, started_ms: u64, captured: Option<&Path>) -> (Vec<Change>, Vec<Record>) {
+    pub fn finish(&self, started_ms: u64, captured: Option<&Path>) -> FinalChanges {
         let (mut areas, mut trusted_until_ms) = (self.areas.clone(), started_ms);
         if self.mode == WorkspaceMode::Overlay {
             let _ = remove_all(&self.overlay_work());
@@ -319,22 +324,17 @@ impl Workspace {
     }
 }
 
-/// Removes a folder of a run's, whatever modes were left in it.
-pub fn remove_all(folder: &Path) -> io::Result<()> {
-    let tree = Tree::at(folder)?;
-    tree.walk(Path::new(""), |path, meta| meta.is_folder() && tree.chmod(path, 0o700).is_ok());
-    fs::remove_dir_all(folder)
-}
-
 fn failed(error: io::Error) -> Problem {
     Problem::storage("set up the run's files", &error)
 }
 
-fn left_out_notice(paths: &[PathBuf]) -> Option<Problem> {
+fn left_out_notice(gaps: &[Gap]) -> Option<Problem> {
+    let Gap { path, cause } = gaps.first()?;
     let message = format!(
-        "{} could not be read and stayed out of the run, such as `{}`.",
-        text::count(paths.len() as u64, "file or folder", "files or folders"),
-        text::from_os(paths.first()?)
+        "{} could not be read and stayed out of the run, such as `{}`: {cause}.",
+        text::count(gaps.len() as u64, "file or folder", "files or folders"),
+        Gap::shorten(&text::from_os(path))
     );
-    Some(Problem::new(ProblemCode::Incomplete, message, "Make them readable if the program needs them."))
+    let remedy = "Make them readable, or less deep, if the program needs them.";
+    Some(Problem::new(ProblemCode::Incomplete, message, remedy))
 }

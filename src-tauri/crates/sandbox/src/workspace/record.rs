@@ -13,6 +13,7 @@ use belljar_model::EntryKind;
 use super::{
     area::{Area, Base, Difference},
     listing::hash_file,
+    reading::Ration,
     tree::{Meta, Tree},
 };
 
@@ -63,11 +64,12 @@ pub struct Archivist {
     /// What changed in an overlay's lower layer after this is not what the run started from.
     trusted_until_ms: u64,
     copied: u64,
+    ration: Ration,
 }
 
 impl Archivist {
     pub fn new(folder: PathBuf, trusted_until_ms: u64) -> Self {
-        Self { folder, trusted_until_ms, copied: 0 }
+        Self { folder, trusted_until_ms, copied: 0, ration: Ration::default() }
     }
 
     pub fn record(&mut self, area: &Area, path: &Path, difference: Difference) -> Record {
@@ -80,7 +82,7 @@ impl Archivist {
                     None => Ok(Box::new(tree.ok_or(io::ErrorKind::NotFound)?.file(path)?)),
                 }
             };
-            let is_hashed = meta.kind() == EntryKind::File && meta.size <= LARGEST_HASHED;
+            let is_hashed = meta.kind() == EntryKind::File && meta.size <= LARGEST_HASHED && self.ration.admits(&meta);
             let sha256 = is_hashed.then(|| open().and_then(|file| self.keep(file, meta.size)).ok()).flatten();
             Side { sha256, ..Side::of(meta, tree, path) }
         });

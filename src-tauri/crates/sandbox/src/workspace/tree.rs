@@ -1,7 +1,7 @@
 //! A folder of untrusted files, read without following a link or opening a special file.
 
 use std::{
-    ffi::{OsStr, OsString},
+    ffi::{CStr, OsStr, OsString},
     fs::File,
     io,
     os::{
@@ -11,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::EntryKind;
+use belljar_model::{EntryKind, text};
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags, Stat};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +70,32 @@ impl Meta {
 
     pub fn is_folder(&self) -> bool {
         self.kind() == EntryKind::Directory
+    }
+}
+
+/// A path whose contents were not seen.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Gap {
+    pub path: PathBuf,
+    /// The end of a sentence.
+    pub cause: String,
+}
+
+impl Gap {
+    /// For a folder that no walk enters. A walk gives whole paths, whose lengths add up to the square of the depth.
+    pub fn if_too_deep(folder: &Path) -> Option<Self> {
+        let bytes = folder.as_os_str().as_bytes();
+        let cause = match bytes.iter().filter(|byte| **byte == b'/').count() + 1 {
+            129.. => "it is more than 128 folders deep",
+            _ if bytes.len() > 8192 => "its path is longer than 8 KiB",
+            _ => return None,
+        };
+        Some(Self { path: folder.to_owned(), cause: cause.to_owned() })
+    }
+
+    /// Its path, short enough for a sentence.
+    pub fn shorten(path: &str) -> String {
+        path.char_indices().nth(80).map_or_else(|| path.to_owned(), |(end, _)| format!("{}…", &path[..end]))
     }
 }
 
@@ -154,43 +180,53 @@ impl Tree {
     }
 
     /// Visits `from` and everything under it, each folder before its contents. `visit` returns whether to go
-    /// into a folder. The result is the folders that could not be read.
-    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<PathBuf> {
-        let mut unreadable = Vec::new();
+    /// into a folder. The result is the folders that could not be read, or are too deep.
+    pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &Meta) -> bool) -> Vec<Gap> {
+        let mut gaps = Vec::new();
         let mut folders: Vec<PathBuf> = Vec::new();
         folders.extend(
             self.meta(from).filter(|meta| visit(from, meta) && meta.is_folder()).map(|_| from.to_owned()),
         );
         while let Some(folder) = folders.pop() {
-            let listed = self.list(&folder, |name, meta| {
-                let path = folder.join(name);
-                if visit(&path, &meta) && meta.is_folder() {
-                    folders.push(path);
-                }
+            if let Some(gap) = Gap::if_too_deep(&folder) {
+                gaps.push(gap);
+                continue;
+            }
+            let listed = self.open(&folder, OFlags::RDONLY | OFlags::DIRECTORY).and_then(|open| {
+                list(open, |name, meta| {
+                    let path = folder.join(OsStr::from_bytes(name.to_bytes()));
+                    if visit(&path, &meta) && meta.is_folder() {
+                        folders.push(path);
+                    }
+                })
             });
-            if listed.is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
-                unreadable.push(folder);
+            // One that has gone, or is no longer a folder, holds nothing.
+            let is_gone = |error: &io::Error| {
+                matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ELOOP))
+            };
+            if let Some(error) = listed.err().filter(|error| !is_gone(error)) {
+                gaps.push(Gap { path: folder, cause: text::cause(&error) });
             }
         }
-        unreadable
-    }
-
-    fn list(&self, folder: &Path, mut each: impl FnMut(&OsStr, Meta)) -> io::Result<()> {
-        let mut entries = Dir::new(self.open(folder, OFlags::RDONLY | OFlags::DIRECTORY)?)?;
-        while let Some(entry) = entries.read() {
-            let entry = entry?;
-            let name = entry.file_name();
-            if name != c"." && name != c".." {
-                match rustix::fs::statat(entries.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
-                    Err(rustix::io::Errno::NOENT) => {}
-                    stat => each(OsStr::from_bytes(name.to_bytes()), stat?.into()),
-                }
-            }
-        }
-        Ok(())
+        gaps
     }
 }
 
-fn through_proc(fd: &OwnedFd) -> String {
+pub(super) fn list(folder: OwnedFd, mut each: impl FnMut(&CStr, Meta)) -> io::Result<()> {
+    let mut entries = Dir::new(folder)?;
+    while let Some(entry) = entries.read() {
+        let entry = entry?;
+        let name = entry.file_name();
+        if name != c"." && name != c".." {
+            match rustix::fs::statat(entries.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
+                Err(rustix::io::Errno::NOENT) => {}
+                stat => each(name, stat?.into()),
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn through_proc(fd: &OwnedFd) -> String {
     format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(fd))
 }

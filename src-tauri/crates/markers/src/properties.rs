@@ -1,0 +1,75 @@
+use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+use super::{
+    tests::{MARKER, encode, markers, secret},
+    *,
+};
+
+const SPELLINGS: &[&str] = &["base64", "url-safe", "wrapped", "hex", "percent-encoding", "decimal"];
+
+fn encodings() -> impl Strategy<Value = Vec<&'static str>> {
+    prop::collection::vec(prop_oneof![5 => select(SPELLINGS), 1 => Just("gzip")], 0..4)
+}
+
+/// What sets the decoders to work: signatures, runs of digits and escapes, each perhaps thousands of times.
+fn bait(most_times: usize) -> impl Strategy<Value = Vec<u8>> {
+    let pieces: &[&[u8]] = &[
+        b"x^",
+        b"\x1f\x8b\x08",
+        b"PK\x03\x04\0\0\0\0\x08\0",
+        b"\xfd7zXZ\0",
+        b"BZh91AY&SY",
+        b"%25",
+        b"%",
+        b"255,",
+        b"QUFB",
+        b"3431",
+        b"\\n",
+        b"=",
+        b"\xff",
+    ];
+    let run = (select(pieces), prop_oneof![3 => 1..20usize, 1 => 1..most_times]);
+    prop::collection::vec(run, 0..4).prop_map(|runs| runs.iter().flat_map(|(piece, times)| piece.repeat(*times)).collect())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+    #[test]
+    fn any_nesting_is_found_once_however_it_is_surrounded_and_cut(names in encodings(), before in "[a-z=&]{0,9}", piece in 20..200usize) {
+        let encoded = names.iter().fold(secret(), |data, name| encode(name, &data));
+        let mut trail = Trail::new(markers());
+        let sent = [before.as_bytes(), &encoded, b"&end=1"].concat();
+        let found = sent.chunks(piece).flat_map(|piece| trail.add(piece)).count();
+        prop_assert_eq!(found + trail.settle().len(), 1);
+    }
+
+    #[test]
+    fn what_comes_before_a_marker_does_not_hide_it(bait in bait(20_000), name in select(&["base64", "hex", "decimal"][..])) {
+        let sent = [&bait[..], b"&key=", &encode(name, &secret())].concat();
+        let hits = markers().search(&sent, MarkerPlace::Body);
+        prop_assert_eq!(hits.len(), 1);
+        prop_assert!(MARKER.contains(&hits[0].marker));
+    }
+
+    #[test]
+    fn nothing_else_is_taken_for_a_marker(
+        bait in bait(100),
+        noise in prop::collection::vec(any::<u8>(), 0..200),
+        names in encodings(),
+        start in 0..MARKER.len() - WINDOW,
+    ) {
+        let almost = format!("<{}>", &MARKER[start..][..WINDOW - 1]);
+        let sent = names.iter().take(2).fold([bait, almost.into(), noise].concat(), |data, name| encode(name, &data));
+        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body), []);
+    }
+
+    #[test]
+    fn a_series_of_messages_is_held_in_bounded_memory(messages in prop::collection::vec(("[/?.=&a-c0-9]{0,200}", bait(3000)), 1..12)) {
+        let mut pieces = Pieces::default();
+        for (address, body) in messages {
+            let held: usize = pieces.add("a.test", &address, &body).loads().map(<[u8]>::len).sum();
+            prop_assert!(held <= 6 * 1024, "{}", held);
+        }
+    }
+}
