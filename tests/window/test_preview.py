@@ -2,21 +2,14 @@
 
 import http.client
 import os
-import subprocess
-import sys
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 from harness.app import TERMINAL, panel
+from harness.clipboard import paste
 
 CARD = panel("Preview of port 8000")
-PASTE = """
-import gi
-gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
-from gi.repository import Gdk, Gtk
-print(Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).wait_for_text())
-"""
 
 
 def fetch(url):
@@ -45,7 +38,7 @@ def test_a_port_is_forwarded_on_request_and_the_summary_records_it(launch, proje
 
     app.press("Copy")
     app.sees("Copied", CARD)
-    assert subprocess.check_output([sys.executable, "-c", PASTE], text=True, timeout=30).strip() == url
+    assert paste() == url
     app.press("Open in browser")
     app.wait(lambda: opened.exists() and opened.read_text() == f"{url}\n", "the browser to get the address")
 

@@ -20,7 +20,10 @@ fn what_the_run_locks_or_makes_a_pipe_of_is_listed_and_defeats_nothing() {
         s.sh("cat locked/inner/file; test -p Makefile").after(&run).run().prints("hidden\n");
 
         for (words, folder) in [("--to saved", s.outside("work/saved")), ("--apply", s.project.clone())] {
-            assert_eq!(kept_but_for(s, &run, words).iter().filter(|(_, can_be_named)| !can_be_named).count(), 6);
+            assert_eq!(
+                kept_but_for(s, &run, words).iter().filter(|(_, can_be_named)| !can_be_named).count(),
+                6
+            );
             assert_eq!(names_in(&folder), ["closed", "locked"]);
         }
         on(s, &run, "keep --undo").run().succeeds();
@@ -43,7 +46,10 @@ fn what_is_locked_or_a_pipe_in_the_project_stalls_nothing_and_is_owned_up_to() {
         let run = run.reports(json!({"verdict": "inconclusive", "input_sha256": null}));
         assert!(shown_everywhere(s, &run).contains("+wanted"));
         let next = s.sh("cat result").after(&run).run().prints("wanted\n");
-        assert!([&run, &next].iter().any(|run| run.stderr.contains("stayed out of the run")), "{run}\n{next}");
+        assert!(
+            [&run, &next].iter().any(|run| run.stderr.contains("stayed out of the run")),
+            "{run}\n{next}"
+        );
         kept_but_for(s, &run, "--apply");
         assert_eq!(s.read("result"), "wanted\n");
         store_can_be_emptied(s);
@@ -67,7 +73,8 @@ fn a_locked_folder_of_a_run_that_was_cut_off_counts_towards_retention() {
     running.await_output("done");
     running.signal(Signal::KILL);
     running.finish();
-    let is_counted = || belljar(&s, ["runs", "--json"]).run().json()[0]["disk_bytes"].as_u64() >= Some(20 << 20);
+    let is_counted =
+        || belljar(&s, ["runs", "--json"]).run().json()[0]["disk_bytes"].as_u64() >= Some(20 << 20);
     assert!(eventually(is_counted));
     store_can_be_emptied(&s);
 }

@@ -78,7 +78,9 @@ fn the_disk_limit_counts_what_lies_too_deep_to_list() {
                 for n in range(30): open(str(n), 'wb').write(b'x' * 1_000_000)\n\
                 time.sleep(50)";
     let run = bounded(s.python(code).options("--disk 20M")).run().exits(124);
-    assert!(run.reports(json!({"outcome": {"limit": "disk"}})).notice("incomplete").to_string().contains("8 KiB"));
+    assert!(
+        run.reports(json!({"outcome": {"limit": "disk"}})).notice("incomplete").to_string().contains("8 KiB")
+    );
 }
 
 #[test]

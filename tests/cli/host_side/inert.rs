@@ -44,7 +44,8 @@ fn without_drawing(screen: &Finished) -> String {
     let mut parts = screen.split('\x1b');
     let first = parts.next().unwrap().to_owned();
     parts.fold(first, |text, part| {
-        let control = part.strip_prefix('[').map(|rest| rest.trim_start_matches(|c| "0123456789;?".contains(c)));
+        let control =
+            part.strip_prefix('[').map(|rest| rest.trim_start_matches(|c| "0123456789;?".contains(c)));
         let rest = control.and_then(|rest| rest.strip_prefix(['m', 'h', 'l', 'r', 'J', 'K']));
         let rest = rest.or_else(|| ["7", "8", ">", "(B"].iter().find_map(|short| part.strip_prefix(short)));
         text + &rest.map_or_else(|| format!("\x1b{part}"), str::to_owned)
@@ -69,9 +70,13 @@ fn a_run_is_inert_in_every_command_and_export() {
         assert!(!is_live(str::from_utf8(&bytes).unwrap()), "--report or --events");
     }
     let compare = format!("compare {}", id(&plain));
-    for words in ["show", "diff", "diff --list", &compare, "keep --apply --dry-run", "keep --to saved --yes"] {
+    for words in ["show", "diff", "diff --list", &compare, "keep --apply --dry-run", "keep --to saved --yes"]
+    {
         for json in ["", " --json"] {
-            check_all_of(&format!("{words}{json}"), &on(&s, &run, &format!("{words}{json}")).run().succeeds());
+            check_all_of(
+                &format!("{words}{json}"),
+                &on(&s, &run, &format!("{words}{json}")).run().succeeds(),
+            );
         }
     }
     for words in ["keep --apply --yes", "keep --undo"] {
@@ -85,7 +90,13 @@ fn a_run_is_inert_in_every_command_and_export() {
         check(format, &exported.stdout, ["html", "markdown"].contains(&format));
         let page = match format {
             "html" => exported.out(),
-            "markdown" => s.command(["cmark-gfm", "--unsafe"]).input(exported.stdout).unconfined().run().succeeds().out(),
+            "markdown" => s
+                .command(["cmark-gfm", "--unsafe"])
+                .input(exported.stdout)
+                .unconfined()
+                .run()
+                .succeeds()
+                .out(),
             _ => continue,
         };
         assert!(!page.contains("<img") && !page.contains("href=\"b"), "{format}: {page}");
@@ -104,8 +115,13 @@ fn a_project_is_inert_in_a_scan_a_plan_and_a_vetting() {
     let shown = belljar(&s, ["vet", "--show-plan"]).arg(&project).run().out();
     let first_step = format!("[[step]]{}", shown.split("[[step]]").nth(1).unwrap());
     let plan = s.write(s.outside("plan.toml"), &first_step);
-    belljar(&s, ["vet", "--show-plan", "--plan"]).arg(&plan).arg(&project).run().prints(&format!("{}\n", first_step.trim_end()));
-    let vetted = s.detect(&project).vet().options(&format!("--plan {}", plan.display())).offline().run().succeeds();
+    belljar(&s, ["vet", "--show-plan", "--plan"])
+        .arg(&plan)
+        .arg(&project)
+        .run()
+        .prints(&format!("{}\n", first_step.trim_end()));
+    let vetted =
+        s.detect(&project).vet().options(&format!("--plan {}", plan.display())).offline().run().succeeds();
     assert!(is_live(&vetted.out()), "the step did not run as it was written\n{vetted}");
     check("vet", vetted.stderr.replace("\r\n", "\n"), false);
 }
@@ -148,12 +164,16 @@ fn a_terminal_gets_no_clipboard_sequence_from_output_a_replay_or_a_question() {
     assert!(control.contains("\x1b]52;c;") && control.contains("\u{9d}52;c;"), "{control:?}");
 
     let asked = job.options("--profile online --answer-time 0.1").start_in_terminal().finish().succeeds();
-    assert!(asked.out().lines().any(|line| line.contains("planted") && line.contains("wants a.test")), "{asked}");
+    assert!(
+        asked.out().lines().any(|line| line.contains("planted") && line.contains("wants a.test")),
+        "{asked}"
+    );
     let replayed = on(&s, &run, "show --output").start_in_terminal().finish().succeeds();
     let mut keeping = on(&s, &run, "keep --apply").start_in_terminal();
     keeping.await_output("[y/N]");
     keeping.send("n\n");
-    for (outlet, screen) in [("a run", asked), ("a replay", replayed), ("keep's question", keeping.finish())] {
+    for (outlet, screen) in [("a run", asked), ("a replay", replayed), ("keep's question", keeping.finish())]
+    {
         check(outlet, without_drawing(&screen), outlet != "keep's question");
     }
 }
@@ -162,11 +182,15 @@ fn a_terminal_gets_no_clipboard_sequence_from_output_a_replay_or_a_question() {
 fn a_result_that_cannot_be_written_is_a_failure() {
     let s = Scratch::new();
     let run = s.sh("echo new >new").run().succeeds();
-    let to_full = |job: Job<'_>| job.through(["sh", "-c", "exec \"$@\" >/dev/full", "sh"]).run().fails().says("could not write");
-    for words in ["keep --apply --dry-run", "keep --apply --dry-run --json", &format!("compare {}", id(&run))] {
+    let to_full = |job: Job<'_>| {
+        job.through(["sh", "-c", "exec \"$@\" >/dev/full", "sh"]).run().fails().says("could not write")
+    };
+    for words in ["keep --apply --dry-run", "keep --apply --dry-run --json", &format!("compare {}", id(&run))]
+    {
         to_full(on(&s, &run, words));
     }
-    for words in [&["vet", "--show-plan", "project", "--", "true"][..], &["explain", "EROFS"], &["profiles"]] {
+    for words in [&["vet", "--show-plan", "project", "--", "true"][..], &["explain", "EROFS"], &["profiles"]]
+    {
         to_full(belljar(&s, words));
     }
     to_full(on(&s, &run, "keep --apply")).says("the files were changed as asked");

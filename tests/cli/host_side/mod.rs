@@ -32,7 +32,8 @@ fn on<'a>(s: &'a Scratch, run: &Finished, words: &str) -> Job<'a> {
 /// All that the commands which only read have to say of a run.
 #[track_caller]
 fn shown_everywhere(s: &Scratch, run: &Finished) -> String {
-    let exports = ["html", "markdown", "sarif", "jsonl"].map(|format| format!("export --format {format} -o -"));
+    let exports =
+        ["html", "markdown", "sarif", "jsonl"].map(|format| format!("export --format {format} -o -"));
     let commands = ["show", "diff", &format!("compare {}", id(run))].map(str::to_owned);
     commands.iter().chain(&exports).map(|words| on(s, run, words).run().succeeds().out()).collect()
 }
@@ -64,7 +65,8 @@ fn store_can_be_emptied(s: &Scratch) {
 /// Empty for a folder that is absent.
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().map(Result::unwrap);
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let mut names: Vec<String> =
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();
     names
 }

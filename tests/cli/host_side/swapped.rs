@@ -49,10 +49,17 @@ fn links_that_the_run_keeps_swapping_in_are_never_followed() {
         s.sh("cat folder/file plain ~/plain /tmp/plain").after(&run).run().fails().says("no such file");
 
         for words in ["--to saved", "--apply"] {
-            assert_eq!(kept_but_for(s, &run, words), [("folder".to_owned(), true), ("plain".to_owned(), true)]);
+            assert_eq!(
+                kept_but_for(s, &run, words),
+                [("folder".to_owned(), true), ("plain".to_owned(), true)]
+            );
         }
         assert_eq!(kept_but_for(s, &run, "--to named folder"), []);
-        assert_eq!(s.read(s.outside("work/named/folder/file")), SECRET, "the control: the link does lead there");
+        assert_eq!(
+            s.read(s.outside("work/named/folder/file")),
+            SECRET,
+            "the control: the link does lead there"
+        );
         store_can_be_emptied(s);
         assert_eq!(Snapshot::of(&canary), before);
     });

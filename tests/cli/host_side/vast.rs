@@ -18,7 +18,8 @@ fn sparse_giants_that_the_run_makes_are_neither_read_nor_filled_in() {
         assert_eq!((left_out.len(), &left_out[0]), (200, &("giant".to_owned(), false)));
         assert_eq!(names_in(&s.project), ["many1", "result"]);
 
-        let next = bounded(s.sh("tail -c 4 giant; mv giant moved; rm many*").after(&run)).run().prints("end\n");
+        let next =
+            bounded(s.sh("tail -c 4 giant; mv giant moved; rm many*").after(&run)).run().prints("end\n");
         assert_eq!(next.listed("changes", json!({"change": "renamed", "path": "moved"})).len(), 1);
         assert!(stored_bytes(s, &next) < 50 << 20);
         store_can_be_emptied(s);

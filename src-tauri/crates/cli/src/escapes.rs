@@ -53,7 +53,8 @@ impl Filter {
 
 impl Perform for Passed {
     fn print(&mut self, c: char) {
-        if matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
             let _ = write!(self.bytes, "{}", c.escape_unicode());
         } else if !c.is_control() {
             self.bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes());

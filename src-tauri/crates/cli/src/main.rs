@@ -107,7 +107,10 @@ fn print_json(value: &impl serde::Serialize) -> Result<u8, Problem> {
 /// A list, each item of which is made only when it is written.
 fn print_json_list(items: impl Iterator<Item = impl serde::Serialize>) -> Result<u8, Problem> {
     print(|out| {
-        serde::Serializer::collect_seq(&mut serde_json::Serializer::pretty(text::InertJson(&mut *out)), items)?;
+        serde::Serializer::collect_seq(
+            &mut serde_json::Serializer::pretty(text::InertJson(&mut *out)),
+            items,
+        )?;
         writeln!(out)
     })
 }

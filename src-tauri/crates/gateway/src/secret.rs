@@ -169,13 +169,17 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    mod properties {
+        use super::*;
 
-        #[test]
-        fn the_token_goes_and_all_else_stays_however_the_stream_is_cut(parts in prop::collection::vec("(tok/c|t| ){0,4}", 1..4), piece in 1..40usize) {
-            let text = parts.join(&format!(" {TOKEN} "));
-            prop_assert_eq!(scrubbed(&text, piece), text.replace(TOKEN, &"*".repeat(TOKEN.len())));
+        proptest! {
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+            #[test]
+            fn the_token_goes_and_all_else_stays_however_the_stream_is_cut(parts in prop::collection::vec("(tok/c|t| ){0,4}", 1..4), piece in 1..40usize) {
+                let text = parts.join(&format!(" {TOKEN} "));
+                prop_assert_eq!(scrubbed(&text, piece), text.replace(TOKEN, &"*".repeat(TOKEN.len())));
+            }
         }
     }
 }

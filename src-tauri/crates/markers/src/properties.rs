@@ -29,7 +29,8 @@ fn bait(most_times: usize) -> impl Strategy<Value = Vec<u8>> {
         b"\xff",
     ];
     let run = (select(pieces), prop_oneof![3 => 1..20usize, 1 => 1..most_times]);
-    prop::collection::vec(run, 0..4).prop_map(|runs| runs.iter().flat_map(|(piece, times)| piece.repeat(*times)).collect())
+    prop::collection::vec(run, 0..4)
+        .prop_map(|runs| runs.iter().flat_map(|(piece, times)| piece.repeat(*times)).collect())
 }
 
 proptest! {

@@ -1,12 +1,6 @@
 //! Where a project's files are read from.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsString,
-    fs::File,
-    io,
-    path::Path,
-};
+use std::{collections::BTreeMap, ffi::OsString, fs::File, io, path::Path};
 
 use belljar_sandbox::{Gap, Meta, Tree};
 

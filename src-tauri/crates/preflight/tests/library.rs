@@ -89,22 +89,26 @@ fn scrambled() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(prop::sample::select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+mod properties {
+    use super::*;
 
-    #[test]
-    fn whatever_a_scan_of_scrambled_files_names_can_be_opened(contents in scrambled()) {
-        let (_root, source) = project("a.js", &contents);
-        fs::create_dir(source.folder.join(".git")).unwrap();
-        let names = "package.json .npmrc .yarnrc .yarnrc.yml .git/config .envrc pip.conf requirements.txt a.pth \
-                     Cargo.toml yarn.lock a.md a.png";
-        for name in names.split_whitespace() {
-            fs::write(source.folder.join(name), &contents).unwrap();
-        }
-        let scanned = scan(&source, &AtomicU64::new(0), &AtomicBool::new(false)).unwrap();
-        prop_assert_eq!(scanned.files, 14);
-        for place in scanned.findings.iter().flat_map(|finding| &finding.source) {
-            prop_assert!(!excerpt(&source, &place.file, place.line).unwrap().lines.is_empty());
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn whatever_a_scan_of_scrambled_files_names_can_be_opened(contents in scrambled()) {
+            let (_root, source) = project("a.js", &contents);
+            fs::create_dir(source.folder.join(".git")).unwrap();
+            let names = "package.json .npmrc .yarnrc .yarnrc.yml .git/config .envrc pip.conf requirements.txt a.pth \
+                         Cargo.toml yarn.lock a.md a.png";
+            for name in names.split_whitespace() {
+                fs::write(source.folder.join(name), &contents).unwrap();
+            }
+            let scanned = scan(&source, &AtomicU64::new(0), &AtomicBool::new(false)).unwrap();
+            prop_assert_eq!(scanned.files, 14);
+            for place in scanned.findings.iter().flat_map(|finding| &finding.source) {
+                prop_assert!(!excerpt(&source, &place.file, place.line).unwrap().lines.is_empty());
+            }
         }
     }
 }

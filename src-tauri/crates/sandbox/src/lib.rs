@@ -31,8 +31,8 @@ pub use policy::routine_refusals;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
-    Beginning, DiskMeter, Earlier, FinalChanges, Gap, Listing, LiveChanges, Meta, Planting, Ration, Record, Side, Source, Tree,
-    Workspace, copy_contents, hash_file, remove_all, size_on_disk,
+    Beginning, DiskMeter, Earlier, FinalChanges, Gap, Listing, LiveChanges, Meta, Planting, Ration, Record,
+    Side, Source, Tree, Workspace, copy_contents, hash_file, remove_all, size_on_disk,
 };
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.

@@ -19,15 +19,20 @@ fn number() -> impl Strategy<Value = String> {
 
 /// Sequences of every class of ECMA-48, in their 7-bit, 8-bit and UTF-8 forms, whole and broken off.
 fn output() -> impl Strategy<Value = Vec<u8>> {
-    let introducer = |last: u8| select(vec![vec![0x1b, last], vec![0x1b, last], vec![last + 0x40], vec![0xc2, last + 0x40]]);
+    let introducer = |last: u8| {
+        select(vec![vec![0x1b, last], vec![0x1b, last], vec![last + 0x40], vec![0xc2, last + 0x40]])
+    };
     let parameters = prop_oneof![9 => prop::collection::vec((number(), "[;;:]"), 0..3), 1 => prop::collection::vec((number(), ";"), 30..40)];
-    let control = (introducer(b'['), "[?>=]?", parameters, number(), "[ $!\"\n\x18]?", "[@-~]|[hlJnmtq]").prop_map(
-        |(start, private, groups, last, between, end)| {
+    let control = (introducer(b'['), "[?>=]?", parameters, number(), "[ $!\"\n\x18]?", "[@-~]|[hlJnmtq]")
+        .prop_map(|(start, private, groups, last, between, end)| {
             let groups: String = groups.into_iter().map(|(number, mark)| number + &mark).collect();
             [start, format!("{private}{groups}{last}{between}{end}").into_bytes()].concat()
-        },
-    );
-    let string = (select(&b"]P_^X"[..]).prop_flat_map(introducer), "(52;c;|8;;|0;|\\$q|tmux;\x1b)?[a-c?é]{0,4}", "\x07|\x1b\\\\|\u{9c}|\x18|")
+        });
+    let string = (
+        select(&b"]P_^X"[..]).prop_flat_map(introducer),
+        "(52;c;|8;;|0;|\\$q|tmux;\x1b)?[a-c?é]{0,4}",
+        "\x07|\x1b\\\\|\u{9c}|\x18|",
+    )
         .prop_map(|(start, body, end)| [start, body.into(), end.into()].concat());
     let piece = prop_oneof![
         4 => control,
@@ -84,7 +89,9 @@ fn fault(passed: &[u8], modes: &mut Vec<(u32, bool)>) -> Option<String> {
 
 #[test]
 fn the_independent_reader_objects_to_what_was_not_filtered() {
-    for sequence in ["\x1b]52;c;aGk=\x07", "\u{9d}", "\x1b[21t", "\x1b[3J", "\x1b[?3h", "\x1bc", "\x05", "\x1b["] {
+    for sequence in
+        ["\x1b]52;c;aGk=\x07", "\u{9d}", "\x1b[21t", "\x1b[3J", "\x1b[?3h", "\x1bc", "\x05", "\x1b["]
+    {
         assert!(fault(sequence.as_bytes(), &mut Vec::new()).is_some(), "{sequence:?}");
     }
 }

@@ -31,7 +31,10 @@ type Entry = (EntryType, String, String);
 
 fn entries() -> impl Strategy<Value = Vec<Entry>> {
     use EntryType::*;
-    prop::collection::vec((select(&[Regular, Regular, Directory, Symlink, Symlink, Link, Fifo][..]), NAME, NAME), 1..6)
+    prop::collection::vec(
+        (select(&[Regular, Regular, Directory, Symlink, Symlink, Link, Fifo][..]), NAME, NAME),
+        1..6,
+    )
 }
 
 fn tar(entries: &[Entry]) -> Vec<u8> {
@@ -48,7 +51,8 @@ fn tar(entries: &[Entry]) -> Vec<u8> {
 }
 
 fn zip(entries: &[Entry]) -> Vec<u8> {
-    let (mut writer, options) = (zip::ZipWriter::new(Cursor::new(Vec::new())), zip::write::SimpleFileOptions::default());
+    let (mut writer, options) =
+        (zip::ZipWriter::new(Cursor::new(Vec::new())), zip::write::SimpleFileOptions::default());
     for (kind, name, target) in entries {
         // It refuses a name that comes twice.
         let _ = match kind {

@@ -43,8 +43,9 @@ impl Engine {
 fn events(run: &StoredRun, to: &mut impl Write) -> Result<io::Result<()>, Problem> {
     let mut written = Ok(());
     run.events(0, |event| {
-        written =
-            serde_json::to_writer(InertJson(&mut *to), &event).map_err(io::Error::from).and_then(|()| writeln!(to));
+        written = serde_json::to_writer(InertJson(&mut *to), &event)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(to));
         written.is_ok()
     })?;
     Ok(written)

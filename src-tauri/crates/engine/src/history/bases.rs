@@ -58,7 +58,8 @@ pub fn capture(
     is_overlay: bool,
     started_ms: u64,
 ) -> Input {
-    let is_fit = |listing: &Listing| listing.is_whole() && listing.is_as_of(started_ms) && listing.bytes() <= LARGEST;
+    let is_fit =
+        |listing: &Listing| listing.is_whole() && listing.is_as_of(started_ms) && listing.bytes() <= LARGEST;
     let Some(listing) = Listing::of(source).ok().filter(is_fit) else { return Input::default() };
     let name = listing.fingerprint();
     let known = || Some((open(engine, &name)?.1, about(&shelf(engine).join(&name))?.sha256));

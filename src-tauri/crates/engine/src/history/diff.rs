@@ -45,7 +45,8 @@ impl Changes<'_> {
 
     fn diff_within(&self, detail: &ChangeDetail, ration: &mut Ration) -> FileDiff {
         let mut detail = detail.clone();
-        let contents = self.contents(&mut detail, ration).unwrap_or_else(|reason| Contents::Unknown { reason });
+        let contents =
+            self.contents(&mut detail, ration).unwrap_or_else(|reason| Contents::Unknown { reason });
         FileDiff { detail, contents }
     }
 
@@ -94,7 +95,9 @@ impl Changes<'_> {
             return Err(format!("It is larger than {}.", units::show_size(LARGEST_TEXT)));
         }
         if !is_whole {
-            return Err("It is one of too many hard links or sparse files to read them all. Ask for it alone.".into());
+            return Err(
+                "It is one of too many hard links or sparse files to read them all. Ask for it alone.".into(),
+            );
         }
         let old = old.ok_or(match hashes[0] {
             Some(None) => "The original had changed or could not be read when the run ended, so what it held is not known.",

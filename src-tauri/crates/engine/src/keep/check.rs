@@ -118,7 +118,9 @@ impl Check<'_> {
                 if let Some(name) = site.names_in(path)?.into_iter().find(is_new) {
                     let reason = match Gap::if_too_deep(path) {
                         Some(gap) => format!("What it holds is not known, because {}.", gap.cause),
-                        None => format!("It is to be deleted, but has gained `{}` {since}.", text::from_os(name)),
+                        None => {
+                            format!("It is to be deleted, but has gained `{}` {since}.", text::from_os(name))
+                        }
                     };
                     return Ok(Standing::Conflict(reason));
                 }

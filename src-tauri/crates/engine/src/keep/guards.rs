@@ -62,7 +62,8 @@ impl<'a> Guards<'a> {
     /// Why a change can't be kept even by its name, if it can't.
     pub fn veto(&self, want: &Want) -> Option<String> {
         let after = want.after.as_ref()?;
-        let has_vast_holes = || self.files.meta(&want.source).is_some_and(|meta| meta.size > meta.allocated + MOST_HOLES);
+        let has_vast_holes =
+            || self.files.meta(&want.source).is_some_and(|meta| meta.size > meta.allocated + MOST_HOLES);
         match after.kind() {
             EntryKind::Special => Some("It is a pipe, socket or device.".to_owned()),
             EntryKind::File if after.size > MOST_HOLES && has_vast_holes() => {

@@ -19,24 +19,33 @@ fn name() -> impl Strategy<Value = Vec<u8>> {
 fn file() -> impl Strategy<Value = (Vec<u8>, String)> {
     let paths = "package.json pyproject.toml Cargo.toml go.mod Makefile requirements.txt setup.py @.py @.sh @.js @.c @ \
                  @/__main__.py src/@/__init__.py @/package.json @/pyproject.toml @/Cargo.toml @.dist-info/WHEEL";
-    (select(paths.split(' ').collect::<Vec<_>>()), name(), 0..5usize, 0..300usize).prop_map(|(path, name, form, most)| {
-        let word = String::from_utf8_lossy(&name).into_owned();
-        let quoted = json!(word);
-        let contents = match (path.rsplit('.').next(), form) {
-            (Some("json"), 0) => json!({"name": word, "bin": {&word: word}}).to_string(),
-            (Some("json"), 1) => json!({"name": "a", "bin": word, "main": word}).to_string(),
-            (Some("json"), 2) => json!({"scripts": {"start": word, "test": [word]}, "workspaces": [word]}).to_string(),
-            (Some("json"), _) => json!({"name": word, "main": word, "exports": word, "packageManager": word}).to_string(),
-            (Some("toml"), 0) => format!("[project]\nname = {quoted}\n[project.scripts]\n{quoted} = {}", json!(format!("{word}:{word}"))),
-            (Some("toml"), 1) => format!("[project.scripts]\na = {}", json!(format!("a:{word}"))),
-            (Some("toml"), _) => format!("[package]\nname = {quoted}\n[workspace]\nmembers = [{quoted}]"),
-            (_, 0) => format!("#!/bin/sh {word}\n"),
-            (_, 1) => format!("#!/usr/bin/env -S {quoted}\n"),
-            _ => format!("{word} test all: {word}\n"),
-        };
-        let path = path.as_bytes().split(|byte| *byte == b'@').collect::<Vec<_>>().join(&name[..]);
-        (path, contents[..contents.floor_char_boundary(most)].to_owned())
-    })
+    (select(paths.split(' ').collect::<Vec<_>>()), name(), 0..5usize, 0..300usize).prop_map(
+        |(path, name, form, most)| {
+            let word = String::from_utf8_lossy(&name).into_owned();
+            let quoted = json!(word);
+            let contents = match (path.rsplit('.').next(), form) {
+                (Some("json"), 0) => json!({"name": word, "bin": {&word: word}}).to_string(),
+                (Some("json"), 1) => json!({"name": "a", "bin": word, "main": word}).to_string(),
+                (Some("json"), 2) => {
+                    json!({"scripts": {"start": word, "test": [word]}, "workspaces": [word]}).to_string()
+                }
+                (Some("json"), _) => {
+                    json!({"name": word, "main": word, "exports": word, "packageManager": word}).to_string()
+                }
+                (Some("toml"), 0) => format!(
+                    "[project]\nname = {quoted}\n[project.scripts]\n{quoted} = {}",
+                    json!(format!("{word}:{word}"))
+                ),
+                (Some("toml"), 1) => format!("[project.scripts]\na = {}", json!(format!("a:{word}"))),
+                (Some("toml"), _) => format!("[package]\nname = {quoted}\n[workspace]\nmembers = [{quoted}]"),
+                (_, 0) => format!("#!/bin/sh {word}\n"),
+                (_, 1) => format!("#!/usr/bin/env -S {quoted}\n"),
+                _ => format!("{word} test all: {word}\n"),
+            };
+            let path = path.as_bytes().split(|byte| *byte == b'@').collect::<Vec<_>>().join(&name[..]);
+            (path, contents[..contents.floor_char_boundary(most)].to_owned())
+        },
+    )
 }
 
 /// What a shell would act on: the line without what is quoted.

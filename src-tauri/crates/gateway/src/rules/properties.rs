@@ -17,9 +17,11 @@ fn rules(allow: Vec<AllowRule>, registries: Vec<Registry>) -> Rules {
 
 /// Each path that a server may arrive at, by decoding up to twice, dropping parameters and resolving dots.
 fn readings(target: &str) -> Vec<String> {
-    let decode = |path: &String| Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned());
+    let decode =
+        |path: &String| Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned());
     let decoded = std::iter::successors(target.split('?').next().map(str::to_owned), decode).take(3);
-    let bare = |path: &str| path.split('/').flat_map(|part| part.split(';').next()).collect::<Vec<_>>().join("/");
+    let bare =
+        |path: &str| path.split('/').flat_map(|part| part.split(';').next()).collect::<Vec<_>>().join("/");
     let resolved = |path: String| Url::parse(&format!("https://a.test{path}")).unwrap().path().to_owned();
     decoded.flat_map(|path| [bare(&path), path]).map(resolved).collect()
 }

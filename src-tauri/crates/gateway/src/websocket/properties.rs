@@ -7,18 +7,22 @@ use super::*;
 /// Its opcode, its payload, and its bytes. A length may take more bytes than it needs.
 fn frame() -> impl Strategy<Value = (u8, Vec<u8>, Vec<u8>)> {
     let parts = (select(&[0u8, 1, 2, 9, 10][..]), any::<bool>(), any::<Option<[u8; 4]>>(), 0..3);
-    (parts, prop::collection::vec(any::<u8>(), 0..200)).prop_map(|((opcode, is_last, mask, width), payload)| {
-        let mut bytes = vec![u8::from(is_last) << 7 | opcode];
-        match (width, payload.len()) {
-            (0, length @ ..126) => bytes.push(length as u8),
-            (0 | 1, length) => bytes.extend([126].into_iter().chain((length as u16).to_be_bytes())),
-            (_, length) => bytes.extend([127].into_iter().chain((length as u64).to_be_bytes())),
-        }
-        bytes[1] |= u8::from(mask.is_some()) << 7;
-        bytes.extend(mask.iter().flatten());
-        bytes.extend(payload.iter().zip(mask.unwrap_or_default().iter().cycle()).map(|(byte, key)| byte ^ key));
-        (opcode, payload, bytes)
-    })
+    (parts, prop::collection::vec(any::<u8>(), 0..200)).prop_map(
+        |((opcode, is_last, mask, width), payload)| {
+            let mut bytes = vec![u8::from(is_last) << 7 | opcode];
+            match (width, payload.len()) {
+                (0, length @ ..126) => bytes.push(length as u8),
+                (0 | 1, length) => bytes.extend([126].into_iter().chain((length as u16).to_be_bytes())),
+                (_, length) => bytes.extend([127].into_iter().chain((length as u64).to_be_bytes())),
+            }
+            bytes[1] |= u8::from(mask.is_some()) << 7;
+            bytes.extend(mask.iter().flatten());
+            bytes.extend(
+                payload.iter().zip(mask.unwrap_or_default().iter().cycle()).map(|(byte, key)| byte ^ key),
+            );
+            (opcode, payload, bytes)
+        },
+    )
 }
 
 /// What was heard, and what was replied.

@@ -35,7 +35,9 @@ impl Plain {
         match &node.value {
             Value::Null | Value::Text(_) => Self::Text(node.show()),
             Value::List(items) => Self::List(items.iter().map(Self::of).collect()),
-            Value::Map(fields) => Self::Map(fields.iter().map(|(key, node)| (key.clone(), Self::of(node))).collect()),
+            Value::Map(fields) => {
+                Self::Map(fields.iter().map(|(key, node)| (key.clone(), Self::of(node))).collect())
+            }
         }
     }
 
@@ -57,7 +59,10 @@ impl Plain {
         match self {
             Self::Text(text) => quoted(text),
             Self::List(items) => {
-                format!("[{}]", items.iter().map(|item| item.spelled(format, nth)).collect::<Vec<_>>().join(comma))
+                format!(
+                    "[{}]",
+                    items.iter().map(|item| item.spelled(format, nth)).collect::<Vec<_>>().join(comma)
+                )
             }
             Self::Map(fields) => {
                 let fields = fields.iter().map(|(key, value)| quoted(key) + is + &value.spelled(format, nth));
@@ -94,10 +99,12 @@ fn as_git_reads(text: &str) -> Option<Plain> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(text.as_bytes()).unwrap();
     let mut git = Command::new("git");
-    let said = git.args(["config", "--no-includes", "--list", "-z", "--file"]).arg(file.path()).current_dir("/");
+    let said =
+        git.args(["config", "--no-includes", "--list", "-z", "--file"]).arg(file.path()).current_dir("/");
     let said = said.output().expect("git is installed");
     let listed = String::from_utf8(said.stdout).unwrap();
-    let settings = listed.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
+    let settings =
+        listed.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
     let settings = settings.map(|(key, value)| (key.to_owned(), Plain::Text(blanks_as_spaces(value))));
     said.status.success().then(|| Plain::Map(settings.collect()))
 }
@@ -113,10 +120,13 @@ fn extent(node: &Node) -> (usize, u32) {
         Value::List(items) => items.iter().map(|item| (0, item)).collect(),
         _ => node.fields().iter().map(|(key, node)| (key.len(), node)).collect(),
     };
-    inner.into_iter().fold((1 + node.as_text().map_or(0, str::len), node.line), |(size, line), (key, node)| {
-        let (own, last) = extent(node);
-        (size + key + own, line.max(last))
-    })
+    inner.into_iter().fold(
+        (1 + node.as_text().map_or(0, str::len), node.line),
+        |(size, line), (key, node)| {
+            let (own, last) = extent(node);
+            (size + key + own, line.max(last))
+        },
+    )
 }
 
 proptest! {

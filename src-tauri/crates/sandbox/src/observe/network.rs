@@ -292,8 +292,6 @@ fn own_address(socket: &OwnedFd) -> Option<Address> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
-
     use super::*;
 
     fn sockaddr(family: i32, rest: &[u8]) -> Option<Address> {
@@ -313,15 +311,5 @@ mod tests {
     fn a_socket_path_ends_at_its_nul_and_an_abstract_name_does_not() {
         assert_eq!(sockaddr(libc::AF_UNIX, b"/a\0junk"), Some(Address::Path(b"/a".to_vec())));
         assert_eq!(sockaddr(libc::AF_UNIX, b"\0a\0b"), Some(Address::Abstract(b"a\0b".to_vec())));
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn an_ip_address_is_read_exactly_when_it_is_all_there(rest in prop::collection::vec(any::<u8>(), 0..30)) {
-            prop_assert_eq!(sockaddr(libc::AF_INET, &rest).is_some(), rest.len() >= 6);
-            prop_assert_eq!(sockaddr(libc::AF_INET6, &rest).is_some(), rest.len() >= 22);
-        }
     }
 }

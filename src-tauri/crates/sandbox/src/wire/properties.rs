@@ -5,16 +5,19 @@ use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use super::*;
 
 fn from_init() -> impl Strategy<Value = FromInit> {
-    let survivor = any::<(u32, bool)>()
-        .prop_map(|(pid, is_detached)| (pid, if is_detached { Survivor::Detached } else { Survivor::Attached }));
+    let survivor = any::<(u32, bool)>().prop_map(|(pid, is_detached)| {
+        (pid, if is_detached { Survivor::Detached } else { Survivor::Attached })
+    });
     prop_oneof![
         any::<u32>().prop_map(|pid| FromInit::Confined { pid }),
         any::<(i32, u64)>().prop_map(|(status, tasks)| FromInit::Exited { status, tasks }),
         any::<String>().prop_map(|cause| FromInit::Failed(Problem::sandbox("start", cause))),
         prop::collection::vec(survivor, 0..=500).prop_map(FromInit::Survivors),
-        any::<(u32, bool, u64, [u64; 6], Option<Result<i64, i32>>)>().prop_map(|(pid, native, number, args, result)| {
-            FromInit::Traced(TracedCall { pid, native, number, args, result })
-        }),
+        any::<(u32, bool, u64, [u64; 6], Option<Result<i64, i32>>)>().prop_map(
+            |(pid, native, number, args, result)| {
+                FromInit::Traced(TracedCall { pid, native, number, args, result })
+            }
+        ),
     ]
 }
 

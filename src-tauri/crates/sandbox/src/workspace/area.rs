@@ -170,7 +170,13 @@ impl Area {
         path.iter().any(|part| part.as_encoded_bytes().starts_with(LIFT_PREFIX.as_bytes()))
     }
 
-    fn is_unchanged(&self, path: &Path, difference: &Difference, read_up_to: u64, ration: &mut Ration) -> bool {
+    fn is_unchanged(
+        &self,
+        path: &Path,
+        difference: &Difference,
+        read_up_to: u64,
+        ration: &mut Ration,
+    ) -> bool {
         let (Some(before), Some(after)) = (difference.before, difference.after) else { return false };
         if before.mode != after.mode || before.is_folder() {
             return before.mode == after.mode;

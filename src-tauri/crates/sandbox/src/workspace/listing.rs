@@ -59,7 +59,8 @@ impl Listing {
 
     /// False if some of it is locked or too deep, so that a hash or a copy would lack what a program can reach.
     pub fn is_whole(&self) -> bool {
-        !self.has_gaps && self.entries.values().all(|meta| meta.kind() != EntryKind::File || meta.mode & 0o400 != 0)
+        !self.has_gaps
+            && self.entries.values().all(|meta| meta.kind() != EntryKind::File || meta.mode & 0o400 != 0)
     }
 
     /// Whether nothing was added, changed or removed after this time.

@@ -82,7 +82,8 @@ impl Archivist {
                     None => Ok(Box::new(tree.ok_or(io::ErrorKind::NotFound)?.file(path)?)),
                 }
             };
-            let is_hashed = meta.kind() == EntryKind::File && meta.size <= LARGEST_HASHED && self.ration.admits(&meta);
+            let is_hashed =
+                meta.kind() == EntryKind::File && meta.size <= LARGEST_HASHED && self.ration.admits(&meta);
             let sha256 = is_hashed.then(|| open().and_then(|file| self.keep(file, meta.size)).ok()).flatten();
             Side { sha256, ..Side::of(meta, tree, path) }
         });
