@@ -28,7 +28,8 @@ pub enum Speech {
 fn classify(bytes: &[u8]) -> Option<Speech> {
     let method = bytes.iter().take_while(|byte| byte.is_ascii_uppercase() || **byte == b'-').count();
     Some(match bytes.split_at(method) {
-        ([], [0x16]) | (_, [] | [b' ']) if method <= 20 => return None,
+        _ if method > 20 => Speech::Other,
+        ([], [0x16]) | (_, [] | [b' ']) => return None,
         ([], [0x16, 3, ..]) => Speech::Tls,
         (b"PRI", [b' ', b'*', ..]) => Speech::Http2,
         (b"CONNECT", [b' ', ..]) | ([_, _, _, ..], [b' ', b'/' | b'*', ..]) => Speech::Http1,
@@ -90,15 +91,17 @@ pub struct Disguise {
 impl Disguise {
     /// Takes a stream piece by piece. True as soon as a piece must not be passed on.
     pub fn is_in(&mut self, piece: &[u8]) -> bool {
+        // Rust's white space lacks the vertical tab, which a server may take for a space.
+        let is_blank = |byte: &u8| byte.is_ascii_whitespace() || *byte == 0x0b;
         for byte in piece {
             self.cleared |= *byte == b'\n' && self.seen > 0;
             if self.cleared {
                 return false;
             }
-            self.seen += usize::from(!byte.is_ascii_whitespace());
+            self.seen += usize::from(!is_blank(byte));
             self.tail.drain(..self.tail.len().saturating_sub(5));
             self.tail.push(byte.to_ascii_uppercase());
-            let is_http = matches!(&self.tail[..], [space, b'H', b'T', b'T', b'P', b'/'] if space.is_ascii_whitespace());
+            let is_http = matches!(&self.tail[..], [space, b'H', b'T', b'T', b'P', b'/'] if is_blank(space));
             if is_http || self.tail == [0x16, 3] {
                 return true;
             }

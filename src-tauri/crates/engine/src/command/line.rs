@@ -37,7 +37,11 @@ pub fn quote(word: &OsStr) -> String {
         let spell = |byte: &u8| {
             if byte.is_ascii_alphanumeric() { char::from(*byte).to_string() } else { format!("\\{byte:03o}") }
         };
-        format!("\"$(printf '{}')\"", word.as_encoded_bytes().iter().map(spell).collect::<String>())
+        // A shell drops the newlines at the end of what a command prints.
+        let bytes = word.as_encoded_bytes();
+        let newlines = bytes.iter().rev().take_while(|byte| **byte == b'\n').count();
+        let spelled: String = bytes[..bytes.len() - newlines].iter().map(spell).collect();
+        format!("\"$(printf '{spelled}'){}\"", "\n".repeat(newlines))
     })
 }
 

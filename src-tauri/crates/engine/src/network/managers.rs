@@ -256,16 +256,14 @@ impl Managers<'_> {
             config["source"][name]["registry"].as_str().or(named.get(name).map(String::as_str))
         });
 
-        let mut file = String::new();
+        let mut file = serde_json::json!({});
         let mut indexes = vec![match mirror {
             Some(url) => sparse(url)?,
             None => self.cargos_default(program).await?,
         }];
         if mirror.is_some() {
-            file = format!(
-                "[source.crates-io]\nreplace-with = \"own-mirror\"\n[source.own-mirror]\nregistry = \"sparse+{}\"\n",
-                indexes[0]
-            );
+            file["source"]["crates-io"]["replace-with"] = "own-mirror".into();
+            file["source"]["own-mirror"]["registry"] = format!("sparse+{}", indexes[0]).into();
         }
         for (name, url) in named
             .iter()
@@ -273,9 +271,10 @@ impl Managers<'_> {
             .filter(|(_, url)| *url != indexes[0].clone())
             .collect::<Vec<_>>()
         {
-            file.push_str(&format!("[registries.{name:?}]\nindex = \"sparse+{url}\"\n"));
+            file["registries"][name]["index"] = format!("sparse+{url}").into();
             indexes.push(url);
         }
+        let file = toml::to_string(&file).map_err(|error| format!("{error}."))?;
         // cargo reads this from every folder above the project.
         let files =
             (!file.is_empty()).then(|| ("/.cargo/config.toml".to_owned(), file)).into_iter().collect();

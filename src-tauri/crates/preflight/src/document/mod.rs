@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::rules::fits;
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     Json,
