@@ -5,10 +5,10 @@ use super::*;
 /// Makes `deep`, with a file at the bottom. It builds upwards, by renaming, so
 /// that no single call has a long path.
 const DIG: &str = r#"
-import os
+import os, sys
 os.mkdir('deep')
 open('deep/bottom', 'w')
-for _ in range(100):
+for _ in range(int(sys.argv[1]) // 100):
     os.makedirs('/'.join(['next'] + ['d'] * 98))
     os.rename('deep', '/'.join(['next'] + ['d'] * 98 + ['d' * 255]))
     os.rename('next', 'deep')
@@ -23,15 +23,15 @@ impl Drop for Cleaned<'_> {
     }
 }
 
-fn dig<'a>(s: &'a Scratch, then: &str) -> Job<'a> {
-    bounded(s.python(&format!("{DIG}\n{then}")))
+fn dig<'a>(s: &'a Scratch, depth: u32, then: &str) -> Job<'a> {
+    bounded(s.python(&format!("{DIG}\n{then}")).arg(depth.to_string()))
 }
 
 #[test]
 fn a_deep_tree_that_the_run_makes_is_owned_up_to_and_defeats_nothing() {
     in_both_modes(|s| {
         let _cleaned = Cleaned(s);
-        let run = dig(s, "open('result', 'w').write('wanted')").run().succeeds();
+        let run = dig(s, 10_000, "open('result', 'w').write('wanted')").run().succeeds();
         let run = run.reports(json!({"verdict": "inconclusive"})).says("could not be listed in full");
         assert!(run.notice("incomplete")["message"].as_str().unwrap().contains("128 folders deep"));
         assert!(shown_everywhere(s, &run).contains("+wanted"));
@@ -48,10 +48,10 @@ fn a_deep_tree_that_the_run_makes_is_owned_up_to_and_defeats_nothing() {
 }
 
 #[test]
-fn a_deep_tree_in_the_project_is_owned_up_to_and_is_never_deleted_unseen() {
+fn a_deep_tree_in_the_project_is_owned_up_to_and_defeats_nothing() {
     in_both_modes(|s| {
         let _cleaned = Cleaned(s);
-        dig(s, "").unconfined().run().succeeds();
+        dig(s, 10_000, "").unconfined().run().succeeds();
         let scan = belljar(s, ["scan", "project"]).run().succeeds().out();
         assert!(scan.contains("128 folders deep") && scan.contains("incomplete"), "{scan}");
 
@@ -60,7 +60,14 @@ fn a_deep_tree_in_the_project_is_owned_up_to_and_is_never_deleted_unseen() {
         assert!(shown_everywhere(s, &run).contains("+wanted"));
         bounded(s.sh("cat result").after(&run)).run().prints("wanted\n");
         assert_eq!(kept_but_for(s, &run, "--apply"), []);
+        store_can_be_emptied(s);
+    });
+}
 
+#[test]
+fn what_lies_too_deep_in_the_project_is_never_deleted_unseen() {
+    in_both_modes(|s| {
+        dig(s, 200, "").unconfined().run().succeeds();
         let emptied = bounded(s.sh("rm -rf deep")).run().succeeds();
         emptied.notice("incomplete");
         on(s, &emptied, "keep --apply --yes").run().exits(1).says("what it holds is not known");

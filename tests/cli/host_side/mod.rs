@@ -51,12 +51,13 @@ fn stored_bytes(s: &Scratch, run: &Finished) -> u64 {
     belljar(s, ["runs", "--json", id(run)]).run().succeeds().json()[0]["disk_bytes"].as_u64().unwrap()
 }
 
-/// Retention removes all but the newest run, `rm` removes that, and nothing of them stays.
+/// Retention removes all but the newest run and one that was applied, `rm` removes those, and nothing of them stays.
 #[track_caller]
 fn store_can_be_emptied(s: &Scratch) {
     let left = belljar(s, ["runs", "--json", "--keep-runs", "1"]).run().succeeds().json();
-    assert_eq!(left.as_array().unwrap().len(), 1, "{left}");
-    belljar(s, ["rm", left[0]["id"].as_str().unwrap()]).run().succeeds();
+    let left: Vec<&str> = left.as_array().unwrap().iter().map(|run| run["id"].as_str().unwrap()).collect();
+    assert!(left.len() <= 2, "{left:?}");
+    belljar(s, [&["rm"], &left[..]].concat()).run().succeeds();
     for folder in ["runs", "bases"] {
         assert_eq!(names_in(&s.data.join("belljar").join(folder)), [""; 0]);
     }

@@ -87,7 +87,11 @@ fn gap_notice(unseen: &[(&Area, Gap)]) -> Option<Problem> {
     };
     let path = Gap::shorten(&area.show(path));
     let message = format!("The changes in `{path}` could not be listed in full: {cause}.{others}");
-    Some(Problem::new(ProblemCode::Incomplete, message, "Go on from this run with a shell to look there."))
+    Some(Problem::new(
+        ProblemCode::Incomplete,
+        message,
+        "To look there, run the command yourself in a shell inside.",
+    ))
 }
 
 /// For each added file that is a deleted one under a new name, the index of that one. A rename keeps a file's
