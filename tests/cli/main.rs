@@ -22,6 +22,7 @@ mod interface;
 mod keep;
 mod layers;
 mod limits;
+mod manual;
 mod network;
 mod ordinary;
 mod processes;
