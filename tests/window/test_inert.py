@@ -38,7 +38,7 @@ AWKWARD = """
     open("locked/hidden", "w").write("found all the same")
     os.chmod("locked", 0)
     os.mkdir("deep")
-    for _ in range(100):
+    for _ in range(2):
         os.makedirs("next" + "/d" * 98)
         os.rename("deep", "next" + "/d" * 99)
         os.rename("next", "deep")

@@ -118,8 +118,11 @@ impl Markers {
             }
         }
         for spelling in Spelling::possible(data) {
-            let Some(left) = room.checked_sub(data.len()) else { break };
-            *room = left;
+            // The outermost spelling is always undone, so that false signatures can't hide it by using up the room.
+            if depth > 0 && *room < data.len() {
+                break;
+            }
+            *room = room.saturating_sub(data.len());
             let decoded = spelling.decode(data);
             // The other spellings pass over separators themselves.
             let is_last = spelling == Spelling::Joined || depth >= DEEPEST;

@@ -195,6 +195,10 @@ pub fn send_packet(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd]) -> io:
 }
 
 fn send_with(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd], flags: SendFlags) -> io::Result<()> {
+    // The other side would get it cut short.
+    if packet.len() > LARGEST_PACKET {
+        return Err(rustix::io::Errno::MSGSIZE.into());
+    }
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     if !fds.is_empty() {
