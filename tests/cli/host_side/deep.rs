@@ -31,7 +31,7 @@ fn dig<'a>(s: &'a Scratch, depth: u32, then: &str) -> Job<'a> {
 fn a_deep_tree_that_the_run_makes_is_owned_up_to_and_defeats_nothing() {
     in_both_modes(|s| {
         let _cleaned = Cleaned(s);
-        let run = dig(s, 10_000, "open('result', 'w').write('wanted')").run().succeeds();
+        let run = dig(s, 500, "open('result', 'w').write('wanted')").run().succeeds();
         let run = run.reports(json!({"verdict": "inconclusive"})).says("could not be listed in full");
         assert!(run.notice("incomplete")["message"].as_str().unwrap().contains("128 folders deep"));
         assert!(shown_everywhere(s, &run).contains("+wanted"));
@@ -43,6 +43,10 @@ fn a_deep_tree_that_the_run_makes_is_owned_up_to_and_defeats_nothing() {
             assert_eq!(names_in(&folder), ["result"]);
         }
         bounded(s.sh("cat result").after(&run)).run().prints("wanted").says("stayed out of the run");
+
+        // Each folder that a run makes is a watched call, so the deepest tree is put among its files from outside.
+        let stored = s.data.join("belljar/runs").join(id(&run)).join("tmp/deep");
+        dig(s, 10_000, "os.rename('deep', sys.argv[2])").arg(stored).unconfined().run().succeeds();
         store_can_be_emptied(s);
     });
 }
