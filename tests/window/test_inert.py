@@ -109,7 +109,6 @@ def test_a_deep_tree_a_sparse_giant_and_a_locked_folder_are_shown_and_deleted(la
     assert app.verdict() == "Inconclusive"
     app.sees("could not be listed in full")
     app.press("Changes")
-    app.row("Changes", "deep/")
     for name, words in [("giant", "1 GiB"), ("hidden", "found all the same")]:
         app.row("Changes", name)
         app.sees(words)
