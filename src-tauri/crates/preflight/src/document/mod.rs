@@ -1,6 +1,8 @@
 //! Manifests of every format as one kind of tree, with line numbers.
 
 mod ini;
+#[cfg(test)]
+mod properties;
 mod structured;
 
 use std::collections::HashSet;
@@ -9,7 +11,7 @@ use serde::Deserialize;
 
 use crate::rules::fits;
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     Json,
