@@ -101,6 +101,26 @@ fn a_project_with_another_owners_folder_runs_on_the_copy() {
 }
 
 #[test]
+fn another_owners_file_far_down_a_large_project_is_named_or_leads_to_the_copy() {
+    let s = Scratch::new();
+    // Only root can make one. Anyone else has the test above.
+    let project = if is_root() {
+        let first = s.write("0", "");
+        (1..6000).for_each(|n| fs::hard_link(&first, s.project.join(n.to_string())).unwrap());
+        fs::write(s.mkdir("deep").join("theirs"), "").unwrap();
+        s.project.clone()
+    } else {
+        PathBuf::from("/usr/share/common-licenses")
+    };
+    let run = s.sh("true").path(project).run().succeeds();
+    if is_root() && expects_overlay() {
+        assert!(run.notice("incomplete")["message"].as_str().unwrap().contains("deep/theirs"), "{run}");
+    } else {
+        assert_eq!(run.mode(), "copy");
+    }
+}
+
+#[test]
 fn an_unreadable_file_left_out_of_the_copy_is_named_and_not_called_deleted() {
     let s = Scratch::in_mode("copy");
     s.chmod(s.write("unreadable.txt", "x"), 0);

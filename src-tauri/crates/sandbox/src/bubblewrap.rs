@@ -2,7 +2,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::File,
+    fs::{self, File},
     io::{self, Seek, Write},
     os::{
         fd::{AsRawFd, OwnedFd},
@@ -32,7 +32,8 @@ pub struct Bubblewrap {
 }
 
 impl Bubblewrap {
-    pub fn find(host: &Host) -> Result<Self, Problem> {
+    /// `data` is Belljar's own folder.
+    pub fn find(host: &Host, data: &Path) -> Result<Self, Problem> {
         let missing =
             |message: String| Problem::new(ProblemCode::NoBubblewrap, message, Remedies::here().bubblewrap());
         // The system's comes first: PATH can hold a folder of the project's, such as an activated venv.
@@ -44,11 +45,10 @@ impl Bubblewrap {
             )?,
         };
         let shown = text::from_os(&path);
-        let output = Command::new(&path).arg("--help").stdin(Stdio::null()).output();
-        let output = output.map_err(|error| {
+        let help = help(&path, &data.join("bubblewrap-help")).map_err(|error| {
             missing(format!("Could not start bubblewrap at {shown}: {}.", text::cause(&error)))
         })?;
-        let found = Self { path, help: String::from_utf8_lossy(&output.stdout).into_owned() };
+        let found = Self { path, help };
         if found.has("--as-pid-1") {
             Ok(found)
         } else {
@@ -165,9 +165,28 @@ impl Bubblewrap {
     }
 }
 
+/// The system's own is asked once, and its answer kept in `memo` until it is replaced.
+fn help(path: &Path, memo: &Path) -> io::Result<String> {
+    let meta = path.metadata()?;
+    let stamp = format!("{} {} {} {}\n", meta.ino(), meta.ctime(), meta.ctime_nsec(), meta.len());
+    let is_systems = path.starts_with("/usr/bin");
+    // The stamp comes last, so a memo that is half written has none.
+    if let Some(help) =
+        fs::read_to_string(memo).unwrap_or_default().strip_suffix(&stamp).filter(|_| is_systems)
+    {
+        return Ok(help.to_owned());
+    }
+    let output = Command::new(path).arg("--help").stdin(Stdio::null()).output()?;
+    let help = String::from_utf8_lossy(&output.stdout).into_owned();
+    if is_systems && output.status.success() {
+        let _ = fs::write(memo, format!("{help}{stamp}"));
+    }
+    Ok(help)
+}
+
 /// A file in /etc that costs less to copy than to mount.
 fn small_setting(path: &Path) -> Option<File> {
-    let is_small = |meta: std::fs::Metadata| meta.is_file() && meta.len() < 256 << 10;
+    let is_small = |meta: fs::Metadata| meta.is_file() && meta.len() < 256 << 10;
     (path.starts_with("/etc") && path.metadata().is_ok_and(is_small)).then(|| File::open(path).ok())?
 }
 

@@ -104,6 +104,8 @@ impl Door {
 /// A sandbox whose command is starting.
 pub struct Sandbox {
     pub layers: Layers,
+    /// The plan's, with its home filled.
+    pub workspace: Arc<Workspace>,
     pub tree: ProcessTree,
     pub streams: Streams,
     pub meter: Meter,
@@ -161,7 +163,7 @@ static USERS_OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
 
 /// What `opening` makes of the layers is sent ahead of anything that the program does.
 pub async fn launch(
-    plan: Plan,
+    mut plan: Plan,
     sightings: Sightings,
     opening: impl FnOnce(&Layers) -> Option<Sighting> + Send + 'static,
 ) -> Result<Sandbox, Problem> {
@@ -173,7 +175,7 @@ pub async fn launch(
             Err(problem) => return drop(reply.send(Err(problem))),
         };
         let (end, ended) = oneshot::channel();
-        match greet(&plan, child.id(), link, sightings.clone(), ended) {
+        match greet(&mut plan, child.id(), link, sightings.clone(), ended) {
             Ok((sandbox, observer)) => {
                 opening(&sandbox.layers).into_iter().for_each(|first| _ = sightings.blocking_send(first));
                 drop(sightings);
@@ -268,12 +270,13 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
 
 /// Takes the three messages of a good start. The error is None when bubblewrap never got as far as init.
 fn greet(
-    plan: &Plan,
+    plan: &mut Plan,
     bubblewrap: u32,
     link: Link,
     sightings: Sightings,
     ended: oneshot::Receiver<Ending>,
 ) -> Result<(Sandbox, Observer), Option<Problem>> {
+    plan.workspace = plan.workspace.furnished()?.into();
     let next = || match link.receive() {
         Ok(Some((FromInit::Failed(problem), _))) => Err(Some(problem)),
         Ok(Some((message, fds))) => Ok((message, fds.into_iter())),
@@ -326,7 +329,10 @@ fn greet(
     let inside = observe::Inside { link, listener, root, init_pid, command, route, can_read_memory, scope };
     let observer = Observer::new(plan, inside, origins, sightings).map_err(failed)?;
     let streams = Streams { input, output, errors: fds.next() };
-    Ok((Sandbox { layers, tree, streams, meter, network, ended }, observer))
+    Ok((
+        Sandbox { layers, workspace: plan.workspace.clone(), tree, streams, meter, network, ended },
+        observer,
+    ))
 }
 
 fn bubblewrap_failure(child: &mut Child) -> Problem {

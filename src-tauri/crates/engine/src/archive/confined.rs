@@ -74,7 +74,7 @@ fn plan(engine: &Engine, scratch: &Path, source: &Source, kind: Kind) -> Result<
     let profile = engine.profile("sealed")?;
     let view = engine.view(&profile);
     Ok(Plan {
-        bubblewrap: Bubblewrap::find(&engine.host)?,
+        bubblewrap: Bubblewrap::find(&engine.host, &engine.data)?,
         init: engine.init.clone(),
         workspace: Arc::new(Workspace::new(
             scratch,

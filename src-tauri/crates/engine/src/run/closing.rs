@@ -3,8 +3,8 @@
 use std::{io, path::Path, sync::Arc};
 
 use belljar_model::{
-    Allowance, LayerState, Limit, Offer, Outcome, Problem, Report, RunInfo, Scan, Update, Usage, Verdict,
-    text, units,
+    Allowance, LayerState, Limit, Offer, Outcome, Problem, ProblemCode, Report, RunInfo, Scan, Update, Usage,
+    Verdict, WorkspaceMode, text, units,
 };
 use belljar_sandbox::{FinalChanges, Workspace};
 
@@ -71,6 +71,16 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     if !recorder.failed && workspace.free_bytes() < LEAST_FREE_BYTES {
         let full = io::ErrorKind::StorageFull.into();
         recorder.notices.push(Problem::storage("be sure that the program's files were written", &full));
+    }
+
+    let foreign = input.listing.as_ref().and_then(|listing| listing.foreign_file());
+    if let Some(path) = foreign.filter(|_| workspace.mode == WorkspaceMode::Overlay) {
+        let message = format!(
+            "`{}` has another owner or group. On an overlay, the program could not change such files.",
+            text::from_os(path)
+        );
+        let remedy = "If it needs to, make them yours, or run it with `--workspace copy`.";
+        recorder.notices.push(Problem::new(ProblemCode::Incomplete, message, remedy));
     }
 
     let can_share = |path: &str| {

@@ -78,8 +78,13 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let engine = engine.clone();
     let (mut stage, first) =
         blocking(move || Stage::new(&engine, request)).await?.launch(0, &sightings).await;
+    // Before the folder can be removed, and a full disk is the better explanation.
+    let store = match stage.store.take() {
+        Some(making) => Some(joined(making).await?),
+        None => None,
+    };
     let first = first?;
-    let (Some(store), Some(folder)) = (stage.store.take(), &mut stage.folder) else {
+    let (Some(store), Some(folder)) = (store, &mut stage.folder) else {
         unreachable!("a step can't be launched without them")
     };
     let info = RunInfo {

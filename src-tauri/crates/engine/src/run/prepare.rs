@@ -13,6 +13,7 @@ use belljar_sandbox::{
     Beginning, Bubblewrap, Plan, Planting, Remedies, Sandbox, Sightings, Source, View, Workspace,
 };
 use rustix::rand::{GetRandomFlags, getrandom};
+use tokio::task::JoinHandle;
 
 use super::{
     RunRequest, blocking,
@@ -66,7 +67,7 @@ pub struct Stage {
     pub furnishings: Furnishings,
     /// These three are made for the first step, once its command has been checked.
     pub folder: Option<RunFolder>,
-    pub store: Option<Store>,
+    pub store: Option<JoinHandle<Result<Store, Problem>>>,
     pub workspace: Option<Arc<Workspace>>,
 }
 
@@ -116,7 +117,7 @@ impl Stage {
                 (self, network, prepared)
             })
             .await;
-            let (plan, mut notices) = match prepared {
+            let (mut plan, mut notices) = match prepared {
                 Ok(prepared) => prepared,
                 Err(problem) => return (self, Err(problem)),
             };
@@ -139,6 +140,7 @@ impl Stage {
                 }
                 Err(problem) => return (self, Err(problem)),
             };
+            plan.workspace = self.workspace.insert(sandbox.workspace.clone()).clone();
             notices.extend(plan.workspace.notices.iter().cloned());
             if plan.route.is_some() && !sandbox.network.redirected {
                 (network.rules, network.outlook) = Default::default();
@@ -196,7 +198,7 @@ impl Stage {
         };
         let planned = step.planned.as_ref().map(|planned| command::in_shell(&view, &planned.line));
         let command = command::resolve(&engine, found, &view, planned.as_ref().unwrap_or(&step.command))?;
-        let bubblewrap = Bubblewrap::find(&engine.host)?;
+        let bubblewrap = Bubblewrap::find(&engine.host, &engine.data)?;
 
         let workspace = match &self.workspace {
             Some(last) => last.next_step(&view)?,
@@ -240,7 +242,8 @@ impl Stage {
                 let step = format!("make a folder for the run in {}", text::from_os(&self.engine.data));
                 let folder =
                     RunFolder::create(&self.engine).map_err(|error| Problem::storage(&step, &error))?;
-                self.store = Some(Store::create(&folder.path)?);
+                let path = folder.path.clone();
+                self.store = Some(tokio::task::spawn_blocking(move || Store::create(&path)));
                 folder
             }
         };

@@ -68,6 +68,12 @@ impl Listing {
         self.entries.values().all(|meta| meta.is_as_of(time_ms))
     }
 
+    /// A file or folder that can't be changed on an overlay.
+    pub fn foreign_file(&self) -> Option<&Path> {
+        let is_foreign = super::source::is_foreign();
+        self.entries.iter().find(|(_, meta)| is_foreign(meta)).map(|(path, _)| path.as_path())
+    }
+
     pub fn is_current(&self) -> bool {
         Self::of(&self.source).is_ok_and(|now| now.entries == self.entries)
     }

@@ -13,6 +13,7 @@ mod live;
 mod plant;
 mod reading;
 mod record;
+mod source;
 mod system;
 mod tree;
 
@@ -23,7 +24,7 @@ use std::{
     os::{fd::AsRawFd, unix::fs::PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use belljar_model::{EntryKind, Problem, ProblemCode, WorkspaceMode, text};
@@ -32,11 +33,11 @@ pub use copy::copy_contents;
 pub use depths::remove_all;
 pub use disk::{DiskMeter, size_on_disk};
 pub use live::LiveChanges;
-use rustix::process::{getegid, geteuid};
 
 pub use listing::{Listing, hash_file};
 pub use reading::Ration;
 pub use record::{Record, Side};
+pub use source::Source;
 pub use tree::{Gap, Meta, Tree};
 
 pub(crate) use self::plant::Decoy;
@@ -49,48 +50,6 @@ use crate::view::{PROJECT, View};
 
 /// Begins the name that a folder has for a moment while init lifts it.
 pub const LIFT_PREFIX: &str = ".belljar-lift-";
-
-/// The user's files that a run starts from.
-#[derive(Debug, Clone)]
-pub struct Source {
-    /// Absolute, with no links in it.
-    pub folder: PathBuf,
-    /// For a lone file, its name: the rest of the folder stays out.
-    pub only: Option<OsString>,
-}
-
-impl Source {
-    /// Why an overlay on these files would not work, if it wouldn't. Completes "because …".
-    pub fn overlay_obstacle(&self) -> Option<String> {
-        if self.only.is_some() {
-            return Some("it is a single file".to_owned());
-        }
-        if self.has_submount() {
-            return Some("another file system is mounted inside it".to_owned());
-        }
-        // The sandbox maps one user and one group, and can't copy up a file that has any other.
-        let us = (geteuid().as_raw(), getegid().as_raw());
-        let mut foreign = false;
-        Tree::at(&self.folder).ok()?.walk(Path::new(""), |_, meta| {
-            foreign |= meta.owner != us;
-            !foreign
-        });
-        foreign.then(|| "some of its files have another owner or group".to_owned())
-    }
-
-    fn has_submount(&self) -> bool {
-        let escape = |byte: &u8| match byte {
-            b' ' | b'\t' | b'\n' | b'\\' => format!("\\{byte:03o}").into_bytes(),
-            _ => vec![*byte],
-        };
-        let inside: Vec<u8> =
-            self.folder.as_os_str().as_encoded_bytes().iter().chain(b"/").flat_map(escape).collect();
-        let mounts = fs::read("/proc/self/mountinfo").unwrap_or_default();
-        let mut points =
-            mounts.split(|byte| *byte == b'\n').filter_map(|line| line.split(|byte| *byte == b' ').nth(4));
-        points.any(|point| point.starts_with(&inside))
-    }
-}
 
 /// The files that a workspace begins with.
 #[derive(Debug, Clone)]
@@ -133,7 +92,17 @@ pub struct Workspace {
     pub(crate) keeper: Arc<Keeper>,
     /// What was on disk before the step began.
     baseline_bytes: u64,
+    /// What [`Self::furnished`] has yet to do.
+    unfinished: Option<Arc<Unfinished>>,
     pub notices: Vec<Problem>,
+}
+
+#[derive(Debug)]
+struct Unfinished {
+    earlier_home: Option<PathBuf>,
+    plantings: Vec<Planting>,
+    /// File times move in ticks of up to 10 ms. From this moment, any change to a copy shows as a new change time.
+    settled: Instant,
 }
 
 impl Workspace {
@@ -170,50 +139,29 @@ impl Workspace {
     ) -> io::Result<Self> {
         ["home", "system-3"].iter().for_each(|name| _ = remove_all(&folder.join(name)));
         let mut project = Area::new("", folder.join("project"))?;
-        let (mut home, mut tmp) =
+        let (home, mut tmp) =
             (Area::new("~/", folder.join("home"))?, Area::new("/tmp/", folder.join("tmp"))?);
         let mut left_out = Vec::new();
-        let mut inherit = |name: &str, area: &Area| match earlier {
-            Some(earlier) => copy::copy(
-                vec![Tree::at(&earlier.folder.join(name))?],
-                Path::new(""),
-                &area.written,
-                &mut left_out,
-            ),
-            None => Ok(Filling::default()),
-        };
-        let mut in_home = inherit("home", &home)?;
-        tmp.base = Base::Own(inherit("tmp", &tmp)?);
+        tmp.base =
+            Base::Own(inherit(earlier.as_ref().map(|run| run.folder.join("tmp")), &tmp, &mut left_out)?);
         tmp.mount_points = view.mount_points_in(Path::new("/tmp")).collect();
-        for planting in plantings {
-            let Some(contents) = &planting.contents else { continue };
-            let mode = if planting.decoy.is_some() { 0o600 } else { 0o644 };
-            in_home.plant(&home.written, &planting.path, contents, mode)?;
-        }
-        // Where a file of an earlier run's was in the way, there is no decoy.
-        let is_there = |planting: &&Planting| {
-            planting.contents.is_none() || in_home.planted.contains_key(&planting.path)
-        };
-        let decoys = plantings
-            .iter()
-            .filter(is_there)
-            .filter_map(|planting| Decoy::pin(&home.written, planting))
-            .collect();
-        home.base = Base::Own(in_home);
 
         project.base = if why_copy.is_some() {
             fs::set_permissions(&project.folder, fs::Permissions::from_mode(0o755))?;
             let start = source.only.as_deref().filter(|_| earlier.is_none()).unwrap_or_default();
-            let filling = copy::copy(layers, Path::new(start), &project.written, &mut left_out)?;
-            // File times move in ticks of up to 10 ms. After one, any change shows as a new change time.
-            std::thread::sleep(Duration::from_millis(10));
-            Base::Own(filling)
+            Base::Own(copy::copy(layers, Path::new(start), &project.written, &mut left_out)?)
         } else {
             fs::create_dir_all(folder.join("work"))?;
             fs::set_permissions(&project.folder, source.folder.metadata()?.permissions())?;
             Base::Lower(layers.remove(0))
         };
+        let unfinished = Unfinished {
+            earlier_home: earlier.as_ref().map(|run| run.folder.join("home")),
+            plantings: plantings.clone(),
+            settled: Instant::now() + Duration::from_millis(if why_copy.is_some() { 10 } else { 0 }),
+        };
         Ok(Self {
+            unfinished: Some(unfinished.into()),
             mode: if why_copy.is_some() { WorkspaceMode::Copy } else { WorkspaceMode::Overlay },
             why_copy: why_copy.unwrap_or_default(),
             source: source.clone(),
@@ -221,12 +169,44 @@ impl Workspace {
             home: home.folder.clone(),
             tmp: tmp.folder.clone(),
             system: None,
-            decoys,
+            decoys: Arc::default(),
             keeper: Arc::new(Keeper::new(folder.join("dropped"))),
             baseline_bytes: [&project, &home, &tmp].map(disk::of_filling).iter().sum(),
             areas: [project, home, tmp].map(Arc::new).into(),
             notices: left_out_notice(&left_out).into_iter().collect(),
         })
+    }
+
+    /// With the home filled. That can be done while the sandbox is being built, but before its program starts.
+    pub(crate) fn furnished(&self) -> Result<Self, Problem> {
+        let mut done = self.clone();
+        if let Some(unfinished) = done.unfinished.take() {
+            done.fill_home(&unfinished).map_err(failed)?;
+            let copied_home = Duration::from_millis(if unfinished.earlier_home.is_some() { 10 } else { 0 });
+            std::thread::sleep(unfinished.settled.saturating_duration_since(Instant::now()).max(copied_home));
+        }
+        Ok(done)
+    }
+
+    fn fill_home(&mut self, Unfinished { earlier_home, plantings, .. }: &Unfinished) -> io::Result<()> {
+        let (mut home, mut left_out) = (Area::new("~/", self.home.clone())?, Vec::new());
+        let mut filling = inherit(earlier_home.clone(), &home, &mut left_out)?;
+        for planting in plantings {
+            let Some(contents) = &planting.contents else { continue };
+            let mode = if planting.decoy.is_some() { 0o600 } else { 0o644 };
+            filling.plant(&home.written, &planting.path, contents, mode)?;
+        }
+        // Where a file of an earlier run's was in the way, there is no decoy.
+        let is_there = |planting: &&Planting| {
+            planting.contents.is_none() || filling.planted.contains_key(&planting.path)
+        };
+        let planted = plantings.iter().filter(is_there);
+        self.decoys = planted.filter_map(|planting| Decoy::pin(&home.written, planting)).collect();
+        home.base = Base::Own(filling);
+        self.baseline_bytes += disk::of_filling(&home);
+        self.areas[1] = home.into();
+        self.notices.extend(left_out_notice(&left_out));
+        Ok(())
     }
 
     /// The same files, for the next step. Call it once every process of the last one is gone.
@@ -322,6 +302,12 @@ impl Workspace {
         }
         changes::list(&areas, record::Archivist::new(self.project.with_file_name("before"), trusted_until_ms))
     }
+}
+
+/// Copies an earlier run's folder, if there is one.
+fn inherit(earlier: Option<PathBuf>, area: &Area, left_out: &mut Vec<Gap>) -> io::Result<Filling> {
+    let Some(earlier) = earlier else { return Ok(Filling::default()) };
+    copy::copy(vec![Tree::at(&earlier)?], Path::new(""), &area.written, left_out)
 }
 
 fn failed(error: io::Error) -> Problem {
