@@ -31,6 +31,8 @@ const COMMANDS: &[&str] = &[
     "compare",
     "report",
     "events",
+    "look",
+    "place",
     "changes",
     "diff",
     "release",

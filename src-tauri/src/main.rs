@@ -11,6 +11,7 @@ mod reading;
 mod relay;
 mod runs;
 mod scans;
+mod timelines;
 mod tray;
 mod window;
 
@@ -81,6 +82,8 @@ fn main() -> ExitCode {
             commands::history::compare,
             commands::history::report,
             commands::history::events,
+            commands::history::look,
+            commands::history::place,
             commands::history::changes,
             commands::history::diff,
             commands::history::release,

@@ -11,6 +11,8 @@ use std::{
 use belljar_engine::{Changes, Engine, StoredRun};
 use belljar_model::Problem;
 
+use crate::timelines::Timelines;
+
 pub struct Open<'a> {
     pub run: &'a StoredRun,
     changes: OnceCell<Changes<'a>>,
@@ -48,7 +50,10 @@ impl Reader {
 
 /// Its methods block.
 #[derive(Clone, Default)]
-pub struct Reading(Arc<Mutex<Option<Reader>>>);
+pub struct Reading {
+    pub timelines: Timelines,
+    current: Arc<Mutex<Option<Reader>>>,
+}
 
 impl Reading {
     pub fn ask<T: Send + 'static>(
@@ -73,6 +78,7 @@ impl Reading {
 
     /// Once this returns, the window no longer keeps the run from being deleted.
     pub fn release(&self, id: &str) {
+        self.timelines.release(id);
         let reader = self.lock().take_if(|reader| reader.id == id);
         if let Some(Reader { questions, thread, .. }) = reader {
             drop(questions);
@@ -81,6 +87,6 @@ impl Reading {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Reader>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -68,7 +68,7 @@ impl Runs {
                 }
                 send(Message::Update(update));
             };
-            if !relay::relay(updates, &credit, pass_on).await {
+            if !relay::relay(updates, &credit, || control.is_stopping(), pass_on).await {
                 control.stop();
                 send(Message::Lost(Problem::sandbox("finish watching the run", "it ended without a report")));
             }

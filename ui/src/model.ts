@@ -1,6 +1,239 @@
 // Generated from the Rust types by `UPDATE_TYPES=1 cargo test -p belljar-model`.
 
 /**
+ * What every list is narrowed to. The parts that are set must all hold.
+ */
+export type Focus = { 
+/**
+ * A process, by the `seq` of any of its events, with all that it started.
+ */
+process: number | null, 
+/**
+ * These events alone, such as a finding's evidence.
+ */
+events: Array<number> | null, 
+/**
+ * From and to, in milliseconds, both included.
+ */
+range: [number, number] | null, 
+/**
+ * Words that must all be found: `word`, `field:word`, `"two words"`, `-word` and `^start`.
+ */
+search: string, };
+
+export type List = "events" | "processes" | "changes" | "files" | "network" | "syscalls" | "calls";
+
+/**
+ * Names a line: by the `seq` of any event in it or, for a host, a change or a counted call, by name.
+ */
+export type LineKey = number | string;
+
+export type PageRequest = { list: List, 
+/**
+ * Like the focus's `search`, for this list alone.
+ */
+text: string, 
+/**
+ * Whether routine events are listed too.
+ */
+routine: boolean, 
+/**
+ * Lists only what had this result, and is not routine.
+ */
+only: AttemptResult | null, 
+/**
+ * The hosts that show all that is under them.
+ */
+unfolded: Array<string>, 
+/**
+ * The first line wanted. Null, or too far on, for the last lines.
+ */
+from: number | null, lines: number, selected: LineKey | null, };
+
+/**
+ * A run at one moment, under one focus.
+ */
+export type Sight = { 
+/**
+ * How many events have been read.
+ */
+events: number, 
+/**
+ * More are waiting to be read, and there are no pages until they have been. Ask again.
+ */
+behind: boolean, 
+/**
+ * The time that `bins` divide evenly. During a run it grows in steps.
+ */
+span_ms: number, bins: Array<Bin>, 
+/**
+ * The time that the focus covers: its range, its process's life, or from its first event to its last.
+ */
+period: [number, number] | null, 
+/**
+ * The whole run's changes: added, modified, deleted and renamed.
+ */
+changed: [number, number, number, number], 
+/**
+ * Names that the whole run looked up, got a made-up address for, and did not connect to.
+ */
+only_looked_up: number, 
+/**
+ * One for each request.
+ */
+pages: Array<Page>, };
+
+/**
+ * The events of a stretch of time, routine ones aside.
+ */
+export type Bin = { all: number, 
+/**
+ * Those that fit the focus, whatever its range. The next two are of these.
+ */
+fitting: number, blocked: number, 
+/**
+ * Met by a decoy or a fake.
+ */
+lured: number, };
+
+export type Page = { 
+/**
+ * How many lines the list has.
+ */
+total: number, 
+/**
+ * Where in it `lines` begin.
+ */
+from: number, 
+/**
+ * Without what can be long: bodies, headers, and most of any output or command.
+ */
+lines: Array<Line>, 
+/**
+ * The selected line's place and the whole of it, if it is in the list.
+ */
+selected: [number, Line] | null, ranks: Ranks, };
+
+/**
+ * What a list holds under the focus, before its own filters. A request and its answer count once.
+ */
+export type Ranks = { routine: number, 
+/**
+ * All that is not routine. The rest are of these.
+ */
+others: number, blocked: number, decoy: number, 
+/**
+ * Requests and streams.
+ */
+real: number, faked: number, 
+/**
+ * What `others` would be with no focus.
+ */
+unfocused: number, };
+
+export type Line = { "line": "event" } & EventLine | { "line": "host" } & HostLine | { "line": "process" } & ProcessLine | { "line": "change" } & Change | { "line": "call" } & CallLine;
+
+/**
+ * An event and its repeats, or the events of one request or stream.
+ */
+export type EventLine = { 
+/**
+ * The first under the focus. For a request or stream, the first of all.
+ */
+event: RunEvent, 
+/**
+ * The program's name at the time.
+ */
+who: string, 
+/**
+ * The id of its process, if that is known.
+ */
+process: number | null, count: number, last_ms: number, marked: boolean, markers: Array<MarkerHit>, 
+/**
+ * A request's or stream's last event, which has the final result.
+ */
+end: RunEvent | null, 
+/**
+ * What was kept of what the program sent.
+ */
+body: Array<Chunk>, 
+/**
+ * The host that it is listed under.
+ */
+under: string | null, };
+
+/**
+ * One name or address, summed over all its ports.
+ */
+export type HostLine = { name: string, open: boolean, 
+/**
+ * Of its exchanges, and of the connections that failed before one could begin. Real traffic comes first, so
+ * that nothing can mask it.
+ */
+results: Array<[AttemptResult, number]>, 
+/**
+ * How the latest connection went or, without one, the latest look-up.
+ */
+approach: AttemptResult, connections: number, requests: number, sent: number, received: number, 
+/**
+ * Whether a decoy's marker was in its name, or in anything sent to it.
+ */
+marked: boolean, };
+
+export type ProcessLine = { 
+/**
+ * The `seq` of its first event: unlike a pid, never used twice.
+ */
+id: number, pid: number, 
+/**
+ * From the file it runs, not from `argv[0]`, which a program chooses freely.
+ */
+name: string, 
+/**
+ * Its parent's name.
+ */
+parent: string | null, depth: number, 
+/**
+ * Outside the focus, and listed to keep the tree in shape.
+ */
+dimmed: boolean, 
+/**
+ * Programs that it has been, latest last. Empty while it is a copy of its parent.
+ */
+execs: Array<RunEvent>, exec_count: number, start_ms: number, 
+/**
+ * When and how it ended.
+ */
+end: [number, Exit] | null, 
+/**
+ * The index of its step.
+ */
+step: number | null, blocked: number, 
+/**
+ * Requests and streams that the gateway answered itself.
+ */
+faked: number, decoys: number, 
+/**
+ * Whether it sent a decoy's marker.
+ */
+marked: boolean, };
+
+export type CallLine = { name: string, calls: number, refused: number, 
+/**
+ * Whether a refusal was not routine.
+ */
+notable: boolean, 
+/**
+ * The most calls that any line has.
+ */
+most: number, };
+
+/**
+ * Where an event is listed.
+ */
+export type Place = { list: List, key: LineKey, routine: boolean, };
+
+/**
  * A failure, or a warning of one: the step and its cause, then what to do about it.
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };

@@ -10,10 +10,13 @@ import type {
   Excerpt,
   ExportFormat,
   FileDiff,
+  Focus,
   Glossary,
   History,
   Keeping,
   Outlook,
+  PageRequest,
+  Place,
   PlanStep,
   Problem,
   ProfileList,
@@ -23,6 +26,7 @@ import type {
   RunEvent,
   RunInfo,
   Scan,
+  Sight,
   SourceLine,
   Update,
 } from "./model";
@@ -97,9 +101,13 @@ export const pin = (run: string, pinned: boolean) => call<null>("pin", { run, pi
 export const remove = (run: string) => call<null>("remove", { run });
 export const setRetention = (retention: Retention) => call<null>("set_retention", { retention });
 export const compare = (first: string, second: string) => call<Comparison>("compare", { first, second });
-export const report = (run: string) => call<Report>("report", { run });
-/** These three hold the run open, which keeps others from deleting it, until `release`. */
+/** A `brief` one has no `changes`, like the one that ends a live run: they can be many, so `look` pages them. */
+export const report = (run: string, brief = false) => call<Report>("report", { run, brief });
+/** These five hold a finished run open, which keeps others from deleting it, until `release`. */
 export const events = (run: string, after: number) => call<RunEvent[]>("events", { run, after });
+export const look = (run: string, focus: Focus, requests: PageRequest[]) =>
+  call<Sight>("look", { run, focus, requests });
+export const place = (run: string, seq: number) => call<Place>("place", { run, seq });
 export const changes = (run: string) => call<ChangeDetail[]>("changes", { run });
 export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
 export const release = (run: string) => call<null>("release", { run });

@@ -1,15 +1,12 @@
 //! What the page asks about stored runs.
 
 use belljar_model::{
-    ChangeDetail, Comparison, Detail, Event, FileDiff, History, Problem, ProblemCode, Report, Retention,
+    ChangeDetail, Comparison, Event, FileDiff, Focus, History, PageRequest, Place, Problem, ProblemCode, Report, Retention, Sight,
 };
 use tauri::State;
 
 use super::Backend;
 use crate::reading::Reading;
-
-/// A page of events ends at this weight. Output and traffic weigh more, since they can be long.
-const PAGE: usize = 5000;
 
 #[tauri::command]
 pub async fn history(backend: State<'_, Backend>, search: String) -> Result<History, Problem> {
@@ -50,12 +47,14 @@ pub async fn compare(
     backend.blocking(move |engine| engine.compare(&first, &second)).await
 }
 
+/// `brief` leaves out the changes, of which there can be millions.
 #[tauri::command]
-pub async fn report(backend: State<'_, Backend>, run: String) -> Result<Report, Problem> {
-    backend.blocking(move |engine| Ok(engine.stored(&run)?.report)).await
+pub async fn report(backend: State<'_, Backend>, run: String, brief: bool) -> Result<Report, Problem> {
+    let report = backend.blocking(move |engine| Ok(engine.stored(&run)?.report)).await?;
+    Ok(if brief { Report { changes: Vec::new(), ..report } } else { report })
 }
 
-/// Empty after the last.
+/// The next events of the run's story. Empty after the last.
 #[tauri::command]
 pub async fn events(
     backend: State<'_, Backend>,
@@ -63,17 +62,31 @@ pub async fn events(
     run: String,
     after: u64,
 ) -> Result<Vec<Event>, Problem> {
-    backend
-        .read(&reading, run, move |open| {
-            let (mut page, mut weight) = (Vec::new(), 0);
-            open.run.events(after, |event| {
-                weight += if matches!(event.detail, Detail::Output(_) | Detail::Network(_)) { 25 } else { 1 };
-                page.push(event);
-                weight < PAGE
-            })?;
-            Ok(page)
-        })
-        .await
+    let timelines = reading.timelines.clone();
+    backend.blocking(move |engine| timelines.ask(&engine, &run, move |timeline| timeline.story(after))).await
+}
+
+#[tauri::command]
+pub async fn look(
+    backend: State<'_, Backend>,
+    reading: State<'_, Reading>,
+    run: String,
+    focus: Focus,
+    requests: Vec<PageRequest>,
+) -> Result<Sight, Problem> {
+    let timelines = reading.timelines.clone();
+    backend.blocking(move |engine| timelines.ask(&engine, &run, move |it| it.look(&focus, &requests))).await
+}
+
+#[tauri::command]
+pub async fn place(
+    backend: State<'_, Backend>,
+    reading: State<'_, Reading>,
+    run: String,
+    seq: u64,
+) -> Result<Place, Problem> {
+    let timelines = reading.timelines.clone();
+    backend.blocking(move |engine| timelines.ask(&engine, &run, move |timeline| timeline.place(seq))).await
 }
 
 #[tauri::command]

@@ -12,7 +12,7 @@
   import { inert } from "../text";
 
   /** Without `run`, the events are not at hand. */
-  let { chain, run }: { chain: Evidence[]; run?: Run } = $props();
+  let { chain, finding, run }: { chain: Evidence[]; finding: number; run?: Run } = $props();
   const ICONS = {
     dependency: Package,
     script: ScrollText,
@@ -26,15 +26,14 @@
 <ol aria-label="Evidence">
   {#each chain as { kind, label, event }, index (index)}
     {const Icon = $derived(ICONS[kind])}
-    {const place = $derived(event === null ? null : run?.record.place(event))}
     <li>
       {#if index > 0}<ArrowRight size={12} />{/if}
       <button
         data-kind={kind}
-        disabled={!place}
-        aria-current={!!place && run?.bench.views[place.panel].selected === place.key}
-        title="{kind}: {inert(label)}{run && event !== null && !place ? ' (not held in the window)' : ''}"
-        onclick={() => place && run?.bench.show(place)}
+        disabled={!run || event === null}
+        aria-current={event !== null && !!run?.bench.isShowing(event)}
+        title="{kind}: {inert(label)}"
+        onclick={() => event !== null && run?.cite(event, finding)}
       >
         <Icon size={13} aria-label={kind} /><span class="mono clip">{inert(label)}</span>
       </button>

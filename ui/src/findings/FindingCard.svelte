@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Crosshair from "@lucide/svelte/icons/crosshair";
   import type { Finding } from "../model";
   import Exposed from "../parts/Exposed.svelte";
   import Prose from "../parts/Prose.svelte";
@@ -23,9 +24,20 @@
 <article class="stack" data-tone={tone} data-severity={severity}>
   <p class="top small">
     <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="muted clip">{inert(origin)}</span>
+    {#if run && from_run === undefined && finding.events.length > 0}
+      <button
+        class="chip"
+        data-tone="plain"
+        title="Narrow every view to this finding's evidence"
+        aria-pressed={run.bench.selection.finding === finding.id}
+        onclick={() => run.bench.toggle(finding.id)}
+      >
+        <Crosshair size={12} />Select
+      </button>
+    {/if}
   </p>
   <h4 class="wrap"><Prose text={summary} /></h4>
-  {#if chain.length > 0}<Chain {chain} run={from_run === undefined ? run : undefined} />{/if}
+  {#if chain.length > 0}<Chain {chain} finding={finding.id} run={from_run === undefined ? run : undefined} />{/if}
   <p class="why muted"><Prose text={why} /></p>
   {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
   {#if source}<SourceLink {subject} at={source} />{/if}
@@ -46,6 +58,9 @@
     gap: 6px;
     margin-bottom: -3px;
     color: var(--tone);
+  }
+  .chip {
+    margin: -3px -4px -3px auto;
   }
   strong {
     font-weight: 620;

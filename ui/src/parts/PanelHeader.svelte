@@ -2,16 +2,15 @@
   import Maximize from "@lucide/svelte/icons/maximize-2";
   import Minimize from "@lucide/svelte/icons/minimize-2";
   import type { Snippet } from "svelte";
-  import { number } from "../text";
   import type { Icon as IconType } from "./marks";
 
   type Props = {
     title: string;
     icon: IconType;
-    total: number;
+    total: string;
     large: boolean;
     chips?: Snippet;
-    ontoggle: () => void;
+    ontoggle?: () => void;
   };
   let { title, icon: Icon, total, large, chips, ontoggle }: Props = $props();
 </script>
@@ -19,16 +18,16 @@
 <header>
   <span class="icon"><Icon size={15} /></span>
   <h2 class="clip">{title}</h2>
-  <span class="total muted small">{number(total)}</span>
+  <span class="total muted small">{total}</span>
   {@render chips?.()}
-  <button
+  {#if ontoggle}<button
     class="icon-button"
     aria-label="{large ? 'Shrink' : 'Enlarge'} {title}"
     title={large ? "Shrink" : "Enlarge and filter"}
     onclick={ontoggle}
   >
     {#if large}<Minimize size={14} />{:else}<Maximize size={14} />{/if}
-  </button>
+  </button>{/if}
 </header>
 
 <style>
@@ -48,6 +47,7 @@
   }
   .total {
     flex: 1;
+    white-space: nowrap;
     font-variant-numeric: tabular-nums;
   }
 </style>

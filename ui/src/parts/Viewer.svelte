@@ -1,87 +1,90 @@
-<!-- The list and detail of one stream. Choosing a row enlarges it over its column. -->
-<script lang="ts" generics="T">
+<!-- The list and detail of one stream. Choosing a row enlarges it over its column, unless it is `fixed`. -->
+<script lang="ts">
   import type { Snippet } from "svelte";
+  import type { Line } from "../model";
+  import { keyOf } from "../record/attempts";
+  import LineDetail from "../run/LineDetail.svelte";
+  import LineRow from "../run/LineRow.svelte";
+  import type { Run } from "../state/run.svelte";
   import type { View } from "../state/view.svelte";
+  import { number } from "../text";
   import type { Icon } from "./marks";
   import PanelHeader from "./PanelHeader.svelte";
   import VirtualList from "./VirtualList.svelte";
 
   type Props = {
+    run: Run;
     title: string;
     icon: Icon;
     view: View;
-    total: number;
-    items: T[];
-    key: (item: T) => string | number;
     /** What to say when there are no rows. */
     empty: string;
-    /** What the window no longer holds, if anything. */
-    caveat?: string | false;
     tail?: boolean;
-    row: Snippet<[T]>;
-    detail: Snippet<[T]>;
+    fixed?: boolean;
+    row?: Snippet<[Line]>;
     chips?: Snippet;
-    onpress?: (item: T) => void;
+    onselect?: (line: Line) => void;
+    onpress?: (line: Line) => void;
   };
-  let {
-    title,
-    icon,
-    view,
-    total,
-    items,
-    key,
-    empty,
-    caveat,
-    tail = true,
-    row,
-    detail,
-    chips,
-    onpress,
-  }: Props = $props();
-  const selected = $derived(
-    view.selected === null ? -1 : items.findIndex((item) => key(item) === view.selected),
-  );
-  const chosen = $derived(items[selected]);
+  let { run, title, icon, view, empty, tail = true, fixed = false, row, chips, onselect, onpress }: Props = $props();
+  const { page, chosen, place } = $derived(view);
+  const { others, unfocused } = $derived(page.ranks);
+  const narrowed = $derived(run.bench.selection.active);
+  const reason = $derived.by(() => {
+    if (view.text || view.only) return "No row matches the filter.";
+    return narrowed && unfocused > 0 ? `The selection hides all ${number(unfocused)}.` : empty;
+  });
+
+  function select(line: Line) {
+    view.selected = keyOf(line);
+    view.large = !fixed;
+    onselect?.(line);
+  }
 </script>
 
-<svelte:window onkeydown={(event) => event.key === "Escape" && view.shrink()} />
+{#snippet usual(line: Line)}<LineRow {run} {line} />{/snippet}
 
-<section class={["card", { large: view.large }]} aria-label={title}>
+<section class={["card", { large: view.large, fixed }]} aria-label={title}>
   <PanelHeader
     {title}
     {icon}
-    {total}
+    total={narrowed ? `${number(others)} of ${number(unfocused)}` : number(others)}
     {chips}
     large={view.large}
-    ontoggle={() => (view.large ? view.shrink() : (view.large = true))}
+    ontoggle={fixed ? undefined : () => (view.large ? view.shrink() : (view.large = true))}
   />
   {#if view.large}
     <input
-      placeholder="Filter by any word. Rows are hidden, never discarded."
+      placeholder="Filter this list. Rows are hidden, never discarded."
       aria-label="Filter {title}"
       spellcheck="false"
       bind:value={view.text}
     />
   {/if}
-  {#if items.length > 0}
+  {#if page.total > 0}
     <VirtualList
       label={title}
-      {items}
-      {row}
-      {selected}
+      items={page.lines}
+      total={page.total}
+      offset={page.from}
+      row={row ?? usual}
+      selected={place}
       {tail}
+      growing={run.phase !== "done"}
       {onpress}
-      onselect={(item) => view.select(key(item))}
+      onselect={select}
+      onneed={(from, lines) => Object.assign(view, { from, lines })}
+      onfollow={() => (view.selected = null)}
     />
   {:else}
-    <p class="empty muted small">
-      {view.text || view.notableOnly || view.only ? "No row matches the filter." : empty}
-    </p>
+    <p class="empty muted small">{reason}</p>
   {/if}
-  {#if caveat}<p class="caveat small">{caveat}</p>{/if}
-  {#if chosen}{#key view.selected}<aside class="stack" aria-label="Details">
-        {@render detail(chosen)}
-      </aside>{/key}{/if}
+  {#if chosen && view.selected !== null}
+    {#key keyOf(chosen)}
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
+      <aside class="stack" aria-label="Details" tabindex="0"><LineDetail {run} {view} line={chosen} /></aside>
+    {/key}
+  {/if}
 </section>
 
 <style>
@@ -112,10 +115,6 @@
     padding: 4px 24px;
     text-align: center;
   }
-  .caveat {
-    padding: 3px 12px;
-    background: var(--warn-soft);
-  }
   aside {
     grid-auto-rows: max-content;
     max-height: max(62%, 100% - 176px);
@@ -123,5 +122,9 @@
     overflow: auto;
     border-top: 1px solid var(--line);
     background: var(--sunken);
+    outline-offset: -2px;
+  }
+  .fixed aside {
+    max-height: 50%;
   }
 </style>

@@ -1,51 +1,109 @@
 <!-- Draws only the rows in view, and follows the tail until the user scrolls away from it. -->
 <script lang="ts" generics="T">
-  import type { Snippet } from "svelte";
+  import ArrowDown from "@lucide/svelte/icons/arrow-down";
+  import { untrack, type Snippet } from "svelte";
 
   type Props = {
     label: string;
+    /** All of the list or, with `total` and `offset`, the part that is at hand. */
     items: T[];
+    total?: number;
+    offset?: number;
     row: Snippet<[T]>;
     selected: number;
     tail: boolean;
+    /** Whether it is still growing, so that there is a tail to go back to. */
+    growing?: boolean;
     rowHeight?: number;
     onselect: (item: T) => void;
     /** A click on a row, or Enter or Space on the selected one. */
     onpress?: (item: T) => void;
+    /** Which part is needed. Null is for the last rows, however many there are by then. */
+    onneed?: (from: number | null, rows: number) => void;
+    /** The user has asked to follow the tail again, which a selection prevents. */
+    onfollow?: () => void;
   };
-  let { label, items, row, selected, tail, rowHeight = 26, onselect, onpress }: Props = $props();
+  let {
+    label,
+    items,
+    total = items.length,
+    offset = 0,
+    row,
+    selected,
+    tail,
+    growing = false,
+    rowHeight = 26,
+    onselect,
+    onpress,
+    onneed,
+    onfollow,
+  }: Props = $props();
 
+  /** WebKit can't place anything exactly in a taller box, so past this the scroll bar is geared up. */
+  const TALLEST = 8_000_000;
+  /** Rows are asked for in steps of this many. */
+  const STRIDE = 16;
   const id = $props.id();
   let list: HTMLElement;
   let height = $state(0);
   let top = $state(0);
-  let atEnd = true;
+  let atEnd = $state(true);
+  /** A row that the keyboard has gone to before it was at hand. */
+  let sought = $state(-1);
   const fitting = $derived(Math.ceil(height / rowHeight));
   // The spare room at the end lets the top row be whole when the tail is in view.
-  const extent = $derived(items.length * rowHeight + (height % rowHeight));
-  const first = $derived(Math.max(0, Math.min(Math.floor(top / rowHeight), items.length - fitting) - 3));
+  const extent = $derived(total * rowHeight + (height % rowHeight));
+  const gear = $derived(extent > TALLEST ? (extent - height) / (TALLEST - height) : 1);
+  const following = $derived(tail && atEnd && selected < 0 && sought < 0);
+  const first = $derived(Math.max(0, Math.min(Math.floor(top / rowHeight), total - fitting) - 3));
+  const drawn = $derived(Array.from({ length: Math.min(fitting + 6, total - first) }, (_, n) => first + n));
+
+  function scrollTo(wanted: number) {
+    top = wanted;
+    list.scrollTop = wanted / gear;
+  }
+
+  function bringIntoView(index: number) {
+    const wanted = Math.min(index * rowHeight, Math.max(top, (index + 1) * rowHeight - height));
+    if (wanted !== top) atEnd = wanted + height >= extent - rowHeight;
+    scrollTo(wanted);
+  }
 
   $effect(() => {
     const end = Math.max(0, extent - height);
-    if (tail && atEnd && selected < 0) top = list.scrollTop = end;
+    // A new gear moves the scroll bar, and leaves the rows where they are.
+    if (following || gear > 1 || untrack(() => top) > end)
+      untrack(() => scrollTo(following ? end : Math.min(top, end)));
   });
   $effect(() => {
-    if (selected >= 0 && height > 0)
-      list.scrollTop = Math.min(
-        selected * rowHeight,
-        Math.max(list.scrollTop, (selected + 1) * rowHeight - height),
-      );
+    // A list that is no longer one to follow, as when it is sorted another way, starts from its top.
+    if (!tail) untrack(() => atEnd && selected < 0 && scrollTo(0));
+  });
+  const target = $derived(sought < 0 ? selected : sought);
+  $effect(() => {
+    if (target >= 0 && height > 0) untrack(() => bringIntoView(target));
+  });
+  $effect(() => {
+    if (following) onneed?.(null, fitting + 6);
+    else onneed?.(Math.max(0, first - (first % STRIDE) - STRIDE), fitting + 6 + 3 * STRIDE);
+  });
+  $effect(() => {
+    const item = sought < 0 ? undefined : items[Math.min(sought, total - 1) - offset];
+    if (!item) return;
+    sought = -1;
+    untrack(() => onselect(item));
   });
 
   function onscroll() {
     // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
-    if (Math.abs(list.scrollTop - top) < 1) return;
-    top = list.scrollTop;
-    atEnd = top + height >= extent - rowHeight / 2;
+    if (Math.abs(list.scrollTop - top / gear) < 1) return;
+    top = list.scrollTop * gear;
+    atEnd = top + height >= extent - (rowHeight * gear) / 2;
+    sought = -1;
   }
 
   function onkeydown(event: KeyboardEvent) {
-    const current = items[selected];
+    const current = selected < 0 ? undefined : items[selected - offset];
     if (onpress && current && (event.key === "Enter" || event.key === " ")) {
       event.preventDefault();
       return onpress(current);
@@ -59,10 +117,14 @@
       Home: -Infinity,
     };
     const step = steps[event.key];
-    const item = step && items[Math.max(0, Math.min(items.length - 1, selected + step))];
-    if (!item) return;
+    if (!step || total === 0) return;
     event.preventDefault();
-    onselect(item);
+    const topRow = Math.ceil(top / rowHeight);
+    const from = target >= 0 ? target : step > 0 ? topRow - 1 : Math.min(total, topRow + fitting - 1);
+    const index = Math.max(0, Math.min(total - 1, from + step));
+    const item = items[index - offset];
+    sought = item ? -1 : index;
+    if (item) onselect(item);
   }
 </script>
 
@@ -71,32 +133,57 @@
   role="listbox"
   tabindex="0"
   aria-label={label}
-  aria-activedescendant={selected < 0 ? undefined : `${id}-${selected}`}
+  aria-activedescendant={drawn.includes(selected) && items[selected - offset] ? `${id}-${selected}` : undefined}
   bind:this={list}
   bind:clientHeight={height}
   {onscroll}
   {onkeydown}
 >
-  <div style:height="{extent}px" style:padding-top="{first * rowHeight}px">
-    {#each items.slice(first, first + fitting + 6) as item, offset (offset)}
-      <button
-        id="{id}-{first + offset}"
-        role="option"
-        tabindex="-1"
-        aria-selected={first + offset === selected}
-        style:height="{rowHeight}px"
-        onclick={() => {
-          const pressed = item;
-          onselect(pressed);
-          onpress?.(pressed);
-          list.focus();
-        }}
-      >
-        {@render row(item)}
-      </button>
-    {/each}
+  <div class="extent" style:height="{Math.min(extent, TALLEST)}px">
+    <div style:margin-top="{Math.round(top / gear + first * rowHeight - top)}px">
+      {#each drawn as index, slot (slot)}
+        {const item = $derived(items[index - offset])}
+        {#if item}
+          <button
+            id="{id}-{index}"
+            role="option"
+            tabindex="-1"
+            aria-selected={index === selected}
+            aria-posinset={index + 1}
+            aria-setsize={total}
+            style:height="{rowHeight}px"
+            onclick={() => {
+              const pressed = item;
+              onselect(pressed);
+              onpress?.(pressed);
+              list.focus();
+            }}
+          >
+            {@render row(item)}
+          </button>
+        {:else}
+          <div style:height="{rowHeight}px"></div>
+        {/if}
+      {/each}
+    </div>
   </div>
 </div>
+{#if growing && tail && !following && top + height < extent - rowHeight}
+  <div class="latest">
+    <button
+      class="chip"
+      data-tone="accent"
+      aria-label="Follow the latest in {label}"
+      onclick={() => {
+        [atEnd, sought] = [true, -1];
+        onfollow?.();
+        list.focus();
+      }}
+    >
+      <ArrowDown size={12} />Latest
+    </button>
+  </div>
+{/if}
 
 <style>
   .list {
@@ -106,7 +193,11 @@
     outline-offset: -2px;
     contain: strict;
   }
-  button {
+  .extent {
+    display: flow-root;
+    overflow: clip;
+  }
+  [role="option"] {
     display: flex;
     align-items: center;
     gap: 8px;
@@ -116,11 +207,20 @@
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
   }
-  button:hover {
+  [role="option"]:hover {
     background: var(--hover);
   }
-  [aria-selected="true"],
-  [aria-selected="true"]:hover {
+  [role="option"][aria-selected="true"] {
     background: var(--accent-soft);
+  }
+  .latest {
+    position: relative;
+  }
+  .latest button {
+    position: absolute;
+    bottom: 6px;
+    left: 50%;
+    translate: -50%;
+    border-color: var(--accent);
   }
 </style>

@@ -1,18 +1,7 @@
 /** Decoys' markers in what the program sent. */
 import type { MarkerHit } from "../model";
 
-const MOST_HELD = 100;
-
 export type Stretch = { text: string; marked: boolean };
-
-/** A stream can repeat one marker without end, so each is held once for each place. */
-export function withMarkers(held: MarkerHit[], more: MarkerHit[] = []): MarkerHit[] {
-  for (const hit of more) {
-    const known = held.some(({ decoy, place }) => decoy === hit.decoy && place === hit.place);
-    if (!known && held.length < MOST_HELD) held = [...held, hit];
-  }
-  return held;
-}
 
 /** What to look for in a message as it was sent. */
 export const needles = (hits: MarkerHit[]) => hits.flatMap(({ as_sent, marker }) => [as_sent ?? "", marker]);

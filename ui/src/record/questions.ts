@@ -12,6 +12,10 @@ export class Questions {
     this.open = [...this.open, { ...question, deadline: performance.now() + question.timeout_ms }];
   }
 
+  isAbout(host: string): boolean {
+    return this.open.some((question) => question.host === host);
+  }
+
   settle(answer: Answer) {
     const question = this.open.find(({ question }) => question === answer.question);
     if (!question) return;

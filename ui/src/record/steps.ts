@@ -1,6 +1,5 @@
 import type { StepEnd } from "../model";
 import type { EventOf } from "./events";
-import type { Branch } from "./processes";
 
 export type StepState = "waiting" | "running" | "finished" | "watched" | "failed" | "stopped" | "skipped";
 
@@ -25,10 +24,3 @@ export class Steps {
 }
 
 export const stepName = ({ index, label }: { index: number; label: string }) => `Step ${index + 1}: ${label}`;
-
-/** The process tree, with a heading where each step's part of it begins. */
-export const underSteps = (tree: Branch[]): (Branch | { step: EventOf<"step"> })[] =>
-  tree.flatMap((branch, index) => {
-    const { step } = branch.process;
-    return step && step !== tree[index - 1]?.process.step ? [{ step }, branch] : [branch];
-  });

@@ -5,7 +5,6 @@
   import { inert } from "../text";
 
   let { run, by }: { run: Run; by: Author | null } = $props();
-  const process = $derived(by && run.record.processes.at(by.pid, by.event));
 </script>
 
 <p class="small">
@@ -13,8 +12,7 @@
     <button
       class="link"
       aria-label="Show the process"
-      disabled={!process}
-      onclick={() => run.bench.reveal("processes", { selected: process?.id })}
+      onclick={() => run.bench.reveal("processes", { selected: by.event })}
     >
       <ListTree size={14} /><span>Last touched by <bdi>{inert(by.name)}</bdi>, process {by.pid}</span>
     </button>

@@ -1,21 +1,57 @@
 <script lang="ts">
+  import Cpu from "@lucide/svelte/icons/cpu";
+  import FileSearch from "@lucide/svelte/icons/file-search";
+  import Globe from "@lucide/svelte/icons/globe";
+  import Viewer from "../parts/Viewer.svelte";
   import type { Run } from "../state/run.svelte";
-  import AttemptsPanel from "./AttemptsPanel.svelte";
+  import type { View } from "../state/view.svelte";
   import LiveFindings from "./LiveFindings.svelte";
-  import NetworkPanel from "./network/NetworkPanel.svelte";
-  import SyscallsPanel from "./SyscallsPanel.svelte";
+  import RankChips from "./RankChips.svelte";
 
   let { run }: { run: Run } = $props();
-  const { views } = $derived(run.bench);
+  const { files, network, syscalls } = $derived(run.bench.views);
   const found = $derived(!run.report && run.record.findings.list.length > 0);
-  const onprocess = (selected: number) => run.bench.reveal("processes", { selected });
+  const none = (what: string, { page }: View) =>
+    `No ${what} seen${page.ranks.routine ? " beyond the routine" : ""}${run.phase === "done" ? "" : " so far"}.`;
 </script>
 
 <div class={["column", { found }]}>
   {#if found}<LiveFindings {run} />{/if}
-  <AttemptsPanel {run} stream="files" view={views.files} {onprocess} />
-  <NetworkPanel {run} view={views.network} {onprocess} />
-  <SyscallsPanel {run} view={views.syscalls} {onprocess} />
+  <Viewer {run} title="File access" icon={FileSearch} view={files} empty={none("file access", files)}>
+    {#snippet chips()}<RankChips view={files} />{/snippet}
+  </Viewer>
+  <Viewer
+    {run}
+    title="Network"
+    icon={Globe}
+    view={network}
+    empty={none("look-up or connection", network)}
+    onpress={(line) => line.line === "host" && network.fold(line.name)}
+  >
+    {#snippet chips()}<RankChips view={network} />{/snippet}
+  </Viewer>
+    <Viewer
+      {run}
+      title="System calls"
+      icon={Cpu}
+      view={syscalls}
+      empty={none(run.order.trace_all ? "call" : "refused call", syscalls)}
+      tail={!syscalls.counted}
+    >
+      {#snippet chips()}
+        {#if !syscalls.counted}<RankChips view={syscalls} />{/if}
+        {#if run.order.trace_all}
+          <button
+            class="chip"
+            data-tone="accent"
+            aria-pressed={syscalls.counted}
+            onclick={() => Object.assign(syscalls, { counted: !syscalls.counted, only: null, selected: null })}
+          >
+            by name
+          </button>
+        {/if}
+      {/snippet}
+    </Viewer>
 </div>
 
 <style>

@@ -13,6 +13,7 @@
   let { desk, run, report }: { desk: Desk; run: Run; report: Report } = $props();
   const { bench } = $derived(run);
   const { id, from, outcome } = $derived(report);
+  const changed = $derived(run.account?.changed);
   let exported = $state<string | null>(null);
 
   async function save(format: ExportFormat) {
@@ -26,11 +27,14 @@
 </script>
 
 <nav aria-label="This run">
-  <button class="view" aria-current={!bench.reviewing} onclick={() => (bench.reviewing = false)}>
+  <button class="view" aria-current={bench.front === "panels"} onclick={() => (bench.front = "panels")}>
     Verdict
   </button>
-  <button class="view" aria-current={bench.reviewing} onclick={() => (bench.reviewing = true)}>
-    <span>Changes</span><span class="chip" data-tone="plain">{number(report.changes.length)}</span>
+  <button class="view" aria-current={bench.front === "timeline"} onclick={() => (bench.front = "timeline")}>
+    Timeline
+  </button>
+  <button class="view" aria-current={bench.front === "changes"} onclick={() => (bench.front = "changes")}>
+    <span>Changes</span>{#if changed}<span class="chip" data-tone="plain">{number(changed.reduce((sum, part) => sum + part))}</span>{/if}
   </button>
   <p class="muted small clip" role="status">
     {exported ? `Exported to ${inert(exported)}` : date(report.started_at_ms)}

@@ -7,17 +7,17 @@
   import { meaning, pathMeaning } from "../record/glossary";
   import { needles } from "../record/markers";
   import { glossary } from "../state/glossary.svelte";
+  import type { Run } from "../state/run.svelte";
   import { commandLine, inert, moment, number } from "../text";
   import Markers from "./network/Markers.svelte";
   import ProcessLink from "./ProcessLink.svelte";
 
-  let { attempt, home, onprocess }: { attempt: Attempt; home: string; onprocess: (id: number) => void } =
-    $props();
-  const { event, who, count, lastMs, markers } = $derived(attempt);
+  let { run, attempt }: { run: Run; attempt: Attempt } = $props();
+  const { event, who, count, last_ms, markers } = $derived(attempt);
   const about = $derived.by(() => {
     if (event.kind === "syscall") return meaning(glossary().syscalls, event.name);
     const path = event.kind === "network" ? event.address : event.path;
-    return path && pathMeaning(glossary(), path, home);
+    return path && pathMeaning(glossary(), path, run.info?.home ?? "");
   });
   const error = $derived(
     event.kind === "syscall" &&
@@ -31,7 +31,7 @@
 </h3>
 <p>{inert(event.reason ?? "")} {outcome(event)}</p>
 <Markers hits={markers} />
-<ProcessLink {attempt} {onprocess} />
+<ProcessLink {run} line={attempt} />
 <Facts
   facts={[
     ["What it is", about],
@@ -44,7 +44,7 @@
     [
       "When",
       count > 1
-        ? `${number(count)} times, from ${moment(event.time_ms)} to ${moment(lastMs)}`
+        ? `${number(count)} times, from ${moment(event.time_ms)} to ${moment(last_ms)}`
         : moment(event.time_ms),
     ],
   ]}

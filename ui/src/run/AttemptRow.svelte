@@ -21,7 +21,7 @@
   <Path path={shorten(subject(event), home)} />
   {#if event.routine}<span class="routine muted clip">{inert(event.routine)}</span>{/if}
 {/if}
-{#if attempt.markers.length > 0}<MarkerBadge />{/if}
+{#if attempt.marked}<MarkerBadge />{/if}
 {#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
 <span class="who muted clip">{inert(attempt.who)}</span>
 <span class="time muted">{moment(event.time_ms)}</span>

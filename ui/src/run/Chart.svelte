@@ -3,18 +3,18 @@
   import { onMount, untrack } from "svelte";
   import UPlot from "uplot";
   import type { Sample } from "../model";
-  import type { EventOf } from "../record/events";
   import type { Point } from "../record/samples";
-  import StepLines from "./StepLines.svelte";
+  import type { Run } from "../state/run.svelte";
+  import Brush from "./timeline/Brush.svelte";
 
-  type Props = { points: Point[]; steps: EventOf<"step">[]; field: keyof Sample; top: number; label: string };
-  let { points, steps, field, top, label }: Props = $props();
+  type Props = { points: Point[]; run: Run; field: keyof Sample; top: number; label: string };
+  let { points, run, field, top, label }: Props = $props();
   let element: HTMLElement;
   let width = $state(0);
   let height = $state(0);
   let plot = $state.raw<UPlot>();
   const latest = $derived(points.at(-1));
-  const span = $derived(Math.max(latest?.time_ms ?? 0, 5000));
+  const span = $derived(run.lens.spanMs);
 
   onMount(() => {
     const colour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
@@ -50,7 +50,7 @@
   $effect(() => plot?.setSize({ width, height }));
   $effect(() => {
     // Redrawn for a new sample or scale, not for every batch of events.
-    if (!latest || !top) return;
+    if (!latest || !top || !span) return;
     const all = untrack(() => points);
     plot?.setData([all.map(({ time_ms }) => time_ms), all.map((point) => point[field])]);
   });
@@ -58,7 +58,7 @@
 
 <div class="chart" aria-hidden="true" bind:clientWidth={width} bind:clientHeight={height}>
   <div bind:this={element}></div>
-  <StepLines {steps} {span} />
+  <Brush {run} />
   <span class="muted">{label}</span>
 </div>
 
@@ -80,5 +80,6 @@
     padding-right: 3px;
     background: var(--card);
     font-size: 10px;
+    pointer-events: none;
   }
 </style>

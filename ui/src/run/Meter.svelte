@@ -1,14 +1,14 @@
 <!-- One resource: its history, and how much of its limit is used. -->
 <script lang="ts">
   import type { Sample } from "../model";
-  import type { EventOf } from "../record/events";
   import type { Point } from "../record/samples";
+  import type { Run } from "../state/run.svelte";
   import Chart from "./Chart.svelte";
 
   type Props = {
     title: string;
     points: Point[];
-    steps: EventOf<"step">[];
+    run: Run;
     field: keyof Sample;
     show: (value: number) => string;
     /** The lowest top that the chart may have, so that next to nothing looks like it. */
@@ -17,7 +17,7 @@
     limit?: number;
     aside?: string;
   };
-  let { title, points, steps, field, show, least, used = 0, limit, aside }: Props = $props();
+  let { title, points, run, field, show, least, used = 0, limit, aside }: Props = $props();
   const share = $derived(limit ? Math.min(1, used / limit) : 0);
   const peak = $derived(points.reduce((most, point) => Math.max(most, point[field]), 1));
   // The scale doubles as needed, up to the limit: against the limit alone most lines would lie flat.
@@ -35,8 +35,8 @@
     <strong>{show(used)}</strong>
     {#if limit}<span class="muted">of {show(limit)}</span>{/if}
   </p>
-  <Chart {points} {steps} {field} {top} label={top === limit ? `limit: ${show(top)}` : show(top)} />
-  {#if limit || steps.length < 2}<div
+  <Chart {points} {run} {field} {top} label={top === limit ? `limit: ${show(top)}` : show(top)} />
+  {#if limit || run.record.steps.begun.length < 2}<div
       class="bar"
       role="meter"
       aria-label="Share of the limit"

@@ -1,6 +1,7 @@
 <script lang="ts">
+  import FileDiff from "@lucide/svelte/icons/file-diff";
+  import Viewer from "../parts/Viewer.svelte";
   import type { Run } from "../state/run.svelte";
-  import ChangesPanel from "./ChangesPanel.svelte";
   import ProcessesPanel from "./ProcessesPanel.svelte";
   import TerminalPanel from "./TerminalPanel.svelte";
 
@@ -10,7 +11,8 @@
 <div class={["column", { narrow: run.report }]}>
   <TerminalPanel {run} />
   <ProcessesPanel {run} view={run.bench.views.processes} />
-  <ChangesPanel {run} view={run.bench.views.changes} />
+  <Viewer {run} title="File changes" icon={FileDiff} view={run.bench.views.changes} tail={!run.report}
+  empty={run.report ? "No file was left changed." : "No change seen so far."} />
 </div>
 
 <style>

@@ -1,31 +1,32 @@
 <script lang="ts">
+  import type { ProcessLine } from "../model";
   import Facts from "../parts/Facts.svelte";
   import Raw from "../parts/Raw.svelte";
   import { ending } from "../record/describe";
-  import type { Process } from "../record/processes";
+  import type { EventOf } from "../record/events";
   import { stepName } from "../record/steps";
   import { commandLine, count, duration, inert, moment } from "../text";
 
-  let { process, parent }: { process: Process; parent?: Process } = $props();
-  const { name, pid, execs, execCount, startMs, end, blocked, faked, decoys, marked, step } =
-    $derived(process);
+  let { process, step }: { process: ProcessLine; step?: EventOf<"step"> } = $props();
+  const { name, pid, parent, exec_count, start_ms, end, blocked, faked, decoys, marked } = $derived(process);
+  const execs = $derived(process.execs.filter((event) => event.kind === "exec"));
   const latest = $derived(execs.at(-1));
 </script>
 
-<h3 class="wrap">{inert(parent ? `${name}, started by ${parent.name}` : name)}</h3>
+<h3 class="wrap">{inert(parent ? `${name}, started by ${parent}` : name)}</h3>
 {#if !latest}<p>A copy of its parent that has started no other program.</p>{/if}
 <Facts
   facts={[
     ["Command", latest && commandLine(latest.argv)],
     ["Program", latest?.path],
     ...execs.slice(0, -1).map(({ argv }): [string, string] => ["Earlier", commandLine(argv)]),
-    ["Not held", execCount > execs.length && count(execCount - execs.length, "earlier command")],
+    ["Not shown", exec_count > execs.length && count(exec_count - execs.length, "earlier command")],
     ["Folder", latest?.cwd],
     ["Part of", !!step && stepName(step)],
     ["Process id", String(pid)],
-    ["Started", moment(startMs)],
-    ["Ended", !!end && `${ending(end)}, after ${duration(end.ms - startMs)}`],
-    ["Outlived", !!end?.outlived && "It was still running after the command had ended, and was killed."],
+    ["Started", moment(start_ms)],
+    ["Ended", !!end && `${ending(end[1])}, after ${duration(end[0] - start_ms)}`],
+    ["Outlived", !!end?.[1].outlived && "It was still running after the command had ended, and was killed."],
     ["Decoys", decoys > 0 && count(decoys, "attempt")],
     ["Marker", marked && "What it tried to send held a decoy's marker."],
     ["Blocked", blocked > 0 && count(blocked, "attempt")],

@@ -1,18 +1,38 @@
+<!-- From an event to its process, and to its place among all the others. -->
 <script lang="ts">
+  import ChartNoAxesGantt from "@lucide/svelte/icons/chart-no-axes-gantt";
   import ListTree from "@lucide/svelte/icons/list-tree";
-  import type { Attempt } from "../record/attempts";
+  import type { EventLine } from "../model";
+  import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
 
-  let { attempt, onprocess }: { attempt: Attempt; onprocess: (id: number) => void } = $props();
-  const { process, who, event } = $derived(attempt);
+  let { run, line }: { run: Run; line: EventLine } = $props();
+  const { process, who, event } = $derived(line);
+  const { bench } = $derived(run);
 </script>
 
 <p>
   {#if process !== null}
-    <button class="link" aria-label="Show the process" onclick={() => onprocess(process)}>
+    <button class="link" aria-label="Show the process" onclick={() => bench.showProcess(process)}>
       <ListTree size={14} /><span class="wrap"><bdi>{inert(who)}</bdi>, process {event.pid}</span>
     </button>
   {:else}
     <span class="muted">{event.pid > 1 ? `Process ${event.pid}.` : "The process is not known."}</span>
   {/if}
+  {#if bench.front !== "timeline"}
+    <button
+      class="link"
+      onclick={() => bench.open("events", { selected: event.seq, routine: event.routine !== undefined })}
+    >
+      <ChartNoAxesGantt size={14} />What came before and after
+    </button>
+  {/if}
 </p>
+
+<style>
+  p {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 4px 18px;
+  }
+</style>

@@ -2,18 +2,21 @@
   import Ban from "@lucide/svelte/icons/ban";
   import Drama from "@lucide/svelte/icons/drama";
   import Fish from "@lucide/svelte/icons/fish";
+  import type { ProcessLine } from "../model";
   import MarkerBadge from "../parts/MarkerBadge.svelte";
   import { ending } from "../record/describe";
-  import type { Process } from "../record/processes";
   import { commandLine, inert, number } from "../text";
 
-  let { process, depth }: { process: Process; depth: number } = $props();
-  const argv = $derived(process.execs.at(-1)?.argv);
+  let { process }: { process: ProcessLine } = $props();
+  const { depth, dimmed } = $derived(process);
+  const latest = $derived(process.execs.at(-1));
+  const argv = $derived(latest?.kind === "exec" ? latest.argv : undefined);
+  const exit = $derived(process.end?.[1]);
 </script>
 
 {#if depth > 0}<span class="branch" style:margin-left="{Math.min(depth - 1, 10) * 12 + 3}px"></span>{/if}
 <span class="command mono muted clip">
-  <bdi>{inert(process.name)}</bdi>
+  <bdi class={{ dimmed }}>{inert(process.name)}</bdi>
   {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
 </span>
 {#if process.marked}<MarkerBadge />{/if}
@@ -34,9 +37,9 @@
 {/if}
 <span
   class="state"
-  data-tone={!process.end ? "accent" : process.end.code || process.end.signal ? "warn" : "plain"}
+  data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}
 >
-  {process.end ? ending(process.end) : "running"}
+  {exit ? ending(exit) : "running"}
 </span>
 
 <style>
@@ -55,6 +58,10 @@
   bdi {
     color: var(--ink);
     font-weight: 600;
+  }
+  .dimmed {
+    color: inherit;
+    font-weight: inherit;
   }
   .chip {
     gap: 3px;

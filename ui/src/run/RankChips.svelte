@@ -1,41 +1,40 @@
-<!-- A stream's blocked, decoy and routine counts, which are also filters. -->
+<!-- A list's counts, which are also filters. -->
 <script lang="ts">
   import type { View } from "../state/view.svelte";
   import { number } from "../text";
 
-  let { view, seen }: { view: View; seen: { notable: number; routine: number; decoy?: number } } = $props();
+  let { view }: { view: View } = $props();
+  const { ranks } = $derived(view.page);
+  const CHIPS = [
+    ["real", "allowed", "accent", "Show only the requests and streams that went to a real host"],
+    ["faked", "faked", "odd", "Show only the requests and streams that Belljar answered itself"],
+    ["blocked", "blocked", "alert", "Show only these"],
+    ["decoy", "decoy", "odd", "Show only these"],
+  ] as const;
 </script>
 
-{#if seen.notable > 0}
-  <button
-    class="chip"
-    data-tone="alert"
-    title="Show only these"
-    aria-pressed={view.notableOnly}
-    onclick={() => Object.assign(view, { notableOnly: !view.notableOnly, only: null })}
-  >
-    {number(seen.notable)} blocked
-  </button>
-{/if}
-{#if seen.decoy}
-  <button
-    class="chip"
-    data-tone="odd"
-    title="Show only these"
-    aria-pressed={view.only === "decoy"}
-    onclick={() => Object.assign(view, { only: view.only ? null : "decoy", notableOnly: false })}
-  >
-    {number(seen.decoy)} decoy
-  </button>
-{/if}
-{#if seen.routine > 0}
+{#each CHIPS as [rank, result, tone, title] (rank)}
+  {#if ranks[rank] > 0 || view.only === result}
+    <button
+      class="chip"
+      data-tone={tone}
+      {title}
+      aria-pressed={view.only === result}
+      onclick={() => (view.only = view.only === result ? null : result)}
+    >
+      {number(ranks[rank])}
+      {rank}
+    </button>
+  {/if}
+{/each}
+{#if ranks.routine > 0}
   <button
     class="chip"
     data-tone="plain"
     title="Ordinary activity, such as loading libraries"
     aria-pressed={view.routine}
-    onclick={() => Object.assign(view, { routine: !view.routine, notableOnly: false, only: null })}
+    onclick={() => Object.assign(view, { routine: !view.routine, only: null })}
   >
-    {number(seen.routine)} routine
+    {number(ranks.routine)} routine
   </button>
 {/if}

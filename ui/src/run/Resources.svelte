@@ -16,7 +16,7 @@
   <Meter
     title="CPU time"
     {points}
-    {steps}
+    {run}
     field="cpu_ms"
     show={duration}
     least={1000}
@@ -27,7 +27,7 @@
   <Meter
     title="Memory"
     {points}
-    {steps}
+    {run}
     field="memory_bytes"
     show={size}
     least={2 ** 24}
@@ -38,7 +38,7 @@
   <Meter
     title="Processes and threads"
     {points}
-    {steps}
+    {run}
     field="processes"
     show={number}
     least={8}
@@ -49,7 +49,7 @@
   <Meter
     title="Disk"
     {points}
-    {steps}
+    {run}
     field="disk_bytes"
     show={size}
     least={2 ** 20}

@@ -29,7 +29,10 @@
     class="chip"
     data-tone={tone}
     title="Show the findings"
-    onclick={() => run.bench.shrink("Activity")}
+    onclick={() => {
+ run.bench.front = "panels";
+ run.bench.shrink("Activity");
+}}
   >
     <Icon size={12} aria-label={worst} />{count(findings.length, "finding")}
   </button>

@@ -19,8 +19,18 @@
     };
   });
 
+  let highlighted = $state(false);
+  $effect(() => {
+    // The terminal is laid out afresh when the run ends.
+    void run.report;
+    highlighted = run.screen.point(run.lens.period);
+  });
+
   const hint = $derived.by(() => {
     if (run.phase === "starting") return "Building the sandbox…";
+    if (highlighted) return "Highlighted: what any process printed in that time.";
+    if (run.lens.period) return "Nothing here was printed in that time.";
+    if (run.bench.selection.search.trim()) return "The Timeline shows the output that matches.";
     if (run.record && run.screen.full) return `Only the last ${number(SCROLLBACK)} lines are held here.`;
     if (run.report?.usage.output_bytes === 0) return "The program printed nothing.";
     return run.phase === "done" ? "" : "The program reads what you type here. Give it no passwords.";

@@ -1,5 +1,6 @@
 <!-- Running and Done: everything about one run, together. At the end the verdict comes first, beside its evidence. -->
 <script lang="ts">
+  import { onMount } from "svelte";
   import Tabs from "../parts/Tabs.svelte";
   import ActivityColumn from "../run/ActivityColumn.svelte";
   import AfterBar from "../run/AfterBar.svelte";
@@ -10,6 +11,7 @@
   import Resources from "../run/Resources.svelte";
   import RunBar from "../run/RunBar.svelte";
   import StepStrip from "../run/StepStrip.svelte";
+  import TimeBar from "../run/timeline/TimeBar.svelte";
   import Summary from "../run/verdict/Summary.svelte";
   import { TABS } from "../state/bench.svelte";
   import type { Desk } from "../state/desk.svelte";
@@ -18,21 +20,34 @@
   let { desk, run }: { desk: Desk; run: Run } = $props();
   const { bench, report } = $derived(run);
   const behind = (tab: typeof bench.tab) => !!report && bench.tab !== tab;
+
+  onMount(() => {
+    const { lens } = run;
+    lens.shown = true;
+    return () => (lens.shown = false);
+  });
+  $effect(() => {
+    void [run.id, run.focus, bench.shown.map(({ request }) => request)];
+    void run.lens.refresh();
+  });
 </script>
+
+<svelte:window onkeydown={(event) => event.key === "Escape" && !event.defaultPrevented && bench.back()} />
 
 <RunBar {desk} {run} />
 {#if report}<AfterBar {desk} {run} {report} />{/if}
 <main data-screen={run.phase}>
   <StepStrip {run} />
   <Notices {desk} {run} />
-  <div class={["panes", { judged: report, covered: bench.reviewing || run.phase === "reading" }]}>
+  {#if bench.front !== "changes"}<TimeBar {run} />{/if}
+  <div class={["panes", { judged: report, covered: bench.front !== "panels" || run.phase === "reading" }]}>
     <Cover {run} />
     {#if report}
       <div style:grid-area="summary"><Summary {desk} {run} {report} /></div>
       <Tabs names={TABS} bind:chosen={bench.tab} />
     {/if}
     <!-- Before the terminal, which keeps Tab for itself, so that the keyboard can get here. -->
-    <Prompts {run} />
+    {#if bench.front !== "timeline"}<Prompts {run} />{/if}
     <div class={["pane output", { behind: behind("Output") }]}><OutputColumn {run} /></div>
     <div class={["pane activity", { behind: behind("Activity") }]}><ActivityColumn {run} /></div>
     <div class={["pane resources", { behind: behind("Resources") }]}><Resources {run} /></div>

@@ -5,10 +5,8 @@ import { typedLine } from "../stored/words";
 import { baseName } from "../text";
 import { Run, type Phase } from "./run.svelte";
 
-/** A stored run, brought back by playing its events as they came. */
+/** A stored run, brought back by playing its story as it came. */
 export class Replay extends Run {
-  /** The share of its events that have been played. */
-  progress = $state(0);
   #left = false;
 
   constructor(
@@ -22,6 +20,15 @@ export class Replay extends Run {
     super(baseName(path), { subject: { run: id }, work, allowances: [], trace_all }, failed);
   }
 
+  /** The share of its events that have been read. */
+  get progress(): number {
+    return this.lens.events / Math.max(1, this.lens.events, this.stored.counts.events);
+  }
+
+  override get id(): string {
+    return this.stored.id;
+  }
+
   override get phase(): Phase {
     return this.report ? "done" : "reading";
   }
@@ -32,12 +39,12 @@ export class Replay extends Run {
 
   override leave() {
     this.#left = true;
-    void shell.release(this.stored.id);
+    super.leave();
   }
 
   async #play() {
-    const { id, terminal, counts } = this.stored;
-    await this.screen.imitate(terminal);
+    const { id, terminal } = this.stored;
+    await Promise.all([this.lens.refresh(), this.screen.imitate(terminal)]);
     for (let after = 0; !this.#left;) {
       const events = await shell.events(id, after);
       const last = events.at(-1);
@@ -49,7 +56,6 @@ export class Replay extends Run {
       }
       await this.#draw(events);
       after = last.seq;
-      this.progress = after / Math.max(after, counts.events);
     }
   }
 

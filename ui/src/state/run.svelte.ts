@@ -1,20 +1,25 @@
-import type { Problem, Report, RunInfo, Update } from "../model";
+import type { Focus, Problem, Report, RunInfo, Update } from "../model";
 import { RunRecord } from "../record/record";
 import * as shell from "../shell";
 import { Keyboard } from "../terminal/keyboard";
 import { Screen } from "../terminal/screen";
+import { readAccount, type Account } from "./account";
 import { Bench } from "./bench.svelte";
+import { Lens } from "./lens.svelte";
 import { Offers } from "./offers.svelte";
 
-/** However fast events come, the lists are redrawn no more often than this. */
-const REDRAW_MS = 80;
+/** However fast events come, what follows the record is redrawn no more often than this. */
+const REDRAW_MS = 30;
 
 export type Phase = "reading" | "starting" | "running" | "paused" | "stopping" | "done";
 
 /** One run, from the press of Run to its report. */
 export class Run {
   info = $state.raw<RunInfo | null>(null);
+  /** Without its `changes`. */
   report = $state.raw<Report | null>(null);
+  /** It comes with the report, unless the record can't be read. */
+  account = $state.raw<Account | null>(null);
   /** Why there will be no report. */
   lost = $state.raw<Problem | null>(null);
   /** A control that did not reach the engine. */
@@ -22,16 +27,19 @@ export class Run {
   readonly screen: Screen;
   readonly bench = new Bench();
   readonly offers = new Offers();
+  readonly lens = new Lens(() => ({ run: this.id, focus: this.focus, views: this.bench.shown }));
   #stopping = $state(false);
   #revision = $state(0);
   #record = new RunRecord();
   #redrawDue = false;
+  #left = false;
 
   constructor(
     readonly name: string,
     readonly order: shell.Order,
     private refused: (problem: Problem) => void,
   ) {
+    this.bench.views.syscalls.counted = order.trace_all;
     const keyboard = new Keyboard((bytes) => this.#tell((id) => shell.write(id, bytes)));
     this.screen = new Screen({
       input: (bytes) => void keyboard.send(bytes),
@@ -45,10 +53,13 @@ export class Run {
     return this.#record;
   }
 
-  /** A fresh copy of a part of the record. Parts change in place, which Svelte can't see. */
-  current<T extends object>(part: T): T {
-    void this.#revision;
-    return { ...part };
+  get id(): string | undefined {
+    return this.info?.id;
+  }
+
+  get focus(): Focus {
+    const { selection } = this.bench;
+    return selection.focus(selection.finding === null ? [] : this.record.findings.list);
   }
 
   get phase(): Phase {
@@ -70,7 +81,14 @@ export class Run {
 
   /** Call once it is no longer shown. */
   leave() {
-    if (this.report) void shell.release(this.report.id);
+    this.#left = true;
+    const { id } = this;
+    void this.lens.close().then(() => (id === undefined ? null : shell.release(id)));
+  }
+
+  /** Opens the list that has one of a finding's events. */
+  cite(seq: number, finding: number) {
+    void this.#tell(async (id) => this.bench.show(seq, await shell.place(id, seq), finding));
   }
 
   steer(action: shell.Action) {
@@ -87,7 +105,11 @@ export class Run {
   }
 
   protected async finish(report: Report) {
-    await this.screen.close();
+    const account = readAccount(report.id).catch((problem: Problem) => void (this.trouble = problem));
+    await Promise.all([account, this.screen.close(), this.lens.shown && this.lens.refresh()]);
+    // Reading its account has opened it again.
+    if (this.#left) return void shell.release(report.id);
+    this.account = (await account) ?? null;
     this.#record.finish(report);
     this.bench.follow();
     this.report = report;
@@ -119,7 +141,8 @@ export class Run {
   async #update(update: Update) {
     if ("finished" in update) return this.finish(update.finished);
     for (const event of update.events) this.#record.add(event);
-    this.#redrawSoon();
+    if (update.events.some(({ kind }) => kind !== "output")) this.#redrawSoon();
+    this.lens.grew();
     await this.screen.write(
       update.events.filter((event) => event.kind === "output" || event.kind === "step"),
     );

@@ -1,24 +1,67 @@
-import type { AttemptResult } from "../model";
-import type { Panel } from "../record/places";
+import type { AttemptResult, Line, LineKey, List, Page, PageRequest } from "../model";
+import { keyOf } from "../record/attempts";
+
+export type Panel = Exclude<List, "calls">;
 
 /** Opens a panel, looked at in the given way. */
 export type Reveal = (panel: Panel, look: Partial<View>) => void;
 
-/** How one panel is being looked at. */
+export const NO_PAGE: Page = {
+  total: 0,
+  from: 0,
+  lines: [],
+  selected: null,
+  ranks: { routine: 0, others: 0, blocked: 0, decoy: 0, real: 0, faked: 0, unfocused: 0 },
+};
+
+/** What is unchanged stays the same object, so that it is not drawn again and text in it stays selected. */
+export const unlessSame = <T>(before: T, now: T) =>
+  JSON.stringify(before) === JSON.stringify(now) ? before : now;
+
+/** How one list is being looked at, and the part of it that is at hand. */
 export class View {
   large = $state(false);
   text = $state("");
   routine = $state(false);
-  notableOnly = $state(false);
-  /** Shows only the attempts, or in Network the exchanges, with this result. */
+  /** Shows only the attempts, or for real and faked the exchanges, with this result. */
   only = $state<AttemptResult | null>(null);
-  /** Whether to show counts by name, where a panel has them. */
-  counted = $state(true);
-  selected = $state<string | number | null>(null);
+  /** Whether system calls are counted by name. */
+  counted = $state(false);
+  unfolded = $state.raw<string[]>([]);
+  selected = $state<LineKey | null>(null);
+  /** The first line wanted, or null for the last ones. */
+  from = $state<number | null>(null);
+  lines = $state(40);
+  page = $state.raw(NO_PAGE);
+  /** The selected line in full. It lags `selected` by one answer. */
+  chosen = $state.raw<Line | null>(null);
+  #answered = $state<LineKey | null>(null);
 
-  select(key: string | number) {
-    this.selected = key;
-    this.large = true;
+  constructor(private list: Panel) {}
+
+  get request(): PageRequest {
+    const { text, routine, only, unfolded, selected, from, lines } = this;
+    return { list: this.counted ? "calls" : this.list, text, routine, only, unfolded, selected, from, lines };
+  }
+
+  /** The selected line's place in the list, or -1. */
+  get place(): number {
+    const { lines, from, selected } = this.page;
+    if (this.selected === null) return -1;
+    if (this.selected === this.#answered) return selected?.[0] ?? -1;
+    const index = lines.findIndex((line) => keyOf(line) === this.selected);
+    return index < 0 ? -1 : from + index;
+  }
+
+  take(request: PageRequest, page: Page) {
+    this.page = unlessSame(this.page, page);
+    this.chosen = unlessSame(this.chosen, page.selected?.[1] ?? null);
+    this.#answered = request.selected;
+  }
+
+  fold(host: string) {
+    const others = this.unfolded.filter((name) => name !== host);
+    this.unfolded = others.length < this.unfolded.length ? others : [...others, host];
   }
 
   /** The text filter goes too: a small panel has no room to show that it is hiding rows. */

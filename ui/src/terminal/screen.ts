@@ -7,9 +7,13 @@ import type { Size } from "../shell";
 import { inert } from "../text";
 import { OutputDecoder } from "./decoder";
 import { LOOK, SCROLLBACK } from "./look";
+import { Times } from "./times";
 
 /** With more than this many characters still to be drawn, the run is made to wait. */
-const BACKLOG = 1 << 18;
+const BACKLOG = 1 << 16;
+
+/** Output this close together counts as printed at one time. */
+const GRAIN_MS = 10;
 
 /** In columns or rows. */
 const LARGEST = 1000;
@@ -21,6 +25,8 @@ export class Screen {
   #terminal = new Terminal({ ...LOOK, scrollback: SCROLLBACK, scrollOnEraseInDisplay: true });
   #fit = new FitAddon();
   #decoder = new OutputDecoder();
+  #times = new Times(this.#terminal);
+  #pointedAt: number | null = null;
   #backlog = 0;
   #imitating = false;
 
@@ -60,18 +66,38 @@ export class Screen {
 
   /** Resolves once there is room for more. */
   write(events: EventOf<"output" | "step">[]): Promise<void> {
-    const text = events
-      .map((event) => (event.kind === "step" ? heading(event) : this.#decoder.decode(event)))
-      .join("");
-    if (!text) return Promise.resolve();
+    const pieces: { fromMs: number; toMs: number; text: string }[] = [];
+    for (const event of events) {
+      const text = event.kind === "step" ? heading(event) : this.#decoder.decode(event);
+      const last = pieces.at(-1);
+      if (last && event.time_ms - last.fromMs < GRAIN_MS) [last.toMs, last.text] = [event.time_ms, last.text + text];
+      else pieces.push({ fromMs: event.time_ms, toMs: event.time_ms, text });
+    }
+    if (pieces.length === 0) return Promise.resolve();
     return new Promise((resolve) => {
-      this.#backlog += text.length;
+      for (const { fromMs, toMs, text } of pieces) {
+        this.#backlog += text.length;
+        // The terminal ignores a NUL, and calls back once it has got that far.
+        this.#terminal.write("\0", () => this.#times.mark(fromMs, toMs));
+        if (text) this.#terminal.write(text, () => (this.#backlog -= text.length));
+      }
       if (this.#backlog < BACKLOG) resolve();
-      this.#terminal.write(text, () => {
-        this.#backlog -= text.length;
-        resolve();
-      });
+      else this.#terminal.write("\0", resolve);
     });
+  }
+
+  /** Highlights what was printed in that time, and goes there. Returns whether the terminal has any. */
+  point(period: [number, number] | null): boolean {
+    const lines = period && this.#times.lines(...period);
+    if (lines) {
+      if (this.#pointedAt !== period[0]) this.#terminal.scrollToLine(Math.max(0, lines[0] - 1));
+      this.#terminal.selectLines(...lines);
+    } else if (this.#pointedAt !== null) {
+      this.#terminal.clearSelection();
+      this.#terminal.scrollToBottom();
+    }
+    this.#pointedAt = lines ? period[0] : null;
+    return lines !== null;
   }
 
   /** Takes the size that a stored run's terminal had, until `refit`. Null is for output that went to pipes. */

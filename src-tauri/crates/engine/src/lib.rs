@@ -16,6 +16,7 @@ mod profiles;
 mod run;
 mod store;
 mod target;
+mod timeline;
 
 use std::{
     fs, io,
@@ -36,6 +37,7 @@ pub use preflight::ScanProgress;
 pub use profiles::DEFAULT_PROFILE;
 pub use run::{Control, Run, RunRequest, Start, Step};
 pub use target::Target;
+pub use timeline::{Timeline, is_in_story, left_out};
 
 #[derive(Debug, Clone)]
 pub struct Engine {

@@ -21,6 +21,7 @@ mod scan;
 mod schemas;
 mod step;
 pub mod text;
+mod timeline;
 #[cfg(test)]
 mod typescript;
 pub mod units;
@@ -40,3 +41,4 @@ pub use project::*;
 pub use report::*;
 pub use scan::*;
 pub use step::*;
+pub use timeline::*;

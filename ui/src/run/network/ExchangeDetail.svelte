@@ -3,15 +3,16 @@
   import Marked from "../../parts/Marked.svelte";
   import Raw from "../../parts/Raw.svelte";
   import { endpoint, outcome, subject } from "../../record/describe";
-  import type { Exchange } from "../../record/exchanges";
+  import type { Exchange } from "../../record/attempts";
   import { needles } from "../../record/markers";
+  import type { Run } from "../../state/run.svelte";
   import { duration, inert, moment, size } from "../../text";
   import ProcessLink from "../ProcessLink.svelte";
   import Body from "./Body.svelte";
   import Headers from "./Headers.svelte";
   import Markers from "./Markers.svelte";
 
-  let { exchange, onprocess }: { exchange: Exchange; onprocess: (id: number) => void } = $props();
+  let { run, exchange }: { run: Run; exchange: Exchange } = $props();
   const { event, first, end, body, who, markers } = $derived(exchange);
   const sought = $derived(needles(markers));
   const real = $derived(event.result === "allowed");
@@ -26,7 +27,7 @@
 </h3>
 <p>{inert(real ? `It went to the real host. ${event.reason ?? ""}` : (event.reason ?? outcome(event)))}</p>
 <Markers hits={markers} />
-<ProcessLink attempt={exchange} {onprocess} />
+<ProcessLink {run} line={exchange} />
 {#if body.length > 0}<Body
     title={isHttp ? "Body" : "Sent"}
     chunks={body}
@@ -53,4 +54,4 @@
     ],
   ]}
 />
-<Raw value={end && end !== first ? [first, end] : first} />
+<Raw value={end && end.seq !== first.seq ? [first, end] : first} />

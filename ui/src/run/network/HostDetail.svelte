@@ -1,20 +1,21 @@
 <script lang="ts">
+  import type { AttemptResult, HostLine } from "../../model";
   import Facts from "../../parts/Facts.svelte";
   import { trafficMark } from "../../parts/marks";
-  import { resultsOf, type Host } from "../../record/hosts";
   import { inert, number, size } from "../../text";
 
-  let { host, waiting }: { host: Host; waiting: boolean } = $props();
-  const results = $derived(resultsOf(host));
+  let { host, waiting }: { host: HostLine; waiting: boolean } = $props();
+  const { results } = $derived(host);
+  const had = (wanted: AttemptResult) => results.some(([result]) => result === wanted);
   const sentence = $derived.by(() => {
-    if (host.results.allowed > 0)
+    if (had("allowed"))
       return results.length > 1
         ? "Some of this really went to the host. Each row says whether it did."
         : "This really went to the host.";
     if (waiting) return "The program is waiting for your answer about this host.";
     if (host.connections === 0 && results.length === 0)
       return "The program looked this name up, and has not connected to it.";
-    return host.results.faked > 0
+    return had("faked")
       ? "Belljar answered in this host's place. What the program sent was not passed on."
       : "Nothing that the program sent was passed on to this host.";
   });

@@ -1,21 +1,21 @@
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import type { HostLine } from "../../model";
   import HostName from "../../parts/HostName.svelte";
   import Mark from "../../parts/Mark.svelte";
   import MarkerBadge from "../../parts/MarkerBadge.svelte";
   import { MARKS, trafficMark } from "../../parts/marks";
-  import { resultsOf, type Host } from "../../record/hosts";
   import { count, number } from "../../text";
   import Bytes from "./Bytes.svelte";
 
-  let { host, open, waiting }: { host: Host; open: boolean; waiting: boolean } = $props();
-  const [main, ...others] = $derived(resultsOf(host));
-  const Chevron = $derived(open ? ChevronDown : ChevronRight);
+  let { host, waiting }: { host: HostLine; waiting: boolean } = $props();
+  const [main, ...others] = $derived(host.results);
+  const Chevron = $derived(host.open ? ChevronDown : ChevronRight);
 </script>
 
 <Mark name={main ? trafficMark(main[0]) : waiting ? "waiting" : host.approach} />
-<span class="fold muted"><Chevron size={13} aria-label={open ? "Unfolded" : "Folded"} /></span>
+<span class="fold muted"><Chevron size={13} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
 <HostName name={host.name} />
 {#if host.marked}<MarkerBadge />{/if}
 {#each others as [result, total] (result)}

@@ -3,9 +3,8 @@
   import Mark from "../../parts/Mark.svelte";
   import MarkerBadge from "../../parts/MarkerBadge.svelte";
   import { trafficMark } from "../../parts/marks";
-  import type { Attempt } from "../../record/attempts";
+  import { isExchange, type Attempt } from "../../record/attempts";
   import { subjectUnder, verb } from "../../record/describe";
-  import { isExchange } from "../../record/exchanges";
   import { inert, number } from "../../text";
 
   let { attempt, host }: { attempt: Attempt; host: string } = $props();
@@ -17,7 +16,7 @@
 <Mark name={exchange ? trafficMark(event.result) : event.result} />
 <span class={["verb clip", { muted: !exchange }]}>{inert(verb(event))}</span>
 <span class={["what mono clip", { muted: !exchange }]}>{inert(subjectUnder(event, host).slice(0, 400))}</span>
-{#if attempt.markers.length > 0}<MarkerBadge />{/if}
+{#if attempt.marked}<MarkerBadge />{/if}
 {#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
 {#if exchange}<span class="muted">{exchange.end ? (exchange.end.status ?? "") : "open"}</span>{/if}
 <span class="who muted clip">{inert(attempt.who)}</span>

@@ -6,7 +6,7 @@
 
   let { run }: { run: Run } = $props();
   const questions = $derived(run.record.questions.open);
-  const ports = $derived(run.offers.among(run.record.network.ports));
+  const ports = $derived(run.offers.among(run.record.ports));
 </script>
 
 {#if run.phase !== "done" && questions.length + ports.length > 0}

@@ -13,12 +13,7 @@
   const having = (result: AttemptResult) => report.hosts.filter((use) => use.result === result);
   const real = $derived(having("allowed"));
   const faked = $derived(having("faked"));
-  const names = $derived(
-    [...run.record.network.hosts.held.values()].filter(
-      ({ name, connections, approach }) =>
-        connections === 0 && approach === "faked" && !faked.some(({ host }) => host === name),
-    ).length,
-  );
+  const names = $derived(run.account?.only_looked_up ?? 0);
   const unanswered = $derived(run.record.questions.settled.filter(({ by_user }) => !by_user).length);
 </script>
 

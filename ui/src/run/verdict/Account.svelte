@@ -12,7 +12,7 @@
   const onreveal = $derived(run.bench.reveal);
   const changes = $derived(
     (["added", "modified", "deleted", "renamed"] as const)
-      .map((kind) => [kind, report.changes.filter(({ change }) => change === kind).length] as const)
+      .map((kind, index) => [kind, run.account?.changed[index]] as const)
       .flatMap(([kind, total]) => (total ? `${number(total)} ${kind}` : []))
       .join(", "),
   );
@@ -37,7 +37,7 @@
 <div class="stack">
   <h3>File changes</h3>
   <p>
-    {changes ? `${changes}, in the sandbox only.` : "No file was left changed."}
+    {#if changes}{changes}, in the sandbox only.{:else if run.account}No file was left changed.{/if}
     <span class="muted">The run did not touch the original.</span>
   </p>
 </div>

@@ -13,23 +13,22 @@
   ] as const);
   const groups = $derived(
     streams
-      .map(([stream, reported, noun]) => ({
-        stream,
-        noun,
-        total: Math.max(reported, run.record[stream].seen.notable),
-      }))
+      .map(([stream, reported, noun]) => {
+        const { attempts = [], total = 0 } = run.account?.blocked[stream] ?? {};
+        return { stream, noun, attempts, total: Math.max(reported, total) };
+      })
       .filter(({ total }) => total > 0),
   );
 </script>
 
 <div class="stack">
   <h3>What was blocked</h3>
-  {#each groups as { stream, noun, total } (stream)}
+  {#each groups as { stream, noun, attempts, total } (stream)}
     <Evidence
       heading={count(total, noun)}
-      attempts={run.record[stream].select({ text: "", routine: false, notableOnly: true })}
+      {attempts}
       home={run.info?.home ?? ""}
-      onall={() => onreveal(stream, { notableOnly: true })}
+      onall={() => onreveal(stream, { only: "blocked" })}
       onone={(selected) => onreveal(stream, { selected })}
     />
   {:else}

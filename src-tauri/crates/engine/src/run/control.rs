@@ -71,6 +71,11 @@ impl Control {
         self.order(Order::Stop);
     }
 
+    /// Whether the run has been told to end.
+    pub fn is_stopping(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
+    }
+
     pub(super) fn interrupt(&self) {
         self.is_stopped.store(true, Ordering::Relaxed);
         self.order(Order::Interrupt);

@@ -3,7 +3,7 @@
 mod reader;
 
 use belljar_sandbox::{Record, Side};
-pub use reader::Reader;
+pub use reader::{RawEvent, Reader};
 use std::{collections::HashMap, io, path::Path};
 
 use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo, Stream};

@@ -29,6 +29,31 @@ struct SharedOutput {
     stream: Stream,
 }
 
+/// An event as it is stored.
+#[derive(Clone, Copy)]
+pub struct RawEvent<'a> {
+    pub seq: u64,
+    pub time_ms: u64,
+    pub pid: u32,
+    pub json: &'a [u8],
+    pub output: Option<&'a [u8]>,
+}
+
+impl RawEvent<'_> {
+    pub fn parse(self) -> serde_json::Result<Event> {
+        let Self { seq, time_ms, pid, json, output } = self;
+        let Shared { detail, routine } = match output {
+            Some(bytes) => {
+                let stream = serde_json::from_slice::<SharedOutput>(json)?.stream;
+                let detail = Detail::Output(Output { stream, chunk: bytes.to_vec().into() });
+                Shared { detail, routine: None }
+            }
+            None => serde_json::from_slice(json)?,
+        };
+        Ok(Event { seq, time_ms, pid, detail, routine })
+    }
+}
+
 fn unreadable(folder: &Path, cause: impl Display) -> Problem {
     let id = text::from_os(folder.file_name().unwrap_or_default());
     Problem::new(
@@ -42,13 +67,21 @@ impl Reader {
     pub fn open(folder: &Path) -> Result<Self, Problem> {
         // With no log beside it, it is whole. Read as immutable, it needs no lock files and so no free space.
         let is_whole = !folder.join("run.db-wal").exists();
+        Self::connect(folder, if is_whole { "?immutable=1" } else { "" }, OpenFlags::SQLITE_OPEN_READ_ONLY)
+    }
+
+    /// For a run that is being recorded. If this is the last to close it, SQLite needs leave to fold the log in.
+    pub fn follow(folder: &Path) -> Result<Self, Problem> {
+        Self::connect(folder, "", OpenFlags::SQLITE_OPEN_READ_WRITE)
+    }
+
+    fn connect(folder: &Path, options: &str, access: OpenFlags) -> Result<Self, Problem> {
         let url = url::Url::from_file_path(folder.join("run.db"))
             .map_err(|()| unreadable(folder, "its path is not a full one"))?;
-        let url = format!("{url}{}", if is_whole { "?immutable=1" } else { "" });
         let open = || {
             let connection = Connection::open_with_flags(
-                url,
-                OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+                format!("{url}{options}"),
+                access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX,
             )?;
             let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             Ok((connection, format))
@@ -76,31 +109,41 @@ impl Reader {
         filter: &str,
         mut each: impl FnMut(Event) -> bool,
     ) -> Result<(), Problem> {
+        self.raw_events(after, filter, |raw| Ok(each(raw.parse()?)))
+    }
+
+    pub fn event(&self, seq: u64) -> Result<Event, Problem> {
+        let mut found = None;
+        self.events(seq - 1, "1", |event| found.replace(event).is_some())?;
+        found.filter(|event| event.seq == seq).ok_or_else(|| self.damaged(format!("it has no event {seq}")))
+    }
+
+    /// As [`Self::events`], but unparsed.
+    pub fn raw_events(
+        &self,
+        after: u64,
+        filter: &str,
+        mut each: impl FnMut(RawEvent) -> serde_json::Result<bool>,
+    ) -> Result<(), Problem> {
         let mut read = || -> Result<(), Box<dyn std::error::Error>> {
-            let mut query = self.connection.prepare(&format!(
+            let mut query = self.connection.prepare_cached(&format!(
                 "SELECT seq, time_ms, pid, json, output FROM events JOIN details ON detail = id WHERE seq > ? AND ({filter}) ORDER BY seq"
             ))?;
             let mut rows = query.query([after as i64])?;
             while let Some(row) = rows.next()? {
-                let json = row.get_ref(3)?.as_str()?;
-                let Shared { detail, routine } = match row.get::<_, Option<Vec<u8>>>(4)? {
-                    Some(bytes) => {
-                        let stream = serde_json::from_str::<SharedOutput>(json)?.stream;
-                        Shared {
-                            detail: Detail::Output(Output { stream, chunk: bytes.into() }),
-                            routine: None,
-                        }
-                    }
-                    None => serde_json::from_str(json)?,
-                };
                 let (seq, time_ms) = (row.get::<_, i64>(0)? as u64, row.get::<_, i64>(1)? as u64);
-                if !each(Event { seq, time_ms, pid: row.get(2)?, detail, routine }) {
+                let (json, output) = (row.get_ref(3)?.as_bytes()?, row.get_ref(4)?.as_blob_or_null()?);
+                if !each(RawEvent { seq, time_ms, pid: row.get(2)?, json, output })? {
                     break;
                 }
             }
             Ok(())
         };
-        read().map_err(|error| unreadable(&self.folder, error))
+        read().map_err(|error| self.damaged(error))
+    }
+
+    pub fn damaged(&self, cause: impl Display) -> Problem {
+        unreadable(&self.folder, cause)
     }
 
     /// By area, and each folder before what is in it.

@@ -1,6 +1,6 @@
 <!-- Where each later step begins, by its number in the strip, over a chart that spans `span` ms. -->
 <script lang="ts">
-  import type { EventOf } from "../record/events";
+  import type { EventOf } from "../../record/events";
 
   let { steps, span }: { steps: EventOf<"step">[]; span: number } = $props();
 </script>

@@ -1,0 +1,75 @@
+//! How the files differ from the start of the run: live at first, then the report's final list.
+
+use belljar_model::{Change, ChangeKind, EntryKind, LiveChange};
+
+use super::index::{ByHash, Index, Kind, NONE, Row, Sort};
+
+pub struct Changed {
+    pub change: Change,
+    /// It is back to how it began.
+    pub is_undone: bool,
+    /// The row's `seq` is of the last live word of it, or 0 if there was none.
+    pub row: u32,
+}
+
+#[derive(Default)]
+pub struct Changes {
+    all: Vec<Changed>,
+    by_path: ByHash<u32>,
+}
+
+impl Changes {
+    pub fn current(&self) -> impl Iterator<Item = &Changed> {
+        self.all.iter().filter(|changed| !changed.is_undone)
+    }
+
+    pub fn totals(&self) -> [u32; 4] {
+        let mut totals = [0; 4];
+        self.current().for_each(|changed| totals[changed.change.change as usize] += 1);
+        totals
+    }
+}
+
+impl Index {
+    /// Ties a change to the attempts that wrote to its path. A rare clash shows one change too many.
+    pub fn path_link(&self, path: &str) -> u32 {
+        (self.hash(path) as u32).min(NONE - 1)
+    }
+
+    fn change_row(&mut self, change: &Change, seq: u32) -> u32 {
+        let Change { path, change, from, .. } = change;
+        let whole = match path.strip_prefix("~/") {
+            Some(rest) => format!("{}/{rest}", self.home),
+            None if path.starts_with('/') => path.clone(),
+            None => format!("/project/{}", path.trim_start_matches("./")),
+        };
+        let operation = ["added", "modified", "deleted", "renamed"][*change as usize].into();
+        let draft = self.draft(0, Sort { kind: Kind::Change, operation, ..Sort::default() });
+        let row = Row { seq, link: self.path_link(&whole), ..draft };
+        self.new_row(row, &[&whole, from.as_deref().unwrap_or_default()])
+    }
+
+    pub fn take_change(&mut self, LiveChange { path, change: kind }: &LiveChange) {
+        let (change, entry) = (kind.unwrap_or(ChangeKind::Deleted), EntryKind::File);
+        let change = Change { path: path.clone(), change, from: None, entry };
+        let changed = Changed { row: self.change_row(&change, self.seq()), change, is_undone: kind.is_none() };
+        self.list(changed.row);
+        let hash = self.hash(path);
+        let Changes { all, by_path } = &mut self.changes;
+        let place = *by_path.entry(hash).or_insert(all.len() as u32);
+        match all.get_mut(place as usize) {
+            Some(known) => *known = changed,
+            None => all.push(changed),
+        }
+    }
+
+    pub fn settle_changes(&mut self, changes: Vec<Change>) {
+        let Changes { all, by_path } = std::mem::take(&mut self.changes);
+        let live: Vec<u32> = all.into_iter().map(|changed| self.rows[changed.row as usize].seq).collect();
+        let settle = |change: Change| {
+            let seq = by_path.get(&self.hash(&change.path)).map_or(0, |place| live[*place as usize]);
+            Changed { row: self.change_row(&change, seq), change, is_undone: false }
+        };
+        self.changes.all = changes.into_iter().map(settle).collect();
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads back the events of the few lines that are on a page.
+
+use std::collections::HashMap;
+
+use belljar_model::{Detail, Event, EventLine, Problem};
+
+use super::{Bits, Kind, Lister};
+
+/// How much of a long text a line that is not selected has.
+const GLANCE: usize = 400;
+const MOST_MARKERS: usize = 100;
+/// A stream can go on without end, but only its start is kept, and its markers soon repeat.
+const MOST_EXCHANGE_EVENTS: usize = 5000;
+
+/// How often each of some lines came under the focus, and when last, by the `seq` of its first event.
+pub struct Repeats(HashMap<u64, (u32, u64)>);
+
+impl Repeats {
+    pub fn fold(&self, mut line: Box<EventLine>) -> Box<EventLine> {
+        if let Some(repeats) = self.0.get(&line.event.seq) {
+            (line.count, line.last_ms) = *repeats;
+        }
+        line
+    }
+}
+
+impl Lister<'_> {
+    pub(super) fn repeats(&self, kind: Kind, firsts: impl Iterator<Item = u32>) -> Repeats {
+        let index = self.index;
+        let (mut rows, mut counts, mut from) = (Bits::default(), HashMap::new(), u32::MAX);
+        for seq in firsts.filter(|seq| !index.network.exchanges.contains_key(&index.entry(*seq).row)) {
+            rows.add(index.entry(seq).row);
+            counts.insert(index.entry(seq).row, (u64::from(seq), (0, 0)));
+            from = from.min(seq);
+        }
+        let stream = index.stream(kind);
+        for &seq in &stream[stream.partition_point(|seq| *seq < from)..] {
+            let entry = index.entry(seq);
+            if rows.has(entry.row)
+                && self.scope.holds(seq, entry.row)
+                && let Some((_, (count, last_ms))) = counts.get_mut(&entry.row)
+            {
+                (*count, *last_ms) = (*count + 1, entry.time_ms.into());
+            }
+        }
+        Repeats(counts.into_values().collect())
+    }
+
+    pub(super) fn event_line(&self, seq: u32, whole: bool) -> Result<Box<EventLine>, Problem> {
+        let index = self.index;
+        let id = index.entry(seq).row;
+        let (row, exchange) = (&index.rows[id as usize], index.network.exchanges.get(&id));
+        let actor = &index.processes.actors[row.actor as usize];
+        let event = self.event(if exchange.is_some() { row.seq } else { seq }, whole)?;
+        let end = exchange.and_then(|exchange| exchange.end);
+        let mut line = Box::new(EventLine {
+            who: actor.name.to_string(),
+            process: index.processes.all.get(actor.process as usize).map(|process| process.seq.into()),
+            count: 1,
+            last_ms: event.time_ms,
+            marked: !index.sort(row).markers.is_empty(),
+            markers: Vec::new(),
+            end: end.map(|seq| self.event(seq, whole)).transpose()?,
+            body: Vec::new(),
+            under: None,
+            event,
+        });
+        if !whole {
+            return Ok(line);
+        }
+        let seqs = if exchange.is_some() { row.seq..=end.unwrap_or(index.seq()) } else { seq..=seq };
+        for seq in seqs.filter(|seq| index.entry(*seq).row == id).take(MOST_EXCHANGE_EVENTS) {
+            let Detail::Network(attempt) = self.event(seq, true)?.detail else { break };
+            line.body.extend(attempt.traffic.body);
+            for hit in attempt.traffic.markers.into_iter().flatten() {
+                let is_known = line.markers.iter().any(|known| known.decoy == hit.decoy && known.place == hit.place);
+                if !is_known && line.markers.len() < MOST_MARKERS {
+                    line.markers.push(hit);
+                }
+            }
+        }
+        Ok(line)
+    }
+
+    pub(super) fn event(&self, seq: u32, whole: bool) -> Result<Event, Problem> {
+        let mut event = self.reader.event(seq.into())?;
+        let shorten = |text: &mut String| text.truncate(text.floor_char_boundary(GLANCE));
+        match &mut event.detail {
+            _ if whole => {}
+            Detail::Output(output) => {
+                let bytes = output.chunk.as_bytes();
+                output.chunk = bytes[..bytes.len().min(GLANCE)].to_vec().into();
+            }
+            Detail::Exec(exec) => {
+                exec.argv.truncate(40);
+                exec.argv.iter_mut().for_each(shorten);
+            }
+            Detail::Network(attempt) => {
+                let traffic = &mut attempt.traffic;
+                (traffic.body, traffic.headers, traffic.markers) = (None, None, None);
+                traffic.url.iter_mut().for_each(shorten);
+            }
+            _ => {}
+        }
+        Ok(event)
+    }
+}

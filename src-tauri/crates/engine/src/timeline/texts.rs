@@ -1,0 +1,134 @@
+//! What each row is about, such as a path or a URL, in lower case for searching.
+//!
+//! The program chooses how long these are, so past a few megabytes they go to a nameless file.
+
+use std::{collections::HashMap, fs::File, io, os::unix::fs::FileExt, path::PathBuf};
+
+use memchr::{memchr, memchr_iter, memmem::Finder};
+
+use super::bits::Bits;
+
+/// Comes before each row's text, so a needle that begins with it is found only at a text's start.
+pub const START: char = '\0';
+const BLOCK_BYTES: usize = 128 << 10;
+const BLOCKS_HELD: usize = 16;
+
+struct Block {
+    first_row: u32,
+    bytes: Bytes,
+}
+
+enum Bytes {
+    Held(Vec<u8>),
+    Filed { at: u64, length: usize },
+}
+
+/// The rows that have a needle, among the first `searched`.
+#[derive(Default)]
+struct Found {
+    rows: Bits,
+    searched: u32,
+}
+
+pub struct Texts {
+    folder: PathBuf,
+    file: Option<File>,
+    filed_bytes: u64,
+    full: Vec<Block>,
+    open: Vec<u8>,
+    open_first_row: u32,
+    rows: u32,
+    found: HashMap<String, Found>,
+}
+
+impl Texts {
+    pub fn new(folder: PathBuf) -> Self {
+        let (full, open, found) = Default::default();
+        Self { folder, file: None, filed_bytes: 0, full, open, open_first_row: 0, rows: 0, found }
+    }
+
+    /// The next row's, in parts.
+    pub fn push(&mut self, parts: &[&str]) {
+        self.open.push(START as u8);
+        for (index, part) in parts.iter().filter(|part| !part.is_empty()).enumerate() {
+            self.open.extend((index > 0).then_some(b' '));
+            if part.is_ascii() && memchr(START as u8, part.as_bytes()).is_none() {
+                self.open.extend(part.bytes().map(|byte| byte.to_ascii_lowercase()));
+            } else {
+                self.open.extend(lower(part).bytes());
+            }
+        }
+        self.rows += 1;
+        if self.open.len() >= BLOCK_BYTES {
+            // On a full disk it stays in memory.
+            let filed = (self.full.len() >= BLOCKS_HELD).then(|| self.file_open_block().ok()).flatten();
+            let bytes = filed.unwrap_or_else(|| Bytes::Held(self.open.clone()));
+            self.full.push(Block { first_row: self.open_first_row, bytes });
+            self.open.clear();
+            self.open_first_row = self.rows;
+        }
+    }
+
+    fn file_open_block(&mut self) -> io::Result<Bytes> {
+        let file = match &self.file {
+            Some(file) => file,
+            None => self.file.insert(tempfile::tempfile_in(&self.folder)?),
+        };
+        let (at, length) = (self.filed_bytes, self.open.len());
+        file.write_all_at(&self.open, at)?;
+        self.filed_bytes += length as u64;
+        Ok(Bytes::Filed { at, length })
+    }
+
+    /// Makes these known to [`Self::having`], and forgets others. One that is known is sought only in newer rows.
+    pub fn learn<'a>(&mut self, needles: impl Iterator<Item = &'a str>) -> io::Result<()> {
+        let mut known = std::mem::take(&mut self.found);
+        let mut wanted = HashMap::<String, Found>::new();
+        for needle in needles {
+            wanted.entry(needle.to_owned()).or_insert_with(|| known.remove(needle).unwrap_or_default());
+        }
+        let Some(from) = wanted.values().map(|found| found.searched).min() else { return Ok(()) };
+        let mut search = |bytes: &[u8], first_row: u32| {
+            for (needle, found) in &mut wanted {
+                mark(bytes, first_row, needle, &mut found.rows);
+            }
+        };
+        let skipped = self.full.partition_point(|block| block.first_row <= from).saturating_sub(1);
+        let mut buffer = Vec::new();
+        for block in &self.full[skipped..] {
+            match (&block.bytes, &self.file) {
+                (Bytes::Held(bytes), _) => search(bytes, block.first_row),
+                (&Bytes::Filed { at, length }, Some(file)) => {
+                    buffer.resize(length, 0);
+                    file.read_exact_at(&mut buffer, at)?;
+                    search(&buffer, block.first_row);
+                }
+                (Bytes::Filed { .. }, None) => unreachable!("nothing is filed without a file"),
+            }
+        }
+        search(&self.open, self.open_first_row);
+        wanted.values_mut().for_each(|found| found.searched = self.rows);
+        self.found = wanted;
+        Ok(())
+    }
+
+    pub fn having(&self, needle: &str) -> Option<&Bits> {
+        self.found.get(needle).map(|found| &found.rows)
+    }
+}
+
+/// Letter by letter, so that a part of a word is lowered as it is in the whole.
+pub fn lower(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).map(|letter| if letter == START { ' ' } else { letter }).collect()
+}
+
+fn mark(bytes: &[u8], first_row: u32, needle: &str, rows: &mut Bits) {
+    let finder = Finder::new(needle);
+    let (mut at, mut next_row) = (0, first_row);
+    while let Some(hit) = finder.find(&bytes[at..]).map(|hit| at + hit).filter(|hit| *hit < bytes.len()) {
+        next_row += memchr_iter(START as u8, &bytes[at..=hit]).count() as u32;
+        rows.add(next_row - 1);
+        let Some(rest) = memchr(START as u8, &bytes[hit + 1..]) else { return };
+        at = hit + 1 + rest;
+    }
+}

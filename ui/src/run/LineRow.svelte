@@ -1,0 +1,49 @@
+<!-- A line of any list. -->
+<script lang="ts">
+  import type { Line } from "../model";
+  import Mark from "../parts/Mark.svelte";
+  import Path from "../parts/Path.svelte";
+  import { attemptOf } from "../record/attempts";
+  import { stepName } from "../record/steps";
+  import type { Run } from "../state/run.svelte";
+  import { inert } from "../text";
+  import AttemptRow from "./AttemptRow.svelte";
+  import CallRow from "./CallRow.svelte";
+  import HostRow from "./network/HostRow.svelte";
+  import NestedRow from "./network/NestedRow.svelte";
+  import ProcessRow from "./ProcessRow.svelte";
+
+  let { run, line }: { run: Run; line: Line } = $props();
+  const attempt = $derived(attemptOf(line));
+</script>
+
+{#if attempt}
+  {#if attempt.under === null}
+    <AttemptRow {attempt} home={run.info?.home ?? ""} />
+  {:else}
+    <NestedRow {attempt} host={attempt.under} />
+  {/if}
+{:else if line.line === "process"}
+  <ProcessRow process={line} />
+{:else if line.line === "host"}
+  <HostRow host={line} waiting={run.record.questions.isAbout(line.name)} />
+{:else if line.line === "call"}
+  <CallRow call={line} />
+{:else if line.line === "change"}
+  <Mark name={line.change} /><Path path={line.type === "directory" ? `${line.path}/` : line.path} />
+{:else if line.event.kind === "dropped"}
+  <Mark name="dropped" /><Path path={line.event.path} />
+{:else if line.event.kind === "step"}
+  <span class="step clip">{inert(stepName(line.event))}</span><span class="rule"></span>
+{/if}
+
+<style>
+  .step {
+    color: var(--accent);
+    font-weight: 600;
+  }
+  .rule {
+    flex: 1;
+    border-top: 1px solid var(--line);
+  }
+</style>

@@ -1,0 +1,69 @@
+<!-- Lies over anything drawn against the run's clock. It shows the selected time, and a drag selects another. -->
+<script lang="ts">
+  import type { Run } from "../../state/run.svelte";
+  import StepLines from "./StepLines.svelte";
+
+  let { run }: { run: Run } = $props();
+  /** In pixels. A shorter drag is a click, which lets go of the range. */
+  const LEAST_DRAG = 3;
+  const { selection } = $derived(run.bench);
+  const span = $derived(run.lens.spanMs);
+  const period = $derived(selection.range ?? run.lens.period);
+  const share = (ms: number) => `${Math.min(100, (100 * ms) / span)}%`;
+  let element: HTMLElement;
+  let start: { x: number; ms: number } | null = null;
+
+  function timeAt({ clientX }: PointerEvent): number {
+    const { left, width } = element.getBoundingClientRect();
+    return Math.round(Math.max(0, Math.min(1, (clientX - left) / width)) * span);
+  }
+
+  function onpointerdown(event: PointerEvent) {
+    if (event.button !== 0) return;
+    event.preventDefault();
+    element.setPointerCapture(event.pointerId);
+    start = { x: event.clientX, ms: timeAt(event) };
+  }
+
+  function follow(event: PointerEvent) {
+    if (!start) return;
+    const [one, other] = [start.ms, timeAt(event)];
+    const dragged = Math.abs(event.clientX - start.x) >= LEAST_DRAG;
+    if (dragged) selection.range = [Math.min(one, other), Math.max(one, other)];
+    else if (event.type === "pointerup") selection.range = null;
+  }
+</script>
+
+<div
+  class="brush"
+  aria-hidden="true"
+  bind:this={element}
+  {onpointerdown}
+  onpointermove={follow}
+  onpointerup={follow}
+  onlostpointercapture={() => (start = null)}
+>
+  <StepLines steps={run.record.steps.begun} {span} />
+  {#if period}
+    <div class={["period", { chosen: selection.range }]} style:left={share(period[0])} style:right={share(span - period[1])}></div>
+  {/if}
+</div>
+
+<style>
+  .brush {
+    position: absolute;
+    inset: 0;
+    cursor: crosshair;
+    touch-action: none;
+  }
+  .period {
+    position: absolute;
+    top: 0;
+    bottom: 0;
+    min-width: 2px;
+    background: color-mix(in srgb, var(--accent) 14%, transparent);
+  }
+  .chosen {
+    border-inline: 1px solid var(--accent);
+  }
+</style>

@@ -1,0 +1,84 @@
+<!-- An event of any kind: when, who, and what. -->
+<script lang="ts">
+  import { LOOKS } from "../../findings/looks";
+  import type { Line } from "../../model";
+  import Mark from "../../parts/Mark.svelte";
+  import MarkerBadge from "../../parts/MarkerBadge.svelte";
+  import { trafficMark } from "../../parts/marks";
+  import Path from "../../parts/Path.svelte";
+  import { attemptOf, isExchange } from "../../record/attempts";
+  import { shorten, subject, verb } from "../../record/describe";
+  import { happening } from "../../record/happenings";
+  import { commandLine, inert, moment, size } from "../../text";
+
+  let { line, home }: { line: Extract<Line, { line: "event" }>; home: string } = $props();
+  const { event, who, marked } = $derived(line);
+  const attempt = $derived(attemptOf(line));
+  const sent = $derived(line.end?.kind === "network" && line.end.sent_bytes);
+</script>
+
+<span class="time muted">{moment(event.time_ms)}</span>
+<span class="who">
+  <bdi class="clip">{inert(who)}</bdi>
+  {#if event.pid > 1}<span class="muted">{event.pid}</span>{/if}
+</span>
+{#if attempt}
+  {const { result, routine } = $derived(attempt.event)}
+  <Mark name={isExchange(attempt) ? trafficMark(result) : result} quiet={routine !== undefined} />
+  <span class="verb muted clip">{inert(verb(attempt.event))}</span>
+  {#if event.kind === "exec"}
+    <span class="what mono clip">{inert(commandLine([event.path, ...event.argv.slice(1)]))}</span>
+  {:else if event.kind === "file"}
+    <Path path={shorten(subject(event), home)} />
+  {:else}
+    <span class="what mono clip">{inert(subject(attempt.event))}</span>
+  {/if}
+  {#if marked}<MarkerBadge />{/if}
+  {#if sent}<span class="muted">↑ {size(sent)}</span>{/if}
+{:else if event.kind === "finding"}
+  {const { word, Icon, tone } = $derived(LOOKS[event.severity])}
+  <span class="finding" data-tone={tone}><Icon size={13} strokeWidth={2.3} />{word}</span>
+  <span class="what clip" data-tone={tone}>{inert(event.summary)}</span>
+{:else}
+  {const [what, text] = $derived(happening(event))}
+  <span class="verb unmarked muted clip">{what}</span>
+  <span class={["what clip", { mono: event.kind === "output", muted: event.kind !== "step", step: event.kind === "step" }]}>{inert(text)}</span>
+{/if}
+
+<style>
+  .time {
+    flex: none;
+    min-width: 48px;
+  }
+  .who {
+    display: flex;
+    flex: none;
+    gap: 5px;
+    width: clamp(64px, 14cqw, 150px);
+  }
+  bdi {
+    font-weight: 580;
+  }
+  .verb {
+    flex: none;
+    width: 54px;
+  }
+  .unmarked {
+    margin-left: 82px;
+  }
+  .finding {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 5px;
+    width: 136px;
+  }
+  .what {
+    flex: 1;
+  }
+  [data-tone],
+  .step {
+    color: var(--tone, var(--accent));
+    font-weight: 580;
+  }
+</style>

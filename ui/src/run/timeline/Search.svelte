@@ -1,0 +1,134 @@
+<!-- The search that every view follows, with what else is selected in front of it. -->
+<script lang="ts">
+  import SearchIcon from "@lucide/svelte/icons/search";
+  import X from "@lucide/svelte/icons/x";
+  import { LOOKS } from "../../findings/looks";
+  import type { Run } from "../../state/run.svelte";
+  import { inert, moment } from "../../text";
+
+  let { run }: { run: Run } = $props();
+  const { selection } = $derived(run.bench);
+  const { process, range } = $derived(selection);
+  const finding = $derived(run.record.findings.list.find(({ id }) => id === selection.finding));
+  const id = $props.id();
+  let input: HTMLInputElement;
+  const EXAMPLES = [
+    ["path:~/.ssh", "one field: also host, url, command, call, output"],
+    ["process:curl", "who did it: also pid"],
+    ["result:blocked", "how it went: also reason, error"],
+    ["operation:write", "what was tried: also kind, protocol"],
+    ["-node_modules", "without this"],
+    ['"two words"', "exactly this, and ^/tmp for how it starts"],
+  ];
+
+  function onkeydown(event: KeyboardEvent) {
+    if (!event.ctrlKey || event.key !== "f") return;
+    event.preventDefault();
+    input.focus();
+    input.select();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+{#snippet chip(part: "process" | "finding" | "range", name: string, text: string, title = text)}
+  <button
+    class="chip"
+    data-tone="accent"
+    aria-label="Clear the {name}: {title}"
+    {title}
+    onclick={() => {
+      selection[part] = null;
+      if (part === "process") run.bench.spine.selected = null;
+    }}
+  >
+    <span class="clip">{text}</span><X size={12} />
+  </button>
+{/snippet}
+
+<div class={["search", { active: selection.active }]} role="search" aria-label="Selection">
+  <SearchIcon size={14} />
+  {#if process}
+    {@render chip("process", "process", `${inert(process.name)} ${process.pid}`, `${inert(process.name)}, process ${process.pid}, and all that it started`)}
+  {/if}
+  {#if finding}
+    {@render chip("finding", "finding", `${LOOKS[finding.severity].word} finding`, inert(finding.summary))}
+  {/if}
+  {#if range}{@render chip("range", "time range", `${moment(range[0])} to ${moment(range[1])}`)}{/if}
+  <input
+    placeholder={selection.active ? "Search" : "Search, or drag over a time"}
+    aria-label="Search this run"
+    aria-describedby={id}
+    spellcheck="false"
+    bind:this={input}
+    bind:value={selection.search}
+  />
+  {#if selection.active}
+    <button class="icon-button" aria-label="Clear the selection" title="Clear the selection (Esc)" onclick={() => selection.clear()}>
+      <X size={14} />
+    </button>
+  {/if}
+  <dl {id} class="card small">
+    {#each EXAMPLES as [example, meaning] (example)}
+      <dt class="mono">{example}</dt>
+      <dd class="muted">{meaning}</dd>
+    {/each}
+  </dl>
+</div>
+
+<style>
+  .search {
+    position: relative;
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 5px;
+    width: clamp(250px, 36%, 620px);
+    height: 30px;
+    padding: 0 2px 0 8px;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+    background: var(--sunken);
+    color: var(--muted);
+  }
+  .active {
+    border-color: var(--accent);
+  }
+  .search:has(input:focus) {
+    outline: 2px solid var(--accent);
+    outline-offset: -1px;
+  }
+  .chip {
+    flex: 0 1 auto;
+    gap: 3px;
+    min-width: 0;
+    padding: 0 5px 0 8px;
+  }
+  input {
+    flex: 1 0 56px;
+    width: 0;
+    padding: 0 2px;
+    border: 0;
+    outline: 0;
+    background: none;
+    color: var(--ink);
+  }
+  dl {
+    position: absolute;
+    top: calc(100% + 8px);
+    left: -1px;
+    z-index: 30;
+    display: none;
+    grid-template-columns: max-content max-content;
+    gap: 4px 16px;
+    padding: 10px 14px;
+    box-shadow: 0 6px 20px rgb(0 0 0 / 16%);
+    pointer-events: none;
+  }
+  input:focus:placeholder-shown ~ dl {
+    display: grid;
+  }
+  dt {
+    color: var(--ink);
+  }
+</style>

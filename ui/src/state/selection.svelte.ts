@@ -1,0 +1,27 @@
+import type { Finding, Focus } from "../model";
+
+export type Range = [from: number, to: number];
+
+/** What every view of a run follows. */
+export class Selection {
+  process = $state.raw<{ id: number; pid: number; name: string } | null>(null);
+  /** By its id, since a finding is replaced as its evidence grows. */
+  finding = $state<number | null>(null);
+  range = $state.raw<Range | null>(null);
+  search = $state("");
+
+  get active(): boolean {
+    return !!this.process || this.finding !== null || !!this.range || this.search.trim() !== "";
+  }
+
+  focus(findings: Finding[]): Focus {
+    const finding = findings.find(({ id }) => id === this.finding);
+    const events = finding ? [...finding.events, ...finding.chain.flatMap(({ event }) => event ?? [])] : null;
+    return { process: this.process?.id ?? null, events, range: this.range, search: this.search };
+  }
+
+  clear() {
+    this.process = this.finding = this.range = null;
+    this.search = "";
+  }
+}
