@@ -98,7 +98,8 @@ impl Waiting {
     }
 
     fn message(&mut self) -> Update {
-        let mut events: Vec<_> = self.shed.take().map(|(bytes, last)| left_out(bytes, &last)).into_iter().collect();
+        let mut events: Vec<_> =
+            self.shed.take().map(|(bytes, last)| left_out(bytes, &last)).into_iter().collect();
         let rest = self.weight.saturating_sub(FULL);
         while let Some(event) = self.events.pop_front_if(|_| self.weight > rest) {
             self.weight -= weight(&event);
@@ -155,7 +156,12 @@ mod tests {
     }
 
     /// The messages that `events` become. The page acknowledges each, or else none.
-    fn relayed(events: Vec<Event>, credit: &Semaphore, acknowledges: bool, stops_after: usize) -> Vec<Vec<Event>> {
+    fn relayed(
+        events: Vec<Event>,
+        credit: &Semaphore,
+        acknowledges: bool,
+        stops_after: usize,
+    ) -> Vec<Vec<Event>> {
         let (sender, updates) = tokio::sync::mpsc::channel(events.len());
         events.chunks(100).for_each(|batch| sender.try_send(Update::Events(batch.to_vec())).unwrap());
         drop(sender);

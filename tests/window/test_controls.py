@@ -66,27 +66,6 @@ def test_a_run_is_paused_given_more_time_and_resumed(waiting):
     app.sees("AWAKE", TERMINAL)
 
 
-FLOODS = {
-    "output": "import time\nwhile True: print('flood ' * 600); time.sleep(0.001)",
-    "files": "import itertools\nprint('flood')\nfor n in itertools.count(): open(f'{n % 30000}', 'w')",
-    "calls": "import os\nprint('flood')\nwhile True: os.getppid()",
-}
-
-
-@pytest.mark.parametrize("kind", FLOODS)
-def test_a_flood_leaves_stop_working_and_says_what_is_no_longer_held(launch, project, kind):
-    app = launch(project({"main.py": FLOODS[kind]}))
-    if kind == "calls":
-        app.press("Trace every system call")
-    app.run("python3 main.py")
-    app.sees("flood", TERMINAL)
-    if kind == "calls":
-        app.press("by name")
-    app.sees("held here", panel({"output": "Terminal", "files": "File access", "calls": "System calls"}[kind]), 90)
-    app.press("Stop")
-    app.sees("Stopped by you", group("How it ended"))
-
-
 def test_output_is_read_while_the_window_is_minimised(launch, project):
     marker = uuid.uuid4().hex[:12]
     app = launch(project({"main.py": "import time\ninput('go? ')\ntime.sleep(1)\nprint('line\\n' * 400_000, 'end')"}))

@@ -1,5 +1,6 @@
 """What the program says stays text, and the page can do only what it needs to."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -11,6 +12,9 @@ MARKUP = r"""
     open("<img id=planted src=x>", "w")
     open("photo\u202egnp.sh", "w")
     open("two\nlines", "w")
+    import os
+    os.symlink("/bin/true", "/tmp/<u id=planted>\u202egnp")
+    os.execl("/tmp/<u id=planted>\u202egnp", "true")
 """
 
 
@@ -24,6 +28,21 @@ def test_markup_and_unseen_characters_are_shown_as_text(launch, project):
         app.press(tab)
         for name in ["<img id=planted src=x>", r"photo\u{202e}gnp.sh", r"two\nlines"]:
             app.sees_row(title, name)
+    app.press("Timeline")
+    for words, row, detail in [
+        ("output:evil", r"<b id=planted>bold</b> \u{202e}evil", r"\u{202e}evil"),
+        ("output:link", r"\u{1b}]8;;https://example.test/", r"\u{1b}]0;new title"),
+        ("path:<img", "<img id=planted src=x>", "/project/<img id=planted src=x>"),
+        ("path:gnp.sh operation:create", r"photo\u{202e}gnp.sh", r"photo\u{202e}gnp.sh"),
+        ("command:gnp", r"<u id=planted>\u{202e}gnp", r"<u id=planted>\u{202e}gnp"),
+    ]:
+        app.fill("input", "aria-label", "Search this run", words)
+        app.sees_row("Events", row)
+        app.row("Events", row)
+        app.sees(detail, "aside")
+        assert app.count("#planted") == 0 and not re.search("[\u202e\x1b]", app.text())
+    app.row("Process tree", "planted")
+    app.sees(r"<u id=planted>\u{202e}gnp", "[role=search] .chip")
     assert app.count("#planted, a, [class*=xterm-underline]") == 0
     assert app.session.script("return document.title") == "Belljar"
 

@@ -17,7 +17,7 @@ events: Array<number> | null,
  */
 range: [number, number] | null, 
 /**
- * Words that must all be found: `word`, `field:word`, `"two words"`, `-word` and `^start`.
+ * Words that must all be found: `word`, `field:word`, `"two words"`, `-word`, `^start` and `end$`.
  */
 search: string, };
 

@@ -1,7 +1,8 @@
 //! What the page asks about stored runs.
 
 use belljar_model::{
-    ChangeDetail, Comparison, Event, FileDiff, Focus, History, PageRequest, Place, Problem, ProblemCode, Report, Retention, Sight,
+    ChangeDetail, Comparison, Event, FileDiff, Focus, History, PageRequest, Place, Problem, ProblemCode,
+    Report, Retention, Sight,
 };
 use tauri::State;
 

@@ -3,8 +3,9 @@
 # on a network of its own.
 
 # Makes $scratch, holding the app and a copy of tests/window ($1), which that user may not be able to reach.
+# $2 names the build, unless it is the debug one.
 make_scratch() {
-    app=${CARGO_TARGET_DIR:-$1/../../target}/debug/belljar-app
+    app=${CARGO_TARGET_DIR:-$1/../../target}/${2:-debug}/belljar-app
     [ -x "$app" ] || give_up "The app is not built. Run: cargo build -p belljar-app"
     for program in xvfb-run dbus-run-session openbox xdotool xprop WebKitWebDriver unshare curl; do
         command -v "$program" >/dev/null || give_up "$program is missing. docs/window.md lists what the tests need."

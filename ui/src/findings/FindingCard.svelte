@@ -37,7 +37,11 @@
     {/if}
   </p>
   <h4 class="wrap"><Prose text={summary} /></h4>
-  {#if chain.length > 0}<Chain {chain} finding={finding.id} run={from_run === undefined ? run : undefined} />{/if}
+  {#if chain.length > 0}<Chain
+      {chain}
+      finding={finding.id}
+      run={from_run === undefined ? run : undefined}
+    />{/if}
   <p class="why muted"><Prose text={why} /></p>
   {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
   {#if source}<SourceLink {subject} at={source} />{/if}

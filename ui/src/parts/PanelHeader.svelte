@@ -21,13 +21,13 @@
   <span class="total muted small">{total}</span>
   {@render chips?.()}
   {#if ontoggle}<button
-    class="icon-button"
-    aria-label="{large ? 'Shrink' : 'Enlarge'} {title}"
-    title={large ? "Shrink" : "Enlarge and filter"}
-    onclick={ontoggle}
-  >
-    {#if large}<Minimize size={14} />{:else}<Maximize size={14} />{/if}
-  </button>{/if}
+      class="icon-button"
+      aria-label="{large ? 'Shrink' : 'Enlarge'} {title}"
+      title={large ? "Shrink" : "Enlarge and filter"}
+      onclick={ontoggle}
+    >
+      {#if large}<Minimize size={14} />{:else}<Maximize size={14} />{/if}
+    </button>{/if}
 </header>
 
 <style>

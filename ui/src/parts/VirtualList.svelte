@@ -133,7 +133,9 @@
   role="listbox"
   tabindex="0"
   aria-label={label}
-  aria-activedescendant={drawn.includes(selected) && items[selected - offset] ? `${id}-${selected}` : undefined}
+  aria-activedescendant={drawn.includes(selected) && items[selected - offset]
+    ? `${id}-${selected}`
+    : undefined}
   bind:this={list}
   bind:clientHeight={height}
   {onscroll}

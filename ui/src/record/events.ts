@@ -4,4 +4,3 @@ export type EventOf<Kind extends RunEvent["kind"]> = Extract<RunEvent, { kind: K
 
 /** Something the program tried, with how it turned out. */
 export type AttemptEvent = EventOf<"file" | "network" | "syscall" | "exec">;
-

@@ -14,6 +14,23 @@ export class Samples {
     }
     this.points.push(point);
   }
+
+  /** The peaks of the samples that cover that time, with the CPU time spent in them. */
+  during(fromMs: number, toMs: number): Point | null {
+    const { points } = this;
+    const covering = points.filter(
+      ({ time_ms }, index) => time_ms >= fromMs && (points[index - 1]?.time_ms ?? -1) < toMs,
+    );
+    const first = covering[0];
+    if (!first) return null;
+    let [before, cpu_ms] = [points[points.indexOf(first) - 1]?.cpu_ms ?? 0, 0];
+    for (const point of covering) {
+      // Each step of a vetting counts from nothing.
+      cpu_ms += point.cpu_ms - (point.cpu_ms < before ? 0 : before);
+      before = point.cpu_ms;
+    }
+    return { ...covering.reduce(peak), cpu_ms };
+  }
 }
 
 const peak = (a: Point, b: Point): Point => ({

@@ -2,7 +2,7 @@
   import Cpu from "@lucide/svelte/icons/cpu";
   import FileSearch from "@lucide/svelte/icons/file-search";
   import Globe from "@lucide/svelte/icons/globe";
-  import Viewer from "../parts/Viewer.svelte";
+  import Viewer from "./Viewer.svelte";
   import type { Run } from "../state/run.svelte";
   import type { View } from "../state/view.svelte";
   import LiveFindings from "./LiveFindings.svelte";
@@ -30,28 +30,28 @@
   >
     {#snippet chips()}<RankChips view={network} />{/snippet}
   </Viewer>
-    <Viewer
-      {run}
-      title="System calls"
-      icon={Cpu}
-      view={syscalls}
-      empty={none(run.order.trace_all ? "call" : "refused call", syscalls)}
-      tail={!syscalls.counted}
-    >
-      {#snippet chips()}
-        {#if !syscalls.counted}<RankChips view={syscalls} />{/if}
-        {#if run.order.trace_all}
-          <button
-            class="chip"
-            data-tone="accent"
-            aria-pressed={syscalls.counted}
-            onclick={() => Object.assign(syscalls, { counted: !syscalls.counted, only: null, selected: null })}
-          >
-            by name
-          </button>
-        {/if}
-      {/snippet}
-    </Viewer>
+  <Viewer
+    {run}
+    title="System calls"
+    icon={Cpu}
+    view={syscalls}
+    empty={none(run.order.trace_all ? "call" : "refused call", syscalls)}
+    tail={!syscalls.counted}
+  >
+    {#snippet chips()}
+      {#if !syscalls.counted}<RankChips view={syscalls} />{/if}
+      {#if run.order.trace_all}
+        <button
+          class="chip"
+          data-tone="accent"
+          aria-pressed={syscalls.counted}
+          onclick={() => Object.assign(syscalls, { counted: !syscalls.counted, only: null, selected: null })}
+        >
+          by name
+        </button>
+      {/if}
+    {/snippet}
+  </Viewer>
 </div>
 
 <style>

@@ -34,7 +34,9 @@
     Timeline
   </button>
   <button class="view" aria-current={bench.front === "changes"} onclick={() => (bench.front = "changes")}>
-    <span>Changes</span>{#if changed}<span class="chip" data-tone="plain">{number(changed.reduce((sum, part) => sum + part))}</span>{/if}
+    <span>Changes</span>{#if changed}<span class="chip" data-tone="plain">
+        {number(changed.reduce((sum, part) => sum + part))}
+      </span>{/if}
   </button>
   <p class="muted small clip" role="status">
     {exported ? `Exported to ${inert(exported)}` : date(report.started_at_ms)}

@@ -11,6 +11,7 @@
   import { commandLine, inert, moment, number } from "../text";
   import Markers from "./network/Markers.svelte";
   import ProcessLink from "./ProcessLink.svelte";
+  import Narrow from "./timeline/Narrow.svelte";
 
   let { run, attempt }: { run: Run; attempt: Attempt } = $props();
   const { event, who, count, last_ms, markers } = $derived(attempt);
@@ -49,4 +50,5 @@
     ],
   ]}
 />
+<Narrow {run} {attempt} />
 <Raw value={event} />

@@ -8,7 +8,9 @@
 
 <span class="name mono clip">{inert(name)}</span>
 <span class="bar"><span style:width="{(100 * calls) / most}%"></span></span>
-{#if refused > 0}<span class="chip" data-tone={notable ? "alert" : "plain"}>{number(refused)} blocked</span>{/if}
+{#if refused > 0}<span class="chip" data-tone={notable ? "alert" : "plain"}>
+    {number(refused)} blocked
+  </span>{/if}
 <span class="calls">{number(calls)}</span>
 
 <style>

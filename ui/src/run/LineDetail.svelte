@@ -19,7 +19,7 @@
   const attempt = $derived(attemptOf(line));
 
   function listCalls(name: string) {
-    Object.assign(view, { counted: false, text: `call:^${name}`, routine: true, selected: null });
+    Object.assign(view, { counted: false, text: `call:^${name}$`, routine: true, selected: null });
   }
 </script>
 

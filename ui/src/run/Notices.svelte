@@ -21,7 +21,10 @@
   <div class="stack">
     {#if run.lost}<Note problem={run.lost} tone="alert" />{/if}
     {#if run.trouble}<Note problem={run.trouble} tone="alert" ondismiss={() => (run.trouble = null)} />{/if}
-    {#if run.lens.problem && run.lens.problem.message !== run.trouble?.message}<Note problem={run.lens.problem} tone="alert" />{/if}
+    {#if run.lens.problem && run.lens.problem.message !== run.trouble?.message}<Note
+        problem={run.lens.problem}
+        tone="alert"
+      />{/if}
     {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
     {#each notices as problem (problem)}
       <Note {problem} ondismiss={() => (dismissed = [...dismissed, problem])} />

@@ -1,6 +1,6 @@
 <script lang="ts">
   import FileDiff from "@lucide/svelte/icons/file-diff";
-  import Viewer from "../parts/Viewer.svelte";
+  import Viewer from "./Viewer.svelte";
   import type { Run } from "../state/run.svelte";
   import ProcessesPanel from "./ProcessesPanel.svelte";
   import TerminalPanel from "./TerminalPanel.svelte";
@@ -11,8 +11,14 @@
 <div class={["column", { narrow: run.report }]}>
   <TerminalPanel {run} />
   <ProcessesPanel {run} view={run.bench.views.processes} />
-  <Viewer {run} title="File changes" icon={FileDiff} view={run.bench.views.changes} tail={!run.report}
-  empty={run.report ? "No file was left changed." : "No change seen so far."} />
+  <Viewer
+    {run}
+    title="File changes"
+    icon={FileDiff}
+    view={run.bench.views.changes}
+    tail={!run.report}
+    empty={run.report ? "No file was left changed." : "No change seen so far."}
+  />
 </div>
 
 <style>

@@ -35,10 +35,7 @@
     <Ban size={11} />{number(process.blocked)}
   </span>
 {/if}
-<span
-  class="state"
-  data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}
->
+<span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
   {exit ? ending(exit) : "running"}
 </span>
 

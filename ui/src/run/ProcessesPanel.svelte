@@ -1,7 +1,7 @@
 <!-- Choosing a process here selects it for every view. -->
 <script lang="ts">
   import ListTree from "@lucide/svelte/icons/list-tree";
-  import Viewer from "../parts/Viewer.svelte";
+  import Viewer from "./Viewer.svelte";
   import type { Run } from "../state/run.svelte";
   import type { View } from "../state/view.svelte";
 

@@ -3,16 +3,17 @@
   import { duration, number, size } from "../text";
   import Meter from "./Meter.svelte";
 
-  let { run }: { run: Run } = $props();
+  let { run, tall = false }: { run: Run; tall?: boolean } = $props();
   const points = $derived(run.record.samples.points.slice());
   const now = $derived(points.at(-1));
   const usage = $derived(run.report?.usage);
+  const part = $derived(run.lens.period && run.record.samples.during(...run.lens.period));
   const steps = $derived(run.record.steps.begun);
   // A report's totals are over all steps, and no one step's limits apply to them.
   const limits = $derived(usage && steps.length > 1 ? undefined : run.setting?.profile.limits);
 </script>
 
-<div class={{ tall: usage }}>
+<div class={{ tall }}>
   <Meter
     title="CPU time"
     {points}
@@ -20,9 +21,9 @@
     field="cpu_ms"
     show={duration}
     least={1000}
-    used={usage?.cpu_ms ?? now?.cpu_ms}
+    used={part?.cpu_ms ?? usage?.cpu_ms ?? now?.cpu_ms}
     limit={limits && (run.record.state?.cpu_limit_ms ?? limits.cpu_ms)}
-    aside={now && !usage ? `${Math.round(now.cpu_percent)}% now` : ""}
+    aside={part ? "then" : now && !usage ? `${Math.round(now.cpu_percent)}% now` : ""}
   />
   <Meter
     title="Memory"
@@ -31,9 +32,9 @@
     field="memory_bytes"
     show={size}
     least={2 ** 24}
-    used={usage?.peak_memory_bytes ?? now?.memory_bytes}
+    used={part?.memory_bytes ?? usage?.peak_memory_bytes ?? now?.memory_bytes}
     limit={limits?.memory_bytes}
-    aside={usage ? "peak" : ""}
+    aside={part ? "peak then" : usage ? "peak" : ""}
   />
   <Meter
     title="Processes and threads"
@@ -42,9 +43,9 @@
     field="processes"
     show={number}
     least={8}
-    used={usage?.peak_processes ?? now?.processes}
+    used={part?.processes ?? usage?.peak_processes ?? now?.processes}
     limit={limits?.processes}
-    aside={usage ? "peak" : ""}
+    aside={part ? "peak then" : usage ? "peak" : ""}
   />
   <Meter
     title="Disk"
@@ -53,8 +54,9 @@
     field="disk_bytes"
     show={size}
     least={2 ** 20}
-    used={usage?.disk_bytes ?? now?.disk_bytes}
+    used={part?.disk_bytes ?? usage?.disk_bytes ?? now?.disk_bytes}
     limit={limits?.disk_bytes}
+    aside={part ? "peak then" : ""}
   />
 </div>
 

@@ -30,9 +30,9 @@
     data-tone={tone}
     title="Show the findings"
     onclick={() => {
- run.bench.front = "panels";
- run.bench.shrink("Activity");
-}}
+      run.bench.front = "panels";
+      run.bench.shrink("Activity");
+    }}
   >
     <Icon size={12} aria-label={worst} />{count(findings.length, "finding")}
   </button>

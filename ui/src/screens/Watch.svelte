@@ -1,6 +1,5 @@
 <!-- Running and Done: everything about one run, together. At the end the verdict comes first, beside its evidence. -->
 <script lang="ts">
-  import { onMount } from "svelte";
   import Tabs from "../parts/Tabs.svelte";
   import ActivityColumn from "../run/ActivityColumn.svelte";
   import AfterBar from "../run/AfterBar.svelte";
@@ -21,17 +20,20 @@
   const { bench, report } = $derived(run);
   const behind = (tab: typeof bench.tab) => !!report && bench.tab !== tab;
 
-  onMount(() => {
+  let visibility = $state<DocumentVisibilityState>("visible");
+
+  $effect(() => {
     const { lens } = run;
-    lens.shown = true;
+    lens.shown = visibility === "visible";
     return () => (lens.shown = false);
   });
   $effect(() => {
-    void [run.id, run.focus, bench.shown.map(({ request }) => request)];
+    void [visibility, run.id, run.focus, bench.shown.map(({ request }) => request)];
     void run.lens.refresh();
   });
 </script>
 
+<svelte:document bind:visibilityState={visibility} />
 <svelte:window onkeydown={(event) => event.key === "Escape" && !event.defaultPrevented && bench.back()} />
 
 <RunBar {desk} {run} />
@@ -50,7 +52,7 @@
     {#if bench.front !== "timeline"}<Prompts {run} />{/if}
     <div class={["pane output", { behind: behind("Output") }]}><OutputColumn {run} /></div>
     <div class={["pane activity", { behind: behind("Activity") }]}><ActivityColumn {run} /></div>
-    <div class={["pane resources", { behind: behind("Resources") }]}><Resources {run} /></div>
+    <div class={["pane resources", { behind: behind("Resources") }]}><Resources {run} tall={!!report} /></div>
   </div>
 </main>
 

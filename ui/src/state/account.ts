@@ -22,7 +22,11 @@ const blocked = (page = NO_PAGE) => ({ attempts: attempts(page), total: page.ran
 
 export async function readAccount(run: string): Promise<Account> {
   const requests: PageRequest[] = [
-    ...(["files", "network", "syscalls"] as const).map((list) => ({ ...FIRST, list, only: "blocked" as const })),
+    ...(["files", "network", "syscalls"] as const).map((list) => ({
+      ...FIRST,
+      list,
+      only: "blocked" as const,
+    })),
     ...MISSING.map((text) => ({ ...FIRST, list: "files" as const, only: "missing" as const, text })),
   ];
   let sight: Sight;

@@ -67,6 +67,12 @@ export class Bench {
     this.shrink((this.tab = "Activity"));
   }
 
+  /** Adds a word to the search, and closes the details so that its effect is in view. */
+  narrow(term: string) {
+    this.selection.search = `${this.selection.search} ${term}`.trim();
+    for (const view of this.shown) view.selected = null;
+  }
+
   showProcess(id: number) {
     if (this.front === "timeline") this.spine.selected = id;
     else this.open("processes", { selected: id });

@@ -138,15 +138,19 @@ export class Desk {
     const open = this.jobs.find((job) => job.runId === id);
     if (open) return this.show(open);
     if (id === this.visited) return;
-    void this.#visit(id, async (report) => () => {
-      const job = new Job(baseName(report.path));
-      job.run = new Replay(report, (problem) => {
-        this.close(job);
-        this.problem = problem;
-      });
-      this.show(job);
-      this.visited = id;
-    });
+    void this.#visit(
+      id,
+      async (report) => () => {
+        const job = new Job(baseName(report.path));
+        job.run = new Replay(report, (problem) => {
+          this.close(job);
+          this.problem = problem;
+        });
+        this.show(job);
+        this.visited = id;
+      },
+      true,
+    );
   }
 
   continueFrom(id: string) {
@@ -202,10 +206,10 @@ export class Desk {
   }
 
   /** `prepare` gives the step that shows its result, which is dropped if the user has gone elsewhere meanwhile. */
-  async #visit(id: string, prepare: (report: Report) => Promise<() => void>) {
+  async #visit(id: string, prepare: (report: Report) => Promise<() => void>, brief = false) {
     const visit = ++this.#visits;
     const arrive = await shell
-      .report(id)
+      .report(id, brief)
       .then(prepare)
       .catch((problem: Problem) => () => this.fail(problem));
     if (visit !== this.#visits) return;

@@ -72,7 +72,8 @@ export class Screen {
     for (const event of events) {
       const text = event.kind === "step" ? heading(event) : this.#decoder.decode(event);
       const last = pieces.at(-1);
-      if (last && event.time_ms - last.fromMs < GRAIN_MS) [last.toMs, last.text] = [event.time_ms, last.text + text];
+      if (last && event.time_ms - last.fromMs < GRAIN_MS)
+        [last.toMs, last.text] = [event.time_ms, last.text + text];
       else pieces.push({ fromMs: event.time_ms, toMs: event.time_ms, text });
     }
     if (pieces.length === 0) return Promise.resolve();

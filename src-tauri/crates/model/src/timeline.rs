@@ -14,7 +14,7 @@ pub struct Focus {
     pub events: Option<Vec<u64>>,
     /// From and to, in milliseconds, both included.
     pub range: Option<(u64, u64)>,
-    /// Words that must all be found: `word`, `field:word`, `"two words"`, `-word` and `^start`.
+    /// Words that must all be found: `word`, `field:word`, `"two words"`, `-word`, `^start` and `end$`.
     pub search: String,
 }
 

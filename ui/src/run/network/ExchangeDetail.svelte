@@ -8,6 +8,7 @@
   import type { Run } from "../../state/run.svelte";
   import { duration, inert, moment, size } from "../../text";
   import ProcessLink from "../ProcessLink.svelte";
+  import Narrow from "../timeline/Narrow.svelte";
   import Body from "./Body.svelte";
   import Headers from "./Headers.svelte";
   import Markers from "./Markers.svelte";
@@ -54,4 +55,5 @@
     ],
   ]}
 />
+<Narrow {run} attempt={exchange} />
 <Raw value={end && end.seq !== first.seq ? [first, end] : first} />

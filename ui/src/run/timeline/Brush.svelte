@@ -45,7 +45,11 @@
 >
   <StepLines steps={run.record.steps.begun} {span} />
   {#if period}
-    <div class={["period", { chosen: selection.range }]} style:left={share(period[0])} style:right={share(span - period[1])}></div>
+    <div
+      class={["period", { chosen: selection.range }]}
+      style:left={share(period[0])}
+      style:right={share(span - period[1])}
+    ></div>
   {/if}
 </div>
 

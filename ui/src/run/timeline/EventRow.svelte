@@ -42,7 +42,14 @@
 {:else}
   {const [what, text] = $derived(happening(event))}
   <span class="verb unmarked muted clip">{what}</span>
-  <span class={["what clip", { mono: event.kind === "output", muted: event.kind !== "step", step: event.kind === "step" }]}>{inert(text)}</span>
+  <span
+    class={[
+      "what clip",
+      { mono: event.kind === "output", muted: event.kind !== "step", step: event.kind === "step" },
+    ]}
+  >
+    {inert(text)}
+  </span>
 {/if}
 
 <style>

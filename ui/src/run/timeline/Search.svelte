@@ -18,11 +18,12 @@
     ["result:blocked", "how it went: also reason, error"],
     ["operation:write", "what was tried: also kind, protocol"],
     ["-node_modules", "without this"],
-    ['"two words"', "exactly this, and ^/tmp for how it starts"],
+    ['"two words"', "with its spaces"],
+    ["^/tmp  .sh$", "how it starts, and how it ends"],
   ];
 
   function onkeydown(event: KeyboardEvent) {
-    if (!event.ctrlKey || event.key !== "f") return;
+    if (!event.ctrlKey || event.key.toLowerCase() !== "f") return;
     event.preventDefault();
     input.focus();
     input.select();
@@ -49,7 +50,12 @@
 <div class={["search", { active: selection.active }]} role="search" aria-label="Selection">
   <SearchIcon size={14} />
   {#if process}
-    {@render chip("process", "process", `${inert(process.name)} ${process.pid}`, `${inert(process.name)}, process ${process.pid}, and all that it started`)}
+    {@render chip(
+      "process",
+      "process",
+      `${inert(process.name)} ${process.pid}`,
+      `${inert(process.name)}, process ${process.pid}, and all that it started`,
+    )}
   {/if}
   {#if finding}
     {@render chip("finding", "finding", `${LOOKS[finding.severity].word} finding`, inert(finding.summary))}
@@ -64,7 +70,12 @@
     bind:value={selection.search}
   />
   {#if selection.active}
-    <button class="icon-button" aria-label="Clear the selection" title="Clear the selection (Esc)" onclick={() => selection.clear()}>
+    <button
+      class="icon-button"
+      aria-label="Clear the selection"
+      title="Clear the selection (Esc)"
+      onclick={() => selection.clear()}
+    >
       <X size={14} />
     </button>
   {/if}

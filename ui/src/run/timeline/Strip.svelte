@@ -14,7 +14,11 @@
   /** On a log scale, so that one event shows beside a million. */
   const bars = (field: keyof Bin) =>
     bins
-      .map((bin, x) => (bin[field] ? `M${x + 0.12} 30h.76v${(-21 * Math.log1p(bin[field])) / Math.log1p(most) - 1}h-.76z` : ""))
+      .map((bin, x) =>
+        bin[field]
+          ? `M${x + 0.12} 30h.76v${(-21 * Math.log1p(bin[field])) / Math.log1p(most) - 1}h-.76z`
+          : "",
+      )
       .join("");
   const ticks = (field: keyof Bin, y: number) =>
     bins.map((bin, x) => (bin[field] ? `M${x + 0.12} ${y}h.76v3h-.76z` : "")).join("");
@@ -35,7 +39,9 @@
     event.preventDefault();
     const [from, to] = range;
     const moved = range[end] + step * Math.ceil(spanMs / 100);
-    selection.range = end ? [from, Math.max(from, Math.min(spanMs, moved))] : [Math.max(0, Math.min(to, moved)), to];
+    selection.range = end
+      ? [from, Math.max(from, Math.min(spanMs, moved))]
+      : [Math.max(0, Math.min(to, moved)), to];
   }
 </script>
 

@@ -1,11 +1,12 @@
 <!-- Which process did what, in what order. -->
 <script lang="ts">
   import ChartNoAxesGantt from "@lucide/svelte/icons/chart-no-axes-gantt";
-  import Viewer from "../../parts/Viewer.svelte";
+  import Viewer from "../Viewer.svelte";
   import type { Run } from "../../state/run.svelte";
   import Prompts from "../network/Prompts.svelte";
   import ProcessesPanel from "../ProcessesPanel.svelte";
   import RankChips from "../RankChips.svelte";
+  import Resources from "../Resources.svelte";
   import EventRow from "./EventRow.svelte";
 
   let { run }: { run: Run } = $props();
@@ -16,25 +17,47 @@
   <Prompts {run} />
   <div style:grid-area="tree"><ProcessesPanel {run} view={run.bench.spine} title="Process tree" fixed /></div>
   <div style:grid-area="events">
-    <Viewer {run} title="Events" icon={ChartNoAxesGantt} {view} fixed tail={run.phase !== "done"} empty="Nothing seen.">
+    <Viewer
+      {run}
+      title="Events"
+      icon={ChartNoAxesGantt}
+      {view}
+      fixed
+      tail={run.phase !== "done"}
+      empty="Nothing seen."
+    >
       {#snippet chips()}<RankChips {view} />{/snippet}
       {#snippet row(line)}
         {#if line.line === "event"}<EventRow {line} home={run.info?.home ?? ""} />{/if}
       {/snippet}
     </Viewer>
   </div>
+  <div class="charts"><Resources {run} /></div>
 </div>
 
 <style>
   .timeline {
     display: grid;
     flex: 1;
-    grid-template: "tree prompts" auto "tree events" minmax(0, 1fr) / clamp(200px, 32%, 640px) minmax(0, 1fr);
+    grid-template: "tree prompts" auto "tree events" minmax(0, 1fr) "charts charts" auto / clamp(
+        200px,
+        32%,
+        640px
+      ) minmax(0, 1fr);
     column-gap: var(--gap);
     min-height: 0;
   }
   .timeline > div {
     display: grid;
     grid-template: minmax(0, 1fr) / minmax(0, 1fr);
+  }
+  .charts {
+    grid-area: charts;
+    margin-top: var(--gap);
+  }
+  @media (max-height: 720px) {
+    .timeline > .charts {
+      display: none;
+    }
   }
 </style>

@@ -52,7 +52,8 @@ impl Index {
     pub fn take_change(&mut self, LiveChange { path, change: kind }: &LiveChange) {
         let (change, entry) = (kind.unwrap_or(ChangeKind::Deleted), EntryKind::File);
         let change = Change { path: path.clone(), change, from: None, entry };
-        let changed = Changed { row: self.change_row(&change, self.seq()), change, is_undone: kind.is_none() };
+        let changed =
+            Changed { row: self.change_row(&change, self.seq()), change, is_undone: kind.is_none() };
         self.list(changed.row);
         let hash = self.hash(path);
         let Changes { all, by_path } = &mut self.changes;

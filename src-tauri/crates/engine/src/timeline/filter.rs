@@ -6,7 +6,7 @@ use super::{
     bits::Bits,
     index::{Index, Kind, Sort},
     processes::Actor,
-    texts::{START, lower},
+    texts::{END, START, lower},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,7 +45,7 @@ const FIELDS: [(&str, Field); 14] = [
 
 pub struct Term {
     field: Field,
-    /// In lower case, after [`START`] if it must come first.
+    /// In lower case, after [`START`] if it must come first, and before [`END`] if last.
     needle: String,
     is_negated: bool,
 }
@@ -60,12 +60,16 @@ pub fn parse(text: &str, home: &str) -> Vec<Term> {
     let term = |word: &str| {
         let word = lower(word);
         let (is_negated, word) = word.strip_prefix('-').map_or((false, &*word), |rest| (true, rest));
-        let named = FIELDS.iter().find_map(|(name, field)| Some((*field, word.strip_prefix(name)?.strip_prefix(':')?)));
+        let named = FIELDS
+            .iter()
+            .find_map(|(name, field)| Some((*field, word.strip_prefix(name)?.strip_prefix(':')?)));
         let (field, word) = named.unwrap_or((Field::Any, word));
         let (is_first, word) = word.strip_prefix('^').map_or((false, word), |rest| (true, rest));
+        let (is_last, word) = word.strip_suffix('$').map_or((false, word), |rest| (true, rest));
         let word = word.replace('"', "");
         let word = word.strip_prefix("~/").map_or(word.clone(), |rest| format!("{}/{rest}", lower(home)));
-        let needle = if is_first { format!("{START}{word}") } else { word.clone() };
+        let needle =
+            is_first.then_some(START).into_iter().chain(word.chars()).chain(is_last.then_some(END)).collect();
         (!word.is_empty()).then_some(Term { field, needle, is_negated })
     };
     words.filter_map(term).collect()
@@ -79,10 +83,7 @@ impl Term {
     }
 
     fn is_in(&self, text: &str) -> bool {
-        match self.needle.strip_prefix(START) {
-            Some(start) => lower(text).starts_with(start),
-            None => lower(text).contains(&self.needle),
-        }
+        format!("{START}{}{END}", lower(text)).contains(&self.needle)
     }
 
     fn fits_actor(&self, actor: &Actor) -> bool {
@@ -141,23 +142,31 @@ struct Test<'a> {
 
 pub struct Filter<'a> {
     index: &'a Index,
+    terms: &'a [Term],
     tests: Vec<Test<'a>>,
 }
 
 impl<'a> Filter<'a> {
     /// The index's texts must have learned the terms' needles.
-    pub fn new(index: &'a Index, terms: &[Term]) -> Self {
+    pub fn new(index: &'a Index, terms: &'a [Term]) -> Self {
         let test = |term: &Term| Test {
             sorts: index.sorts.iter().map(|sort| term.of_sort(sort)).collect(),
             actors: index.processes.actors.iter().map(|actor| term.fits_actor(actor)).collect(),
             rows: term.needle().and_then(|needle| index.texts.having(needle)),
             is_negated: term.is_negated,
         };
-        Self { index, tests: terms.iter().map(test).collect() }
+        Self { index, terms, tests: terms.iter().map(test).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty()
+    }
+
+    /// Whether any word that is sought is in this line of output.
+    pub fn is_met_by(&self, line: &str) -> bool {
+        let is_for_output =
+            |term: &&Term| !term.is_negated && matches!(term.field, Field::Any | Field::Output);
+        self.terms.iter().filter(is_for_output).any(|term| term.is_in(line))
     }
 
     pub fn passes(&self, id: u32) -> bool {

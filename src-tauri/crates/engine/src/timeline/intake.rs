@@ -52,13 +52,15 @@ pub fn read(index: &mut Index, reader: &mut Reader, most: u64) -> Result<bool, P
             let read = reader.raw_events(after, "1", |event| {
                 batch.push(event);
                 count += 1;
-                let is_heard = batch.bytes.len() < BATCH_BYTES || sender.send(std::mem::take(&mut batch)).is_ok();
+                let is_heard =
+                    batch.bytes.len() < BATCH_BYTES || sender.send(std::mem::take(&mut batch)).is_ok();
                 Ok(is_heard && count < most)
             });
             let _ = sender.send(batch);
             read.map(|()| count == most)
         });
-        let parsed = batches.into_iter().try_for_each(|batch| batch.events().try_for_each(|raw| index.take(raw)));
+        let parsed =
+            batches.into_iter().try_for_each(|batch| batch.events().try_for_each(|raw| index.take(raw)));
         (reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), parsed)
     });
     parsed.map_err(|error| reader.damaged(error))?;
@@ -161,7 +163,8 @@ impl Index {
         if is_in_story(&event) {
             self.story.add(&event);
         }
-        let plain = |kind, operation: &'static str| Sort { kind, operation: operation.into(), ..Sort::default() };
+        let plain =
+            |kind, operation: &'static str| Sort { kind, operation: operation.into(), ..Sort::default() };
         let (sort, text): (Sort, Cow<str>) = match &event.detail {
             Detail::Exec(exec) if exec.attempt.result != AttemptResult::Allowed => {
                 let sort = Sort {

@@ -120,7 +120,8 @@ impl Timeline {
         most: u64,
         work: impl FnOnce(&mut Index, &Reader, bool) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let has_ended = || Lock::shared(&self.folder).map_err(|error| Problem::storage("open the run", &error));
+        let has_ended =
+            || Lock::shared(&self.folder).map_err(|error| Problem::storage("open the run", &error));
         if self.stored.is_none() && has_ended()?.is_some() {
             self.stored = Some(self.engine.stored(&self.id)?);
         }

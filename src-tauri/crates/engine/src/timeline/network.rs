@@ -50,7 +50,8 @@ impl Network {
 /// The host that an attempt is listed under. Local sockets, UDP, IPv6 and listens have none.
 fn host_of(attempt: &NetworkAttempt) -> Option<&str> {
     let (host, address) = (attempt.host.as_deref(), attempt.address.as_deref());
-    let is_remote = |address: &&str| address.parse().is_ok_and(|ip: Ipv4Addr| !matches!(ip.octets()[0], 0 | 127));
+    let is_remote =
+        |address: &&str| address.parse().is_ok_and(|ip: Ipv4Addr| !matches!(ip.octets()[0], 0 | 127));
     match attempt.operation {
         _ if attempt.traffic.exchange.is_some() => host.or(address),
         Operation::Handshake => host.or(address),
@@ -103,7 +104,8 @@ impl Index {
         let draft = Row { link, ..self.draft(pid, sort) };
         let (host, address) = (attempt.host.as_deref(), attempt.address.as_deref());
         let endpoint = format!("{}:{}", host.or(address).unwrap_or_default(), attempt.port);
-        let text = [&endpoint, traffic.url.as_deref().unwrap_or_default(), host.and(address).unwrap_or_default()];
+        let text =
+            [&endpoint, traffic.url.as_deref().unwrap_or_default(), host.and(address).unwrap_or_default()];
         let row = match (known, traffic.exchange) {
             (Some(row), _) => {
                 self.rows[row as usize].sort = draft.sort;

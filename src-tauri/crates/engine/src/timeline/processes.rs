@@ -60,7 +60,8 @@ impl Processes {
             return;
         }
         let known = |pid| self.by_pid.get(&pid).map(|actor| &self.actors[*actor as usize]);
-        let is_alive = |actor: &&Actor| self.all.get(actor.process as usize).is_some_and(|it| it.end.is_none());
+        let is_alive =
+            |actor: &&Actor| self.all.get(actor.process as usize).is_some_and(|it| it.end.is_none());
         let (own, above) = (known(pid).filter(is_alive), known(parent).filter(|actor| actor.process != NONE));
         let inherited = own.or(above).map(|actor| &*actor.name);
         let name = program.or(inherited).map_or_else(|| format!("process {pid}"), str::to_owned);

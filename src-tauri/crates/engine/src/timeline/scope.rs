@@ -95,7 +95,8 @@ impl<'a> Scope<'a> {
             if self.fits(seq, entry.row) {
                 bin.fitting += 1;
                 bin.blocked += u32::from(sort.result == Some(AttemptResult::Blocked));
-                bin.lured += u32::from(matches!(sort.result, Some(AttemptResult::Decoy | AttemptResult::Faked)));
+                bin.lured +=
+                    u32::from(matches!(sort.result, Some(AttemptResult::Decoy | AttemptResult::Faked)));
             }
         }
         bins

@@ -47,7 +47,12 @@ pub struct Story {
 
 impl Story {
     pub fn add(&mut self, event: &Event) {
-        let Detail::Output(output) = &event.detail else { return self.others.push(event.seq) };
+        let output = match &event.detail {
+            Detail::Output(output) => output,
+            // A port is of use only while the run goes on, and the program can listen without end.
+            Detail::Network(_) => return,
+            _ => return self.others.push(event.seq),
+        };
         let chunk = output.chunk.as_bytes();
         let (bytes, lines) = (chunk.len() as u64, memchr::memchr_iter(b'\n', chunk).count() as u64);
         self.tail.push_back((event.seq, bytes, lines));
@@ -64,7 +69,8 @@ impl Story {
 
     pub fn page(&self, reader: &Reader, after: u64) -> Result<Vec<Event>, Problem> {
         let output = self.tail.iter().map(|(seq, ..)| *seq).chain([self.cut.0]);
-        let mut seqs: Vec<u64> = self.others.iter().copied().chain(output).filter(|seq| *seq > after).collect();
+        let others = self.others[self.others.partition_point(|seq| *seq <= after)..].iter().take(PAGE_EVENTS);
+        let mut seqs: Vec<u64> = others.copied().chain(output.filter(|seq| *seq > after)).collect();
         seqs.sort_unstable();
         let read = |&seq: &u64| {
             let event = reader.event(seq)?;

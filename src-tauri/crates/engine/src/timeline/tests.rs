@@ -21,7 +21,8 @@ impl Recording {
         let folder = engine.run_folder("run");
         fs::create_dir_all(&folder).unwrap();
         let (lock, store) = (Lock::wait_for(&folder).unwrap(), Store::create(&folder).unwrap());
-        let mut recording = Self { store, timeline: engine.timeline("run").unwrap(), seq: 0, _held: (lock, root) };
+        let mut recording =
+            Self { store, timeline: engine.timeline("run").unwrap(), seq: 0, _held: (lock, root) };
         recording.add(events);
         recording
     }
@@ -61,11 +62,14 @@ fn describe(line: &Line) -> String {
     match line {
         Line::Event(line) => {
             let event = serde_json::to_value(&line.event).unwrap();
-            let what = ["path", "method", "operation", "name", "kind"].iter().find_map(|key| event[key].as_str());
+            let what =
+                ["path", "method", "operation", "name", "kind"].iter().find_map(|key| event[key].as_str());
             let repeats = if line.count > 1 { format!(" x{}", line.count) } else { String::new() };
             format!("{}{}{repeats}", if line.under.is_some() { " " } else { "" }, what.unwrap())
         }
-        Line::Process(it) => format!("{}{}{}", " ".repeat(it.depth as usize), it.name, if it.dimmed { "?" } else { "" }),
+        Line::Process(it) => {
+            format!("{}{}{}", " ".repeat(it.depth as usize), it.name, if it.dimmed { "?" } else { "" })
+        }
         Line::Host(host) => host.name.clone(),
         Line::Change(change) => change.path.clone(),
         Line::Call(call) => format!("{} x{}", call.name, call.calls),
@@ -98,7 +102,8 @@ fn network(operation: &str, host: &str, result: &str) -> Value {
 }
 
 fn exchange(id: u64, host: &str, first: &str, last: &str) -> [Value; 2] {
-    let request = json!({"exchange": id, "method": "GET", "url": format!("https://{host}/a"), "body": {"text": "one"}});
+    let request =
+        json!({"exchange": id, "method": "GET", "url": format!("https://{host}/a"), "body": {"text": "one"}});
     let end = json!({"exchange": id, "sent_bytes": 3, "received_bytes": 5});
     [with(network("request", host, first), request), with(network("end", host, last), end)]
 }
@@ -109,7 +114,8 @@ fn change(path: &str, change: Option<&str>) -> Value {
 
 #[test]
 fn repeats_share_a_line_unless_they_turned_out_differently_and_a_range_counts_only_its_own() {
-    let mut run = Recording::of([read("/a"), read("/b"), read("/a"), file(2, "read", "/a", "blocked"), read("/a")]);
+    let mut run =
+        Recording::of([read("/a"), read("/b"), read("/a"), file(2, "read", "/a", "blocked"), read("/a")]);
     assert_eq!(run.all(List::Files), ["/a x3", "/b", "/a"]);
     assert_eq!(run.all(List::Events), ["/a", "/b", "/a", "/a", "/a"]);
     let later = Focus { range: Some((2, 5)), ..Focus::default() };
@@ -138,6 +144,10 @@ fn any_field_can_be_searched_and_nothing_is_discarded() {
         ("été", &[summer]),
         ("etc -blocked", &[etc]),
         ("path:^/etc", &[etc]),
+        ("path:c$", &[summer, etc]),
+        ("path:^/et$", &[]),
+        ("process:^cur$", &[]),
+        ("process:^curl$ path:^\"/etc\"$", &[etc]),
         ("\"l/a \"", &[quoted]),
         ("operation:write reason:read-only", &[summer]),
         ("result:missing kind:file", &[etc]),
@@ -157,7 +167,8 @@ fn a_long_run_is_paged_and_searched_as_it_grows() {
     let path = |number: u32| format!("/{number}/{}", "x".repeat(300));
     let mut run = Recording::of((0..10_000).map(|number| read(&path(number))));
     let mut page = |from, selected| {
-        let page = run.page(&Focus::default(), PageRequest { from, lines: 2, selected, ..whole(List::Files) });
+        let page =
+            run.page(&Focus::default(), PageRequest { from, lines: 2, selected, ..whole(List::Files) });
         (page.total, page.from, describe(&page.lines[0]), page.selected.map(|(place, _)| place))
     };
     assert_eq!(page(Some(5), Some(LineKey::Seq(9000))), (10_000, 5, path(5), Some(8999)));
@@ -202,12 +213,22 @@ fn every_list_follows_a_process_with_its_children_a_search_or_some_evidence() {
         with(read("/lib"), json!({"routine": "A library"})),
     ]);
     let mut seen = |focus: Focus| {
-        [List::Processes, List::Files, List::Changes, List::Network].map(|list| run.lines(&focus, whole(list)).join(","))
+        [List::Processes, List::Files, List::Changes, List::Network]
+            .map(|list| run.lines(&focus, whole(list)).join(","))
     };
-    assert_eq!(seen(Focus { process: Some(2), ..Focus::default() }), ["sh?, make,  cc", "/project/out", "out", ""]);
+    assert_eq!(
+        seen(Focus { process: Some(2), ..Focus::default() }),
+        ["sh?, make,  cc", "/project/out", "out", ""]
+    );
     assert_eq!(seen(search("/out")), ["sh?, make?,  cc", "/project/out", "out", ""]);
-    assert_eq!(seen(Focus { events: Some(vec![8, 9, 99]), ..Focus::default() }), ["sh", "/lib", "", "a.test, lookup"]);
-    assert_eq!(seen(Focus { range: Some((7, 8)), ..Focus::default() }), ["sh, make,  cc", "", "log", "a.test"]);
+    assert_eq!(
+        seen(Focus { events: Some(vec![8, 9, 99]), ..Focus::default() }),
+        ["sh", "/lib", "", "a.test, lookup"]
+    );
+    assert_eq!(
+        seen(Focus { range: Some((7, 8)), ..Focus::default() }),
+        ["sh, make,  cc", "", "log", "a.test"]
+    );
 
     let sight = run.timeline.look(&search("process:cc"), &[]).unwrap();
     assert_eq!(sight.bins.iter().fold((0, 0), |sum, bin| (sum.0 + bin.all, sum.1 + bin.fitting)), (6, 2));
@@ -219,19 +240,28 @@ fn every_list_follows_a_process_with_its_children_a_search_or_some_evidence() {
 #[test]
 fn an_exchange_counts_once_with_its_final_result_and_nothing_masks_a_real_one() {
     let results = [("faked", "faked"), ("allowed", "blocked"), ("allowed", "allowed")];
-    let mut run = Recording::of((1..).zip(results).flat_map(|(id, (first, last))| exchange(id, "a.test", first, last)));
+    let mut run =
+        Recording::of((1..).zip(results).flat_map(|(id, (first, last))| exchange(id, "a.test", first, last)));
     let page = run.page(&Focus::default(), whole(List::Network));
     assert_eq!((page.ranks.others, page.ranks.real, page.ranks.faked, page.ranks.blocked), (3, 1, 1, 1));
     let Line::Host(host) = &page.lines[0] else { panic!("{page:?}") };
-    assert_eq!(host.results, [AttemptResult::Allowed, AttemptResult::Faked, AttemptResult::Blocked].map(|it| (it, 1)));
+    assert_eq!(
+        host.results,
+        [AttemptResult::Allowed, AttemptResult::Faked, AttemptResult::Blocked].map(|it| (it, 1))
+    );
     assert_eq!((host.requests, host.sent, host.received), (3, 9, 15));
 }
 
 #[test]
 fn look_ups_and_downloads_are_folded_away_and_what_has_no_host_is_not() {
     let local = with(network("connect", "", "allowed"), json!({"host": null, "address": "127.0.0.1"}));
-    let mut run = Recording::of([network("lookup", "a.test", "faked"), local, network("lookup", "c.test", "faked")]);
-    run.add(exchange(1, "b.test", "faked", "faked").into_iter().chain(exchange(2, "a.test", "allowed", "allowed")));
+    let mut run =
+        Recording::of([network("lookup", "a.test", "faked"), local, network("lookup", "c.test", "faked")]);
+    run.add(
+        exchange(1, "b.test", "faked", "faked")
+            .into_iter()
+            .chain(exchange(2, "a.test", "allowed", "allowed")),
+    );
     assert_eq!(run.all(List::Network), ["a.test", "connect", "c.test", "b.test", " GET"]);
     let unfolded = PageRequest { unfolded: vec!["a.test".into()], ..whole(List::Network) };
     assert_eq!(run.lines(&Focus::default(), unfolded)[..3], ["a.test", " lookup", " GET"]);
@@ -249,17 +279,24 @@ fn a_late_marker_badges_its_request_host_and_process_and_is_in_view_while_the_ho
     run.add([with(network("data", "a.test", "allowed"), late)]);
     assert_eq!(run.all(List::Network), ["a.test", " GET"]);
 
-    let page = run.page(&search("marker"), PageRequest { selected: Some(LineKey::Seq(3)), ..whole(List::Network) });
-    let (Line::Host(host), Some((1, Line::Event(line)))) = (&page.lines[0], &page.selected) else { panic!("{page:?}") };
+    let page =
+        run.page(&search("marker"), PageRequest { selected: Some(LineKey::Seq(3)), ..whole(List::Network) });
+    let (Line::Host(host), Some((1, Line::Event(line)))) = (&page.lines[0], &page.selected) else {
+        panic!("{page:?}")
+    };
     assert_eq!((host.marked, line.markers.len()), (true, 1));
     assert_eq!(line.body.iter().flat_map(|chunk| chunk.as_bytes()).copied().collect::<Vec<_>>(), b"onetwo");
-    assert!(matches!(&run.page(&Focus::default(), whole(List::Processes)).lines[0], Line::Process(it) if it.marked));
+    assert!(
+        matches!(&run.page(&Focus::default(), whole(List::Processes)).lines[0], Line::Process(it) if it.marked)
+    );
 }
 
 #[test]
 fn calls_are_counted_by_name_with_a_refused_one_first() {
-    let call = |name, result| json!({"pid": 2, "kind": "syscall", "name": name, "args": [], "result": result});
-    let mut run = Recording::of([call("read", "allowed"), call("read", "allowed"), call("ptrace", "blocked")]);
+    let call =
+        |name, result| json!({"pid": 2, "kind": "syscall", "name": name, "args": [], "result": result});
+    let mut run =
+        Recording::of([call("read", "allowed"), call("read", "allowed"), call("ptrace", "blocked")]);
     assert_eq!(run.all(List::Calls), ["ptrace x1", "read x2"]);
     assert_eq!(run.all(List::Syscalls), ["read", "read", "ptrace"]);
 }
@@ -279,4 +316,15 @@ fn the_story_has_the_end_of_a_long_output_and_the_timeline_all_of_it() {
     assert_eq!(story[0], left_out(170_000, &story[0]));
     assert_eq!(run.timeline.story(30).unwrap(), []);
     assert_eq!(run.lines(&search("output:piece-3"), whole(List::Events)), ["output"]);
+}
+
+#[test]
+fn a_piece_of_output_is_shown_from_the_line_that_was_sought() {
+    let text = format!("{}the Needle\nlast", "hay\n".repeat(500));
+    let mut run = Recording::of([json!({"pid": 0, "kind": "output", "stream": "terminal", "text": text})]);
+    let page =
+        run.page(&search("needle"), PageRequest { selected: Some(LineKey::Seq(1)), ..whole(List::Events) });
+    let shown =
+        [&page.lines[0], &page.selected.as_ref().unwrap().1].map(|line| json!(line)["event"]["text"].clone());
+    assert_eq!(shown, ["… the Needle\nlast", &text]);
 }

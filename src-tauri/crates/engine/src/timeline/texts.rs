@@ -4,12 +4,14 @@
 
 use std::{collections::HashMap, fs::File, io, os::unix::fs::FileExt, path::PathBuf};
 
-use memchr::{memchr, memchr_iter, memmem::Finder};
+use memchr::{memchr, memchr_iter, memchr2, memmem::Finder};
 
 use super::bits::Bits;
 
 /// Comes before each row's text, so a needle that begins with it is found only at a text's start.
 pub const START: char = '\0';
+/// Comes after each of a text's parts, such as the two paths of a rename.
+pub const END: char = '\x01';
 const BLOCK_BYTES: usize = 128 << 10;
 const BLOCKS_HELD: usize = 16;
 
@@ -50,13 +52,13 @@ impl Texts {
     /// The next row's, in parts.
     pub fn push(&mut self, parts: &[&str]) {
         self.open.push(START as u8);
-        for (index, part) in parts.iter().filter(|part| !part.is_empty()).enumerate() {
-            self.open.extend((index > 0).then_some(b' '));
-            if part.is_ascii() && memchr(START as u8, part.as_bytes()).is_none() {
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            if part.is_ascii() && memchr2(START as u8, END as u8, part.as_bytes()).is_none() {
                 self.open.extend(part.bytes().map(|byte| byte.to_ascii_lowercase()));
             } else {
                 self.open.extend(lower(part).bytes());
             }
+            self.open.push(END as u8);
         }
         self.rows += 1;
         if self.open.len() >= BLOCK_BYTES {
@@ -119,7 +121,10 @@ impl Texts {
 
 /// Letter by letter, so that a part of a word is lowered as it is in the whole.
 pub fn lower(text: &str) -> String {
-    text.chars().flat_map(char::to_lowercase).map(|letter| if letter == START { ' ' } else { letter }).collect()
+    text.chars()
+        .flat_map(char::to_lowercase)
+        .map(|letter| if matches!(letter, START | END) { ' ' } else { letter })
+        .collect()
 }
 
 fn mark(bytes: &[u8], first_row: u32, needle: &str, rows: &mut Bits) {

@@ -20,7 +20,8 @@ impl Lister<'_> {
     }
 
     pub(super) fn attempts(&self, kind: Kind) -> Result<Page, Problem> {
-        let (mut window, mut listed, selected) = (Window::new(self.request), Bits::default(), self.selected_row());
+        let (mut window, mut listed, selected) =
+            (Window::new(self.request), Bits::default(), self.selected_row());
         let ranks = self.visit(self.index.stream(kind).iter().copied(), |seq, row| {
             if self.admits(row) && listed.add(row) {
                 window.push(seq, selected == Some(row));
@@ -49,6 +50,8 @@ impl Lister<'_> {
         lines.sort_by_key(|(_, line)| Reverse((line.notable, line.calls)));
         let mut window = Window::new(self.request);
         lines.into_iter().for_each(|line| window.push(line, self.is_selected(line.0)));
-        window.page(ranks, |(name, line), _| Ok(Line::Call(CallLine { name: (*name).to_owned(), most, ..*line })))
+        window.page(ranks, |(name, line), _| {
+            Ok(Line::Call(CallLine { name: (*name).to_owned(), most, ..*line }))
+        })
     }
 }

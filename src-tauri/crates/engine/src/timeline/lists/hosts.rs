@@ -19,7 +19,8 @@ impl Lister<'_> {
         let index = self.index;
         let (hosts, row_of) = (&index.network.hosts, |seq| &index.rows[index.entry(seq).row as usize]);
         // Each attempt's `seq`, after the `seq` at which its host, or else it, is listed.
-        let (mut attempts, mut listed, mut host_places) = (Vec::new(), Bits::default(), vec![None; hosts.len()]);
+        let (mut attempts, mut listed, mut host_places) =
+            (Vec::new(), Bits::default(), vec![None; hosts.len()]);
         let ranks = self.visit(index.stream(Kind::Network).iter().copied(), |seq, row| {
             if self.admits(row) && listed.add(row) {
                 let host = host_places.get_mut(index.rows[row as usize].link as usize);
@@ -45,10 +46,13 @@ impl Lister<'_> {
                 let sort = index.sort(row_of(seq));
                 let glimpsed = match () {
                     () if !sort.markers.is_empty() => Some(&mut marked),
-                    () if sort.is_exchange && sort.result != Some(AttemptResult::Allowed) => Some(&mut unreal),
+                    () if sort.is_exchange && sort.result != Some(AttemptResult::Allowed) => {
+                        Some(&mut unreal)
+                    }
                     () => None,
                 };
-                let is_glimpsed = glimpsed.is_some_and(|count| std::mem::replace(count, *count + 1) < GLIMPSE);
+                let is_glimpsed =
+                    glimpsed.is_some_and(|count| std::mem::replace(count, *count + 1) < GLIMPSE);
                 let is_selected = selected == Some(index.entry(seq).row);
                 if open || is_glimpsed || is_selected {
                     window.push(Item::Attempt(seq), is_selected);
@@ -57,7 +61,8 @@ impl Lister<'_> {
         }
 
         let shown = window.lines.iter().chain(window.selected.iter().map(|(_, item)| item));
-        let firsts = shown.clone().filter_map(|item| if let Item::Attempt(seq) = item { Some(*seq) } else { None });
+        let firsts =
+            shown.clone().filter_map(|item| if let Item::Attempt(seq) = item { Some(*seq) } else { None });
         let repeats = self.repeats(Kind::Network, firsts);
         let totals = self.totals(shown.copied());
         window.page(ranks, |item, whole| {

@@ -73,7 +73,8 @@ impl Lister<'_> {
             let Detail::Network(attempt) = self.event(seq, true)?.detail else { break };
             line.body.extend(attempt.traffic.body);
             for hit in attempt.traffic.markers.into_iter().flatten() {
-                let is_known = line.markers.iter().any(|known| known.decoy == hit.decoy && known.place == hit.place);
+                let is_known =
+                    line.markers.iter().any(|known| known.decoy == hit.decoy && known.place == hit.place);
                 if !is_known && line.markers.len() < MOST_MARKERS {
                     line.markers.push(hit);
                 }
@@ -88,8 +89,13 @@ impl Lister<'_> {
         match &mut event.detail {
             _ if whole => {}
             Detail::Output(output) => {
-                let bytes = output.chunk.as_bytes();
-                output.chunk = bytes[..bytes.len().min(GLANCE)].to_vec().into();
+                let (bytes, search) = (output.chunk.as_bytes(), &self.scope.search);
+                let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
+                let is_sought = |line| search.is_met_by(&String::from_utf8_lossy(line));
+                let first = if search.is_empty() { None } else { lines().position(is_sought) };
+                let glance = lines().skip(first.unwrap_or(0)).flatten().take(GLANCE).copied();
+                let gap = if first > Some(0) { "… " } else { "" };
+                output.chunk = gap.bytes().chain(glance).collect::<Vec<_>>().into();
             }
             Detail::Exec(exec) => {
                 exec.argv.truncate(40);

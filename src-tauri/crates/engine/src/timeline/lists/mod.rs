@@ -65,7 +65,10 @@ impl<T: Copy> Window<T> {
             total: self.total,
             from: self.total.min(self.end) - self.lines.len() as u32,
             lines: self.lines.into_iter().map(|line| read(line, false)).collect::<Result<_, _>>()?,
-            selected: self.selected.map(|(place, line)| read(line, true).map(|line| (place, line))).transpose()?,
+            selected: self
+                .selected
+                .map(|(place, line)| read(line, true).map(|line| (place, line)))
+                .transpose()?,
             ranks,
         })
     }

@@ -18,7 +18,8 @@ impl Lister<'_> {
         let (index, scope) = (self.index, self.scope);
         let all = &index.processes.all;
         let is_sought = scope.cited.is_some() || !scope.search.is_empty();
-        let involved = is_sought.then(|| self.behind(scope.during.clone(), |seq, row| scope.is_sought(seq, row)));
+        let involved =
+            is_sought.then(|| self.behind(scope.during.clone(), |seq, row| scope.is_sought(seq, row)));
         let own = index.stream(Kind::Process).iter().copied();
         let named = (!self.filter.is_empty()).then(|| self.behind(own, |_, row| self.filter.passes(row)));
 
@@ -26,8 +27,9 @@ impl Lister<'_> {
         let (mut wanted, mut listed) = (Bits::default(), Bits::default());
         for (id, process) in all.iter().enumerate().rev().map(|(id, process)| (id as u32, process)) {
             let (start, end) = (index.entry(process.seq).time_ms, process.end.map_or(u32::MAX, |end| end.0));
-            let is_in_view = scope.range.is_none_or(|(from, to)| u64::from(start) <= to && u64::from(end) >= from)
-                && involved.as_ref().is_none_or(|involved| involved.has(id));
+            let is_in_view =
+                scope.range.is_none_or(|(from, to)| u64::from(start) <= to && u64::from(end) >= from)
+                    && involved.as_ref().is_none_or(|involved| involved.has(id));
             let is_of_family = scope.family.as_ref().is_none_or(|family| family.has(id));
             ranks.others += u32::from(is_in_view && is_of_family);
             if is_in_view && named.as_ref().is_none_or(|named| named.has(id)) {
@@ -90,7 +92,9 @@ impl Lister<'_> {
             id: process.seq.into(),
             pid: actor.pid,
             name: actor.name.to_string(),
-            parent: all.get(process.parent as usize).map(|above| actors[above.actor as usize].name.to_string()),
+            parent: all
+                .get(process.parent as usize)
+                .map(|above| actors[above.actor as usize].name.to_string()),
             execs: execs.into_iter().map(|seq| self.event(seq, whole)).collect::<Result<_, _>>()?,
             exec_count: process.execs,
             start_ms: index.entry(process.seq).time_ms.into(),

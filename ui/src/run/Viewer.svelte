@@ -3,14 +3,14 @@
   import type { Snippet } from "svelte";
   import type { Line } from "../model";
   import { keyOf } from "../record/attempts";
-  import LineDetail from "../run/LineDetail.svelte";
-  import LineRow from "../run/LineRow.svelte";
+  import LineDetail from "./LineDetail.svelte";
+  import LineRow from "./LineRow.svelte";
   import type { Run } from "../state/run.svelte";
   import type { View } from "../state/view.svelte";
   import { number } from "../text";
-  import type { Icon } from "./marks";
-  import PanelHeader from "./PanelHeader.svelte";
-  import VirtualList from "./VirtualList.svelte";
+  import type { Icon } from "../parts/marks";
+  import PanelHeader from "../parts/PanelHeader.svelte";
+  import VirtualList from "../parts/VirtualList.svelte";
 
   type Props = {
     run: Run;
@@ -26,7 +26,19 @@
     onselect?: (line: Line) => void;
     onpress?: (line: Line) => void;
   };
-  let { run, title, icon, view, empty, tail = true, fixed = false, row, chips, onselect, onpress }: Props = $props();
+  let {
+    run,
+    title,
+    icon,
+    view,
+    empty,
+    tail = true,
+    fixed = false,
+    row,
+    chips,
+    onselect,
+    onpress,
+  }: Props = $props();
   const { page, chosen, place } = $derived(view);
   const { others, unfocused } = $derived(page.ranks);
   const narrowed = $derived(run.bench.selection.active);
