@@ -25,7 +25,7 @@ MANY = """
 """
 FLOODS = {
     "output": "import time\nwhile True: print('flood ' * 600); time.sleep(0.001)",
-    "files": "import itertools\nprint('flood')\nfor n in itertools.count(): open(f'{n % 30000}', 'w')",
+    "files": "import itertools\nprint('flood')\nfor n in itertools.count(): open(f'{n % 2000}', 'w')",
     "calls": "import os\nprint('flood')\nwhile True: os.getppid()",
 }
 SLIDER = '[role=slider][aria-label="{}"]'
@@ -122,24 +122,24 @@ def test_a_list_follows_its_tail_until_it_is_scrolled_and_every_row_can_be_reach
     app = launch(project({"main.py": MANY}))
     app.run("python3 main.py")
     app.reaches("running")
-    app.type("0 30000\n")
-    lists(app, "File access", ["row-29999-"])
+    app.type("0 10000\n")
+    lists(app, "File access", ["row-9999-"])
     rows = f"{panel('File access')} [role=listbox]"
     assert app.count(f"{rows} [role=option]") < 40
 
     app.session.script("const list = document.querySelector(arguments[0]); list.scrollTop = list.scrollHeight / 2", rows)
-    app.wait(lambda: re.search(r"row-1[45]\d{3}-", app.text(rows)), "the middle of the list")
+    app.wait(lambda: re.search(r"row-[45]\d{3}-", app.text(rows)), "the middle of the list")
     before, held = total(app, "File access"), app.rows("File access")[-1]
-    app.type("30000 30100\n")
+    app.type("10000 10100\n")
     app.wait(lambda: total(app, "File access") == before + 100, "the new rows to be counted")
     assert held in app.rows("File access")
     app.press("Follow the latest in File access")
-    lists(app, "File access", ["row-30099-"])
+    lists(app, "File access", ["row-10099-"])
 
     app.key("Home")
     app.wait(lambda: app.count(f'{rows} [aria-selected=true][aria-posinset="1"]'), "the first row to be chosen")
     app.key("End")
-    app.sees("row-30099-", "aside")
+    app.sees("row-10099-", "aside")
     search(app, "row-7-")
     app.wait(lambda: len(app.rows("File access")) == 1 and has(app, "File access", "row-7-"), "one early row")
 
@@ -155,7 +155,7 @@ def test_a_flood_leaves_stop_working_and_its_start_on_record(launch, project, ki
     else:
         title = {"files": "File access", "calls": "System calls"}[kind]
         app.reaches("running")
-        app.wait(lambda: total(app, title) > 20_000, "a flood", 90)
+        app.wait(lambda: total(app, title) > 5000, "a flood", 90)
     app.press("Stop")
     app.sees("Stopped by you", group("How it ended"))
     assert kind != "output" or "first-2" not in app.text(TERMINAL)

@@ -52,7 +52,7 @@
   let sought = $state(-1);
   const fitting = $derived(Math.ceil(height / rowHeight));
   // The spare room at the end lets the top row be whole when the tail is in view.
-  const extent = $derived(total * rowHeight + (height % rowHeight));
+  const extent = $derived(total * rowHeight + (height > rowHeight ? height % rowHeight : 0));
   const gear = $derived(extent > TALLEST ? (extent - height) / (TALLEST - height) : 1);
   const following = $derived(tail && atEnd && selected < 0 && sought < 0);
   const first = $derived(Math.max(0, Math.min(Math.floor(top / rowHeight), total - fitting) - 3));

@@ -62,6 +62,11 @@
     gap: var(--gap);
   }
   .found {
-    grid-template-rows: fit-content(48%) minmax(38px, 9fr) minmax(38px, 10fr) minmax(38px, 3fr);
+    grid-template-rows: fit-content(42%) minmax(65px, 9fr) minmax(65px, 10fr) minmax(65px, 3fr);
+  }
+  @media (max-height: 760px) {
+    .found {
+      grid-template-rows: fit-content(42%) minmax(38px, 1fr) minmax(38px, 1fr) 38px;
+    }
   }
 </style>

@@ -27,7 +27,11 @@
 </script>
 
 <h3>
-  <bdi>{inert(who || "A process")}</bdi> tried to {action(event)}
+  {#if event.kind === "exec" && event.result === "allowed"}
+    Process {event.pid} began to run
+  {:else}
+    <bdi>{inert(who || "A process")}</bdi> tried to {action(event)}
+  {/if}
   <code class="wrap"><Marked text={subject(event)} sought={needles(markers)} /></code>
 </h3>
 <p>{inert(event.reason ?? "")} {outcome(event)}</p>

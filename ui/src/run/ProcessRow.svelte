@@ -22,17 +22,17 @@
 {#if process.marked}<MarkerBadge />{/if}
 {#if process.decoys > 0}
   <span class="chip" data-tone="odd" title="Attempts on decoys">
-    <Fish size={11} />{number(process.decoys)}
+    <Fish size={11} role="img" aria-label="decoy attempts" />{number(process.decoys)}
   </span>
 {/if}
 {#if process.faked > 0}
-  <span class="chip" data-tone="odd" title="Faked requests and streams">
-    <Drama size={11} />{number(process.faked)}
+  <span class="chip faked" data-tone="odd" title="Faked requests and streams">
+    <Drama size={11} role="img" aria-label="faked" />{number(process.faked)}
   </span>
 {/if}
 {#if process.blocked > 0}
   <span class="chip" data-tone="alert" title="Blocked attempts">
-    <Ban size={11} />{number(process.blocked)}
+    <Ban size={11} role="img" aria-label="blocked" />{number(process.blocked)}
   </span>
 {/if}
 <span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
@@ -66,5 +66,10 @@
   }
   .state {
     color: var(--tone);
+  }
+  @container (max-width: 300px) {
+    .faked:not(:nth-child(-n + 3)) {
+      display: none;
+    }
   }
 </style>

@@ -1,6 +1,7 @@
 <!-- Lies over anything drawn against the run's clock. It shows the selected time, and a drag selects another. -->
 <script lang="ts">
   import type { Run } from "../../state/run.svelte";
+  import { moment } from "../../text";
   import StepLines from "./StepLines.svelte";
 
   let { run }: { run: Run } = $props();
@@ -11,6 +12,7 @@
   const period = $derived(selection.range ?? run.lens.period);
   const share = (ms: number) => `${Math.min(100, (100 * ms) / span)}%`;
   let element: HTMLElement;
+  let hovered = $state<number | null>(null);
   let start: { x: number; ms: number } | null = null;
 
   function timeAt({ clientX }: PointerEvent): number {
@@ -26,6 +28,7 @@
   }
 
   function follow(event: PointerEvent) {
+    hovered = timeAt(event);
     if (!start) return;
     const [one, other] = [start.ms, timeAt(event)];
     const dragged = Math.abs(event.clientX - start.x) >= LEAST_DRAG;
@@ -41,6 +44,7 @@
   {onpointerdown}
   onpointermove={follow}
   onpointerup={follow}
+  onpointerleave={() => (hovered = null)}
   onlostpointercapture={() => (start = null)}
 >
   <StepLines steps={run.record.steps.begun} {span} />
@@ -50,6 +54,9 @@
       style:left={share(period[0])}
       style:right={share(span - period[1])}
     ></div>
+  {/if}
+  {#if hovered !== null}
+    <div class={["pointer", { late: hovered > span / 2 }]} style:left={share(hovered)}><span>{moment(hovered)}</span></div>
   {/if}
 </div>
 
@@ -69,5 +76,22 @@
   }
   .chosen {
     border-inline: 1px solid var(--accent);
+  }
+  .pointer {
+    position: absolute;
+    top: 0;
+    bottom: 0;
+    border-left: 1px solid var(--muted);
+    pointer-events: none;
+  }
+  span {
+    position: absolute;
+    padding: 0 4px;
+    background: var(--card);
+    font-size: var(--small);
+    font-variant-numeric: tabular-nums;
+  }
+  .late span {
+    right: 1px;
   }
 </style>

@@ -45,7 +45,7 @@
   }
 </script>
 
-<div class="strip" role="group" aria-label="Time range" title="Drag to select a time">
+<div class="strip" role="group" aria-label="Time range">
   <svg viewBox="0 0 {bins.length || 1} 30" preserveAspectRatio="none" aria-hidden="true">
     <path d={bars("all")} fill="var(--line)" />
     <path d={bars("fitting")} fill="var(--accent)" opacity="0.6" />

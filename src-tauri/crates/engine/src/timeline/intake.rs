@@ -205,7 +205,9 @@ impl Index {
                 self.processes.end_all(now);
                 (plain(Kind::Note, "step"), Cow::from(&end.summary))
             }
-            Detail::Finding(finding) if self.story.findings.insert(finding.id) => {
+            Detail::Finding(finding)
+                if self.story.findings.insert(finding.id, finding.severity) != Some(finding.severity) =>
+            {
                 (plain(Kind::Note, "finding"), Cow::from(&finding.summary))
             }
             Detail::Question(question) => (plain(Kind::Note, "question"), Cow::from(&question.text)),

@@ -1,8 +1,8 @@
 //! The few events that a front end follows one by one, and the output for its terminal.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
-use belljar_model::{Detail, Event, NetworkOperation, Output, Problem, Stream, units};
+use belljar_model::{Detail, Event, NetworkOperation, Output, Problem, Severity, Stream, units};
 
 use crate::store::Reader;
 
@@ -34,8 +34,8 @@ pub fn left_out(bytes: u64, last: &Event) -> Event {
 
 #[derive(Default)]
 pub struct Story {
-    /// The ids of those seen so far.
-    pub findings: HashSet<u64>,
+    /// By id. One is listed when it is new, and again when it gets worse.
+    pub findings: HashMap<u64, Severity>,
     /// The `seq`s of all but output.
     others: Vec<u64>,
     /// The `seq`, bytes and lines of each piece of the output's end, and their sums.

@@ -328,3 +328,11 @@ fn a_piece_of_output_is_shown_from_the_line_that_was_sought() {
         [&page.lines[0], &page.selected.as_ref().unwrap().1].map(|line| json!(line)["event"]["text"].clone());
     assert_eq!(shown, ["… the Needle\nlast", &text]);
 }
+
+#[test]
+fn a_finding_is_listed_again_only_when_it_gets_worse() {
+    let finding = |severity| json!({"pid": 0, "kind": "finding", "id": 1, "rule": "r", "severity": severity, "summary": "", "why": "", "events": [], "chain": []});
+    let mut run = Recording::of(["suspicious", "suspicious", "dangerous"].map(finding));
+    let page = run.page(&Focus::default(), whole(List::Events));
+    assert_eq!(page.lines.iter().map(|line| json!(line)["event"]["seq"].clone()).collect::<Vec<_>>(), [1, 3]);
+}
