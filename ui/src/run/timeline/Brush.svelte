@@ -56,7 +56,9 @@
     ></div>
   {/if}
   {#if hovered !== null}
-    <div class={["pointer", { late: hovered > span / 2 }]} style:left={share(hovered)}><span>{moment(hovered)}</span></div>
+    <div class={["pointer", { late: hovered > span / 2 }]} style:left={share(hovered)}>
+      <span>{moment(hovered)}</span>
+    </div>
   {/if}
 </div>
 

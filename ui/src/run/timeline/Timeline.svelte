@@ -39,11 +39,9 @@
   .timeline {
     display: grid;
     flex: 1;
-    grid-template: "tree prompts" auto "tree events" minmax(0, 1fr) "charts charts" auto / clamp(
-        200px,
-        32%,
-        640px
-      ) minmax(0, 1fr);
+    grid-template:
+      "tree prompts" auto "tree events" minmax(0, 1fr) "charts charts" auto / clamp(200px, 32%, 640px)
+      minmax(0, 1fr);
     column-gap: var(--gap);
     min-height: 0;
   }
