@@ -637,7 +637,7 @@ export type Outcome = { "kind": "exited", code: number, } | { "kind": "signalled
 /**
  * What was really in force, as read back from inside the sandbox.
  */
-export type Layers = { bubblewrap: BubblewrapLayer, landlock: LandlockLayer, seccomp: Layer, workspace: WorkspaceLayer, network: Layer, limits: Layer, };
+export type Layers = { bubblewrap: BubblewrapLayer, landlock: LandlockLayer, seccomp: Layer, workspace: WorkspaceLayer, network: Layer, limits: LimitsLayer, };
 
 export type Layer = { state: LayerState, detail: string, };
 
@@ -654,6 +654,14 @@ export type LandlockLayer = {
  * The ABI in use. 0 without Landlock.
  */
 abi: number, files: boolean, scopes: boolean, state: LayerState, detail: string, };
+
+export type LimitsLayer = { 
+/**
+ * What holds memory and processes.
+ */
+by: Enforcer, state: LayerState, detail: string, };
+
+export type Enforcer = "cgroup" | "monitor";
 
 export type WorkspaceLayer = { mode: WorkspaceMode, state: LayerState, detail: string, };
 
