@@ -12,6 +12,7 @@ mod opened;
 mod placement;
 mod reading;
 mod relay;
+mod revival;
 mod runs;
 mod scans;
 mod window;

@@ -70,6 +70,12 @@ impl Opened {
         self.tell(signal);
     }
 
+    /// The page is gone, and the next one is told `why`.
+    pub fn detach(&self, why: Problem) {
+        let mut inner = self.lock();
+        (inner.page, inner.refusal) = (None, Some(why));
+    }
+
     /// Offers `paths` to the page, each by itself.
     pub fn open(&self, paths: Vec<PathBuf>, origin: Origin) {
         if paths.is_empty() {
@@ -91,7 +97,9 @@ impl Opened {
             inner.open.insert(opening.id, opening.clone());
             openings.push(opening);
         }
-        let Some(page) = inner.page.clone() else { return inner.refusal = refusal };
+        let Some(page) = inner.page.clone() else {
+            return inner.refusal = refusal.or(inner.refusal.take());
+        };
         drop(inner);
         let _ = page.send(Signal::Opened { openings, refusal });
     }

@@ -10,7 +10,7 @@ use crate::{
     desktop::Desktop,
     dropped, leaving,
     opened::{Opened, Origin, Signal},
-    placement,
+    placement, revival,
 };
 
 const LABEL: &str = "main";
@@ -31,6 +31,7 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .build()?;
+    revival::arrange(&window)?;
     with(app, |app, window| {
         placement::restore(app, window);
         window.show_all();

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import uuid
 from contextlib import closing
@@ -163,6 +164,17 @@ def test_without_a_tray_closing_hides_nothing(launch, project, home):
     app.key("alt+F4")
     until(lambda: has_ended(app.pid), "the app to end")
     assert launch().session.script("return [innerWidth, innerHeight]") == [1010, 710]
+
+
+def test_a_page_that_dies_stops_its_runs_and_comes_back(launch, project):
+    app, marker = start(launch, project)
+    page = lambda: subprocess.run(["pgrep", "-P", app.pid, "WebKitWebProc"], capture_output=True, text=True).stdout
+    dead = page()
+    os.kill(int(dead), signal.SIGKILL)
+    until(lambda: not processes(marker), "the program to end")
+    until(lambda: page() not in ("", dead), "a new page")
+    with closing(Tray()) as tray:
+        tray.lists("Nothing is running", "Recent runs")
 
 
 def test_a_remembered_window_that_fits_no_screen_is_made_to(launch, home):
