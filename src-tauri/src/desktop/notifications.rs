@@ -46,9 +46,6 @@ trait Server {
     ) -> zbus::Result<u32>;
 
     fn close_notification(&self, id: u32) -> zbus::Result<()>;
-
-    #[zbus(signal)]
-    fn action_invoked(&self, id: u32, action: &str);
 }
 
 /// What each run last told, and the number that the desktop gave it.
@@ -100,12 +97,17 @@ pub async fn tell(app: AppHandle, bus: Connection, mut board: watch::Receiver<Bo
     }
 }
 
+/// Just before a click, a desktop may send its permission to take the focus. One stream keeps the two in order.
 async fn hear_clicks(app: AppHandle, server: ServerProxy<'static>, told: Told) {
-    let Ok(mut clicks) = server.receive_action_invoked().await else { return };
-    while let Some(click) = clicks.next().await {
-        let Ok(click) = click.args() else { continue };
-        if let Some((run, _)) = told.lock().iter().find(|(_, (_, number))| *number == click.id) {
-            show_run(&app, run, None);
+    let Ok(mut signals) = server.inner().receive_all_signals().await else { return };
+    let mut token = None;
+    while let Some(signal) = signals.next().await {
+        let Ok((number, word)) = signal.body().deserialize::<(u32, String)>() else { continue };
+        let run = told.lock().iter().find(|(_, (_, told))| *told == number).map(|(run, _)| run.clone());
+        match (run, signal.header().member().map(|name| name.as_str())) {
+            (Some(_), Some("ActivationToken")) => token = Some(word),
+            (Some(run), Some("ActionInvoked")) => show_run(&app, &run, token.take()),
+            _ => {}
         }
     }
 }

@@ -37,4 +37,5 @@ class Notifications(Service):
         return until(found, lambda: f"{title!r} among {self.shown}")[0]
 
     def click(self, number):
-        bus().emit_signal(None, PATH, self.name, "ActionInvoked", GLib.Variant("(us)", (number, "default")))
+        for signal, word in [("ActivationToken", "token"), ("ActionInvoked", "default")]:
+            bus().emit_signal(None, PATH, self.name, signal, GLib.Variant("(us)", (number, word)))

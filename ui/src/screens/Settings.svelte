@@ -43,7 +43,13 @@
         {settings.has_tray
           ? "Belljar stays in the tray, and runs go on."
           : "This desktop shows no tray, so closing the window quits Belljar. If a run is going on, you are asked first."}
-        While you are in another window, a notification tells of a finding, a question or the end of a run.
+      </p>
+    </section>
+    <section class="card stack" aria-label="Notifications">
+      <h2>Notifications</h2>
+      <p>
+        While you are in another window, they tell of a finding, a question or the end of a run. Your
+        desktop's settings can silence them.
       </p>
     </section>
     <section class="card stack" aria-label="Stored runs">
