@@ -26,18 +26,22 @@ def run(*command, **environment):
 
 
 class System:
-    """A root for dpkg to install in. The machine's own packages stand for the dependencies."""
+    """A root for dpkg to install in. It is told of the machine's own versions of the packages in `needed`."""
 
-    def __init__(self, root):
+    def __init__(self, root, needed):
         self.root, self.share, self.tools = root, root / "usr/share", root / "tools"
         for folder in ["var/lib/dpkg/updates", "var/lib/dpkg/info", "tools"]:
             (root / folder).mkdir(parents=True)
+        fields = ["Package", "Status", "Version", "Architecture", "Maintainer"]
+        stanza = "".join(f"{field}: ${{{field}}}\n" for field in fields) + "Description: stand-in\n\n"
+        native = [f"{name}:{run('dpkg', '--print-architecture').strip()}" for name in needed]
+        (root / "var/lib/dpkg/status").write_text(run("dpkg-query", "--show", "--showformat", stanza, *native))
         self.path = f"{self.tools}:{root}/usr/bin:{os.environ['PATH']}"
         self.desktop = {"PATH": self.path, "XDG_DATA_DIRS": f"{self.share}:/usr/share"}
 
     def dpkg(self, *arguments):
-        forced = "--force-not-root,script-chrootless,depends,bad-path,unsafe-io"
-        run("dpkg", f"--root={self.root}", "--log=/dev/null", forced, *arguments, PATH=self.path)
+        forced = "--force-script-chrootless,bad-path,unsafe-io"
+        run("unshare", "--map-root-user", "dpkg", f"--root={self.root}", "--log=/dev/null", forced, *arguments, PATH=self.path)
 
     def has_apparmor(self, understands):
         (self.tools / "apparmor_parser").write_text(f"#!/bin/sh\nexit {0 if understands else 1}\n")
@@ -51,7 +55,7 @@ def deb(tmp_path_factory):
 
 @pytest.fixture
 def system(deb, tmp_path):
-    system = System(tmp_path / "root")
+    system = System(tmp_path / "root", [need.split()[0] for need in run("dpkg-deb", "--field", deb, "Depends").split(",")])
     system.has_apparmor(understands=False)
     system.dpkg("--install", deb)
     yield system
@@ -148,7 +152,7 @@ def test_the_apparmor_profile_is_there_only_while_apparmor_understands_it(system
     }.items():
         (newer / name).parent.mkdir(parents=True, exist_ok=True)
         (newer / name).write_text(text)
-    run("dpkg-deb", "--build", newer)
+    run("dpkg-deb", "--root-owner-group", "--build", newer)
     system.has_apparmor(understands=True)
     system.dpkg("--install", f"{newer}.deb")
     assert "userns," in profile.read_text()
