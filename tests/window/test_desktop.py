@@ -121,10 +121,11 @@ def test_the_tray_stops_all_opens_the_window_and_quits_when_idle(launch, project
         close_to_tray(app)
         tray.choose("Stop all")
         until(lambda: not processes(first) + processes(second), "both programs to end")
+        # The menu's entries are numbered afresh whenever a run leaves it.
+        tray.lists("Nothing is running")
         tray.choose("Open")
         until(lambda: windows("Belljar"), "the window to come back")
         app.sees("Stopped by you", group("How it ended"))
-        tray.lists("Nothing is running")
         assert {label.split(":")[0] for label in tray.entries()} >= {"Recent runs", "project", "other"}
         tray.choose("Quit")
     until(lambda: has_ended(app.pid), "the app to end")

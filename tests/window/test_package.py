@@ -40,8 +40,8 @@ class System:
         self.desktop = {"PATH": self.path, "XDG_DATA_DIRS": f"{self.share}:/usr/share"}
 
     def dpkg(self, *arguments):
-        forced = "--force-script-chrootless,bad-path,unsafe-io"
-        run("unshare", "--map-root-user", "dpkg", f"--root={self.root}", "--log=/dev/null", forced, *arguments, PATH=self.path)
+        options = ["--force-script-chrootless,bad-path,unsafe-io", "--log=/dev/null", "--path-include=/*"]
+        run("unshare", "--map-root-user", "dpkg", f"--root={self.root}", *options, *arguments, PATH=self.path)
 
     def has_apparmor(self, understands):
         (self.tools / "apparmor_parser").write_text(f"#!/bin/sh\nexit {0 if understands else 1}\n")
