@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import uuid
 from contextlib import closing
@@ -120,10 +121,11 @@ def test_the_tray_stops_all_opens_the_window_and_quits_when_idle(launch, project
         close_to_tray(app)
         tray.choose("Stop all")
         until(lambda: not processes(first) + processes(second), "both programs to end")
+        # The menu's entries are numbered afresh whenever a run leaves it.
+        tray.lists("Nothing is running")
         tray.choose("Open")
         until(lambda: windows("Belljar"), "the window to come back")
         app.sees("Stopped by you", group("How it ended"))
-        tray.lists("Nothing is running")
         assert {label.split(":")[0] for label in tray.entries()} >= {"Recent runs", "project", "other"}
         tray.choose("Quit")
     until(lambda: has_ended(app.pid), "the app to end")
@@ -163,6 +165,17 @@ def test_without_a_tray_closing_hides_nothing(launch, project, home):
     app.key("alt+F4")
     until(lambda: has_ended(app.pid), "the app to end")
     assert launch().session.script("return [innerWidth, innerHeight]") == [1010, 710]
+
+
+def test_a_page_that_dies_stops_its_runs_and_comes_back(launch, project):
+    app, marker = start(launch, project)
+    page = lambda: subprocess.run(["pgrep", "-P", app.pid, "WebKitWebProc"], capture_output=True, text=True).stdout
+    dead = page()
+    os.kill(int(dead), signal.SIGKILL)
+    until(lambda: not processes(marker), "the program to end")
+    until(lambda: page() not in ("", dead), "a new page")
+    with closing(Tray()) as tray:
+        tray.lists("Nothing is running", "Recent runs")
 
 
 def test_a_remembered_window_that_fits_no_screen_is_made_to(launch, home):
