@@ -10,7 +10,7 @@ pub fn explain(engine: &Engine, words: &[String]) -> Result<u8, Problem> {
     let mut status = 0;
     for word in words {
         match engine.explain(word) {
-            Ok((entry, line)) => _ = print(|out| writeln!(out, "{}: {line}", inert(&entry)))?,
+            Ok((entry, line)) => _ = print(|out| writeln!(out, "{}: {line}", inert(entry)))?,
             Err(problem) => {
                 complain(&problem);
                 status = 1;
