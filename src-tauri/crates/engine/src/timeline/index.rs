@@ -9,12 +9,14 @@ use std::{
 
 use belljar_model::{AttemptResult, Change};
 
-use super::{changes::Changes, network::Network, processes::Processes, story::Story, texts::Texts};
+use super::{
+    changes::Changes, moulds::Moulds, network::Network, processes::Processes, story::Story, texts::Texts,
+};
 
 /// In place of an index into any of the tables.
 pub const NONE: u32 = u32::MAX;
 /// A repeat shares a row with any of about this many of the latest.
-const RECENT_ROWS: usize = 50_000;
+const RECENT_ROWS: usize = 28_000;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -123,12 +125,12 @@ pub struct Index {
     pub network: Network,
     pub changes: Changes,
     pub story: Story,
+    pub moulds: Moulds,
     /// The `seq`s of each kind.
     streams: [Vec<u32>; Kind::Note as usize + 1],
     /// Its key is secret, so a program can't make one attempt pass for a repeat of another.
     hasher: RandomState,
     sort_ids: ByHash<u32>,
-    last_sort: u32,
     /// The latest rows, and those before them.
     recent: [ByHash<u32>; 2],
 }
@@ -147,10 +149,10 @@ impl Index {
             network: Network::default(),
             changes: Changes::default(),
             story: Story::default(),
+            moulds: Moulds::default(),
             streams: Default::default(),
             hasher: RandomState::new(),
             sort_ids: ByHash::default(),
-            last_sort: NONE,
             recent: Default::default(),
         }
     }
@@ -207,14 +209,12 @@ impl Index {
     }
 
     pub fn sort_id(&mut self, sort: Sort) -> u32 {
-        if self.sorts.get(self.last_sort as usize) != Some(&sort) {
-            let (hash, next) = (self.hash(&sort), self.sorts.len() as u32);
-            self.last_sort = *self.sort_ids.entry(hash).or_insert(next);
-            if self.last_sort == next {
-                self.sorts.push(sort.into_owned());
-            }
+        let (hash, next) = (self.hash(&sort), self.sorts.len() as u32);
+        let id = *self.sort_ids.entry(hash).or_insert(next);
+        if id == next {
+            self.sorts.push(sort.into_owned());
         }
-        self.last_sort
+        id
     }
 
     pub fn new_row(&mut self, row: Row, text: &[&str]) -> u32 {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{
     index::{Entry, Index, Kind, NONE, Row, Sort},
+    moulds::Shape,
     story::is_in_story,
 };
 use crate::store::{RawEvent, Reader};
@@ -100,6 +101,11 @@ impl Index {
         if raw.seq - u64::from(self.seq()) > 1 << 24 || raw.seq >= u64::from(NONE) {
             return Err(format!("its event {} is out of order", raw.seq).into());
         }
+        if let Some((shape, path)) = self.moulds.fit(raw.json) {
+            self.enter(raw);
+            self.take_file(raw.pid, shape.sort, shape.writes.then_some(path), &[path]);
+            return Ok(());
+        }
         let kind = [(Kind::File, &br#"{"kind":"file","#[..]), (Kind::Syscall, br#"{"kind":"syscall","#)]
             .into_iter()
             .find_map(|(kind, start)| raw.json.starts_with(start).then_some(kind));
@@ -107,7 +113,7 @@ impl Index {
             Some(kind) => {
                 let attempt = serde_json::from_str(str::from_utf8(raw.json)?)?;
                 self.enter(raw);
-                self.take_attempt(kind, raw.pid, attempt);
+                self.take_attempt(kind, raw, attempt);
             }
             None => {
                 let event = raw.parse()?;
@@ -128,7 +134,7 @@ impl Index {
         Row { seq: self.seq(), actor: self.processes.actor(pid), sort: self.sort_id(sort), link: NONE }
     }
 
-    fn take_attempt(&mut self, kind: Kind, pid: u32, attempt: Attempt) {
+    fn take_attempt(&mut self, kind: Kind, raw: RawEvent, attempt: Attempt) {
         let Attempt { operation, path, target, mode, name, errno, result, reason, routine } = attempt;
         let (path, target) = (&*path.0, &*target.0);
         let written = match &*operation.0 {
@@ -146,15 +152,30 @@ impl Index {
             routine: routine.map(|routine| routine.0),
             ..Sort::default()
         };
+        if kind == Kind::File {
+            let sort = self.sort_id(sort);
+            if target.is_empty() && mode.0.is_empty() {
+                self.moulds.learn(raw.json, path, Shape { sort, writes: written.is_some() });
+                return self.take_file(raw.pid, sort, written, &[path]);
+            }
+            return self.take_file(raw.pid, sort, written, &[path, target, &mode.0]);
+        }
         let notable = sort.notable();
-        let row = Row { link: written.map_or(NONE, |path| self.path_link(path)), ..self.draft(pid, sort) };
+        let row = self.draft(raw.pid, sort);
         self.processes.blame(row.actor, notable);
         // Traced calls differ in their arguments.
-        let row = match kind {
-            Kind::File => self.shared_row(row, &[path, target, &mode.0]),
-            _ if result == AttemptResult::Allowed => self.new_row(row, &[&name.0]),
+        let row = match result {
+            AttemptResult::Allowed => self.new_row(row, &[&name.0]),
             _ => self.shared_row(row, &[&name.0]),
         };
+        self.list(row);
+    }
+
+    fn take_file(&mut self, pid: u32, sort: u32, written: Option<&str>, text: &[&str]) {
+        let link = written.map_or(NONE, |path| self.path_link(path));
+        let row = Row { seq: self.seq(), actor: self.processes.actor(pid), sort, link };
+        self.processes.blame(row.actor, self.sorts[sort as usize].notable());
+        let row = self.shared_row(row, text);
         self.list(row);
     }
 

@@ -9,6 +9,7 @@ mod filter;
 mod index;
 mod intake;
 mod lists;
+mod moulds;
 mod network;
 mod processes;
 mod scope;

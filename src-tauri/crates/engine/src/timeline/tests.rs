@@ -336,3 +336,26 @@ fn a_finding_is_listed_again_only_when_it_gets_worse() {
     let page = run.page(&Focus::default(), whole(List::Events));
     assert_eq!(page.lines.iter().map(|line| json!(line)["event"]["seq"].clone()).collect::<Vec<_>>(), [1, 3]);
 }
+
+#[test]
+fn an_attempt_is_never_taken_for_an_earlier_one_that_only_looks_alike() {
+    let forged = r#"/c","result":"blocked"#;
+    let mut run = Recording::of([
+        read("/a"),
+        with(read("/b"), json!({"target": "/elsewhere"})),
+        read(forged),
+        file(2, "read", "/d", "blocked"),
+        read("/e\n\\"),
+        read("/a"),
+        file(2, "write", "/a", "allowed"),
+    ]);
+    for (words, expected) in [
+        ("operation:read result:allowed", &["/a x2", "/b", forged, "/e\n\\"][..]),
+        ("result:blocked", &["/d"]),
+        ("path:^/b$ path:/elsewhere$", &["/b"]),
+        ("path:^\"/e\n\\\"$", &["/e\n\\"]),
+        ("operation:write", &["/a"]),
+    ] {
+        assert_eq!(run.lines(&search(words), whole(List::Files)), expected, "{words}");
+    }
+}
