@@ -69,6 +69,9 @@ def test_a_project_and_its_run_are_inert_in_every_view(launch, tmp_path):
     app.run("python3 main.py")
     assert app.verdict() == "Dangerous"
     sentry.tour(f"/usr/{SPELLED}", f"{NAME_ENDS}.py", "/planted", "x-note")
+    app.press("Timeline")
+    app.sees("Process tree")
+    sentry.tour(SPELLED)
     app.press("Changes")
     app.sees("notes.txt")
     sentry.tour(f"{NAME_ENDS}.new", f"/nowhere/{SPELLED}", "after planted")

@@ -41,7 +41,9 @@ function* openAll(done) {
   const name = (element) => `${element.closest("[aria-label]")?.ariaLabel} ${element.textContent}`;
   const next = () => OPENERS.flatMap((kind) => visible(kind).reverse()).find((one) => !done.has(name(one)));
   for (;;) {
-    if (!next()) yield document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+    // The second clears a selection, which may be hiding rows.
+    for (let presses = 0; presses < 2 && !next(); presses++)
+      yield document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
     const opener = next();
     if (!opener) return;
     done.add(name(opener));
