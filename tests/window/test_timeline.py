@@ -127,8 +127,8 @@ def test_a_list_follows_its_tail_until_it_is_scrolled_and_every_row_can_be_reach
     rows = f"{panel('File access')} [role=listbox]"
     assert app.count(f"{rows} [role=option]") < 40
 
-    app.session.script("const list = document.querySelector(arguments[0]); list.scrollTop = list.scrollHeight / 2", rows)
-    app.wait(lambda: re.search(r"row-[45]\d{3}-", app.text(rows)), "the middle of the list")
+    app.session.script("const list = document.querySelector(arguments[0]); list.scrollTop = 5000 * 26 + 7", rows)
+    lists(app, "File access", ["row-5000-"])
     before, held = total(app, "File access"), app.rows("File access")[-1]
     app.type("10000 10100\n")
     app.wait(lambda: total(app, "File access") == before + 100, "the new rows to be counted")

@@ -1,7 +1,7 @@
 <!-- Draws only the rows in view, and follows the tail until the user scrolls away from it. -->
 <script lang="ts" generics="T">
   import ArrowDown from "@lucide/svelte/icons/arrow-down";
-  import { untrack, type Snippet } from "svelte";
+  import { tick, untrack, type Snippet } from "svelte";
 
   type Props = {
     label: string;
@@ -60,7 +60,8 @@
 
   function scrollTo(wanted: number) {
     top = wanted;
-    list.scrollTop = wanted / gear;
+    // Until then the list may have its old extent. A scroll that fell short would be taken for the user's.
+    void tick().then(() => list && (list.scrollTop = top / gear));
   }
 
   function bringIntoView(index: number) {
@@ -102,6 +103,11 @@
     sought = -1;
   }
 
+  /** In a flood the tail would pull the list back before the first pixels of a scroll had counted. */
+  function onwheel({ deltaY }: WheelEvent) {
+    if (deltaY < 0 && top > 0) atEnd = false;
+  }
+
   function onkeydown(event: KeyboardEvent) {
     const current = selected < 0 ? undefined : items[selected - offset];
     if (onpress && current && (event.key === "Enter" || event.key === " ")) {
@@ -139,6 +145,7 @@
   bind:this={list}
   bind:clientHeight={height}
   {onscroll}
+  {onwheel}
   {onkeydown}
 >
   <div class="extent" style:height="{Math.min(extent, TALLEST)}px">
