@@ -37,6 +37,8 @@ const COMMANDS: &[&str] = &[
     "compare",
     "report",
     "events",
+    "look",
+    "place",
     "changes",
     "diff",
     "release",

@@ -12,8 +12,10 @@ mod opened;
 mod placement;
 mod reading;
 mod relay;
+mod revival;
 mod runs;
 mod scans;
+mod timelines;
 mod window;
 
 use std::process::ExitCode;
@@ -103,6 +105,8 @@ fn main() -> ExitCode {
             commands::history::compare,
             commands::history::report,
             commands::history::events,
+            commands::history::look,
+            commands::history::place,
             commands::history::changes,
             commands::history::diff,
             commands::history::release,

@@ -17,6 +17,7 @@ mod run;
 mod snippet;
 mod store;
 mod target;
+mod timeline;
 
 use std::{
     fs, io,
@@ -38,6 +39,7 @@ pub use profiles::DEFAULT_PROFILE;
 pub use run::{Control, Run, RunRequest, Start, Step};
 pub use snippet::Language;
 pub use target::Target;
+pub use timeline::{Timeline, is_in_story, left_out};
 
 #[derive(Debug, Clone)]
 pub struct Engine {
