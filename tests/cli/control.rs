@@ -9,7 +9,11 @@ const SLEEPERS: &str = "trap '' TERM INT HUP; sleep 100 & (sleep 100 &); setsid 
 
 #[track_caller]
 pub fn assert_all_ended(tree: &[Process]) {
-    let survivors: Vec<_> = tree.iter().filter_map(Process::now).collect();
+    // bubblewrap and init have been killed, and nothing waits while the kernel takes their mounts apart.
+    let (own, programs): (Vec<_>, Vec<_>) =
+        tree.iter().partition(|process| ["bwrap", "init"].contains(&&*process.name));
+    let survivors: Vec<_> = programs.into_iter().filter_map(Process::now).collect();
+    assert!(eventually(|| own.iter().all(|process| process.now().is_none())), "{own:?}");
     assert!(survivors.is_empty(), "{survivors:?}");
 }
 

@@ -18,3 +18,9 @@ pub use review::{Assessment, Review};
 pub use routine::Routine;
 pub use tally::Tally;
 pub use verdict::{Conclusion, conclude};
+
+/// Parses the tables that every run needs, which would otherwise be done at their first use.
+pub fn warm_up() {
+    std::sync::LazyLock::force(&routine::TABLE);
+    std::sync::LazyLock::force(&judge::RULES);
+}

@@ -1,6 +1,6 @@
 //! Recognises the events that `profiles/routine.toml` describes.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
 use belljar_model::{AttemptResult, Detail, FileOperation, NetworkOperation};
 use glob::Pattern;
@@ -8,9 +8,13 @@ use serde::Deserialize;
 
 use crate::pattern::Glob;
 
+pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../profiles/routine.toml")).expect("tests parse the rules")
+});
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Table {
+pub(crate) struct Table {
     rule: Vec<Rule<String>>,
 }
 
@@ -41,21 +45,19 @@ pub struct Routine {
 impl Routine {
     /// `refusals` are the system calls that the policy marks as routine.
     pub fn new(toolchain_roots: &[String], refusals: Vec<&'static str>) -> Self {
-        let table: Table =
-            toml::from_str(include_str!("../../../../profiles/routine.toml")).expect("tests parse the rules");
         let expand = |path: &String| match path.strip_prefix("{toolchain}") {
             Some(rest) => {
                 toolchain_roots.iter().map(|root| Glob::new(&(Pattern::escape(root) + rest))).collect()
             }
             None => vec![Glob::new(path)],
         };
-        let compile = |Rule { reason, operations, results, paths }: Rule<String>| Rule {
-            reason,
-            operations,
-            results,
+        let compile = |Rule { reason, operations, results, paths }: &Rule<String>| Rule {
+            reason: reason.clone(),
+            operations: operations.clone(),
+            results: results.clone(),
             paths: paths.iter().flat_map(expand).collect(),
         };
-        Self { rules: table.rule.into_iter().map(compile).collect(), refusals }
+        Self { rules: TABLE.rule.iter().map(compile).collect(), refusals }
     }
 
     /// Why an event of this process is routine, if it is.

@@ -30,14 +30,19 @@ fn named(mut params: CertificateParams, name: &str) -> Result<CertificateParams,
     Ok(params)
 }
 
+/// The library's default curve takes some milliseconds of every run's start.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
+}
+
 impl Authority {
     pub fn new() -> Result<Self, Failure> {
         let mut params = named(CertificateParams::default(), &format!("Gateway {}", random_hex(4)?))?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         Ok(Self {
-            issuer: CertifiedIssuer::self_signed(params, KeyPair::generate()?)?,
-            host_key: KeyPair::generate()?,
+            issuer: CertifiedIssuer::self_signed(params, new_key()?)?,
+            host_key: new_key()?,
             hosts: Mutex::default(),
         })
     }

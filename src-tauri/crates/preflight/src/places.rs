@@ -11,7 +11,7 @@ use crate::{
 };
 
 static TABLE: LazyLock<Table> = table!("places.toml");
-static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
+pub(crate) static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -71,7 +71,7 @@ pub enum Reader {
 type Candidate = (&'static str, &'static Place);
 
 #[derive(Default)]
-struct Index {
+pub(crate) struct Index {
     exact: HashMap<&'static str, Vec<Candidate>>,
     /// By what a name starts and ends with.
     open: Vec<(&'static str, &'static str, Candidate)>,

@@ -49,7 +49,7 @@ pub struct Plan {
     pub limits: Limits,
     pub stdio: Stdio,
     pub trace_all: bool,
-    /// No other sandbox will mount this workspace.
+    /// No other sandbox will mount this workspace, so init and the mounts stay until the [`ProcessTree`] is dropped.
     pub is_last: bool,
     /// None for no network.
     pub route: Option<Route>,
@@ -161,6 +161,10 @@ static USERS_OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
     limit.current
 });
 
+pub(crate) static FILTER: LazyLock<Result<Vec<filter::Instruction>, String>> = LazyLock::new(|| {
+    filter::compile(!observe::kernel_keeps_exit_status()).map_err(|error| error.to_string())
+});
+
 /// What `opening` makes of the layers is sent ahead of anything that the program does.
 pub async fn launch(
     mut plan: Plan,
@@ -262,7 +266,7 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         readable: plan.view.readable().map(Into::into).chain(itself).collect(),
         writable: plan.view.writable().map(Into::into).collect(),
         highest_landlock_abi: pretend::landlock_abi(),
-        filter: filter::compile(!observe::kernel_keeps_exit_status()).map_err(io::Error::other)?,
+        filter: FILTER.clone().map_err(io::Error::other)?,
         killable_wait: !pretend::old_kernel(),
         trace_all: plan.trace_all,
     })

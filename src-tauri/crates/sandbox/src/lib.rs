@@ -41,3 +41,8 @@ pub use workspace::{
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;
+
+/// Compiles the system call filter, which would otherwise be done at the first launch.
+pub fn warm_up() {
+    std::sync::LazyLock::force(&launch::FILTER);
+}

@@ -1,6 +1,10 @@
 //! The few facts about a process that Belljar reads from `/proc`.
 
-use std::{fs, io, os::unix::fs::MetadataExt};
+use std::{
+    fs,
+    io::{self, Read},
+    os::unix::fs::MetadataExt,
+};
 
 pub const NAMESPACES: [&str; 7] = ["user", "mnt", "pid", "net", "ipc", "uts", "cgroup"];
 
@@ -11,7 +15,10 @@ pub fn namespace(kind: &str) -> io::Result<u64> {
 
 /// A process names itself, so these files need not be UTF-8.
 pub fn read(pid: u32, file: &str) -> Option<String> {
-    fs::read(format!("/proc/{pid}/{file}")).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    // These files tell no size, for want of which `fs::read` would start with a few bytes at a time.
+    let mut bytes = Vec::with_capacity(4096);
+    fs::File::open(format!("/proc/{pid}/{file}")).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// The last number on the line that starts with `key`, in a file such as `status`.

@@ -74,6 +74,12 @@ pub(crate) fn source_of(engine: &Engine, start: &Start) -> Result<Source, Proble
 
 pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
     let started_at_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    // In the order that they are needed.
+    tokio::task::spawn_blocking(|| {
+        belljar_sandbox::warm_up();
+        belljar_analysis::warm_up();
+        belljar_preflight::warm_up();
+    });
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
     let engine = engine.clone();
     let (mut stage, first) =
@@ -113,6 +119,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let handles = (sender.clone(), control.clone());
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let traced = markers.clone();
+    let (under_way, is_under_way) = std::sync::mpsc::channel();
     let recording = tokio::task::spawn_blocking(move || {
         const MOST_READ: u64 = 1 << 20;
         let roots: Vec<String> =
@@ -122,12 +129,13 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
         let mut recorder =
             Recorder::new(store, routine, Review::new(plan, &home, files).with_toolchains(roots), traced);
-        recorder.record(sighted, &handles.0, &handles.1);
+        recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         recorder
     });
     let director = Director::new(control, inbox, markers, sightings.clone());
     tokio::spawn(async move {
         let course = perform(stage, first, director, sightings, started_at_ms).await;
+        drop(under_way);
         let recorder = joined(recording).await;
         let (last, report) = blocking(move || closing::close(info, course, recorder)).await;
         for update in last.into_iter().chain([Update::Finished(Box::new(report))]) {

@@ -2,7 +2,6 @@
 
 use std::{
     sync::Arc,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -17,7 +16,7 @@ use super::Control;
 use crate::store::Store;
 
 /// How many sightings can wait before the program is slowed.
-pub const QUEUE: usize = 512;
+pub const QUEUE: usize = 1024;
 /// Past this, attempts are counted and no longer kept, so that a flood can't fill the disk.
 const MOST_EVENT_BYTES: u64 = 1 << 30;
 
@@ -53,12 +52,13 @@ impl Recorder {
         }
     }
 
-    /// Blocks until every sensor has let go of the channel.
+    /// Blocks until every sensor has let go of the channel. `is_under_way` is closed when little more will come.
     pub fn record(
         &mut self,
         mut sightings: mpsc::Receiver<Sighting>,
         updates: &mpsc::Sender<Update>,
         control: &Control,
+        is_under_way: &std::sync::mpsc::Receiver<()>,
     ) {
         let mut batch = Vec::new();
         while sightings.blocking_recv_many(&mut batch, QUEUE) > 0 {
@@ -66,14 +66,14 @@ impl Recorder {
             if self.failed {
                 control.interrupt();
             }
-            let few = events.len() < QUEUE / 8;
+            let few = events.len() < QUEUE / 2;
             if !events.is_empty() && updates.blocking_send(Update::Events(events)).is_err() {
                 // Nobody is watching any more.
                 control.stop();
             }
             // A moment's wait turns a trickle into batches, which cost the program far less.
-            if few && !sightings.is_closed() {
-                thread::sleep(Duration::from_millis(2));
+            if few {
+                let _ = is_under_way.recv_timeout(Duration::from_millis(4));
             }
         }
     }

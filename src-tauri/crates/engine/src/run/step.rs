@@ -11,7 +11,7 @@ use std::{
 use belljar_gateway::Sockets;
 use belljar_markers::Markers;
 use belljar_model::{Detail, Limit, Limits, Outcome, Problem, StepEnd, Stream, Usage, text, units};
-use belljar_sandbox::{DiskMeter, LiveChanges, Sandbox, Sightings, TerminalSize};
+use belljar_sandbox::{DiskMeter, LiveChanges, ProcessTree, Sandbox, Sightings, TerminalSize};
 use tokio::{
     sync::{Mutex, mpsc, oneshot},
     task::JoinSet,
@@ -34,6 +34,8 @@ pub struct Ending {
     pub usage: Usage,
     /// As extended.
     pub limits: Limits,
+    /// Only init is left. Its end flushes the disk, which would hold up the report.
+    _tree: Option<ProcessTree>,
 }
 
 /// Holds what lasts from step to step.
@@ -83,6 +85,7 @@ impl Director {
             },
             usage: Usage::default(),
             limits: step.profile.limits,
+            _tree: None,
         };
         let failure = match launched {
             Ok(launched) => self.watch(step, launched, &mut ending).await,
@@ -101,11 +104,12 @@ impl Director {
     }
 
     async fn watch(&mut self, step: &Step, launched: Launched, ending: &mut Ending) -> Option<Problem> {
-        let workspace = launched.plan.workspace.clone();
+        let (workspace, is_last) = (launched.plan.workspace.clone(), launched.plan.is_last);
         let mut run = match self.supervise(launched).await {
             Ok(run) => run,
             Err(error) => return Some(Problem::sandbox("connect to the program", text::cause(&error))),
         };
+        ending._tree = run.tree.take().filter(|_| is_last);
         let limit = run.limits.disk_bytes;
         run.usage.disk_bytes =
             run.usage.disk_bytes.max(blocking(move || DiskMeter::new(workspace, limit).measure(0)).await);

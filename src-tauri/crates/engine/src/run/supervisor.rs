@@ -55,6 +55,7 @@ pub struct Supervised {
     pub ending: Ending,
     /// The terminal's, if the user changed it.
     pub size: Option<TerminalSize>,
+    pub tree: Option<ProcessTree>,
 }
 
 impl Supervisor {
@@ -90,7 +91,7 @@ impl Supervisor {
                 ending = &mut ended => {
                     self.result.ending = ending.unwrap_or_default();
                     self.result.usage.wall_ms = self.clock.elapsed().as_millis() as u64;
-                    return self.result;
+                    return Supervised { tree: Some(self.tree), ..self.result };
                 }
                 Some(order) = orders.recv() => self.obey(order),
                 () = sleep_until(self.kill_at.unwrap_or_else(Instant::now)), if self.kill_at.is_some() => {

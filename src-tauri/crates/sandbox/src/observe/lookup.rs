@@ -4,13 +4,14 @@
 //! own view, without opening anything, and what is there is held against the rules.
 
 use std::{
+    collections::HashMap,
     ffi::OsString,
     os::{
         fd::{AsRawFd, OwnedFd},
         unix::ffi::OsStringExt,
     },
     path::{Component, Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use belljar_model::{Attempt, text};
@@ -78,25 +79,38 @@ pub struct Lookup {
     decoys: Arc<[Decoy]>,
     user: u32,
     groups: Vec<u32>,
+    /// Where the system's own links lead, such as /bin/sh and /lib. The program can't change those.
+    linked: Mutex<HashMap<OsString, Found>>,
 }
 
 impl Lookup {
     pub fn new(root: OwnedFd, view: Arc<View>, decoys: Arc<[Decoy]>) -> Self {
         let groups =
             getgroups().unwrap_or_default().into_iter().chain([getegid()]).map(|gid| gid.as_raw()).collect();
-        Self { root, view, decoys, user: geteuid().as_raw(), groups }
+        Self { root, view, decoys, user: geteuid().as_raw(), groups, linked: Mutex::default() }
     }
 
     /// Looks up an absolute path for the process `pid`. `follow` is for a link at the very end.
     pub fn find(&self, path: &Path, follow: bool, pid: u32) -> Found {
-        if !path.components().any(|part| part == Component::ParentDir) {
-            match self.open(path) {
-                Err(Errno::LOOP) => {}
-                Ok((_, stat)) if follow && is_link(&stat) => {}
-                result => return Found { real: path.components().collect(), entry: entry(result) },
-            }
+        const MOST_LINKED: usize = 4096;
+        if path.components().any(|part| part == Component::ParentDir) {
+            return self.resolve(path, follow, pid, |_| ());
         }
-        self.resolve(path, follow, pid)
+        let linked = || self.linked.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = linked().get(path.as_os_str()).filter(|_| follow) {
+            return found.clone();
+        }
+        match self.open(path) {
+            Err(Errno::LOOP) => {}
+            Ok((_, stat)) if follow && is_link(&stat) => {}
+            result => return Found { real: path.components().collect(), entry: entry(result) },
+        }
+        let mut is_fixed = !self.view.is_root && follow;
+        let found = self.resolve(path, follow, pid, |link| is_fixed &= self.view.is_shared(link));
+        if is_fixed && found.exists() && self.view.is_shared(&found.real) && linked().len() < MOST_LINKED {
+            linked().insert(path.into(), found.clone());
+        }
+        found
     }
 
     /// The name of the decoy that this is, by its inode.
@@ -133,7 +147,7 @@ impl Lookup {
     }
 
     /// Step by step, because where a dangling link points matters, and `/proc/self` is not ours.
-    fn resolve(&self, path: &Path, follow: bool, pid: u32) -> Found {
+    fn resolve(&self, path: &Path, follow: bool, pid: u32, mut on_link: impl FnMut(&Path)) -> Found {
         const MOST_LINKS: u32 = 40;
         let parts = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
         let (mut real, mut rest, mut links) = (PathBuf::from("/"), parts(path), 0);
@@ -167,6 +181,7 @@ impl Lookup {
                 }
                 Ok(target) => {
                     links += 1;
+                    on_link(&real);
                     real.pop();
                     rest.extend(parts(Path::new(&OsString::from_vec(target))));
                 }

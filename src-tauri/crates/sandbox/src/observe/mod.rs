@@ -87,6 +87,7 @@ pub struct Observer {
     fault: Option<Problem>,
     can_read_memory: bool,
     refuses: bool,
+    is_last: bool,
     scope: Option<Scope>,
     ending: Ending,
 }
@@ -113,6 +114,7 @@ impl Observer {
             lifting: HashMap::new(),
             can_read_memory: inside.can_read_memory,
             refuses: !pretend::no_refusals(),
+            is_last: plan.is_last,
             scope: inside.scope,
             ending: Ending::default(),
         })
@@ -134,7 +136,9 @@ impl Observer {
         if let Some(watcher) = self.outbox.close().and_then(Tripwire::into_watcher) {
             let _ = self.link.order(&ToInit::Hold, &[watcher.as_fd()]);
         }
-        self.hang_up();
+        if !self.is_last {
+            self.hang_up();
+        }
         self.ending
     }
 
