@@ -44,7 +44,7 @@ pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
         if start.elapsed() > DEADLINE * slowness() {
             return false;
         }
-        thread::sleep(Duration::from_millis(5));
+        thread::sleep(Duration::from_millis(5) * slowness());
     }
     true
 }

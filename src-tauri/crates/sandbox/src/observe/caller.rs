@@ -15,7 +15,7 @@ use std::{
 use belljar_model::text;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
-use crate::sys::process::read_memory;
+use crate::{pretend, sys::process::read_memory};
 
 /// Stands in for an argument that could not be read.
 pub const UNREADABLE: &str = "(unreadable)";
@@ -109,11 +109,19 @@ impl Caller {
         std::fs::read_link(format!("/proc/{}/fd/{fd}", self.thread)).ok().or_else(by_copy)
     }
 
+    /// The kernel's name for a socket's protocol, such as `TCPv6`, for when no copy can be had.
+    pub fn protocol_of(&self, fd: i32) -> Option<Vec<u8>> {
+        let (link, mut name) = (format!("/proc/{}/fd/{fd}", self.thread), [0; 32]);
+        let length = rustix::fs::getxattr(link, "system.sockprotoname", &mut name).ok()?;
+        Some(name[..length].to_vec())
+    }
+
     /// A copy of one of the caller's descriptors (Linux 5.6).
     pub fn descriptor(&self, fd: i32) -> Option<OwnedFd> {
         // A thread can have descriptors of its own, or outlive the first one. It has a pidfd from Linux 6.9.
         let of_thread = PidfdFlags::from_bits_retain(libc::PIDFD_THREAD);
-        let thread = Pid::from_raw(self.thread as i32).filter(|_| self.thread != self.process);
+        let thread = Pid::from_raw(self.thread as i32)
+            .filter(|_| self.thread != self.process && !pretend::old_kernel());
         let own = thread.and_then(|thread| pidfd_open(thread, of_thread).ok());
         pidfd_getfd(own.as_ref().or(self.pidfd.as_deref())?, fd, PidfdGetfdFlags::empty()).ok()
     }

@@ -34,16 +34,21 @@ type Origin = (u32, SocketAddr);
 
 impl Origins {
     pub fn of(&self, protocol: Protocol, port: u16) -> Option<Origin> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&(protocol, port)).copied()
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(&(protocol, port)).or(known.get(&(protocol, 0))).copied()
     }
 
-    /// Gives the socket a port now if it has none, as the call itself was about to.
-    fn note(&self, socket: &OwnedFd, protocol: Protocol, origin: Origin) -> Option<()> {
-        let local = local_address(socket)?;
-        if local.port() == 0 {
-            rustix::net::bind(socket, &local).ok()?;
+    /// Gives the socket a port now if it has none, as the call itself was about to. One that can't be reached is
+    /// noted under port 0, which stands for any that is not known.
+    fn note(&self, socket: Option<&OwnedFd>, protocol: Protocol, origin: Origin) -> Option<()> {
+        let mut port = 0;
+        if let Some(socket) = socket {
+            let local = local_address(socket)?;
+            if local.port() == 0 {
+                rustix::net::bind(socket, &local).ok()?;
+            }
+            port = local_address(socket)?.port();
         }
-        let port = local_address(socket)?.port();
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((protocol, port), origin);
         Some(())
     }
@@ -175,11 +180,15 @@ impl Sockets {
                 let protocol = match socket.map(sockopt::socket_type) {
                     Some(Ok(SocketType::STREAM)) => Protocol::Tcp,
                     Some(Ok(SocketType::DGRAM)) => Protocol::Udp,
-                    _ => Protocol::Other,
+                    Some(_) => Protocol::Other,
+                    None => match caller.protocol_of(caller.args[0] as i32).as_deref() {
+                        Some([b'T', b'C', b'P', ..]) => Protocol::Tcp,
+                        Some([b'U', b'D', b'P', ..]) => Protocol::Udp,
+                        _ => Protocol::Other,
+                    },
                 };
                 let redirected = outgoing && self.is_redirected(protocol, address);
-                if let Some(socket) = socket.filter(|_| redirected || (outgoing && address == GATEWAY.into()))
-                {
+                if redirected || (outgoing && address == GATEWAY.into()) {
                     self.origins.note(socket, protocol, (caller.pid, address));
                 }
                 if let (Some(route), IpAddr::V4(ip)) = (&self.route, address.ip()) {
