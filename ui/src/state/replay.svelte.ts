@@ -18,6 +18,8 @@ export class Replay extends Run {
       ? { kind: "vetting", steps: plan }
       : { kind: "command", line: typedLine(command), profile: profile.name };
     super(baseName(path), { subject: { run: id }, work, allowances: [], trace_all }, failed);
+    // The engine reads the record while the page lays the screen out.
+    void this.lens.refresh();
   }
 
   /** The share of its events that have been read. */
