@@ -122,6 +122,16 @@ fn the_oldest_runs_make_room_and_pinned_ones_are_spared() {
 }
 
 #[test]
+fn a_new_limit_leaves_the_rest_of_the_settings_as_they_were_written() {
+    let s = Scratch::new();
+    let written = "# Mine\n[other]\nkey='a'\n\n[history]\n# A small disk\nsize = \"2G\"\nruns = 50  # plenty\n";
+    let file = s.write(s.outside("dotfiles/settings.toml"), written);
+    s.symlink(s.mkdir(s.config.join("belljar")).join("settings.toml"), &file);
+    s.belljar(["runs", "--keep-runs", "7"]).run().succeeds();
+    assert_eq!(s.read(file), written.replace("50", "7"));
+}
+
+#[test]
 fn settings_that_can_not_be_read_are_named_and_cost_no_run() {
     let s = Scratch::new();
     s.write(s.config.join("belljar/settings.toml"), "\u{feff}[history]\r\nrun = 1\r\n");

@@ -7,6 +7,7 @@ mod doctor;
 mod examples;
 mod export;
 mod glossary;
+mod handwritten;
 mod history;
 mod keep;
 mod network;
@@ -14,6 +15,7 @@ mod plan;
 mod preflight;
 mod profiles;
 mod run;
+mod settings;
 mod store;
 mod target;
 

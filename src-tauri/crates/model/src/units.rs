@@ -42,6 +42,22 @@ fn parse(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<u64> {
     (1.0..=LARGEST).contains(&value).then_some(value as u64)
 }
 
+/// Exactly, as a profile or a setting has it: `1536M`.
+pub fn write_size(bytes: u64) -> String {
+    write(bytes, &[(1 << 40, "T"), (1 << 30, "G"), (1 << 20, "M"), (1 << 10, "K")], "")
+}
+
+/// Exactly, as a profile has it: `90s`.
+pub fn write_duration(ms: u64) -> String {
+    write(ms, &[(3_600_000, "h"), (60_000, "m"), (1000, "s")], "ms")
+}
+
+fn write(value: u64, units: &[(u64, &str)], smallest: &str) -> String {
+    let (factor, unit) =
+        units.iter().copied().find(|(factor, _)| value.is_multiple_of(*factor)).unwrap_or((1, smallest));
+    format!("{}{unit}", value / factor)
+}
+
 pub fn show_size(bytes: u64) -> String {
     let mut value = bytes as f64;
     for unit in ["B", "KiB", "MiB", "GiB"] {
@@ -89,6 +105,14 @@ mod tests {
         for text in ["", "0", "-1", "1,5", "1.2.3", "lots", "5 x", "1e9", "99999999999999999999"] {
             assert!(parse_size(text).is_err(), "{text}");
             assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_written_reads_back_the_same() {
+        for value in [1, 1000, 1024, 90_000, 3_600_000, 1536 << 20, (1 << 40) + 1] {
+            assert_eq!(parse_size(&write_size(value)), Ok(value));
+            assert_eq!(parse_duration(&write_duration(value)), Ok(value));
         }
     }
 

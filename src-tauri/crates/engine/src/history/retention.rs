@@ -1,17 +1,12 @@
 //! How much is kept, and removing the rest.
 
-use std::{
-    collections::HashMap,
-    fs, io,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::HashMap, fs, path::Path, time::Duration};
 
-use belljar_model::{Problem, ProblemCode, Retention, text, units};
+use belljar_model::{Problem, ProblemCode, Retention, units};
 use serde::Deserialize;
 use toml::Value;
 
-use super::{bases, is_hidden, lock::Lock, replace, summary::Entry};
+use super::{bases, is_hidden, lock::Lock, summary::Entry};
 use crate::Engine;
 
 const USUAL: Retention = Retention { runs: 1000, bytes: 10 << 30 };
@@ -46,28 +41,6 @@ fn age(path: &Path) -> Duration {
 }
 
 impl Engine {
-    fn settings_file(&self) -> PathBuf {
-        self.config.join("settings.toml")
-    }
-
-    fn settings<T: serde::de::DeserializeOwned>(&self) -> Result<T, Problem> {
-        let text = match fs::read_to_string(self.settings_file()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.map_err(|error| self.bad_settings(&text::cause(&error)))?,
-        };
-        toml::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| self.bad_settings(error.message().trim()))
-    }
-
-    fn bad_settings(&self, cause: &str) -> Problem {
-        let message = format!("Could not read {}: {cause}.", text::from_os(self.settings_file()));
-        Problem::new(
-            ProblemCode::BadSettings,
-            message,
-            "Under [history], write such as runs = 1000 and size = \"10G\".",
-        )
-    }
-
     pub fn retention(&self) -> Result<Retention, Problem> {
         let Table { runs, size } = self.settings::<Settings>()?.history;
         let read = |value: Option<Value>, parse: fn(&str) -> Result<u64, String>, usual: u64| {
@@ -90,22 +63,9 @@ impl Engine {
                 "Give a size with its unit, such as 10G.",
             ));
         }
-        let mut settings: toml::Table = self.settings()?;
-        let size = [(30, "G"), (20, "M"), (0, "")]
-            .into_iter()
-            .find(|(shift, _)| retention.bytes.trailing_zeros() >= *shift);
-        let size =
-            size.map(|(shift, unit)| format!("{}{unit}", retention.bytes >> shift)).unwrap_or_default();
         let runs = i64::try_from(retention.runs).unwrap_or(i64::MAX);
-        settings.insert(
-            "history".to_owned(),
-            toml::Table::from_iter([("runs".to_owned(), runs.into()), ("size".to_owned(), size.into())])
-                .into(),
-        );
-        let written = crate::private_folder(&self.config).and_then(|()| {
-            replace(&crate::target::real(&self.settings_file()), settings.to_string().as_bytes())
-        });
-        written.map_err(|error| Problem::storage("save the settings", &error))?;
+        let size = units::write_size(retention.bytes);
+        self.set_settings("history", &[("runs", runs.into()), ("size", size.into())])?;
         self.prune(retention, "");
         Ok(())
     }

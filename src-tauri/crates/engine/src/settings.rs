@@ -1,0 +1,48 @@
+//! `settings.toml`. Each part of Belljar reads and changes only its own table.
+
+use std::{fs, io, path::PathBuf};
+
+use belljar_model::{Problem, ProblemCode, text};
+use serde::de::DeserializeOwned;
+use toml_edit::Value;
+
+use crate::{Engine, handwritten};
+
+impl Engine {
+    pub(crate) fn settings<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        toml::from_str(&self.settings_text()?).map_err(|error| self.bad_settings(error.message().trim()))
+    }
+
+    /// Sets these keys of one table. All else in the file stays as it was written.
+    pub(crate) fn set_settings(&self, table: &str, values: &[(&str, Value)]) -> Result<(), Problem> {
+        let document = handwritten::parse(&self.settings_text()?);
+        let mut document = document.map_err(|error| self.bad_settings(error.message().trim()))?;
+        for (key, value) in values {
+            handwritten::set(&mut document, &[table, key], value.clone())
+                .ok_or_else(|| self.bad_settings(&format!("`{table}` is not a table")))?;
+        }
+        handwritten::write(&self.settings_file(), &document.to_string())
+            .map_err(|error| Problem::storage("save the settings", &error))
+    }
+
+    pub(crate) fn bad_settings(&self, cause: &str) -> Problem {
+        let message = format!("Could not read {}: {cause}.", text::from_os(self.settings_file()));
+        Problem::new(
+            ProblemCode::BadSettings,
+            message,
+            "Under [history], write such as runs = 1000 and size = \"10G\".",
+        )
+    }
+
+    fn settings_file(&self) -> PathBuf {
+        self.config.join("settings.toml")
+    }
+
+    fn settings_text(&self) -> Result<String, Problem> {
+        match fs::read_to_string(self.settings_file()) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            Err(error) => Err(self.bad_settings(&text::cause(&error))),
+        }
+    }
+}
