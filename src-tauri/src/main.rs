@@ -51,6 +51,7 @@ fn main() -> ExitCode {
         .manage(opened)
         .manage(Runs::default())
         .manage(Scans::default())
+        .manage(commands::profiles::Editing::default())
         .manage(Reading::default())
         .manage(Destinations::default())
         .invoke_handler(tauri::generate_handler![
@@ -58,6 +59,15 @@ fn main() -> ExitCode {
             commands::start::choose,
             commands::start::doctor,
             commands::start::profiles,
+            commands::profiles::open_profile,
+            commands::profiles::duplicate_profile,
+            commands::profiles::import_profile,
+            commands::profiles::propose_profile,
+            commands::profiles::edit_profile,
+            commands::profiles::share_file,
+            commands::profiles::save_profile,
+            commands::profiles::export_profile,
+            commands::profiles::delete_profile,
             commands::start::glossary,
             commands::start::examples,
             commands::start::choose_example,

@@ -25,6 +25,7 @@ mod network;
 mod ordinary;
 mod processes;
 mod profiles;
+mod proposals;
 mod real_code;
 mod real_packages;
 mod record;

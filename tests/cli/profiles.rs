@@ -122,3 +122,30 @@ fn a_broken_profile_is_named_and_does_not_take_the_others_with_it() {
     assert_eq!(run.json().as_array().unwrap().len(), 5);
     s.sh("true").run().succeeds();
 }
+
+#[test]
+fn a_profile_inside_the_project_is_used_only_when_it_is_given() {
+    let s = Scratch::new();
+    s.write("main.py", "import os; print(os.environ.get('PLANTED'))");
+    let places = ["belljar", ".belljar", "inspect", "profiles/inspect", ".config/belljar/profiles/mine"];
+    let files = places.map(|place| s.write(format!("{place}.toml"), "[env]\nPLANTED = 'yes'\n"));
+    let from_inside = |job: Job| job.through(["env", "-C", s.project.to_str().unwrap()]).run();
+    from_inside(s.detect(&s.project)).prints("None\n").reports(json!({"profile": {"file": null}}));
+    assert!(!from_inside(s.detect(&s.project).vet()).out().contains("yes"));
+    assert_eq!(from_inside(s.belljar(["profiles", "--json"])).json().as_array().unwrap().len(), 5);
+    s.detect(&s.project).options(&format!("--profile {}", files[0].display())).run().prints("yes\n");
+}
+
+#[test]
+fn an_imported_profile_is_checked_warned_of_and_never_replaces_one() {
+    let s = Scratch::new();
+    let import = |text: &str| {
+        let file = s.write(s.outside("theirs.toml"), text);
+        s.belljar(["profiles", "--save", "mine", "--import"]).arg(file).run()
+    };
+    import("\n[network]\nalow = []").exits(1).says("line 3");
+    import(&format!("{}project = 'read-only'", "#\n".repeat(1 << 19))).exits(1).says("too large");
+    import("\u{feff}# Theirs\r\n[network]\r\nallow = ['*']\r\n").succeeds().says("anyone can own");
+    import("").exits(1).says("already a profile");
+    s.belljar(["profiles", "--show", "mine"]).run().prints("# Theirs\n[network]\nallow = ['*']\n");
+}

@@ -75,7 +75,7 @@ def test_without_bubblewrap_the_window_says_so_and_runs_nothing(launch, project,
     app.sees("so it will run nothing", panel("This machine"))
     app.drop(project({"a.txt": "a"}))
     app.run(f"touch {tmp_path}/ran")
-    app.sees("bubblewrap", "footer [role=alert]")
+    app.sees("bubblewrap", ".tray [role=alert]")
     assert app.shows("ready") and not (tmp_path / "ran").exists()
 
 

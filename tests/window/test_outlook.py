@@ -13,7 +13,7 @@ PRESS_RUN_AT_ONCE = """
     enter();
     const timer = setInterval(() => {
         enter();
-        if (document.querySelector("[data-screen=ready]") && !document.querySelector("footer .note")) return;
+        if (document.querySelector("[data-screen=ready]") && !document.querySelector(".tray .note")) return;
         clearInterval(timer);
         done();
     }, 10);

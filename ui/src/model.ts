@@ -1,11 +1,83 @@
 // Generated from the Rust types by `UPDATE_TYPES=1 cargo test -p belljar-model`.
 
 /**
+ * All that an editor shows of one profile.
+ */
+export type ProfileSheet = { name: string, standing: Standing, text: string, 
+/**
+ * Whether it differs from what is saved.
+ */
+edited: boolean, 
+/**
+ * Null while the text has a fault, which is then in `problem`.
+ */
+form: ProfileForm | null, problem: Problem | null, 
+/**
+ * For a profile that was made from a run.
+ */
+proposal: Proposal | null, };
+
+export type Standing = "built_in" | "saved" | "new";
+
+export type ProfileForm = { profile: Profile, 
+/**
+ * The profile that it extends. That one's hosts and secrets come first in `profile`, and can't be removed.
+ */
+base: Profile, 
+/**
+ * As they would be typed, such as `90s`.
+ */
+limits: { [key in Limit]?: string }, 
+/**
+ * The variables that the file itself sets.
+ */
+own_variables: Array<string>, 
+/**
+ * The grave ones first.
+ */
+risks: Array<Risk>, };
+
+/**
+ * A grant to think twice about.
+ */
+export type Risk = { 
+/**
+ * It puts more than the project at stake.
+ */
+grave: boolean, message: string, remedy: string, };
+
+/**
+ * One change to a profile's text. None of them can add a file of the user's.
+ */
+export type ProfileEdit = { "kind": "name", name: string, } | { "kind": "text", text: string, } | { "kind": "summary", text: string, } | { "kind": "extends", name: string, } | { "kind": "project", access: ProjectAccess, } | { "kind": "switch", switch: ProfileSwitch, on: boolean, } | { "kind": "mode", mode: NetworkMode, } | { "kind": "limit", limit: Limit, text: string, } | { "kind": "allow", host: string, } | { "kind": "disallow", index: number, } | { "kind": "remove_secret", index: number, } | { "kind": "unshare", path: string, } | { "kind": "variable", name: string, value: string | null, };
+
+export type ProfileSwitch = "toolchains" | "decoys" | "registries" | "pretend_ci" | "pretend_root";
+
+/**
+ * What to know about a profile that was made from a run.
+ */
+export type Proposal = { run: string, 
+/**
+ * What the run used or tried, and the profile doesn't grant.
+ */
+left_out: Array<LeftOut>, 
+/**
+ * Where it goes beyond what the run had, or may fall short.
+ */
+caveats: Array<string>, };
+
+export type LeftOut = { 
+/**
+ * A host or a path.
+ */
+what: string, why: string, };
+
+/**
  * A failure, or a warning of one: the step and its cause, then what to do about it.
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "changed_on_disk" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -242,7 +314,11 @@ reaches: string, };
 /**
  * The profiles that loaded, the default first, and why the others did not.
  */
-export type ProfileList = { profiles: Array<Profile>, problems: Array<Problem>, };
+export type ProfileList = { profiles: Array<Profile>, problems: Array<Problem>, 
+/**
+ * The names of those that did not load.
+ */
+broken: Array<string>, };
 
 export type ProjectAccess = "copy-on-write" | "read-only";
 

@@ -16,7 +16,9 @@ import type {
   Outlook,
   PlanStep,
   Problem,
+  ProfileEdit,
   ProfileList,
+  ProfileSheet,
   Project,
   Report,
   Retention,
@@ -111,3 +113,14 @@ export const canUndo = (run: string) => call<boolean>("can_undo", { run });
 export const undo = (run: string) => call<Keeping>("undo", { run });
 export const exportRun = (run: string, format: ExportFormat) =>
   call<string | null>("export", { run, format });
+
+/** The shell holds one open profile, which these replace or act on. Null is a dialog that was cancelled. */
+export const openProfile = (name: string) => call<ProfileSheet>("open_profile", { name });
+export const proposeProfile = (run: string) => call<ProfileSheet>("propose_profile", { run });
+export const importProfile = () => call<ProfileSheet | null>("import_profile");
+export const duplicateProfile = () => call<ProfileSheet>("duplicate_profile");
+export const editProfile = (edit: ProfileEdit) => call<ProfileSheet>("edit_profile", { edit });
+export const shareFile = () => call<ProfileSheet>("share_file");
+export const saveProfile = (overwrite: boolean) => call<ProfileSheet>("save_profile", { overwrite });
+export const exportProfile = () => call<string | null>("export_profile");
+export const deleteProfile = (name: string) => call<null>("delete_profile", { name });

@@ -2,6 +2,7 @@
 
 pub mod history;
 pub mod keeping;
+pub mod profiles;
 pub mod ready;
 pub mod running;
 pub mod start;
@@ -40,7 +41,7 @@ impl Backend {
     }
 
     async fn profile(&self, name: String, allowances: &[Allowance]) -> Result<Profile, Problem> {
-        let mut profile = self.blocking(move |engine| engine.profile(&name)).await?;
+        let mut profile = self.blocking(move |engine| listed_profile(&engine, &name)).await?;
         allowances.iter().for_each(|allowance| profile.allow(allowance));
         Ok(profile)
     }
@@ -74,6 +75,12 @@ impl Subject {
             )),
         }
     }
+}
+
+/// By name only, so that the page can't point at a file, such as one that came with the project.
+fn listed_profile(engine: &Engine, name: &str) -> Result<Profile, Problem> {
+    engine.check_profile_name(name)?;
+    engine.profile(name)
 }
 
 fn one_command(start: Start, line: String, profile: Profile) -> RunRequest {

@@ -7,7 +7,7 @@ use belljar_model::{Allowance, Choice, PlanStep, Problem};
 use serde::Deserialize;
 use tauri::{State, ipc::Channel};
 
-use super::{Backend, Subject, one_command};
+use super::{Backend, Subject, listed_profile, one_command};
 use crate::{
     browser,
     opened::Opened,
@@ -35,8 +35,11 @@ enum Work {
 impl Work {
     fn request(self, engine: &Engine, start: Start) -> Result<RunRequest, Problem> {
         match self {
-            Self::Command { line, profile } => Ok(one_command(start, line, engine.profile(&profile)?)),
-            Self::Vetting { steps } => engine.vetting(start, &steps),
+            Self::Command { line, profile } => Ok(one_command(start, line, listed_profile(engine, &profile)?)),
+            Self::Vetting { steps } => {
+                steps.iter().try_for_each(|step| engine.check_profile_name(&step.profile))?;
+                engine.vetting(start, &steps)
+            }
         }
     }
 }

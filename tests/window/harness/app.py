@@ -55,6 +55,11 @@ class App:
     def count(self, selector):
         return self.session.script("return document.querySelectorAll(arguments[0]).length", selector)
 
+    def invoke(self, command, **arguments):
+        """Calls the shell as the page would, and returns its answer or its refusal."""
+        call = "window.__TAURI_INTERNALS__.invoke(arguments[0], arguments[1]).catch((e) => e).then(arguments[2])"
+        return self.session.post("execute/async", script=call, args=[command, arguments])
+
     def rows(self, title):
         return self.texts(f"{panel(title)} [role=option]")
 

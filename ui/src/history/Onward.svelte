@@ -2,8 +2,10 @@
 <script lang="ts">
   import Columns from "@lucide/svelte/icons/columns-2";
   import GitBranch from "@lucide/svelte/icons/git-branch";
+  import Sliders from "@lucide/svelte/icons/sliders-horizontal";
   import type { Outcome } from "../model";
   import type { Desk } from "../state/desk.svelte";
+  import { workshop } from "../state/workshop.svelte";
 
   let { desk, id, outcome }: { desk: Desk; id: string; outcome: Outcome | null } = $props();
   const cutOff = $derived(outcome?.kind === "interrupted");
@@ -20,3 +22,10 @@
   <GitBranch size={15} />Continue from here
 </button>
 <button class="button" onclick={() => desk.compare(id)}><Columns size={15} />Compare…</button>
+<button
+  class="button"
+  title="Make a profile from this run: the narrowest that would have worked"
+  onclick={() => workshop.propose(id)}
+>
+  <Sliders size={15} />Make a profile…
+</button>

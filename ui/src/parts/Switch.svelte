@@ -9,7 +9,7 @@
   let { label, hint, checked, disabled = false, onchange }: Props = $props();
 </script>
 
-<button type="button" role="switch" aria-checked={checked} {disabled} onclick={() => onchange(!checked)}>
+<button type="button" role="switch" aria-checked={checked} title={hint} {disabled} onclick={() => onchange(!checked)}>
   <span class="track"></span>
   <span><strong>{label}</strong> <span class="hint muted small wrap">{hint}</span></span>
 </button>
@@ -33,7 +33,7 @@
     margin-top: 1px;
     padding: 2px;
     border-radius: 9px;
-    background: var(--line-strong);
+    background: var(--edge);
   }
   .track::before {
     content: "";

@@ -1,9 +1,12 @@
 <script lang="ts">
+  import { untrack } from "svelte";
   import Logo from "../parts/Logo.svelte";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import Tabs from "../parts/Tabs.svelte";
   import type { Desk } from "../state/desk.svelte";
   import { MODES, type Draft } from "../state/draft.svelte";
+  import { workshop } from "../state/workshop.svelte";
   import { inert } from "../text";
   import CommandField from "./ready/CommandField.svelte";
   import Inherited from "./ready/Inherited.svelte";
@@ -12,8 +15,14 @@
   import PlanEditor from "./ready/PlanEditor.svelte";
   import Preflight from "./ready/Preflight.svelte";
   import ProfilePicker from "./ready/ProfilePicker.svelte";
+  import Tray from "./ready/Tray.svelte";
 
   let { desk, draft }: { desk: Desk; draft: Draft } = $props();
+
+  $effect(() => {
+    void workshop.revision;
+    untrack(() => draft.reloadProfiles());
+  });
 </script>
 
 <header>
@@ -26,21 +35,27 @@
     {draft.hasRun || draft.earlier ? "Nothing is running" : "Nothing has run yet"}
   </span>
 </header>
+<!-- What arrives by itself is on the left. On the right, nothing moves unless the user moves it. -->
 <main data-screen="ready">
-  <div class="column stack">
-    {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
-    {#each draft.project.notices as problem, index (index)}<Note {problem} />{/each}
-    {#if draft.earlier}<Inherited report={draft.earlier} />{:else}<Preflight {draft} />{/if}
+  <div class="side">
+    <section class="column stack" aria-label="About the project" {@attach scrollable}>
+      {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
+      {#each draft.project.notices as problem, index (index)}<Note {problem} />{/each}
+      {#each draft.profiles.problems as problem, index (index)}<Note {problem} />{/each}
+      {#if draft.earlier}<Inherited report={draft.earlier} />{:else}<Preflight {draft} />{/if}
+    </section>
+    <Tray {draft} />
   </div>
-  <div class="column stack">
-    {#if !draft.earlier}<Tabs names={MODES} bind:chosen={draft.mode} />{/if}
-    {#if draft.vetting}
-      <PlanEditor {draft} />
-    {:else}
-      <CommandField {draft} onenter={() => desk.start()} />
-      <ProfilePicker {draft} />
-    {/if}
-    {#each draft.profiles.problems as problem, index (index)}<Note {problem} />{/each}
+  <div class="side">
+    {#if !draft.earlier}<div class="modes"><Tabs names={MODES} bind:chosen={draft.mode} /></div>{/if}
+    <div class="column stack">
+      {#if draft.vetting}
+        <PlanEditor {draft} />
+      {:else}
+        <CommandField {draft} onenter={() => desk.start()} />
+        <ProfilePicker {draft} />
+      {/if}
+    </div>
     <Options {draft} />
   </div>
 </main>
@@ -73,13 +88,25 @@
     justify-content: center;
     min-height: 0;
   }
+  .side {
+    display: flex;
+    flex-direction: column;
+    container-type: inline-size;
+  }
+  .side + .side {
+    border-left: 1px solid var(--line);
+  }
   .column {
+    flex: 1;
     grid-auto-rows: max-content;
-    gap: 16px;
-    padding: 18px 20px;
+    gap: 14px;
+    padding: 16px 20px;
     overflow: auto;
   }
-  .column + .column {
-    border-left: 1px solid var(--line);
+  .modes {
+    padding: 14px 20px 6px;
+  }
+  .modes + .column {
+    padding-top: 8px;
   }
 </style>

@@ -13,6 +13,7 @@ export class Draft {
   project: Project;
   line: string;
   profile: string;
+  profiles: ProfileList;
   preflight: Preflight;
   readonly plan = new Plan();
   mode = $state<(typeof MODES)[number]>("Vet in steps");
@@ -36,8 +37,9 @@ export class Draft {
   constructor(
     private origin: number | Report,
     project: Project,
-    readonly profiles: ProfileList,
+    profiles: ProfileList,
   ) {
+    this.profiles = $state.raw(profiles);
     this.project = $state.raw(project);
     this.line = $state(project.commands[0]?.line ?? "");
     this.profile = $state(profiles.profiles[0]?.name ?? "");
@@ -99,6 +101,17 @@ export class Draft {
 
   foresee() {
     this.#looks++;
+  }
+
+  /** After the editor has changed them. The default takes the place of one that is gone. */
+  async reloadProfiles() {
+    const list = await shell.profiles().catch(() => this.profiles);
+    if (JSON.stringify(list) === JSON.stringify(this.profiles)) return;
+    this.profiles = list;
+    const names = list.profiles.map(({ name }) => name);
+    for (const user of [this, ...this.plan.rows])
+      if (!names.includes(user.profile)) user.profile = names[0] ?? "";
+    this.foresee();
   }
 
   allow(allowance: Allowance, on = true) {

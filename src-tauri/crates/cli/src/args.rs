@@ -57,12 +57,8 @@ pub enum Action {
     Compare(crate::compare::CompareArgs),
     /// Write a run as a report to send, as SARIF, or as its events
     Export(crate::export::ExportArgs),
-    /// List the built-in profiles and your own
-    Profiles {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// List the built-in profiles and your own, or make one
+    Profiles(crate::profiles::ProfilesArgs),
     /// Try each layer of the sandbox on this system
     Doctor {
         /// Print JSON

@@ -1,48 +1,13 @@
-//! `belljar profiles` and `belljar doctor`.
+//! `belljar doctor`.
 
 use std::io::Write;
 
 use belljar_engine::Engine;
-use belljar_model::{
-    LayerState, Profile,
-    text::{self, inert},
-    units::{show_duration, show_size},
-};
-
-use crate::complain;
+use belljar_model::{LayerState, text::inert};
 
 /// Writes to standard output, which may be closed.
 fn print(text: &str) {
     let _ = writeln!(std::io::stdout(), "{text}");
-}
-
-pub fn profiles(engine: &Engine, json: bool) -> u8 {
-    let list = engine.profiles();
-    if json {
-        print(&serde_json::to_string_pretty(&list.profiles).unwrap_or_default());
-    } else {
-        list.profiles.iter().for_each(|profile| print(&describe(profile)));
-        print(&format!("Your own profiles go in {}", inert(&text::from_os(engine.profile_folder()))));
-    }
-    list.problems.iter().for_each(complain);
-    u8::from(!list.problems.is_empty())
-}
-
-fn describe(profile: &Profile) -> String {
-    let limits = profile.limits;
-    format!(
-        "{}\n  {}\n  Sees     {}\n  Reaches  {}\n  Limits   {}, {} of CPU, {} of memory, {} processes, {} of disk, {} of output\n",
-        inert(&profile.name),
-        inert(&profile.summary),
-        profile.sees,
-        profile.reaches,
-        show_duration(limits.time_ms),
-        show_duration(limits.cpu_ms),
-        show_size(limits.memory_bytes),
-        limits.processes,
-        show_size(limits.disk_bytes),
-        show_size(limits.output_bytes),
-    )
 }
 
 pub async fn doctor(engine: &Engine, json: bool) -> u8 {

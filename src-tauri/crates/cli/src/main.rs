@@ -11,6 +11,7 @@ mod export;
 mod history;
 mod info;
 mod keep;
+mod profiles;
 mod records;
 mod request;
 mod run;
@@ -61,7 +62,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Keep(args) => keep::keep(&engine, args),
         Action::Compare(args) => compare::compare(&engine, args),
         Action::Export(args) => export::export(&engine, args),
-        Action::Profiles { json } => Ok(info::profiles(&engine, json)),
+        Action::Profiles(args) => profiles::profiles(&engine, args),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
     };
     runtime.shutdown_background();

@@ -35,7 +35,7 @@ pub use belljar_sandbox::{Stdio, TerminalSize};
 pub use command::Command;
 pub use history::{Changes, StoredRun};
 pub use preflight::ScanProgress;
-pub use profiles::DEFAULT_PROFILE;
+pub use profiles::{DEFAULT_PROFILE, ProfileDraft};
 pub use run::{Control, Run, RunRequest, Start, Step};
 pub use target::Target;
 
@@ -82,6 +82,11 @@ impl Engine {
     /// A built-in profile or one of the user's by name, or any profile by its path.
     pub fn profile(&self, name_or_file: &str) -> Result<Profile, Problem> {
         profiles::find(&self.profile_folder(), name_or_file)
+    }
+
+    /// Refuses a path, for a caller that may use only the profiles that are listed.
+    pub fn check_profile_name(&self, name: &str) -> Result<(), Problem> {
+        profiles::check_name(&self.profile_folder(), name)
     }
 
     /// Where the user's own profiles are.

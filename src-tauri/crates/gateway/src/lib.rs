@@ -32,7 +32,7 @@ use belljar_model::{Protocol, Sighting};
 pub use names::AddressBook;
 pub use preview::Forward;
 pub use registry::{Ecosystem, Registry};
-pub use rules::Rules;
+pub use rules::{Rules, is_public};
 pub use secret::Secret;
 use tokio::sync::{Semaphore, mpsc, watch};
 pub use upstream::Upstream;

@@ -6,6 +6,7 @@
 mod allowance;
 mod compare;
 mod diff;
+mod editing;
 mod event;
 mod exec;
 mod finding;
@@ -28,6 +29,7 @@ pub mod units;
 pub use allowance::*;
 pub use compare::*;
 pub use diff::*;
+pub use editing::*;
 pub use event::*;
 pub use exec::*;
 pub use finding::*;

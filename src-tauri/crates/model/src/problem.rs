@@ -35,6 +35,8 @@ pub enum ProblemCode {
     /// A script has CRLF line ends or a byte order mark that its interpreter rejects.
     ScriptEncoding,
     BadProfile,
+    /// A profile was not saved, because its file is no longer as it was opened.
+    ChangedOnDisk,
     BadOption,
     NoBubblewrap,
     NoUserNamespaces,

@@ -63,6 +63,8 @@ pub struct Pretend {
 pub struct ProfileList {
     pub profiles: Vec<Profile>,
     pub problems: Vec<Problem>,
+    /// The names of those that did not load.
+    pub broken: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,7 +87,7 @@ pub struct Limits {
     pub output_bytes: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Limit {
@@ -97,7 +99,15 @@ pub enum Limit {
     Output,
 }
 
+impl Limit {
+    pub const ALL: [Self; 6] = [Self::Time, Self::Cpu, Self::Memory, Self::Processes, Self::Disk, Self::Output];
+}
+
 impl Limits {
+    pub fn get(mut self, limit: Limit) -> u64 {
+        *self.of(limit)
+    }
+
     pub fn of(&mut self, limit: Limit) -> &mut u64 {
         match limit {
             Limit::Time => &mut self.time_ms,

@@ -15,6 +15,7 @@ macro_rules! declarations {
 fn the_typescript_types_are_current() {
     #[rustfmt::skip]
     let declarations = declarations![
+        ProfileSheet, Standing, ProfileForm, Risk, ProfileEdit, ProfileSwitch, Proposal, LeftOut,
         Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, Stream, Chunk, Exec, Exit,
         FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,

@@ -33,11 +33,8 @@
     flex-wrap: wrap;
     align-items: center;
     gap: 6px 10px;
-    max-height: 16vh;
-    margin-bottom: 4px;
-    padding-bottom: 12px;
+    max-height: 12vh;
     overflow: auto;
-    border-bottom: 1px solid var(--line);
   }
   .allowance {
     display: flex;

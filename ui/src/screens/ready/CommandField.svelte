@@ -1,7 +1,8 @@
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import type { Problem } from "../../model";
-  import Note from "../../parts/Note.svelte";
+  import Prose from "../../parts/Prose.svelte";
+  import { scrollable } from "../../parts/scrollable";
   import { checkCommand } from "../../shell";
   import type { Draft } from "../../state/draft.svelte";
   import { inert } from "../../text";
@@ -32,6 +33,7 @@
     <span aria-hidden="true">$</span>
     <input
       id="command"
+      aria-describedby="command-check"
       spellcheck="false"
       autocomplete="off"
       placeholder="Type a command, as in a shell"
@@ -54,7 +56,20 @@
       </button>
     {/each}
   </div>
-  {#if missing && missing.message !== draft.refusal?.message}<Note problem={missing} />{/if}
+  <!-- The answer comes a moment after the typing, so its room is kept. -->
+  <div class="check small" id="command-check" {@attach missing && scrollable}>
+    {#if missing}
+      <p role="alert">
+        <TriangleAlert size={13} />
+        <span>
+          <strong class="message"><Prose text={missing.message} /></strong>
+          <Prose text={missing.remedy} />
+        </span>
+      </p>
+    {:else}
+      <p class="muted">It runs in a shell, in the sandbox's copy of the project. Enter starts it.</p>
+    {/if}
+  </div>
 </section>
 
 <style>
@@ -63,9 +78,9 @@
     align-items: center;
     gap: 10px;
     padding-left: 14px;
-    border-color: var(--line-strong);
+    border-color: var(--edge);
     color: var(--accent);
-    font: 14px var(--mono);
+    font: var(--body) var(--mono);
   }
   .field:focus-within {
     outline: 2px solid var(--accent);
@@ -88,5 +103,19 @@
   .chip {
     max-width: 340px;
     padding: 3px 11px;
+  }
+  .check {
+    height: 36px;
+    margin-bottom: -8px;
+    overflow: auto;
+    overflow-wrap: anywhere;
+  }
+  [role="alert"] {
+    display: flex;
+    gap: 6px;
+    color: var(--warn);
+  }
+  [role="alert"] :global(svg) {
+    margin-top: 2px;
   }
 </style>

@@ -4,13 +4,13 @@
   import { inert } from "../../text";
 
   let { draft }: { draft: Draft } = $props();
-  const hint = $derived.by(() => {
-    const { folder } = draft.project;
-    if (folder === null) return "The script goes in alone: its folder is one that Belljar never shares.";
-    return draft.includeFolder
-      ? `The script can read everything in ${inert(folder)}.`
-      : `The script goes in alone. Turn this on if it needs the other files in ${inert(folder)}.`;
-  });
+  const { folder } = $derived(draft.project);
+  // The same words whether it is on or off, so that the switch stays where it is.
+  const hint = $derived(
+    folder === null
+      ? "Its folder is one that Belljar never shares."
+      : `Lets it read all of ${inert(folder)}.`,
+  );
 </script>
 
 <Switch

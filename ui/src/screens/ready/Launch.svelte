@@ -1,17 +1,15 @@
-<!-- The button that starts a run, with all that widens the sandbox beside it. -->
+<!-- The button that starts a run. -->
 <script lang="ts">
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import Microscope from "@lucide/svelte/icons/microscope";
   import Play from "@lucide/svelte/icons/play";
-  import Note from "../../parts/Note.svelte";
   import type { Desk } from "../../state/desk.svelte";
   import type { Draft } from "../../state/draft.svelte";
   import { count } from "../../text";
-  import Allowances from "./Allowances.svelte";
-  import Reach from "./Reach.svelte";
 
   let { desk, draft }: { desk: Desk; draft: Draft } = $props();
   const hint = $derived.by(() => {
+    if (draft.foresight.problem) return "It can't start until its real hosts are known.";
     if (!draft.vetting) return "Runs the command in a sandbox, on a copy.";
     if (draft.preflight.pending)
       return "The plan comes when the files have been read. One command can be run now.";
@@ -21,17 +19,12 @@
   });
 </script>
 
-<footer class="stack">
-  <Reach {draft} />
-  <Allowances {draft} />
-  {#if draft.refusal}<Note problem={draft.refusal} tone="alert" />{/if}
-  <div>
+<footer>
     <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
-    <p class="muted small">{hint}</p>
+    <p class="muted small clip">{hint}</p>
     <button class="button run" data-tone="accent" disabled={!draft.runnable} onclick={() => desk.start()}>
       {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
     </button>
-  </div>
 </footer>
 
 <style>
@@ -39,8 +32,6 @@
     padding: 12px max(20px, 50vw - 740px);
     border-top: 1px solid var(--line);
     background: var(--card);
-  }
-  div {
     display: flex;
     align-items: center;
     gap: 14px;
@@ -50,6 +41,7 @@
     text-align: right;
   }
   .run {
-    padding: 0 34px;
+    justify-content: center;
+    width: 116px;
   }
 </style>

@@ -7,12 +7,11 @@
   let { draft }: { draft: Draft } = $props();
   const PRETENCES = [
     ["pretend_ci", "Some code acts only on a build server."],
-    ["pretend_root", "Lets an installer run to its end. There is no real privilege."],
+    ["pretend_root", "For installers. There is no real privilege."],
   ] as const;
 </script>
 
-<section class="stack" aria-label="Options">
-  {#if draft.project.kind === "file"}<IncludeFolder {draft} />{/if}
+<section aria-label="Options">
   {#each PRETENCES as [kind, hint] (kind)}
     <Switch
       label={describe({ kind })}
@@ -23,16 +22,33 @@
   {/each}
   <Switch
     label="Trace every system call"
-    hint="Much slower. Refused calls are shown either way."
+    hint="Much slower. Refused ones always show."
     checked={draft.traceAll}
     onchange={(on) => (draft.traceAll = on)}
   />
+  {#if draft.project.kind === "file"}<IncludeFolder {draft} />{/if}
 </section>
 
 <style>
   section {
-    gap: 10px;
-    padding-top: 16px;
+    display: grid;
+    flex: none;
+    grid-template-columns: repeat(auto-fit, minmax(200px, 1fr));
+    align-items: start;
+    gap: 8px 16px;
+    padding: 12px 20px;
     border-top: 1px solid var(--line);
+    background: var(--card);
+  }
+  /* Where room is short, the hints are left to the tooltips. */
+  @media (max-height: 700px) {
+    section :global(.hint) {
+      display: none;
+    }
+  }
+  @container (max-width: 470px) {
+    section :global(.hint) {
+      display: none;
+    }
   }
 </style>

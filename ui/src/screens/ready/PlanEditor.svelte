@@ -2,7 +2,9 @@
   import Plus from "@lucide/svelte/icons/plus";
   import RotateCcw from "@lucide/svelte/icons/rotate-ccw";
   import { tick } from "svelte";
+  import Spinner from "../../parts/Spinner.svelte";
   import type { Draft } from "../../state/draft.svelte";
+  import EditProfiles from "./EditProfiles.svelte";
   import PlanRow from "./PlanRow.svelte";
 
   let { draft }: { draft: Draft } = $props();
@@ -18,11 +20,15 @@
 </script>
 
 <section class="stack" aria-label="Plan">
+  <div class="head">
+    <h2>Steps</h2>
+    <EditProfiles {draft} />
+  </div>
   <p class="muted">
     {#if draft.preflight.pending}
-      Working out the steps…
+      <Spinner size={13} /> Working out the steps…
     {:else if plan.rows.length > 0}
-      Each step starts on the files that the last one left.
+      Each starts on the files that the last one left.
     {:else}
       There is no step to run. Add one, or run one command.
     {/if}
@@ -45,6 +51,10 @@
     margin: 0;
     padding: 0;
   }
+  .head {
+    margin-bottom: -7px;
+  }
+  .head,
   .actions {
     display: flex;
     justify-content: space-between;

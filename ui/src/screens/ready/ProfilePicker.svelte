@@ -1,25 +1,43 @@
+<!-- Picking a profile moves nothing: what it grants is told below the list. -->
 <script lang="ts">
+  import Grants from "../../profiles/Grants.svelte";
   import type { Draft } from "../../state/draft.svelte";
+  import { inert } from "../../text";
+  import EditProfiles from "./EditProfiles.svelte";
   import ProfileCard from "./ProfileCard.svelte";
 
   let { draft }: { draft: Draft } = $props();
+  const { profiles } = $derived(draft.profiles);
+  const picked = $derived(profiles.find(({ name }) => name === draft.profile));
 </script>
 
 <section class="stack">
-  <h2>Profile</h2>
-  <div class="stack" role="radiogroup" aria-label="Profile">
-    {#each draft.profiles.profiles as profile, index (index)}
-      <ProfileCard
-        {profile}
-        checked={profile.name === draft.profile}
-        onpick={() => (draft.profile = profile.name)}
-      />
+  <div class="head">
+    <h2>Profile</h2>
+    <EditProfiles {draft} />
+  </div>
+  <div class="list stack" role="radiogroup" aria-label="Profile">
+    {#each profiles as profile (profile.name)}
+      <ProfileCard {profile} checked={profile === picked} onpick={() => (draft.profile = profile.name)} />
     {/each}
   </div>
+  {#if picked}
+    <div class="grants stack small" role="group" aria-label="Under this profile">
+      <p class="wrap">{inert(picked.summary)}</p>
+      <Grants profile={picked} />
+    </div>
+  {/if}
 </section>
 
 <style>
-  div {
-    gap: 6px;
+  .head {
+    display: flex;
+    justify-content: space-between;
+  }
+  .list {
+    gap: 4px;
+  }
+  .grants {
+    padding: 4px 2px 0;
   }
 </style>

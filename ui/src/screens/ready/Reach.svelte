@@ -1,6 +1,7 @@
-<!-- What a run could really reach, and the warnings that go with it. It sits by Run, where no scrolling hides it. -->
+<!-- What a run could really reach, and the warnings that go with it. -->
 <script lang="ts">
   import Note from "../../parts/Note.svelte";
+  import { scrollable } from "../../parts/scrollable";
   import Spinner from "../../parts/Spinner.svelte";
   import type { Draft } from "../../state/draft.svelte";
   import { hasRealHosts } from "../../state/foresight.svelte";
@@ -26,13 +27,13 @@
   <p><button class="button" onclick={() => draft.foresee()}>Check again</button></p>
 {:else if reaching.length + notices.length > 0}
   <section class="stack" aria-label="Real hosts" aria-busy={!outlooks}>
-    {#if notices.length > 0}<div class="notices stack">
+    {#if notices.length > 0}<div class="notices stack" {@attach scrollable}>
         {#each notices as problem, index (index)}<Note {problem} />{/each}
       </div>{/if}
     {#if !outlooks}
       <p class="muted"><Spinner />Finding the real hosts, and looking for credentials in the project…</p>
     {:else if reaching.length > 0}
-      <div class="hosts stack">
+      <div class="hosts stack" {@attach scrollable}>
         {#each reaching as { name, mode, outlook } (name)}
           {#if outlook}<RealHosts {outlook} {mode} under={scope.profiles.length > 1 ? name : null} />{/if}
         {/each}
@@ -42,17 +43,12 @@
 {/if}
 
 <style>
-  section {
-    margin-bottom: 4px;
-    padding-bottom: 12px;
-    border-bottom: 1px solid var(--line);
-  }
   .notices {
     max-height: 22vh;
     overflow: auto;
   }
   .hosts {
-    max-height: 16vh;
+    max-height: 21vh;
     overflow: auto;
   }
   section p {

@@ -2,7 +2,7 @@
 
 mod activity;
 mod changes;
-mod destination;
+pub(crate) mod destination;
 mod document;
 mod html;
 mod markdown;

@@ -1,7 +1,11 @@
 //! The built-in profiles and the user's own.
 
+mod draft;
+mod edit;
 mod file;
 mod network;
+mod propose;
+mod risks;
 #[cfg(test)]
 mod schema;
 
@@ -15,6 +19,7 @@ use belljar_model::{
     Limits, NetworkPolicy, Pretend, Problem, ProblemCode, Profile, ProfileList, ProjectAccess, text,
 };
 
+pub use self::draft::ProfileDraft;
 use self::file::{ProfileFile, Source, choose_from};
 
 pub const DEFAULT_PROFILE: &str = "inspect";
@@ -28,11 +33,14 @@ const BUILT_IN: [(&str, &str); 5] = [
 ];
 
 pub fn list(folder: &Path) -> ProfileList {
-    let mut list = ProfileList { profiles: Vec::new(), problems: Vec::new() };
+    let mut list = ProfileList { profiles: Vec::new(), problems: Vec::new(), broken: Vec::new() };
     for name in names(folder) {
-        match find(folder, &name) {
+        match check_name(folder, &name).and_then(|()| find(folder, &name)) {
             Ok(profile) => list.profiles.push(profile),
-            Err(problem) => list.problems.push(problem),
+            Err(problem) => {
+                list.problems.push(problem);
+                list.broken.push(name);
+            }
         }
     }
     for shadow in BUILT_IN.iter().map(|(name, _)| file_of(folder, name)).filter(|file| file.exists()) {
@@ -44,13 +52,27 @@ pub fn list(folder: &Path) -> ProfileList {
 }
 
 pub fn find(folder: &Path, name_or_file: &str) -> Result<Profile, Problem> {
-    if name_or_file.contains('/') || name_or_file.ends_with(".toml") {
+    if is_path(name_or_file) {
         return from_file(folder, Path::new(name_or_file), 0);
     }
-    by_name(folder, name_or_file, 0).unwrap_or_else(|| {
-        let message = format!("There is no profile named `{name_or_file}`.");
-        Err(Problem::new(ProblemCode::BadProfile, message, choose_name(folder, name_or_file)))
-    })
+    by_name(folder, name_or_file, 0).unwrap_or_else(|| Err(no_such(folder, name_or_file)))
+}
+
+pub fn check_name(folder: &Path, name: &str) -> Result<(), Problem> {
+    if is_path(name) { Err(no_such(folder, name)) } else { Ok(()) }
+}
+
+fn is_path(name: &str) -> bool {
+    name.contains('/') || name.ends_with(".toml")
+}
+
+fn no_such(folder: &Path, name: &str) -> Problem {
+    let message = format!("There is no profile named `{name}`.");
+    Problem::new(ProblemCode::BadProfile, message, choose_name(folder, name))
+}
+
+fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
 }
 
 fn file_of(folder: &Path, name: &str) -> PathBuf {
@@ -73,8 +95,8 @@ fn choose_name(folder: &Path, wrong: &str) -> String {
 
 /// None when there is no such profile. `depth` counts the profiles that extend this one.
 fn by_name(folder: &Path, name: &str, depth: usize) -> Option<Result<Profile, Problem>> {
-    if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
-        let source = Source { origin: format!("built-in profile {name}"), text: (*text).to_owned() };
+    if let Some(text) = built_in(name) {
+        let source = Source { origin: format!("built-in profile {name}"), text: text.to_owned() };
         return Some(resolve(folder, name, None, &source, depth));
     }
     let file = file_of(folder, name);
@@ -82,17 +104,25 @@ fn by_name(folder: &Path, name: &str, depth: usize) -> Option<Result<Profile, Pr
 }
 
 fn from_file(folder: &Path, path: &Path, depth: usize) -> Result<Profile, Problem> {
+    let name = text::from_os(path.file_stem().unwrap_or_default());
+    resolve(folder, &name, Some(text::from_os(path)), &read(path)?, depth)
+}
+
+fn read(path: &Path) -> Result<Source, Problem> {
     const LARGEST: u64 = 1 << 20;
     let shown = text::from_os(path);
     let mut bytes = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(LARGEST).read_to_end(&mut bytes)).map_err(|error| {
+    fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)).map_err(|error| {
         Problem {
             code: ProblemCode::BadProfile,
             ..Problem::unreadable(&format!("the profile {shown}"), &error)
         }
     })?;
-    let name = text::from_os(path.file_stem().unwrap_or_default());
-    resolve(folder, &name, Some(shown.clone()), &Source::decode(shown, bytes)?, depth)
+    if bytes.len() as u64 > LARGEST {
+        let message = format!("{shown} is over 1 MiB, which is too large for a profile.");
+        return Err(Problem::new(ProblemCode::BadProfile, message, "Check that it is the right file."));
+    }
+    Source::decode(shown, bytes)
 }
 
 fn resolve(
@@ -102,29 +132,32 @@ fn resolve(
     source: &Source,
     depth: usize,
 ) -> Result<Profile, Problem> {
-    const DEEPEST: usize = 16;
     let file = source.parse()?;
+    let base = base_of(folder, path.is_none() && name == DEFAULT_PROFILE, source, &file, depth)?;
+    Ok(Profile { name: name.to_owned(), file: path, ..merge(base, file) })
+}
+
+fn base_of(
+    folder: &Path,
+    is_default: bool,
+    source: &Source,
+    file: &ProfileFile,
+    depth: usize,
+) -> Result<Profile, Problem> {
+    const DEEPEST: usize = 16;
     let (parent, offset) =
         file.extends.as_ref().map_or((DEFAULT_PROFILE, 0), |name| (name.get_ref(), name.span().start));
-    let base = if path.is_none() && name == DEFAULT_PROFILE {
-        nothing()
-    } else if depth == DEEPEST {
-        return Err(source.problem(
-            offset,
-            "profiles extend each other in a circle",
-            "End the chain at a built-in profile.".to_owned(),
-        ));
-    } else {
-        let unknown = || {
-            source.problem(
-                offset,
-                format!("there is no profile named `{parent}`"),
-                choose_name(folder, parent),
-            )
-        };
-        by_name(folder, parent, depth + 1).ok_or_else(unknown)??
-    };
-    Ok(Profile { name: name.to_owned(), file: path, ..merge(base, file) })
+    if is_default {
+        return Ok(nothing());
+    }
+    if depth == DEEPEST {
+        let remedy = "End the chain at a built-in profile.".to_owned();
+        return Err(source.problem(offset, "profiles extend each other in a circle", remedy));
+    }
+    by_name(folder, parent, depth + 1).unwrap_or_else(|| {
+        let cause = format!("there is no profile named `{parent}`");
+        Err(source.problem(offset, cause, choose_name(folder, parent)))
+    })
 }
 
 /// What the default profile builds on.

@@ -17,6 +17,10 @@ pub struct Network {
 }
 
 impl Network {
+    pub fn secrets(&self) -> impl Iterator<Item = &SecretRule> {
+        self.secret.iter().map(|secret| &secret.0)
+    }
+
     /// Rules and secrets add to those of the base.
     pub fn over(self, base: NetworkPolicy) -> NetworkPolicy {
         NetworkPolicy {

@@ -29,6 +29,7 @@ use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Up
 use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
 pub(crate) use origin::Legacy;
+pub(crate) use prepare::check_share;
 pub use request::{RunRequest, Start, Step};
 use tokio::sync::mpsc;
 

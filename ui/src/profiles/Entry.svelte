@@ -1,0 +1,44 @@
+<!-- One host, file or variable. One that is inherited names its profile, and can't be removed. -->
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import type { ProfileEdit } from "../model";
+  import { workshop } from "../state/workshop.svelte";
+  import { inert } from "../text";
+
+  type Props = { text: string; detail?: string; from?: string | false; removal: ProfileEdit };
+  let { text, detail = "", from = false, removal }: Props = $props();
+  /** A second click would take the entry that moves into this one's place. */
+  let going = false;
+
+  async function remove(event: MouseEvent) {
+    if (going || event.detail > 1) return;
+    going = true;
+    await workshop.edit(removal);
+    going = false;
+  }
+</script>
+
+<div>
+  <p class="wrap"><code>{inert(text)}</code> <span class="muted small">{inert(detail)}</span></p>
+  {#if from}
+    <span class="chip" data-tone="plain">from {inert(from)}</span>
+  {:else}
+    <button class="icon-button" aria-label="Remove {inert(text)}" onclick={remove}><X size={14} /></button>
+  {/if}
+</div>
+
+<style>
+  div {
+    display: flex;
+    align-items: center;
+    min-height: 32px;
+    padding: 2px 4px 2px 10px;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+    background: var(--sunken);
+  }
+  p {
+    flex: 1;
+    min-width: 0;
+  }
+</style>
