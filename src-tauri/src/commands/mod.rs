@@ -5,6 +5,7 @@ pub mod keeping;
 pub mod profiles;
 pub mod ready;
 pub mod running;
+pub mod settings;
 pub mod start;
 
 use belljar_engine::{Command, Engine, RunRequest, Start, Step, Target};

@@ -16,6 +16,7 @@ mod preflight;
 mod profiles;
 mod run;
 mod settings;
+mod snippet;
 mod store;
 mod target;
 
@@ -37,6 +38,7 @@ pub use history::{Changes, StoredRun};
 pub use preflight::ScanProgress;
 pub use profiles::{DEFAULT_PROFILE, ProfileDraft};
 pub use run::{Control, Run, RunRequest, Start, Step};
+pub use snippet::Language;
 pub use target::Target;
 
 #[derive(Debug, Clone)]
@@ -87,6 +89,10 @@ impl Engine {
     /// Refuses a path, for a caller that may use only the profiles that are listed.
     pub fn check_profile_name(&self, name: &str) -> Result<(), Problem> {
         profiles::check_name(&self.profile_folder(), name)
+    }
+
+    pub fn data_folder(&self) -> &Path {
+        &self.data
     }
 
     /// Where the user's own profiles are.
