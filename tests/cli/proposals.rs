@@ -51,7 +51,9 @@ fn a_host_is_narrowed_to_what_was_asked_of_it() {
     grants(&sheet, json!({"network": {"allow": [rule]}}));
     job().options("--profile made").run().prints("real\n");
     w.forget_arrivals();
-    w.sh("curl https://a.test/other https://b.test/in; curl -d x https://a.test/in").options("--profile made").run();
+    w.sh("curl https://a.test/other https://b.test/in; curl -d x https://a.test/in")
+        .options("--profile made")
+        .run();
     assert_eq!(w.requests(), [""; 0]);
 }
 

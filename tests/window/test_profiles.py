@@ -28,7 +28,7 @@ def fill(app, field, text):
 
 def open_profile(app, name):
     app.click(f'//nav[@aria-label="All profiles"]//button[normalize-space()="{name}"]')
-    app.sees(name, "dialog .head h2")
+    app.sees(name, "main .head h2")
 
 
 def test_a_duplicate_is_edited_with_its_comments_warned_of_and_used(launch, project, profiles, tmp_path):
@@ -36,13 +36,13 @@ def test_a_duplicate_is_edited_with_its_comments_warned_of_and_used(launch, proj
     data.write_text("shared-row\n")
     app = editor(launch, project)
     open_profile(app, "classroom")
-    assert not app.count("dialog input:enabled")
+    assert not app.count("main input:enabled")
     app.press("Duplicate to edit")
     fill(app, "Name", "course")
     fill(app, "Memory", "lots")
-    app.sees("lots is not a size", "dialog .fault")
+    app.sees("lots is not a size", "main .fault")
     app.key("ctrl+s")
-    app.sees("Correct it first.", "dialog .note")
+    app.sees("Correct it first.", "main .note")
     assert not list(profiles.iterdir())
     fill(app, "Memory", "1G")
     app.sees("1 GiB of memory", MEANING)
@@ -56,7 +56,7 @@ def test_a_duplicate_is_edited_with_its_comments_warned_of_and_used(launch, proj
     app.press("Share a file…")
     app.answer_dialog("Share a file with the code", data, lambda: "marks.csv" in app.text(MEANING))
 
-    app.press("Close the profiles")
+    app.press("Back")
     app.press("Keep editing")
     app.press("Save")
     app.press("Use this profile")
@@ -74,10 +74,10 @@ def test_a_change_on_disk_is_not_overwritten_unasked_and_typing_shares_nothing(l
     fill(app, "Memory", "1G")
     file.write_text(MINE + "# theirs\n")
     app.press("Save")
-    app.sees("was changed since you opened it", "dialog .note")
+    app.sees("was changed since you opened it", "main .note")
     assert file.read_text() == MINE + "# theirs\n"
     app.press("Overwrite it with mine")
-    app.sees("Saved.", "dialog")
+    app.sees("Saved.", "main")
     assert file.read_text() == MINE.replace("300M", "1G")
 
     app.press("TOML")
@@ -88,7 +88,7 @@ def test_a_change_on_disk_is_not_overwritten_unasked_and_typing_shares_nothing(l
     app.sees("1 GiB of memory", MEANING)
     app.press("Delete this profile")
     app.press("Delete the profile")
-    app.sees("Deleted mine.", "dialog")
+    app.sees("Deleted mine.", "main")
     assert not file.exists()
 
 
@@ -108,11 +108,11 @@ def test_a_profile_in_the_project_counts_only_once_it_is_imported(launch, projec
     app.sees("on this machine or your own network", f"{MEANING} .note")
     assert not list(profiles.iterdir())
     app.press("Save")
-    app.sees("Saved.", "dialog")
-    app.click('//dialog//button[normalize-space()="Export…"]')
+    app.sees("Saved.", "main")
+    app.click('//main//button[normalize-space()="Export…"]')
     exported = tmp_path / "out.toml"
     app.answer_dialog("Export the profile", exported, exported.exists)
     assert exported.read_text() == "# Theirs\n[network]\nallow = ['localhost:5432']\n"
-    app.press("Close the profiles")
+    app.press("Back")
     app.pick("belljar")
     app.sees("localhost:5432", panel("Real hosts"))

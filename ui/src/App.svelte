@@ -1,10 +1,10 @@
 <script lang="ts">
   import { onMount } from "svelte";
   import DropVeil from "./parts/DropVeil.svelte";
-  import Editor from "./profiles/Editor.svelte";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
   import Opening from "./screens/Opening.svelte";
+  import Profiles from "./screens/Profiles.svelte";
   import Ready from "./screens/Ready.svelte";
   import Settings from "./screens/Settings.svelte";
   import Snippet from "./screens/Snippet.svelte";
@@ -14,7 +14,6 @@
   import Sidebar from "./sidebar/Sidebar.svelte";
   import { alarms } from "./sidebar/standing";
   import { Desk } from "./state/desk.svelte";
-  import { workshop } from "./state/workshop.svelte";
 
   const desk = new Desk();
   const fold = new Fold();
@@ -39,6 +38,8 @@
       <Compare {desk} pair={desk.library.pair} />
     {:else if desk.page === "history"}
       <History {desk} />
+    {:else if desk.page === "profiles"}
+      <Profiles />
     {:else if desk.page === "settings"}
       <Settings {desk} />
     {:else if desk.page === "snippet"}
@@ -48,7 +49,6 @@
     {/if}
   </div>
 </div>
-{#if workshop.isOpen}<Editor />{/if}
 {#if desk.dragging}<DropVeil />{/if}
 
 <style>

@@ -64,7 +64,11 @@ pub async fn open_profile(backend: State<'_, Backend>, editing: State<'_, Editin
 }
 
 #[tauri::command]
-pub async fn propose_profile(backend: State<'_, Backend>, editing: State<'_, Editing>, run: String) -> Answer {
+pub async fn propose_profile(
+    backend: State<'_, Backend>,
+    editing: State<'_, Editing>,
+    run: String,
+) -> Answer {
     editing.open(&backend, move |engine| engine.propose_profile(&run)).await
 }
 
@@ -89,19 +93,31 @@ pub async fn duplicate_profile(backend: State<'_, Backend>, editing: State<'_, E
 }
 
 #[tauri::command]
-pub async fn edit_profile(backend: State<'_, Backend>, editing: State<'_, Editing>, edit: ProfileEdit) -> Answer {
+pub async fn edit_profile(
+    backend: State<'_, Backend>,
+    editing: State<'_, Editing>,
+    edit: ProfileEdit,
+) -> Answer {
     editing.with(&backend, |draft| draft.edit(edit)).await
 }
 
 #[tauri::command]
-pub async fn share_file(window: WebviewWindow, backend: State<'_, Backend>, editing: State<'_, Editing>) -> Answer {
+pub async fn share_file(
+    window: WebviewWindow,
+    backend: State<'_, Backend>,
+    editing: State<'_, Editing>,
+) -> Answer {
     let dialog = window.dialog().file().set_parent(&window).set_title("Share a file with the code");
     let file = picked(&backend, || dialog.blocking_pick_file()).await?;
     editing.with(&backend, |draft| file.map_or(Ok(()), |file| draft.share(&file))).await
 }
 
 #[tauri::command]
-pub async fn save_profile(backend: State<'_, Backend>, editing: State<'_, Editing>, overwrite: bool) -> Answer {
+pub async fn save_profile(
+    backend: State<'_, Backend>,
+    editing: State<'_, Editing>,
+    overwrite: bool,
+) -> Answer {
     editing.with(&backend, move |draft| draft.save(overwrite)).await
 }
 

@@ -36,7 +36,9 @@ enum Work {
 impl Work {
     fn request(self, engine: &Engine, start: Start) -> Result<RunRequest, Problem> {
         match self {
-            Self::Command { line, profile } => Ok(one_command(start, line, listed_profile(engine, &profile)?)),
+            Self::Command { line, profile } => {
+                Ok(one_command(start, line, listed_profile(engine, &profile)?))
+            }
             Self::Vetting { steps } => {
                 steps.iter().try_for_each(|step| engine.check_profile_name(&step.profile))?;
                 engine.vetting(start, &steps)

@@ -279,7 +279,8 @@ fn a_profile_made_from_an_install_has_the_registries_only_if_they_were_used() {
     w.publish(TARBALL.trim_start_matches("https://"), "package");
     for (script, is_used) in [(format!("curl -s {TARBALL}"), true), ("true".to_owned(), false)] {
         let run = w.sh(&script).options(INSTALL).run().succeeds();
-        let sheet = w.s.belljar(["profiles", "--json", "--from", run.report["id"].as_str().unwrap()]).run().json();
+        let sheet =
+            w.s.belljar(["profiles", "--json", "--from", run.report["id"].as_str().unwrap()]).run().json();
         let network = json!({"registries": is_used, "allow": []});
         assert!(matches(&sheet["form"]["profile"]["network"], &network), "{sheet}");
     }

@@ -124,7 +124,8 @@ fn the_oldest_runs_make_room_and_pinned_ones_are_spared() {
 #[test]
 fn a_new_limit_leaves_the_rest_of_the_settings_as_they_were_written() {
     let s = Scratch::new();
-    let written = "# Mine\n[other]\nkey='a'\n\n[history]\n# A small disk\nsize = \"2G\"\nruns = 50  # plenty\n";
+    let written =
+        "# Mine\n[other]\nkey='a'\n\n[history]\n# A small disk\nsize = \"2G\"\nruns = 50  # plenty\n";
     let file = s.write(s.outside("dotfiles/settings.toml"), written);
     s.symlink(s.mkdir(s.config.join("belljar")).join("settings.toml"), &file);
     s.belljar(["runs", "--keep-runs", "7"]).run().succeeds();

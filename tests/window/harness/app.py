@@ -53,6 +53,17 @@ class App:
     def close(self):
         self.session.close()
 
+    def resize(self, width, height):
+        xdotool("windowsize", self.window, width, height)
+        size = "return [innerWidth, innerHeight]"
+        self.wait(lambda: self.session.script(size) == [width, height], f"a window of {width} by {height}")
+        self.settle()
+
+    def settle(self):
+        """Waits until what has been laid out is drawn."""
+        drawn = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        self.session.post("execute/async", script=drawn, args=[])
+
     def texts(self, selector):
         """The visible text of each match, with runs of white space as one space."""
         found = "return [...document.querySelectorAll(arguments[0])].map((element) => element.innerText)"

@@ -28,9 +28,9 @@ class Service:
 
     hosted = True
 
-    def __init__(self, name, path, members):
+    def __init__(self, name, path, members, interface=None):
         self.name = name
-        (interface,) = Gio.DBusNodeInfo.new_for_xml(f'<node><interface name="{name}">{members}</interface></node>').interfaces
+        (interface,) = Gio.DBusNodeInfo.new_for_xml(f'<node><interface name="{interface or name}">{members}</interface></node>').interfaces
         self.object = bus().register_object(path, interface, self._answer, lambda *_: GLib.Variant("b", self.hosted))
         self.owner = Gio.bus_own_name_on_connection(bus(), name, Gio.BusNameOwnerFlags.NONE)
         until(lambda: name in names(), f"{name} to be on the bus")

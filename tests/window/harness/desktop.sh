@@ -21,7 +21,7 @@ make_scratch() {
 # Runs a command on the desktop, in the copy of tests/window.
 on_desktop() {
     set -- unshare --map-current-user --keep-caps --net --mount sh harness/isolate.sh \
-        xvfb-run --auto-servernum --server-args "-screen 0 1600x1000x24" \
+        xvfb-run --auto-servernum --server-args "-screen 0 ${screen:-1600x1000}x24" \
         dbus-run-session --config-file harness/bus.conf -- sh -c 'openbox >/dev/null 2>&1 & exec "$@"' sh "$@"
     if [ "$(id -u)" = 0 ]; then
         uid=61000

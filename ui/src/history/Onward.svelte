@@ -4,8 +4,8 @@
   import GitBranch from "@lucide/svelte/icons/git-branch";
   import Sliders from "@lucide/svelte/icons/sliders-horizontal";
   import type { Outcome } from "../model";
+  import { proposeProfile } from "../profiles/visit";
   import type { Desk } from "../state/desk.svelte";
-  import { workshop } from "../state/workshop.svelte";
 
   let { desk, id, outcome }: { desk: Desk; id: string; outcome: Outcome | null } = $props();
   const cutOff = $derived(outcome?.kind === "interrupted");
@@ -25,7 +25,7 @@
 <button
   class="button"
   title="Make a profile from this run: the narrowest that would have worked"
-  onclick={() => workshop.propose(id)}
+  onclick={() => proposeProfile(desk, id)}
 >
   <Sliders size={15} />Make a profile…
 </button>

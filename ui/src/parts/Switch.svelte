@@ -9,7 +9,14 @@
   let { label, hint, checked, disabled = false, onchange }: Props = $props();
 </script>
 
-<button type="button" role="switch" aria-checked={checked} title={hint} {disabled} onclick={() => onchange(!checked)}>
+<button
+  type="button"
+  role="switch"
+  aria-checked={checked}
+  title={hint}
+  {disabled}
+  onclick={() => onchange(!checked)}
+>
   <span class="track"></span>
   <span><strong>{label}</strong> <span class="hint muted small wrap">{hint}</span></span>
 </button>

@@ -7,14 +7,9 @@
   import { workshop } from "../state/workshop.svelte";
   import { inert } from "../text";
 
-  const { sheet, refusal, leaving, edited, onuse } = $derived(workshop);
+  const { sheet, refusal, leaving, edited, origin } = $derived(workshop);
   let deleting = $state<string | null>(null);
   const focus = (button: HTMLElement) => button.focus();
-
-  function use(name: string) {
-    onuse?.(name);
-    workshop.close();
-  }
 
   function remove(name: string) {
     deleting = null;
@@ -42,7 +37,7 @@
 {/if}
 {#if leaving}
   <div class="bar" data-tone="warn" role="alert">
-    <p class="question">This profile has changes that are not saved.</p>
+    <p class="question clip">This profile has changes that are not saved.</p>
     <button class="button" onclick={discard}>Discard them</button>
     <button class="button" data-tone="accent" onclick={() => (workshop.leaving = null)} {@attach focus}>
       Keep editing
@@ -80,8 +75,8 @@
       <button class="button" onclick={workshop.revert}>
         {sheet.standing === "new" ? "Discard" : "Revert"}
       </button>
-    {:else if onuse && sheet.form}
-      <button class="button" onclick={() => use(sheet.name)}>Use this profile</button>
+    {:else if origin.use && sheet.form}
+      <button class="button" onclick={() => origin.use?.take(sheet.name)}>{origin.use.label}</button>
     {/if}
     <!-- One button, which is never disabled, so that the keyboard's place survives pressing it. -->
     <button
@@ -107,6 +102,7 @@
   .bar {
     padding: 11px 12px 11px 20px;
     border-top: 1px solid var(--line);
+    white-space: nowrap;
   }
   .bar[data-tone] {
     background: var(--tone-soft);

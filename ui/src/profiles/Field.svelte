@@ -4,7 +4,8 @@
   import { workshop } from "../state/workshop.svelte";
   import Fault from "./Fault.svelte";
 
-  let { label, value, edit }: { label: string; value: string; edit: (text: string) => ProfileEdit } = $props();
+  let { label, value, edit }: { label: string; value: string; edit: (text: string) => ProfileEdit } =
+    $props();
   const id = $props.id();
   /** Shown in place of `value` until it has been taken and the focus has gone. */
   let typed = $state<string | null>(null);

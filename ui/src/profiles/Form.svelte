@@ -63,8 +63,18 @@
       checked={profile.project === "copy-on-write"}
       onchange={(on) => workshop.edit({ kind: "project", access: on ? "copy-on-write" : "read-only" })}
     />
-    {@render toggle("toolchains", profile.toolchains, "Use your toolchains", "nvm, pyenv, rustup and others, read-only and without their tokens.")}
-    {@render toggle("decoys", profile.decoys, "Fill the home with decoys", "Made-up credentials, traced in what the code sends.")}
+    {@render toggle(
+      "toolchains",
+      profile.toolchains,
+      "Use your toolchains",
+      "nvm, pyenv, rustup and others, read-only and without their tokens.",
+    )}
+    {@render toggle(
+      "decoys",
+      profile.decoys,
+      "Fill the home with decoys",
+      "Made-up credentials, traced in what the code sends.",
+    )}
     {#each profile.share as path, index (index)}
       <Entry text={path} detail="read-only" removal={{ kind: "unshare", path }} />
     {/each}
@@ -86,8 +96,18 @@
   </fieldset>
   <fieldset disabled={fixed} aria-label="Environment">
     <h3>Environment</h3>
-    {@render toggle("pretend_ci", profile.pretend.ci, "Look like a CI job", "Some code acts only on a build server.")}
-    {@render toggle("pretend_root", profile.pretend.root, "Pretend to be root", "There is no real privilege.")}
+    {@render toggle(
+      "pretend_ci",
+      profile.pretend.ci,
+      "Look like a CI job",
+      "Some code acts only on a build server.",
+    )}
+    {@render toggle(
+      "pretend_root",
+      profile.pretend.root,
+      "Pretend to be root",
+      "There is no real privilege.",
+    )}
     {#each Object.entries(profile.env) as [name, value] (name)}
       <Entry
         text="{name}={value}"

@@ -16,7 +16,10 @@
   <h3>Under this profile, the code</h3>
   {#if form}
     <Grants profile={form.profile} />
-    {#each form.risks as risk (risk.remedy)}<Note problem={risk} tone={risk.grave ? "alert" : "warn"} />{/each}
+    {#each form.risks as risk (risk.remedy)}<Note
+        problem={risk}
+        tone={risk.grave ? "alert" : "warn"}
+      />{/each}
   {:else if problem}
     <p class="muted">Can't be run, until this is mended:</p>
     <Note {problem} tone="alert" />

@@ -39,7 +39,12 @@
 />
 {#each network.allow as rule, position (position)}
   {const index = $derived(position - base.network.allow.length)}
-  <Entry text={place(rule)} detail={narrowing(rule)} from={index < 0 && base.name} removal={{ kind: "disallow", index }} />
+  <Entry
+    text={place(rule)}
+    detail={narrowing(rule)}
+    from={index < 0 && base.name}
+    removal={{ kind: "disallow", index }}
+  />
 {/each}
 {#each network.secrets as { env, requests }, position (position)}
   {const index = $derived(position - base.network.secrets.length)}
@@ -51,7 +56,11 @@
   />
 {/each}
 {#if !fixed}
-  <Adder label="New real host" placeholder="A real host, such as example.test:443" edit={(host) => ({ kind: "allow", host })} />
+  <Adder
+    label="New real host"
+    placeholder="A real host, such as example.test:443"
+    edit={(host) => ({ kind: "allow", host })}
+  />
 {/if}
 
 <style>

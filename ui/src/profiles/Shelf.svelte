@@ -22,7 +22,6 @@
 {/snippet}
 
 <nav aria-label="All profiles">
-  <h1>Profiles</h1>
   <div>
     <h2 class="muted small">Built in</h2>
     {#each names(false) as name (name)}{@render entry(name)}{/each}
@@ -42,11 +41,7 @@
     display: flex;
     flex-direction: column;
     border-right: 1px solid var(--line);
-    background: var(--page);
-  }
-  h1 {
-    padding: 17px 18px 4px;
-    font-size: var(--large);
+    background: var(--sunken);
   }
   div {
     flex: 1;

@@ -1,12 +1,12 @@
 <script lang="ts">
-  import { untrack } from "svelte";
+  import { onMount } from "svelte";
   import Logo from "../parts/Logo.svelte";
   import Note from "../parts/Note.svelte";
   import { scrollable } from "../parts/scrollable";
   import Tabs from "../parts/Tabs.svelte";
+  import { editProfiles } from "../profiles/visit";
   import type { Desk } from "../state/desk.svelte";
   import { MODES, type Draft } from "../state/draft.svelte";
-  import { workshop } from "../state/workshop.svelte";
   import { inert } from "../text";
   import CommandField from "./ready/CommandField.svelte";
   import Inherited from "./ready/Inherited.svelte";
@@ -19,10 +19,7 @@
 
   let { desk, draft }: { desk: Desk; draft: Draft } = $props();
 
-  $effect(() => {
-    void workshop.revision;
-    untrack(() => draft.reloadProfiles());
-  });
+  onMount(() => void draft.reloadProfiles());
 </script>
 
 <header>
@@ -50,10 +47,10 @@
     {#if !draft.earlier}<div class="modes"><Tabs names={MODES} bind:chosen={draft.mode} /></div>{/if}
     <div class="column stack">
       {#if draft.vetting}
-        <PlanEditor {draft} />
+        <PlanEditor {draft} onedit={() => editProfiles(desk)} />
       {:else}
         <CommandField {draft} onenter={() => desk.start()} />
-        <ProfilePicker {draft} />
+        <ProfilePicker {draft} onedit={() => editProfiles(desk, draft.profile)} />
       {/if}
     </div>
     <Options {draft} />

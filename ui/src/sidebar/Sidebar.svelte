@@ -4,9 +4,12 @@
   import Plus from "@lucide/svelte/icons/plus";
   import Power from "@lucide/svelte/icons/power";
   import Settings from "@lucide/svelte/icons/settings";
+  import Sliders from "@lucide/svelte/icons/sliders-horizontal";
   import { untrack } from "svelte";
+  import { editProfiles } from "../profiles/visit";
   import { quit } from "../shell";
   import type { Desk } from "../state/desk.svelte";
+  import { workshop } from "../state/workshop.svelte";
   import Action from "./Action.svelte";
   import type { Fold } from "./fold.svelte";
   import Lists from "./Lists.svelte";
@@ -61,6 +64,13 @@
         {folded}
         current={page === "history"}
         onclick={() => desk.browse()}
+      />
+      <Action
+        label={workshop.edited && page !== "profiles" ? "Profiles (not saved)" : "Profiles"}
+        Icon={Sliders}
+        {folded}
+        current={page === "profiles"}
+        onclick={() => editProfiles(desk)}
       />
       <Action
         label="Settings"

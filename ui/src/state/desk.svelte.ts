@@ -8,7 +8,7 @@ import { Library } from "./library.svelte";
 import { Replay } from "./replay.svelte";
 import type { Run } from "./run.svelte";
 
-export type Page = "start" | "snippet" | "history" | "settings";
+export type Page = "start" | "snippet" | "history" | "profiles" | "settings";
 
 /** What the window has open, and which of it is on show. `draft`, `run` and what acts on them mean that one. */
 export class Desk {

@@ -127,6 +127,13 @@ export class Draft {
     this.foresee();
   }
 
+  /** For the command, or for every step. */
+  async useProfile(profile: string) {
+    await this.reloadProfiles();
+    this.profile = profile;
+    if (this.vetting) this.plan.rows.forEach((_, index) => this.plan.edit(index, { profile }));
+  }
+
   allow(allowance: Allowance, on = true) {
     this.allowances = [...without(this.allowances, allowance), ...(on ? [allowance] : [])];
   }

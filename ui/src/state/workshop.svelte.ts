@@ -4,16 +4,16 @@ import * as shell from "../shell";
 
 export const VIEWS = ["Form", "TOML"] as const;
 
+/** Where the user came from. `use` is there if that was a project, which can take the profile. */
+export type Origin = { back: () => void; use?: { label: string; take: (name: string) => Promise<void> } };
+
 /** The profile editor. The shell holds the open profile, and gets the requests about it one at a time. */
 class Workshop {
-  isOpen = $state(false);
   list = $state.raw<ProfileList | null>(null);
   sheet = $state.raw<ProfileSheet | null>(null);
   view = $state<(typeof VIEWS)[number]>("Form");
   /** Counts the profiles that were opened, so that each gets fresh fields. */
   openings = $state(0);
-  /** Counts the changes to the saved profiles. */
-  revision = $state(0);
   /** What is being waited for, in place of a sheet. */
   waiting = $state<string | null>(null);
   refusal = $state.raw<Problem | null>(null);
@@ -24,26 +24,44 @@ class Workshop {
   readonly unadded = new SvelteSet<string>();
   /** What would discard the changes, and waits for the user's word. */
   leaving = $state.raw<(() => void) | null>(null);
-  /** Set where the editor was opened to choose a profile. */
-  onuse = $state.raw<((name: string) => void) | null>(null);
+  origin = $state.raw<Origin>({ back: () => {} });
   #queue: Promise<unknown> = Promise.resolve();
 
   get edited(): boolean {
     return (this.sheet?.edited ?? false) || this.faults.size + this.unadded.size > 0;
   }
 
-  open(name = "inspect", onuse: Workshop["onuse"] = null) {
-    this.#begin("Reading the profile…", () => shell.openProfile(name));
-    this.onuse = onuse;
+  /** With no name, it goes on with the profile that was open last. */
+  open(name?: string) {
+    if (!name && this.edited) return;
+    const last = this.sheet?.standing === "new" ? undefined : this.sheet?.name;
+    this.#begin("Reading the profile…", () => shell.openProfile(name ?? last ?? "inspect"));
   }
 
   propose(run: string) {
     this.#begin("Going through what the run did…", () => shell.proposeProfile(run));
   }
 
-  close = () => this.#leave(() => (this.isOpen = false));
-  pick = (name: string) => this.#leave(() => this.#show(() => shell.openProfile(name)));
-  import = () => this.#leave(() => this.#show(shell.importProfile));
+  /** Does `go` once any changes have been given up. */
+  leave = (go: () => void) => {
+    void this.#queue.then(() => {
+      if (!this.edited) return go();
+      this.leaving = () => {
+        this.clearFields();
+        this.sheet = null;
+        go();
+      };
+    });
+  };
+
+  /** For when the fields go off the screen. */
+  clearFields = () => {
+    this.faults.clear();
+    this.unadded.clear();
+  };
+
+  pick = (name: string) => this.leave(() => this.#show(() => shell.openProfile(name)));
+  import = () => this.leave(() => this.#show(shell.importProfile));
   duplicate = () => this.#show(shell.duplicateProfile);
   share = () => this.#do(async () => (this.sheet = await shell.shareFile()));
 
@@ -92,26 +110,23 @@ class Workshop {
     });
 
   #begin(waiting: string, open: () => Promise<ProfileSheet>) {
-    if (this.isOpen) return;
-    Object.assign(this, { isOpen: true, waiting, sheet: null, onuse: null });
-    this.faults.clear();
-    this.unadded.clear();
-    void this.#show(async () => {
-      this.list = await shell.profiles();
-      return open();
-    }).then(() => (this.waiting = null));
-  }
-
-  #leave(go: () => void) {
-    void this.#queue.then(() => (this.edited ? (this.leaving = go) : go()));
+    const go = async () => {
+      Object.assign(this, { waiting, sheet: null });
+      await this.#show(async () => {
+        this.list = await shell.profiles();
+        return open();
+      });
+      this.waiting = null;
+    };
+    if (this.edited) this.leave(go);
+    else void go();
   }
 
   #show(open: () => Promise<ProfileSheet | null>) {
     return this.#do(async () => {
       const sheet = await open();
       if (!sheet) return;
-      this.faults.clear();
-      this.unadded.clear();
+      this.clearFields();
       this.sheet = sheet;
       this.view = sheet.form ? "Form" : "TOML";
       this.openings++;
@@ -129,7 +144,6 @@ class Workshop {
   async #changed(done: string) {
     this.list = await shell.profiles();
     this.done = done;
-    this.revision++;
   }
 
   #do(work: () => Promise<unknown>): Promise<unknown> {

@@ -77,7 +77,13 @@ fn deliver(mut draft: ProfileDraft, save: Option<String>, json: bool) -> Result<
     let left_out = sheet.proposal.iter().flat_map(|proposal| &proposal.left_out);
     let remarks = (left_out.map(|out| format!("Left out {}. {}", out.what, out.why)))
         .chain(sheet.proposal.iter().flat_map(|proposal| proposal.caveats.clone()))
-        .chain(sheet.form.iter().flat_map(|form| &form.risks).map(|risk| format!("{} {}", risk.message, risk.remedy)));
+        .chain(
+            sheet
+                .form
+                .iter()
+                .flat_map(|form| &form.risks)
+                .map(|risk| format!("{} {}", risk.message, risk.remedy)),
+        );
     remarks.for_each(|remark| say(&format!("belljar: {}", inert(&remark))));
     Ok(0)
 }

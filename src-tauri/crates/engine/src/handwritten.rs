@@ -83,7 +83,10 @@ mod tests {
     #[test]
     fn a_value_is_set_however_its_table_is_written() {
         for (before, after) in [
-            ("# top\n[a] # table\n# above\nb   = 1  # after\n", "# top\n[a] # table\n# above\nb   = 2  # after\n"),
+            (
+                "# top\n[a] # table\n# above\nb   = 1  # after\n",
+                "# top\n[a] # table\n# above\nb   = 2  # after\n",
+            ),
             ("a.b = 1 # dotted\n", "a.b = 2 # dotted\n"),
             ("a = { b = 1 } # inline\n", "a = { b = 2 } # inline\n"),
             ("# only a comment", "# only a comment\n[a]\nb = 2\n"),

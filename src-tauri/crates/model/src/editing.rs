@@ -61,23 +61,52 @@ pub struct Risk {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ProfileEdit {
     /// Only until it is first saved.
-    Name { name: String },
+    Name {
+        name: String,
+    },
     /// All of it.
-    Text { text: String },
-    Summary { text: String },
-    Extends { name: String },
-    Project { access: ProjectAccess },
-    Switch { switch: ProfileSwitch, on: bool },
-    Mode { mode: NetworkMode },
-    Limit { limit: Limit, text: String },
+    Text {
+        text: String,
+    },
+    Summary {
+        text: String,
+    },
+    Extends {
+        name: String,
+    },
+    Project {
+        access: ProjectAccess,
+    },
+    Switch {
+        switch: ProfileSwitch,
+        on: bool,
+    },
+    Mode {
+        mode: NetworkMode,
+    },
+    Limit {
+        limit: Limit,
+        text: String,
+    },
     /// `HOST[:PORT]`.
-    Allow { host: String },
+    Allow {
+        host: String,
+    },
     /// These two count the file's own, from 0.
-    Disallow { index: usize },
-    RemoveSecret { index: usize },
-    Unshare { path: String },
+    Disallow {
+        index: usize,
+    },
+    RemoveSecret {
+        index: usize,
+    },
+    Unshare {
+        path: String,
+    },
     /// A null value removes it.
-    Variable { name: String, value: Option<String> },
+    Variable {
+        name: String,
+        value: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -100,7 +100,8 @@ pub enum Limit {
 }
 
 impl Limit {
-    pub const ALL: [Self; 6] = [Self::Time, Self::Cpu, Self::Memory, Self::Processes, Self::Disk, Self::Output];
+    pub const ALL: [Self; 6] =
+        [Self::Time, Self::Cpu, Self::Memory, Self::Processes, Self::Disk, Self::Output];
 }
 
 impl Limits {

@@ -20,16 +20,16 @@
 </script>
 
 <footer>
-    <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
-    <p class="muted small clip">{hint}</p>
-    <button class="button run" data-tone="accent" disabled={!draft.runnable} onclick={() => desk.start()}>
-      {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
-    </button>
+  <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
+  <p class="muted small clip">{hint}</p>
+  <button class="button run" data-tone="accent" disabled={!draft.runnable} onclick={() => desk.start()}>
+    {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
+  </button>
 </footer>
 
 <style>
   footer {
-    padding: 12px max(20px, 50vw - 740px);
+    padding: 12px max(20px, 50% - 740px);
     border-top: 1px solid var(--line);
     background: var(--card);
     display: flex;

@@ -7,7 +7,7 @@
   import EditProfiles from "./EditProfiles.svelte";
   import PlanRow from "./PlanRow.svelte";
 
-  let { draft }: { draft: Draft } = $props();
+  let { draft, onedit }: { draft: Draft; onedit: () => void } = $props();
   const { plan } = $derived(draft);
   const { profiles } = $derived(draft.profiles);
   let list: HTMLElement;
@@ -22,7 +22,7 @@
 <section class="stack" aria-label="Plan">
   <div class="head">
     <h2>Steps</h2>
-    <EditProfiles {draft} />
+    <EditProfiles onclick={onedit} />
   </div>
   <p class="muted">
     {#if draft.preflight.pending}

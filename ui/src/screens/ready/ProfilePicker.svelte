@@ -6,7 +6,7 @@
   import EditProfiles from "./EditProfiles.svelte";
   import ProfileCard from "./ProfileCard.svelte";
 
-  let { draft }: { draft: Draft } = $props();
+  let { draft, onedit }: { draft: Draft; onedit: () => void } = $props();
   const { profiles } = $derived(draft.profiles);
   const picked = $derived(profiles.find(({ name }) => name === draft.profile));
 </script>
@@ -14,7 +14,7 @@
 <section class="stack">
   <div class="head">
     <h2>Profile</h2>
-    <EditProfiles {draft} />
+    <EditProfiles onclick={onedit} />
   </div>
   <div class="list stack" role="radiogroup" aria-label="Profile">
     {#each profiles as profile (profile.name)}

@@ -25,7 +25,7 @@ pub struct ProfileDraft {
     original: String,
     /// The files and secrets that came with it, and the files that the user has picked since. Edits may come
     /// from a web view, which must not be able to hand the code any other.
-    vouched: HashSet<String>,
+    vouched: HashSet<Vec<String>>,
     proposal: Option<Proposal>,
 }
 
@@ -75,7 +75,7 @@ impl ProfileDraft {
             standing,
             vouched: match file {
                 Ok(file) => file.private_things().collect(),
-                Err(_) => text.lines().flat_map(quoted_in).collect(),
+                Err(_) => text.lines().flat_map(quoted_in).map(|word| vec![word]).collect(),
             },
             original: text.clone(),
             text,
@@ -99,7 +99,10 @@ impl ProfileDraft {
         let is_default = self.standing == Standing::BuiltIn && self.name == DEFAULT_PROFILE;
         // Its first line says that it is the default.
         let text = self.text.split_once('\n').filter(|_| is_default).map_or(&*self.text, |(_, rest)| rest);
-        Self { vouched: self.vouched.clone(), ..Self::new(&self.engine, &format!("{}-copy", self.name), text, None) }
+        Self {
+            vouched: self.vouched.clone(),
+            ..Self::new(&self.engine, &format!("{}-copy", self.name), text, None)
+        }
     }
 
     pub fn sheet(&self) -> ProfileSheet {
@@ -133,7 +136,7 @@ impl ProfileDraft {
         self.check_editable()?;
         let path = file.to_str().ok_or_else(|| bad("That file's path is not UTF-8.", "Rename it."))?;
         crate::run::check_share(path)?;
-        self.vouched.insert(path.to_owned());
+        self.vouched.insert(vec![path.to_owned()]);
         self.change(|document, profile| edit::share(document, path, &profile.share))
     }
 
@@ -195,7 +198,10 @@ impl ProfileDraft {
         Ok(())
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut DocumentMut, &Profile) -> Option<()>) -> Result<(), Problem> {
+    fn change(
+        &mut self,
+        change: impl FnOnce(&mut DocumentMut, &Profile) -> Option<()>,
+    ) -> Result<(), Problem> {
         let profile = self.form()?.profile;
         let changed = handwritten::parse(&self.text).ok().and_then(|mut document| {
             change(&mut document, &profile)?;
@@ -204,7 +210,7 @@ impl ProfileDraft {
         let text = changed.ok_or_else(|| bad("That is not in this profile.", "Change it in its base."))?;
         let mut next = Self { text, ..self.clone() };
         // Inherited ones may have been copied in.
-        next.vouched.extend(profile.share);
+        next.vouched.extend(profile.share.into_iter().map(|path| vec![path]));
         // The fault is in what was just typed, so the file and the line would only distract.
         next.form().map_err(|problem| match problem.message.split_once(": ") {
             Some((place, cause)) if place.contains(", line ") => bad(cause, ""),
@@ -218,7 +224,12 @@ impl ProfileDraft {
         let folder = self.engine.profile_folder();
         let source = Source { origin: format!("{}.toml", self.name), text: self.text.clone() };
         let file = source.parse()?;
-        if let Some(thing) = file.private_things().find(|thing| !self.vouched.contains(thing)) {
+        // Of a file that had a fault, only the single words are known.
+        let is_vouched = |thing: &[String]| {
+            self.vouched.contains(thing) || thing.chunks(1).all(|word| self.vouched.contains(word))
+        };
+        if let Some(thing) = file.private_things().find(|thing| !is_vouched(thing)) {
+            let thing = thing.join("` for `");
             return Err(bad(
                 format!("`{thing}` can't be typed in here, because it gives the code something of yours."),
                 "Pick a file with Share a file, in the form. Add a secret with a text editor.",
@@ -241,10 +252,11 @@ impl ProfileDraft {
 }
 
 impl ProfileFile {
-    /// The paths of its shared files, and the variables and hosts of its secrets.
-    fn private_things(&self) -> impl Iterator<Item = String> {
-        let secrets = self.network.secrets().flat_map(|secret| [&secret.env, &secret.requests.host]);
-        self.share.iter().flatten().chain(secrets).cloned()
+    /// The path of each shared file, and each secret's variable together with the host that gets it.
+    fn private_things(&self) -> impl Iterator<Item = Vec<String>> {
+        let secrets =
+            self.network.secrets().map(|secret| vec![secret.env.clone(), secret.requests.host.clone()]);
+        self.share.iter().flatten().map(|path| vec![path.clone()]).chain(secrets)
     }
 }
 

@@ -102,7 +102,8 @@ fn remove(item: &mut Item, index: usize) -> Option<()> {
     let list = item.as_array_mut().filter(|list| index < list.len())?;
     let gone = list.remove(index);
     let next = list.get(index).map_or(Some(list.trailing()), |next| next.decor().prefix());
-    let (before, after) = (raw(gone.decor().prefix()), format!("{}{}", raw(gone.decor().suffix()), raw(next)));
+    let (before, after) =
+        (raw(gone.decor().prefix()), format!("{}{}", raw(gone.decor().suffix()), raw(next)));
     let gap = match (before.rsplit_once('\n'), after.split_once('\n')) {
         (Some((above, _)), Some((_, below))) => format!("{above}\n{below}"),
         (None, Some(_)) => after,

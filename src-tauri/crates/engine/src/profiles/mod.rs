@@ -112,12 +112,12 @@ fn read(path: &Path) -> Result<Source, Problem> {
     const LARGEST: u64 = 1 << 20;
     let shown = text::from_os(path);
     let mut bytes = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)).map_err(|error| {
-        Problem {
+    fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)).map_err(
+        |error| Problem {
             code: ProblemCode::BadProfile,
             ..Problem::unreadable(&format!("the profile {shown}"), &error)
-        }
-    })?;
+        },
+    )?;
     if bytes.len() as u64 > LARGEST {
         let message = format!("{shown} is over 1 MiB, which is too large for a profile.");
         return Err(Problem::new(ProblemCode::BadProfile, message, "Check that it is the right file."));

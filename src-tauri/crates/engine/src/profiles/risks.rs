@@ -65,7 +65,12 @@ pub fn of(profile: &Profile) -> Vec<Risk> {
     }
     add(
         false,
-        profile.env.iter().filter(|(name, value)| is_secret(name, value)).map(|(name, _)| name.clone()).collect(),
+        profile
+            .env
+            .iter()
+            .filter(|(name, value)| is_secret(name, value))
+            .map(|(name, _)| name.clone())
+            .collect(),
         "The code can read {}, and the value is stored with every run.",
         "Don't put a real token here. A secret keeps it out of the sandbox.",
     );
@@ -85,7 +90,9 @@ pub fn is_local(host: &str) -> bool {
         Ok(address) => !belljar_gateway::is_public(address),
         // A wildcard never reaches a private address.
         Err(_) if host.starts_with('*') => false,
-        Err(_) => is_loopback_name(host) || !host.contains('.') || ENDINGS.iter().any(|end| host.ends_with(end)),
+        Err(_) => {
+            is_loopback_name(host) || !host.contains('.') || ENDINGS.iter().any(|end| host.ends_with(end))
+        }
     }
 }
 
@@ -96,7 +103,8 @@ fn is_for_anyone(rule: &AllowRule) -> bool {
 
 /// By its name, or that of the file that it leads to.
 fn could_hold_secrets(path: &str) -> bool {
-    is_credential(path) || Path::new(path).canonicalize().is_ok_and(|real| is_credential(&real.to_string_lossy()))
+    is_credential(path)
+        || Path::new(path).canonicalize().is_ok_and(|real| is_credential(&real.to_string_lossy()))
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
@@ -117,7 +125,11 @@ mod tests {
         for (text, grave, words) in [
             ("network.allow = ['*']", true, "anyone can own"),
             ("network.allow = ['*.test:443']", true, "anyone can own"),
-            ("network.allow = ['localhost:5432', '10.0.0.7', 'nas.lan']", true, "`localhost:5432`, `10.0.0.7`, `nas"),
+            (
+                "network.allow = ['localhost:5432', '10.0.0.7', 'nas.lan']",
+                true,
+                "`localhost:5432`, `10.0.0.7`, `nas",
+            ),
             ("network.allow = ['*.a.test']", false, "the whole project"),
             ("share = ['/home/me/.ssh/id_rsa']", true, "real credentials"),
             ("share = ['~/data.csv']", false, "can't be shared"),

@@ -48,7 +48,10 @@ fn every_edit_takes_effect_and_costs_no_comment() {
         draft.save(false).unwrap();
         let saved = engine.profile(&draft.name).unwrap();
         assert_eq!(comments(&draft.text), comments(&before), "{name}");
-        assert_eq!((saved.limits.memory_bytes, saved.pretend.ci, &*saved.env["A.B"]), (1536 << 20, true, "1"));
+        assert_eq!(
+            (saved.limits.memory_bytes, saved.pretend.ci, &*saved.env["A.B"]),
+            (1536 << 20, true, "1")
+        );
         assert_eq!((saved.project, saved.network.mode), (ProjectAccess::ReadOnly, NetworkMode::Ask));
         assert!(saved.sees.contains("data.csv") && saved.reaches.contains("a.test:443"), "{saved:?}");
         assert_eq!(draft.sheet().form.unwrap().profile, saved);
@@ -120,7 +123,9 @@ fn typed_text_can_keep_a_shared_file_and_can_not_add_one_or_a_secret() {
     for on_disk in ["share = ['/kept']", "share = ['/kept'\n# '/other'"] {
         let (root, engine) = engine_with(&[("mine", on_disk)]);
         let mut draft = engine.open_profile("mine").unwrap();
-        for (text, is_taken) in [("share = ['/other']", false), (secret, false), ("share = [\"/kept\"]", true)] {
+        for (text, is_taken) in
+            [("share = ['/other']", false), (secret, false), ("share = [\"/kept\"]", true)]
+        {
             draft.edit(ProfileEdit::Text { text: text.into() }).unwrap();
             assert_eq!(draft.duplicate().save(false).is_ok(), is_taken, "{text}");
             assert_eq!(draft.export(&root.path().join("out.toml")).is_ok(), is_taken, "{text}");
@@ -138,4 +143,17 @@ fn an_inherited_file_can_be_unshared_and_a_base_is_not_deleted() {
     assert!(engine.delete_profile("base").unwrap_err().message.contains("`heir` is based on it"));
     ["heir", "base"].into_iter().for_each(|name| engine.delete_profile(name).unwrap());
     assert_eq!(engine.profiles().profiles.len(), 5);
+}
+
+#[test]
+fn typed_text_can_not_send_one_hosts_secret_to_another() {
+    let secret = |env: &str, host: &str| {
+        format!("[[network.secret]]\nenv = '{env}'\nhost = '{host}'\nmethods = ['GET']\npaths = ['/']\n")
+    };
+    let (_root, engine) = engine_with(&[("mine", &(secret("A", "a.test") + &secret("B", "b.test")))]);
+    let mut draft = engine.open_profile("mine").unwrap();
+    for (host, is_taken) in [("b.test", false), ("a.test", true)] {
+        draft.edit(ProfileEdit::Text { text: secret("A", host) }).unwrap();
+        assert_eq!(draft.save(false).is_ok(), is_taken, "{host}");
+    }
 }

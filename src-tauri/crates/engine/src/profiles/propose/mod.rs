@@ -48,9 +48,10 @@ impl Proposer<'_> {
     fn profile(&mut self, mut profile: Profile) -> Profile {
         let (report, needs) = (self.report, self.needs);
         let any = |test: fn(&Profile) -> bool| needs.profiles.iter().any(test);
-        let changed_project = report.changes.iter().any(|change| {
-            !change.path.starts_with(['/', '~']) && !change.path.contains("__pycache__")
-        });
+        let changed_project = report
+            .changes
+            .iter()
+            .any(|change| !change.path.starts_with(['/', '~']) && !change.path.contains("__pycache__"));
         profile.summary = format!("What one run of {} needed.", file_name(&report.info.path));
         if !needs.writes_project && !changed_project {
             profile.project = ProjectAccess::ReadOnly;
@@ -173,7 +174,8 @@ impl Proposer<'_> {
         for secret in needs.profiles.iter().flat_map(|had| &had.network.secrets) {
             let host = &secret.requests.host;
             let is_used = policy.allow.iter().any(|rule| rule.host == *host)
-                || (policy.registries && needs.contacts.iter().any(|(at, seen)| at.0 == *host && seen.is_registry));
+                || (policy.registries
+                    && needs.contacts.iter().any(|(at, seen)| at.0 == *host && seen.is_registry));
             if is_used && !policy.secrets.contains(secret) {
                 policy.secrets.push(secret.clone());
             }
@@ -185,7 +187,8 @@ impl Proposer<'_> {
     fn bar(&self, host: &str, contact: &Contact, new_hosts: usize) -> Option<&'static str> {
         let report = self.report;
         let mut outcomes = report.steps.iter().filter_map(|step| step.outcome).chain([report.outcome]);
-        let failed = outcomes.any(|end| matches!(end, Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
+        let failed =
+            outcomes.any(|end| matches!(end, Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
         let bars = [
             (contact.was_refused, "You did not allow it when you were asked."),
             (!failed && contact.was_faked, "The run did not fail with a fake in its place."),
@@ -206,7 +209,8 @@ impl Proposer<'_> {
     fn limit(&mut self, limit: Limit) -> u64 {
         let (report, usage) = (self.report, self.report.usage);
         let had = self.needs.profiles.iter().map(|had| had.limits.get(limit)).max().unwrap_or_default();
-        let cut_short = report.steps.iter().any(|step| step.reached_bound) || report.outcome == Outcome::Stopped;
+        let cut_short =
+            report.steps.iter().any(|step| step.reached_bound) || report.outcome == Outcome::Stopped;
         if report.outcome == (Outcome::Limit { limit }) && !(limit == Limit::Time && cut_short) {
             let name = self.needs.profiles.last().map(|had| had.limits.describe(limit)).unwrap_or_default();
             if self.has_alarms() {
@@ -235,7 +239,8 @@ impl Proposer<'_> {
 fn rule(place: &str, requests: &Requests) -> Option<AllowRule> {
     let rule = AllowRule::parse(place).ok().filter(|rule| !rule.host.contains('*'))?;
     let all = |words: &BTreeSet<String>, is_plain: fn(&str) -> bool| {
-        let fits = !requests.is_stream && words.len() <= MOST_PATHS && words.iter().all(|word| is_plain(word));
+        let fits =
+            !requests.is_stream && words.len() <= MOST_PATHS && words.iter().all(|word| is_plain(word));
         words.iter().filter(|_| fits).cloned().collect()
     };
     Some(AllowRule {

@@ -70,7 +70,9 @@ impl Needs {
                 let hosts = hosts.map(|word| word.trim_matches('.').to_lowercase());
                 let paths = text.split(|c: char| c.is_whitespace() || "`'\"(),".contains(c));
                 let paths = paths.map(|word| word.trim_end_matches('.').to_owned());
-                for name in hosts.filter(|word| word.contains('.')).chain(paths.filter(|word| word.starts_with('/'))) {
+                for name in
+                    hosts.filter(|word| word.contains('.')).chain(paths.filter(|word| word.starts_with('/')))
+                {
                     needs.named.entry(name).or_insert_with(|| finding.summary.clone());
                 }
             }
@@ -83,9 +85,12 @@ impl Needs {
 
     /// The finding that names this path or host, or a host above or below it.
     pub fn finding_on(&self, name: &str) -> Option<&String> {
-        let is_under = |inner: &str, outer: &str| inner.strip_suffix(outer).is_some_and(|rest| rest.ends_with('.'));
+        let is_under =
+            |inner: &str, outer: &str| inner.strip_suffix(outer).is_some_and(|rest| rest.ends_with('.'));
         let is_kin = |known: &str| !name.starts_with('/') && (is_under(name, known) || is_under(known, name));
-        self.named.get(name).or_else(|| self.named.iter().find(|(known, _)| is_kin(known)).map(|(_, why)| why))
+        self.named
+            .get(name)
+            .or_else(|| self.named.iter().find(|(known, _)| is_kin(known)).map(|(_, why)| why))
     }
 
     pub fn add(&mut self, event: Event) {
@@ -105,7 +110,8 @@ impl Needs {
             Detail::Network(network) => self.add_network(&network, charge),
             Detail::Question(question) => _ = self.questions.insert(question.question, question),
             Detail::Answer(answer) => {
-                let Some(Question { host, port, downloads_only, .. }) = self.questions.remove(&answer.question)
+                let Some(Question { host, port, downloads_only, .. }) =
+                    self.questions.remove(&answer.question)
                 else {
                     return;
                 };
@@ -180,7 +186,8 @@ impl Needs {
             contact.is_registry = true;
             return;
         }
-        let requests = if is_real { &mut contact.reached } else { &mut contact.tried }.get_or_insert_default();
+        let requests =
+            if is_real { &mut contact.reached } else { &mut contact.tried }.get_or_insert_default();
         requests.is_stream |= matches!(network.operation, Data | End);
         if let (Some(method), Some(url)) = (&network.traffic.method, &network.traffic.url) {
             let is_socket = network.protocol == Protocol::Websocket;
@@ -201,9 +208,10 @@ impl Needs {
             rule.port.is_none_or(|own| own == port)
                 && (rule.host == host || rule.host.strip_prefix('*').is_some_and(|end| host.ends_with(end)))
         });
-        let is_listed = self.real_hosts.iter().any(|real| {
-            real.host.split(':').next() == Some(host) && real.purpose.contains(" downloads")
-        });
+        let is_listed = self
+            .real_hosts
+            .iter()
+            .any(|real| real.host.split(':').next() == Some(host) && real.purpose.contains(" downloads"));
         policy.registries
             && !is_ruled
             && !self.allowed_by_answer.contains(&(host.to_owned(), port))

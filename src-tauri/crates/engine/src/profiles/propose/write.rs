@@ -14,7 +14,8 @@ pub fn profile(profile: &Profile, proposal: &Proposal) -> String {
 
     let mut lines = vec![comment(&format!("Made from the run {}.", proposal.run))];
     lines.extend(proposal.caveats.iter().map(|caveat| comment(caveat)));
-    lines.extend(proposal.left_out.iter().map(|out| comment(&format!("Left out: {}. {}", out.what, out.why))));
+    lines
+        .extend(proposal.left_out.iter().map(|out| comment(&format!("Left out: {}. {}", out.what, out.why))));
     lines.extend([
         pair("summary", inert(&profile.summary).into()),
         pair("project", word(profile.project).into()),
