@@ -57,12 +57,13 @@ def test_a_student_tells_a_bug_from_the_sandbox_by_keyboard_alone(launch, projec
     keys.use("Run")
     app.sees("FileNotFoundError", TERMINAL)
     app.reaches("done")
-    app.sees("marks.txt", panel("Summary"))
+    app.sees("It failed without marks.txt, which lies beside the script", panel("Summary"))
 
     keys.use("Change and run")
+    app.wait(lambda: keys.focused()["name"] == "mean.py", "the new screen's heading to have the focus")
     keys.use("Include its folder")
     app.wait(lambda: app.count("[role=switch][aria-checked=true]") and app.count("footer .run:enabled"), "the folder")
-    keys.use("Run")
+    keys.press("ctrl+Return")
     app.sees("How many?", TERMINAL)
     keys.press("F6")
     keys.reach("Pause")
@@ -70,7 +71,7 @@ def test_a_student_tells_a_bug_from_the_sandbox_by_keyboard_alone(launch, projec
     app.type("0\n")
     app.sees("ZeroDivisionError", TERMINAL)
     app.reaches("done")
-    app.sees("sandbox", panel("Summary"))
+    app.sees("the error may well be its own", "[data-verdict]")
 
 
 def test_a_reviewer_learns_who_did_what_in_which_order_and_hands_it_on(launch, project, tmp_path):

@@ -24,7 +24,7 @@ def test_a_dropped_zip_of_the_thief_ends_on_a_finding_that_opens_to_the_marker(l
     app.press("Vet")
     assert app.verdict(seconds=120) == "Dangerous"
     for words in ["colour-utils", "SSH key", "stats.example.test"]:
-        app.sees(words, f"{DANGEROUS} h4")
+        app.sees(words, f"{DANGEROUS} h3")
     assert app.text(group("What to do next")) and not re.search(r"\bsafe\b", app.text(), re.IGNORECASE)
 
     follow(app, "request")

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { onMount } from "svelte";
+  import { catchFocus } from "./parts/arrival";
   import DropVeil from "./parts/DropVeil.svelte";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
@@ -27,7 +28,7 @@
 
 <div class="frame">
   <Sidebar {desk} {fold} />
-  <div class="screen">
+  <div class="screen" {@attach catchFocus}>
     {#if desk.run}
       {#key desk.run}<Watch {desk} run={desk.run} />{/key}
     {:else if desk.draft}

@@ -37,10 +37,10 @@ def windows(title, listed=False):
 
 
 class App:
-    def __init__(self, *paths, home, **environment):
+    def __init__(self, *paths, home, program=BINARY, **environment):
         environment = {**os.environ, "HOME": str(home), **environment}
         environment.pop("LD_PRELOAD", None)
-        self.session = Session(BINARY, [str(path) for path in paths], environment)
+        self.session = Session(program, [str(path) for path in paths], environment)
         try:
             until(lambda: self.count("main"), "the page to load")
             self.window = xdotool("search", "--sync", "--onlyvisible", "--name", "^Belljar$")
@@ -114,7 +114,7 @@ class App:
     def press(self, label, within=None):
         """Clicks the button with exactly this name, or with a part that has."""
         scope = f'//section[@aria-label="{within}"]' if within else ""
-        named = f'@aria-label="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
+        named = f'@aria-label="{label}" or @title="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
         self.click(f"{scope}//button[not(@disabled)][{named}]")
 
     def answer(self, host, label):
@@ -179,7 +179,7 @@ class App:
         self.press("Run")
 
     def tick(self, name):
-        self.click(f'//*[@role="checkbox"][@aria-label="Keep {name}"]')
+        self.click(f'//*[@data-ticked][@title="Keep {name}"]')
 
     def row(self, title, words):
         self.click(f'//section[@aria-label="{title}"]//*[@role="option"][contains(., "{words}")]')

@@ -27,7 +27,7 @@
   {const group = $derived(entries.filter((entry) => entry.trigger === trigger))}
   {#if group.length > 0}
     <div class="group" role="group" aria-label={title}>
-      <h4 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h4>
+      <h3 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h3>
       <Few items={group} first={5}>
         {#snippet row(entry)}
           <div class="entry stack">
@@ -48,7 +48,7 @@
     border-radius: 8px;
     background: var(--card);
   }
-  h4 {
+  h3 {
     display: flex;
     align-items: center;
     gap: 7px;
@@ -56,10 +56,10 @@
     padding: 0 12px;
     background: var(--sunken);
   }
-  h4 :global(svg) {
+  h3 :global(svg) {
     color: var(--accent);
   }
-  h4 span {
+  h3 span {
     font-weight: 400;
   }
   .entry,

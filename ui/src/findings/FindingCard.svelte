@@ -24,7 +24,7 @@
   <p class="top small">
     <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="muted clip">{inert(origin)}</span>
   </p>
-  <h4 class="wrap"><Prose text={summary} /></h4>
+  <h3 class="wrap"><Prose text={summary} /></h3>
   {#if chain.length > 0}<Chain {chain} run={from_run === undefined ? run : undefined} />{/if}
   <p class="why muted"><Prose text={why} /></p>
   {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
@@ -50,7 +50,7 @@
   strong {
     font-weight: 620;
   }
-  h4 {
+  h3 {
     font-weight: 560;
   }
   .why {

@@ -43,7 +43,9 @@
       {#snippet row({ run, depth })}<RunLine {run} {depth} now={library.now} />{/snippet}
     </VirtualList>
   {:else if library.history}
-    <Blank>{library.search ? "No run has all of those words." : "No run is stored."}</Blank>
+    <Blank Icon={Search}>No run has all of those words.</Blank>
+  {:else if !library.unreadable}
+    <Blank busy>Reading the list of runs…</Blank>
   {/if}
 </section>
 

@@ -27,6 +27,13 @@
     gap: 10px;
     border-radius: 6px;
   }
+  /* What it would do can still be read. */
+  button:disabled {
+    opacity: 1;
+  }
+  button:disabled .track {
+    opacity: 0.45;
+  }
   strong {
     font-weight: 560;
   }

@@ -136,13 +136,6 @@
   fieldset + fieldset {
     border-top: 1px solid var(--line);
   }
-  /* A built-in profile is there to be read. */
-  fieldset:disabled :global([role="switch"]) {
-    opacity: 1;
-  }
-  fieldset:disabled :global(.track) {
-    opacity: 0.55;
-  }
   h3 span {
     margin-left: 6px;
     font-weight: 400;

@@ -27,9 +27,9 @@
   {#if proposal}
     <div class="stack" role="group" aria-label="Made from a run">
       <h3>Made from a run</h3>
-      <p class="muted">It started as the least that would have let that run work.</p>
+      <p class="muted">The least under which that run would have worked.</p>
       {#each proposal.caveats as caveat, index (index)}<p class="wrap"><Prose text={caveat} /></p>{/each}
-      <h4>{proposal.left_out.length ? "Left out" : "Nothing that it tried was left out."}</h4>
+      {#if proposal.left_out.length > 0}<h4>Left out</h4>{/if}
       <Few items={proposal.left_out} first={5}>
         {#snippet row({ what, why })}
           <p class="sheet small wrap"><code>{inert(what)}</code><br /><Prose text={why} /></p>

@@ -14,7 +14,7 @@
     ["ask", "Ask me", "Once for each host."],
   ];
   const place = ({ host, port }: AllowRule) => (port ? `${host}:${port}` : host);
-  const narrowing = ({ methods, paths }: AllowRule) => [...methods, ...paths].join(" ") || "anything";
+  const narrowing = ({ methods, paths }: AllowRule) => [...methods, ...paths].join(" ") || "any request";
 </script>
 
 <div role="radiogroup" aria-label="Hosts that are not allowed below">

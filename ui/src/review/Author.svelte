@@ -12,7 +12,7 @@
   {#if by}
     <button
       class="link"
-      aria-label="Show the process"
+      title="Show the process"
       disabled={!process}
       onclick={() => run.bench.reveal("processes", { selected: process?.id })}
     >

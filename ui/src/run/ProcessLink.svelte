@@ -9,7 +9,7 @@
 
 <p>
   {#if process !== null}
-    <button class="link" aria-label="Show the process" onclick={() => onprocess(process)}>
+    <button class="link" title="Show the process" onclick={() => onprocess(process)}>
       <ListTree size={14} /><span class="wrap"><bdi>{inert(who)}</bdi>, process {event.pid}</span>
     </button>
   {:else}

@@ -20,13 +20,16 @@
 </script>
 
 <li class={{ current, folded }} data-tone={tone} data-calls={calls || undefined}>
-  <button class="pick" aria-current={current} aria-label={label} title={label} onclick={onpick}>
+  <button class="pick" aria-current={current} title={label} onclick={onpick}>
     <span class="badge"><Icon size={15} /></span>
     <span class="what">
       <strong class="clip">{shown}</strong>
       {#if !folded}
         <span class="small muted clip"><b>{word}</b>{when ? ` · ${when}` : ""}</span>
       {/if}
+      {#if folded || calls}<span class="spoken">
+          {folded ? word : ""}{calls ? ", needs attention" : ""}
+        </span>{/if}
     </span>
   </button>
   {#if onclose && !folded}
@@ -82,6 +85,7 @@
     background: var(--ink);
   }
   .what {
+    position: relative;
     display: grid;
     max-width: 100%;
     min-width: 0;

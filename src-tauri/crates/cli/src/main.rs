@@ -11,7 +11,11 @@ mod export;
 mod history;
 mod info;
 mod keep;
+<<<<<<< HEAD
 mod profiles;
+=======
+mod manual;
+>>>>>>> next
 mod records;
 mod request;
 mod run;
@@ -64,6 +68,8 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Export(args) => export::export(&engine, args),
         Action::Profiles(args) => profiles::profiles(&engine, args),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
+        Action::Completions { shell } => manual::completions(shell),
+        Action::ManPages { folder } => manual::man_pages(&folder),
     };
     runtime.shutdown_background();
     status

@@ -43,6 +43,8 @@ pub enum ProblemCode {
     DiskFull,
     WantsDisplay,
     WantsNetwork,
+    /// A lone script failed without a file that lies beside it.
+    WantsFolder,
     /// The program failed after something else was blocked.
     Blocked,
     /// The project holds a credential, and the run can reach real hosts.

@@ -31,9 +31,9 @@
   <span class="icon"><AppWindow size={16} /></span>
   <div class="stack">
     <div class="top">
-      <h3>
+      <h2>
         {preview ? `Port ${port} is forwarded until the run ends` : `The program opened port ${port}`}
-      </h3>
+      </h2>
       {#if !preview && !warned}<button class="button" onclick={warn}>Preview…</button>{/if}
       <button class="icon-button" aria-label="Hide" title="Hide" onclick={() => run.offers.dismiss(port)}>
         <X size={15} />
@@ -72,7 +72,7 @@
     height: 20px;
     margin-right: -6px;
   }
-  h3 {
+  h2 {
     flex: 1;
   }
   .warning {

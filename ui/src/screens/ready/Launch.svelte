@@ -19,10 +19,20 @@
   });
 </script>
 
+<svelte:window
+  onkeydown={({ ctrlKey, key, repeat }) => ctrlKey && key === "Enter" && !repeat && desk.start()}
+/>
+
 <footer>
   <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
   <p class="muted small clip">{hint}</p>
-  <button class="button run" data-tone="accent" disabled={!draft.runnable} onclick={() => desk.start()}>
+  <button
+    class="button run"
+    title="Ctrl+Enter"
+    data-tone="accent"
+    disabled={!draft.runnable}
+    onclick={() => desk.start()}
+  >
     {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
   </button>
 </footer>

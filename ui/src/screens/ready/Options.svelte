@@ -7,7 +7,7 @@
   let { draft }: { draft: Draft } = $props();
   const PRETENCES = [
     ["pretend_ci", "Some code acts only on a build server."],
-    ["pretend_root", "For installers. There is no real privilege."],
+    ["pretend_root", "For installers. No real privilege."],
   ] as const;
 </script>
 
@@ -33,21 +33,28 @@
   section {
     display: grid;
     flex: none;
-    grid-template-columns: repeat(auto-fit, minmax(200px, 1fr));
-    align-items: start;
-    gap: 8px 16px;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px 16px;
     padding: 12px 20px;
     border-top: 1px solid var(--line);
     background: var(--card);
   }
+  section :global(button > :last-child) {
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  section :global(button .hint) {
+    display: inline;
+    margin-left: 4px;
+    white-space: nowrap;
+  }
   /* Where room is short, the hints are left to the tooltips. */
   @media (max-height: 700px) {
-    section :global(.hint) {
-      display: none;
+    section {
+      grid-template-columns: repeat(2, auto);
     }
-  }
-  @container (max-width: 470px) {
-    section :global(.hint) {
+    section :global(button .hint) {
       display: none;
     }
   }

@@ -109,6 +109,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let handles = (sender.clone(), control.clone());
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let traced = markers.clone();
+    let source = stage.origin.source();
     let recording = tokio::task::spawn_blocking(move || {
         const MOST_READ: u64 = 1 << 20;
         let roots: Vec<String> =
@@ -116,8 +117,9 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let home = text::from_os(&view.home);
         let files = Box::new(move |path: &str| workspace.read(Path::new(path), &view.home, MOST_READ));
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
-        let mut recorder =
-            Recorder::new(store, routine, Review::new(plan, &home, files).with_toolchains(roots), traced);
+        let review = Review::new(plan, &home, files).with_toolchains(roots);
+        let review = review.with_neighbours(crate::target::neighbours(&source));
+        let mut recorder = Recorder::new(store, routine, review, traced);
         recorder.record(sighted, &handles.0, &handles.1);
         recorder
     });
