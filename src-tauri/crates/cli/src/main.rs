@@ -11,11 +11,8 @@ mod export;
 mod history;
 mod info;
 mod keep;
-<<<<<<< HEAD
-mod profiles;
-=======
 mod manual;
->>>>>>> next
+mod profiles;
 mod records;
 mod request;
 mod run;
