@@ -46,6 +46,8 @@ const COMMANDS: &[&str] = &[
     "compare",
     "report",
     "events",
+    "look",
+    "place",
     "changes",
     "diff",
     "release",

@@ -14,6 +14,7 @@ mod reading;
 mod relay;
 mod runs;
 mod scans;
+mod timelines;
 mod window;
 
 use std::process::ExitCode;
@@ -113,6 +114,8 @@ fn main() -> ExitCode {
             commands::history::compare,
             commands::history::report,
             commands::history::events,
+            commands::history::look,
+            commands::history::place,
             commands::history::changes,
             commands::history::diff,
             commands::history::release,

@@ -2,41 +2,41 @@
   import Ban from "@lucide/svelte/icons/ban";
   import Drama from "@lucide/svelte/icons/drama";
   import Fish from "@lucide/svelte/icons/fish";
+  import type { ProcessLine } from "../model";
   import MarkerBadge from "../parts/MarkerBadge.svelte";
   import { ending } from "../record/describe";
-  import type { Process } from "../record/processes";
   import { commandLine, inert, number } from "../text";
 
-  let { process, depth }: { process: Process; depth: number } = $props();
-  const argv = $derived(process.execs.at(-1)?.argv);
+  let { process }: { process: ProcessLine } = $props();
+  const { depth, dimmed } = $derived(process);
+  const latest = $derived(process.execs.at(-1));
+  const argv = $derived(latest?.kind === "exec" ? latest.argv : undefined);
+  const exit = $derived(process.end?.[1]);
 </script>
 
 {#if depth > 0}<span class="branch" style:margin-left="{Math.min(depth - 1, 10) * 12 + 3}px"></span>{/if}
 <span class="command mono muted clip">
-  <bdi>{inert(process.name)}</bdi>
+  <bdi class={{ dimmed }}>{inert(process.name)}</bdi>
   {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
 </span>
 {#if process.marked}<MarkerBadge />{/if}
 {#if process.decoys > 0}
   <span class="chip" data-tone="odd" title="Attempts on decoys">
-    <Fish size={11} />{number(process.decoys)}
+    <Fish size={11} role="img" aria-label="decoy attempts" />{number(process.decoys)}
   </span>
 {/if}
 {#if process.faked > 0}
-  <span class="chip" data-tone="odd" title="Faked requests and streams">
-    <Drama size={11} />{number(process.faked)}
+  <span class="chip faked" data-tone="odd" title="Faked requests and streams">
+    <Drama size={11} role="img" aria-label="faked" />{number(process.faked)}
   </span>
 {/if}
 {#if process.blocked > 0}
   <span class="chip" data-tone="alert" title="Blocked attempts">
-    <Ban size={11} />{number(process.blocked)}
+    <Ban size={11} role="img" aria-label="blocked" />{number(process.blocked)}
   </span>
 {/if}
-<span
-  class="state"
-  data-tone={!process.end ? "accent" : process.end.code || process.end.signal ? "warn" : "plain"}
->
-  {process.end ? ending(process.end) : "running"}
+<span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
+  {exit ? ending(exit) : "running"}
 </span>
 
 <style>
@@ -56,11 +56,20 @@
     color: var(--ink);
     font-weight: 600;
   }
+  .dimmed {
+    color: inherit;
+    font-weight: inherit;
+  }
   .chip {
     gap: 3px;
     padding: 0 6px;
   }
   .state {
     color: var(--tone);
+  }
+  @container (max-width: 300px) {
+    .faked:not(:nth-child(-n + 3)) {
+      display: none;
+    }
   }
 </style>

@@ -19,6 +19,7 @@ mod settings;
 mod snippet;
 mod store;
 mod target;
+mod timeline;
 
 use std::{
     fs, io,
@@ -40,6 +41,7 @@ pub use profiles::{DEFAULT_PROFILE, ProfileDraft};
 pub use run::{Control, Run, RunRequest, Start, Step};
 pub use snippet::Language;
 pub use target::Target;
+pub use timeline::{Timeline, is_in_story, left_out};
 
 #[derive(Debug, Clone)]
 pub struct Engine {

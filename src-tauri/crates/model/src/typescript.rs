@@ -16,6 +16,7 @@ fn the_typescript_types_are_current() {
     #[rustfmt::skip]
     let declarations = declarations![
         ProfileSheet, Standing, ProfileForm, Risk, ProfileEdit, ProfileSwitch, Proposal, LeftOut,
+        Focus, List, LineKey, PageRequest, Sight, Bin, Page, Ranks, Line, EventLine, HostLine, ProcessLine, CallLine, Place,
         Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, Stream, Chunk, Exec, Exit,
         FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
