@@ -84,6 +84,19 @@ def test_a_reviewer_learns_who_did_what_in_which_order_and_hands_it_on(launch, p
     app.sees("POST https://drop.test/in", "aside")
     app.sees("After undoing base64", group("Marker"))
 
+    app.press("Timeline")
+    app.fill("input", "aria-label", "Search this run", "-path:^/project")
+    acts = [("base64", ".aws/credentials"), ("curl", "/tmp/loot"), ("curl", "POST"), ("rm", "delete")]
+
+    def places():
+        rows = app.rows("Events")
+        return [next((at for at, row in enumerate(rows) if who in row and what in row), -1) for who, what in acts]
+
+    app.wait(lambda: -1 not in places(), f"a row for each of {acts}")
+    assert places() == sorted(places())
+    app.row("Process tree", "curl")
+    app.wait(lambda: [at >= 0 for at in places()] == [False, True, True, False], "what curl did, and no more")
+
     app.press("Export…")
     app.press("JSON Lines")
     file = tmp_path / "events.jsonl"

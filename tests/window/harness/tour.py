@@ -52,6 +52,13 @@ def vetting(app, folder):
     app.click('//button[@data-kind="file"]')
     app.sees("What it is")
     yield "detail"
+    app.press("Resources")
+    yield "resources"
+    app.press("Timeline")
+    app.row("Process tree", "setup.js")
+    app.sees_row("Events", "id_ed25519")
+    yield "timeline"
+    app.press("Clear the selection")
     app.press("Make a profile…")
     app.sees("named in a finding")
     yield "proposal"

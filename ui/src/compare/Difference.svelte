@@ -18,12 +18,12 @@
   </header>
   {#if differs}
     <div class="stack" role="group" aria-label="Gone">
-      <h4 class="muted small"><Minus size={13} />{gone.length ? number(gone.length) : "None"} gone</h4>
+      <h4 class="muted small"><Minus size={14} />{gone.length ? number(gone.length) : "None"} gone</h4>
       {@render list(gone, false)}
     </div>
     <div class="stack" role="group" aria-label="New">
       <h4 class={["small", added.length ? "new" : "muted"]}>
-        <Plus size={13} />{added.length ? number(added.length) : "None"} new
+        <Plus size={14} />{added.length ? number(added.length) : "None"} new
       </h4>
       {@render list(added, true)}
     </div>
@@ -39,7 +39,7 @@
   h4 {
     display: flex;
     align-items: center;
-    gap: 5px;
+    gap: 4px;
   }
   header {
     grid-column: 1 / -1;
@@ -47,7 +47,7 @@
     padding: 9px 18px;
   }
   div {
-    gap: 5px;
+    gap: 4px;
     padding: 10px 18px 14px;
     border-top: 1px solid var(--line);
   }

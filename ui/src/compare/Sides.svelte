@@ -45,8 +45,8 @@
 <style>
   h2 {
     margin: 2px 2px 8px;
-    font-size: 19px;
-    font-weight: 580;
+    font-size: var(--large);
+    font-weight: var(--bold);
     letter-spacing: -0.01em;
   }
   .runs {

@@ -35,7 +35,7 @@
         title="{kind}: {inert(label)}"
         onclick={() => event !== null && run?.cite(event, finding)}
       >
-        <Icon size={13} aria-label={kind} /><span class="mono clip">{inert(label)}</span>
+        <Icon size={14} aria-label={kind} /><span class="mono clip">{inert(label)}</span>
       </button>
     </li>
   {/each}
@@ -47,7 +47,7 @@
   button {
     display: flex;
     align-items: center;
-    gap: 5px;
+    gap: 4px;
     min-width: 0;
   }
   ol {
@@ -60,7 +60,7 @@
     height: 25px;
     padding: 0 8px 0 7px;
     border: 1px solid var(--line);
-    border-radius: 7px;
+    border-radius: var(--radius-control);
     opacity: 1;
   }
   button:enabled {

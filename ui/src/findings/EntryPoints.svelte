@@ -45,13 +45,13 @@
   .group {
     overflow: hidden;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--card);
   }
   h3 {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
     height: 30px;
     padding: 0 12px;
     background: var(--sunken);
@@ -64,14 +64,14 @@
   }
   .entry,
   .group > :global(p) {
-    gap: 3px;
+    gap: 4px;
     padding: 9px 12px;
     border-top: 1px solid var(--line);
   }
   code {
     max-height: 110px;
     overflow: auto;
-    font-size: 12.5px;
-    font-weight: 560;
+    font-size: var(--small);
+    font-weight: var(--medium);
   }
 </style>

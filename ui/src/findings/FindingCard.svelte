@@ -49,10 +49,10 @@
 
 <style>
   article {
-    gap: 7px;
+    gap: 6px;
     padding: 10px 12px 12px 14px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--card);
     box-shadow: inset 3px 0 var(--tone);
   }
@@ -67,13 +67,13 @@
     margin: -3px -4px -3px auto;
   }
   strong {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   h3 {
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   .why {
-    font-size: 12.5px;
+    font-size: var(--small);
     overflow-wrap: anywhere;
   }
   pre {

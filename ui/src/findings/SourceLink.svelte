@@ -13,7 +13,7 @@
 </script>
 
 <button class="link mono" aria-expanded={open} title="Show the source" onclick={() => (open = !open)}>
-  <Chevron size={13} /><span class="wrap">{inert(at.file)}:{at.line}</span>
+  <Chevron size={14} /><span class="wrap">{inert(at.file)}:{at.line}</span>
 </button>
 {#if open}<Source {subject} {at} />{/if}
 

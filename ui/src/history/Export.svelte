@@ -20,7 +20,7 @@
 
 <div bind:this={element}>
   <button class="button" aria-expanded={open} onclick={() => (open = !open)}>
-    <Share size={15} />Export…
+    <Share size={16} />Export…
   </button>
   {#if open}
     <ul class="card" aria-label="Formats">
@@ -52,18 +52,18 @@
     width: 264px;
     padding: 5px;
     border-color: var(--line-strong);
-    box-shadow: 0 8px 24px rgb(0 0 0 / 18%);
+    box-shadow: var(--lifted);
   }
   li button {
     display: grid;
     width: 100%;
     padding: 6px 10px;
-    border-radius: 6px;
+    border-radius: var(--radius-control);
   }
   li button:hover {
     background: var(--hover);
   }
   strong {
-    font-weight: 580;
+    font-weight: var(--bold);
   }
 </style>

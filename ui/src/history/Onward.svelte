@@ -19,13 +19,13 @@
     : "Start a new run on the files it left"}
   onclick={() => desk.continueFrom(id)}
 >
-  <GitBranch size={15} />Continue from here
+  <GitBranch size={16} />Continue from here
 </button>
-<button class="button" onclick={() => desk.compare(id)}><Columns size={15} />Compare…</button>
+<button class="button" onclick={() => desk.compare(id)}><Columns size={16} />Compare…</button>
 <button
   class="button"
   title="Make a profile from this run: the narrowest that would have worked"
   onclick={() => proposeProfile(desk, id)}
 >
-  <Sliders size={15} />Make a profile…
+  <Sliders size={16} />Make a profile…
 </button>

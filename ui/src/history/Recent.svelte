@@ -33,7 +33,7 @@
     padding: 0 2px;
   }
   h2 {
-    font-weight: 500;
+    font-weight: var(--medium);
   }
   div {
     display: grid;

@@ -17,7 +17,7 @@
     <p class="mono muted clip" title={inert(work(run))}>{inert(work(run))}</p>
   </div>
   <strong>
-    {#if look}<look.Icon size={19} />{look.word}{:else}Running elsewhere{/if}
+    {#if look}<look.Icon size={20} />{look.word}{:else}Running elsewhere{/if}
   </strong>
 </header>
 <div class="facts">
@@ -38,7 +38,7 @@
   strong {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
   }
   header {
     padding: 14px 18px;
@@ -51,7 +51,7 @@
   h2,
   strong {
     font-size: var(--large);
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   strong {
     color: var(--tone);

@@ -15,7 +15,7 @@
 
 {#if run.from}
   <span class="from muted" style:margin-left="{Math.min(depth, 5) * 18 - (depth && 10)}px">
-    <CornerDownRight size={15} aria-label="Went on from another run" />
+    <CornerDownRight size={16} aria-label="Went on from another run" />
   </span>
 {/if}
 <span class="badge" data-tone={tone}><Icon size={16} /></span>
@@ -47,7 +47,7 @@
     width: 32px;
     height: 32px;
     margin-right: 3px;
-    border-radius: 9px;
+    border-radius: var(--radius-control);
     background: var(--tone-soft);
     color: var(--tone);
   }
@@ -58,7 +58,7 @@
   }
   strong {
     font-size: var(--body);
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .end {
     display: grid;
@@ -67,6 +67,6 @@
   }
   b {
     color: var(--tone);
-    font-weight: 580;
+    font-weight: var(--bold);
   }
 </style>

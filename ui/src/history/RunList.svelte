@@ -15,7 +15,7 @@
 
 <section class="card" aria-label="Runs">
   <label class="muted">
-    <Search size={15} />
+    <Search size={16} />
     <input
       aria-label="Search"
       placeholder="Search by name, command, verdict, host or finding"
@@ -60,7 +60,7 @@
     display: flex;
     align-items: center;
     justify-content: space-between;
-    gap: 9px;
+    gap: 8px;
     padding: 10px 14px;
     border-bottom: 1px solid var(--line);
   }

@@ -64,7 +64,7 @@
   }
   strong,
   label {
-    font-weight: 560;
+    font-weight: var(--medium);
     white-space: nowrap;
   }
   p {
@@ -76,7 +76,7 @@
     width: 90px;
     height: 6px;
     overflow: hidden;
-    border-radius: 3px;
+    border-radius: var(--radius-mark);
     background: var(--line);
   }
   .meter span {
@@ -88,7 +88,7 @@
     height: 34px;
     padding: 0 8px;
     border: 1px solid var(--line-strong);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--sunken);
   }
 </style>

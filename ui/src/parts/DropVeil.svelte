@@ -16,7 +16,7 @@
     display: grid;
     place-items: center;
     border: 2px dashed var(--accent);
-    border-radius: 16px;
+    border-radius: var(--radius);
     background: var(--accent-soft);
     opacity: 0.94;
     pointer-events: none;

@@ -16,7 +16,7 @@
     margin: 0 2px;
     padding: 0 4px;
     border: 1px dashed var(--warn);
-    border-radius: 4px;
+    border-radius: var(--radius-mark);
     background: var(--warn-soft);
     color: var(--warn);
   }

@@ -18,6 +18,6 @@
   dl {
     display: grid;
     grid-template-columns: max-content minmax(0, 1fr);
-    gap: 3px 16px;
+    gap: 4px 16px;
   }
 </style>

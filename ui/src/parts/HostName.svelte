@@ -11,7 +11,7 @@
   span {
     flex: 1;
     direction: rtl;
-    font-weight: 600;
+    font-weight: var(--bold);
     text-align: left;
   }
 </style>

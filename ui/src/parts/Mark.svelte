@@ -6,16 +6,16 @@
   const [Icon, tone] = $derived(MARKS[name]);
 </script>
 
-<span data-tone={quiet ? "plain" : tone}><Icon size={13} strokeWidth={2.3} />{name}</span>
+<span data-tone={quiet ? "plain" : tone}><Icon size={14} strokeWidth={2.3} />{name}</span>
 
 <style>
   span {
     display: inline-flex;
     flex: none;
     align-items: center;
-    gap: 5px;
+    gap: 4px;
     width: 74px;
     color: var(--tone);
-    font: 560 var(--small) / 1.6 var(--sans);
+    font: var(--medium) var(--small) / 1.6 var(--sans);
   }
 </style>

@@ -3,12 +3,12 @@
 </script>
 
 <span class="chip" data-tone="alert" title="A decoy's marker was in what was sent">
-  <KeyRound size={11} aria-label="Marker" /><span class="word">marker</span>
+  <KeyRound size={12} aria-label="Marker" /><span class="word">marker</span>
 </span>
 
 <style>
   .chip {
-    gap: 3px;
+    gap: 4px;
     min-height: 20px;
     padding: 0 6px;
   }

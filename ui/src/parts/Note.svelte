@@ -24,7 +24,7 @@
     {@render children?.()}
   </div>
   {#if ondismiss}<button class="icon-button" aria-label="Dismiss" onclick={ondismiss}>
-      <X size={15} />
+      <X size={16} />
     </button>{/if}
 </div>
 
@@ -47,6 +47,6 @@
     color: var(--tone);
   }
   .message {
-    font-weight: 580;
+    font-weight: var(--bold);
   }
 </style>

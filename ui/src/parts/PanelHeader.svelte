@@ -16,7 +16,7 @@
 </script>
 
 <header>
-  <span class="icon"><Icon size={15} /></span>
+  <span class="icon"><Icon size={16} /></span>
   <h2 class="clip">{title}</h2>
   <span class="total muted small">{total}</span>
   {@render chips?.()}

@@ -12,7 +12,7 @@
 <style>
   code {
     padding: 0 4px;
-    border-radius: 4px;
+    border-radius: var(--radius-mark);
     background: rgb(128 150 160 / 16%);
     font-size: 0.89em;
   }

@@ -27,7 +27,7 @@
   div {
     overflow: hidden;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
   button {
     display: flex;
@@ -42,7 +42,7 @@
   .all {
     gap: 2px;
     background: var(--sunken);
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .all span {
     margin-left: auto;

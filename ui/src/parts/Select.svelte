@@ -16,7 +16,7 @@
   <select aria-label={label} {title} bind:value={() => value, onchange}>
     {#each options as [option, name], index (index)}<option value={option}>{inert(name)}</option>{/each}
   </select>
-  <ChevronDown size={13} />
+  <ChevronDown size={14} />
 </span>
 
 <style>
@@ -31,10 +31,10 @@
     height: 26px;
     padding: 0 24px 0 9px;
     border: 1px solid var(--line);
-    border-radius: 7px;
+    border-radius: var(--radius-control);
     background: var(--card);
     color: var(--ink);
-    font: 500 var(--small) var(--sans);
+    font: var(--medium) var(--small) var(--sans);
     appearance: none;
     cursor: pointer;
   }

@@ -25,7 +25,7 @@
   button {
     display: flex;
     gap: 10px;
-    border-radius: 6px;
+    border-radius: var(--radius-control);
   }
   /* What it would do can still be read. */
   button:disabled {
@@ -35,7 +35,7 @@
     opacity: 0.45;
   }
   strong {
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   .hint {
     display: block;
@@ -46,7 +46,7 @@
     height: 18px;
     margin-top: 1px;
     padding: 2px;
-    border-radius: 9px;
+    border-radius: 99px;
     background: var(--edge);
   }
   .track::before {

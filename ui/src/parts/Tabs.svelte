@@ -36,8 +36,8 @@
   button {
     flex: 1;
     padding: 5px;
-    border-radius: 7px;
-    font-weight: 560;
+    border-radius: var(--radius-control);
+    font-weight: var(--medium);
     text-align: center;
   }
   [aria-selected="true"] {

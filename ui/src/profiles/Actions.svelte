@@ -53,10 +53,10 @@
   {const isBuiltIn = $derived(sheet.standing === "built_in")}
   <div class="bar">
     {#if sheet.standing === "saved"}
-      <button class="button" onclick={workshop.duplicate}><Copy size={15} />Duplicate</button>
+      <button class="button" onclick={workshop.duplicate}><Copy size={16} />Duplicate</button>
     {/if}
     <button class="button" disabled={!sheet.form} onclick={workshop.export}>
-      <FileOutput size={15} />Export…
+      <FileOutput size={16} />Export…
     </button>
     {#if sheet.standing === "saved"}
       <button
@@ -86,7 +86,7 @@
       title={isBuiltIn ? undefined : "Ctrl+S"}
       onclick={() => (isBuiltIn ? workshop.duplicate() : edited && workshop.save())}
     >
-      {#if isBuiltIn}<Copy size={15} />Duplicate to edit{:else}Save{/if}
+      {#if isBuiltIn}<Copy size={16} />Duplicate to edit{:else}Save{/if}
     </button>
   </div>
 {/if}
@@ -109,7 +109,7 @@
   }
   .question {
     flex: 1;
-    font-weight: 580;
+    font-weight: var(--bold);
   }
   .status {
     flex: 1;

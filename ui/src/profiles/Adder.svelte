@@ -49,6 +49,6 @@
   form {
     display: grid;
     grid-template-columns: minmax(0, 1fr) auto;
-    gap: 3px 6px;
+    gap: 4px 6px;
   }
 </style>

@@ -34,7 +34,7 @@
     min-height: 32px;
     padding: 2px 4px 2px 10px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--sunken);
   }
   p {

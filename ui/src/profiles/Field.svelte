@@ -43,6 +43,6 @@
     display: grid;
     grid-template-columns: minmax(0, 1fr);
     align-content: start;
-    gap: 3px;
+    gap: 4px;
   }
 </style>

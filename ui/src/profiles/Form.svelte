@@ -79,7 +79,7 @@
       <Entry text={path} detail="read-only" removal={{ kind: "unshare", path }} />
     {/each}
     {#if !fixed}
-      <p><button class="link" onclick={workshop.share}><FilePlus size={15} />Share a file…</button></p>
+      <p><button class="link" onclick={workshop.share}><FilePlus size={16} />Share a file…</button></p>
     {/if}
   </fieldset>
   <fieldset disabled={fixed} aria-label="Network">

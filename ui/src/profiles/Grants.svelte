@@ -20,7 +20,7 @@
 
 <dl aria-live="polite">
   {#each facts as [Icon, name, sentence] (name)}
-    <dt><Icon size={15} />{name}</dt>
+    <dt><Icon size={16} />{name}</dt>
     <dd class="wrap">{inert(sentence)}</dd>
   {/each}
 </dl>
@@ -35,8 +35,8 @@
   dt {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
     color: var(--accent);
-    font-weight: 580;
+    font-weight: var(--bold);
   }
 </style>

@@ -53,6 +53,6 @@
     border-top: 1px solid var(--line);
   }
   code {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
 </style>

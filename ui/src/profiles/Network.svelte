@@ -74,7 +74,7 @@
     grid-template-columns: auto 1fr;
     align-content: start;
     align-items: center;
-    gap: 1px 6px;
+    gap: 2px 6px;
     padding: 7px 8px;
   }
   span {

@@ -33,7 +33,7 @@
       <p class="none muted small">None yet. Duplicate a built-in one, or make one from a finished run.</p>
     {/if}
   </div>
-  <button class="button" onclick={workshop.import}><FileInput size={15} />Import…</button>
+  <button class="button" onclick={workshop.import}><FileInput size={16} />Import…</button>
 </nav>
 
 <style>
@@ -59,8 +59,8 @@
     gap: 6px;
     width: 100%;
     padding: 6px 10px;
-    border-radius: 7px;
-    font-weight: 540;
+    border-radius: var(--radius-control);
+    font-weight: var(--medium);
   }
   .entry :global(svg) {
     color: var(--warn);

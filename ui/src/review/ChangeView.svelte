@@ -66,8 +66,8 @@
     font-size: var(--body);
   }
   label {
-    gap: 3px;
-    font-weight: 560;
+    gap: 4px;
+    font-weight: var(--medium);
   }
   .about {
     gap: 4px;

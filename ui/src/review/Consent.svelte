@@ -53,10 +53,10 @@
     gap: 12px;
   }
   label {
-    gap: 5px;
+    gap: 4px;
     width: fit-content;
     margin: 6px 0 0 -3px;
-    font-weight: 580;
+    font-weight: var(--bold);
   }
   p {
     flex: 1;

@@ -43,13 +43,13 @@
   }
   .sign {
     color: var(--tone);
-    font-weight: 700;
+    font-weight: var(--bold);
     text-align: center;
   }
   .ending {
     padding: 0 5px;
     border: 1px solid var(--line-strong);
-    border-radius: 4px;
-    font: 11px var(--sans);
+    border-radius: var(--radius-mark);
+    font: var(--tiny) var(--sans);
   }
 </style>

@@ -64,7 +64,7 @@
     gap: 14px;
     padding: 9px 10px 9px 14px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     box-shadow: inset 3px 0 var(--tone);
     overflow-wrap: anywhere;
   }
@@ -72,6 +72,6 @@
     gap: 2px;
   }
   code {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
 </style>

@@ -32,14 +32,14 @@
   </p>
   {#if canUndo}
     <button class="button" disabled={busy} onclick={(event) => event.detail < 2 && keeper.undo()}>
-      <Undo size={15} />Undo the apply
+      <Undo size={16} />Undo the apply
     </button>
   {/if}
   <button class="button" {disabled} onclick={keeper.proposeSaving}>
-    <FolderOutput size={15} />Save to a folder…
+    <FolderOutput size={16} />Save to a folder…
   </button>
   <button class="button" {disabled} onclick={(event) => event.detail < 2 && keeper.proposeApplying()}>
-    <FolderInput size={15} />Apply to the original
+    <FolderInput size={16} />Apply to the original
   </button>
 </section>
 
@@ -55,6 +55,6 @@
     white-space: normal;
   }
   strong {
-    font-weight: 600;
+    font-weight: var(--bold);
   }
 </style>

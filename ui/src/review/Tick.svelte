@@ -13,8 +13,8 @@
 </script>
 
 <span aria-hidden="true" title={label} data-ticked={checked} onclick={tick}>
-  {#if checked === "mixed"}<Minus size={11} strokeWidth={3.5} />{:else if checked}<Check
-      size={11}
+  {#if checked === "mixed"}<Minus size={12} strokeWidth={3.5} />{:else if checked}<Check
+      size={12}
       strokeWidth={3.5}
     />{/if}
 </span>
@@ -29,7 +29,7 @@
     width: 15px;
     height: 15px;
     border: 1px solid var(--edge);
-    border-radius: 4px;
+    border-radius: var(--radius-mark);
     background: var(--card);
   }
   span::after {

@@ -60,7 +60,7 @@
   }
   .area {
     font-size: var(--body);
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   .rest {
     flex: 1;

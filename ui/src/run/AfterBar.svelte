@@ -43,7 +43,7 @@
   </p>
   {#if from}
     <button class="link small" onclick={() => desk.browse(from)}>
-      <CornerDownRight size={13} />Went on from {from}
+      <CornerDownRight size={14} />Went on from {from}
     </button>
   {/if}
   <Onward {desk} {id} {outcome} />
@@ -74,7 +74,7 @@
     align-self: stretch;
     padding: 0 10px;
     color: var(--muted);
-    font-weight: 580;
+    font-weight: var(--bold);
     outline-offset: -3px;
   }
   .view[aria-current="true"] {

@@ -24,7 +24,7 @@
     display: block;
     min-width: 2px;
     height: 6px;
-    border-radius: 3px;
+    border-radius: var(--radius-mark);
     background: var(--accent);
     opacity: 0.55;
   }

@@ -79,7 +79,7 @@
     left: 0;
     padding-right: 3px;
     background: var(--card);
-    font-size: 10px;
+    font-size: var(--tiny);
     pointer-events: none;
   }
 </style>

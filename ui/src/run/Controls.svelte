@@ -21,15 +21,15 @@
 
 <div bind:this={controls}>
   {#if !desk.draft}
-    <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
+    <button class="button" onclick={() => desk.close()}><X size={16} />Close</button>
     <button class="button" onclick={() => desk.visited && desk.repeat(desk.visited)}>
-      <RotateCw size={15} />Run again…
+      <RotateCw size={16} />Run again…
     </button>
   {:else if run.phase === "done"}
     <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
-    <button class="button" onclick={() => desk.close()}><X size={15} />Close</button>
+    <button class="button" onclick={() => desk.close()}><X size={16} />Close</button>
     <button class="button" disabled={desk.repeating} onclick={() => desk.again()}>
-      <RotateCw size={15} />Run again
+      <RotateCw size={16} />Run again
     </button>
     <button class="button" onclick={(event) => event.detail < 2 && desk.edit()}>
       <Pencil size={14} />Change and run
@@ -43,14 +43,14 @@
         : ''}"
       onclick={() => run.steer({ kind: "extend", ms: 5 * 60_000 })}
     >
-      <Timer size={15} />Add 5 min
+      <Timer size={16} />Add 5 min
     </button>
     <button
       class="button"
       disabled={!steerable}
       onclick={() => run.steer({ kind: paused ? "resume" : "pause" })}
     >
-      {#if paused}<Play size={15} />Resume{:else}<Pause size={15} />Pause{/if}
+      {#if paused}<Play size={16} />Resume{:else}<Pause size={16} />Pause{/if}
     </button>
     <button class="button" data-tone="alert" onclick={() => run.steer({ kind: "stop" })}>
       <Square size={12} fill="currentColor" />Stop

@@ -40,7 +40,7 @@
 <style>
   .step {
     color: var(--accent);
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .rule {
     flex: 1;

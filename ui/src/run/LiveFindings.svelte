@@ -15,6 +15,6 @@
     grid-auto-rows: max-content;
     gap: 6px;
     overflow: auto;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
 </style>

@@ -58,13 +58,13 @@
     font-weight: 400;
   }
   strong {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   .bar {
     grid-column: 1 / -1;
     height: 4px;
     overflow: hidden;
-    border-radius: 2px;
+    border-radius: var(--radius-mark);
     background: var(--line);
   }
   .bar div {

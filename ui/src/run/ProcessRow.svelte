@@ -22,17 +22,17 @@
 {#if process.marked}<MarkerBadge />{/if}
 {#if process.decoys > 0}
   <span class="chip" data-tone="odd" title="Attempts on decoys">
-    <Fish size={11} role="img" aria-label="decoy attempts" />{number(process.decoys)}
+    <Fish size={12} role="img" aria-label="decoy attempts" />{number(process.decoys)}
   </span>
 {/if}
 {#if process.faked > 0}
   <span class="chip faked" data-tone="odd" title="Faked requests and streams">
-    <Drama size={11} role="img" aria-label="faked" />{number(process.faked)}
+    <Drama size={12} role="img" aria-label="faked" />{number(process.faked)}
   </span>
 {/if}
 {#if process.blocked > 0}
   <span class="chip" data-tone="alert" title="Blocked attempts">
-    <Ban size={11} role="img" aria-label="blocked" />{number(process.blocked)}
+    <Ban size={12} role="img" aria-label="blocked" />{number(process.blocked)}
   </span>
 {/if}
 <span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
@@ -54,14 +54,14 @@
   }
   bdi {
     color: var(--ink);
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .dimmed {
     color: inherit;
     font-weight: inherit;
   }
   .chip {
-    gap: 3px;
+    gap: 4px;
     padding: 0 6px;
   }
   .state {

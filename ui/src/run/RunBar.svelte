@@ -75,7 +75,7 @@
   h1,
   strong {
     font-size: var(--large);
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   .state {
     padding: 3px 11px;

@@ -40,7 +40,7 @@
       >
         <span class="muted">{index + 1}</span>
         <strong class="clip">{inert(label)}</strong>
-        <span class="state"><Icon size={13} />{words}</span>
+        <span class="state"><Icon size={14} />{words}</span>
       </li>
     {/each}
   </ol>
@@ -66,14 +66,14 @@
     min-width: 200px;
     height: 30px;
     padding: 0 11px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
   [aria-current="step"] {
     border-color: var(--accent);
     background: var(--accent-soft);
   }
   strong {
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .state {
     margin-left: 2px;

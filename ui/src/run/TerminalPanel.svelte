@@ -31,7 +31,7 @@
 
 <section aria-label="Terminal">
   <header>
-    <SquareTerminal size={15} color="#6ccbdc" />
+    <SquareTerminal size={16} color="#6ccbdc" />
     <h2>Terminal</h2>
     <p class="small clip">{hint}</p>
   </header>

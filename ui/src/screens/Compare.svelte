@@ -17,7 +17,7 @@
   onback={() => (desk.library.pair = null)}
 >
   <button class="button" onclick={() => (desk.library.pair = [pair[1], pair[0]])}>
-    <ArrowLeftRight size={15} />Swap
+    <ArrowLeftRight size={16} />Swap
   </button>
 </Bar>
 <main data-screen="compare">

@@ -36,7 +36,7 @@
     gap: 10px;
     padding: clamp(16px, 22vh - 112px, 96px) 32px;
     border: 1.5px dashed var(--line-strong);
-    border-radius: 20px;
+    border-radius: var(--radius);
     background: var(--card);
     text-align: center;
   }

@@ -10,7 +10,7 @@
   <div>
     {#each examples as { name, title, summary } (name)}
       <button class="card stack" data-example={name} onclick={() => onpick(name)}>
-        <strong>{title}<ChevronRight size={15} /></strong>
+        <strong>{title}<ChevronRight size={16} /></strong>
         <span class="muted small">{summary}</span>
       </button>
     {/each}
@@ -19,7 +19,7 @@
 
 <style>
   h2 {
-    font-weight: 500;
+    font-weight: var(--medium);
     text-align: center;
   }
   div {
@@ -29,7 +29,7 @@
     gap: var(--gap);
   }
   button {
-    gap: 3px;
+    gap: 4px;
     padding: 11px 10px 12px 14px;
   }
   button:hover {
@@ -39,7 +39,7 @@
     display: flex;
     align-items: center;
     justify-content: space-between;
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   strong :global(svg) {
     color: var(--accent);

@@ -22,8 +22,8 @@
     gap: 14px;
     height: 32px;
     padding: 0 12px;
-    border-radius: 8px;
-    font-weight: 540;
+    border-radius: var(--radius-control);
+    font-weight: var(--medium);
     outline-offset: -2px;
   }
   button:hover {

@@ -21,7 +21,7 @@
 
 <li class={{ current, folded }} data-tone={tone} data-calls={calls || undefined}>
   <button class="pick" aria-current={current} title={label} onclick={onpick}>
-    <span class="badge"><Icon size={15} /></span>
+    <span class="badge"><Icon size={16} /></span>
     <span class="what">
       <strong class="clip">{shown}</strong>
       {#if !folded}
@@ -43,7 +43,7 @@
     display: flex;
     align-items: center;
     min-width: 0;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
   li:hover {
     background: var(--hover);
@@ -65,7 +65,7 @@
     place-items: center;
     width: 28px;
     height: 28px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--tone-soft);
     color: var(--tone);
   }
@@ -92,11 +92,11 @@
     line-height: 1.3;
   }
   strong {
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   b {
     color: var(--tone);
-    font-weight: 500;
+    font-weight: var(--medium);
   }
   .icon-button {
     margin-right: 3px;
@@ -106,10 +106,10 @@
   }
   .folded .pick {
     flex-direction: column;
-    gap: 1px;
+    gap: 2px;
     padding: 6px 2px 3px;
   }
   .folded strong {
-    font-size: 10px;
+    font-size: var(--tiny);
   }
 </style>

@@ -61,7 +61,7 @@
     padding: 10px 8px 4px;
   }
   h2 {
-    font-weight: 540;
+    font-weight: var(--medium);
   }
   ul {
     display: grid;

@@ -15,13 +15,13 @@
 </script>
 
 <Mark name={main ? trafficMark(main[0]) : waiting ? "waiting" : host.approach} />
-<span class="fold muted"><Chevron size={13} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
+<span class="fold muted"><Chevron size={14} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
 <HostName name={host.name} />
 {#if host.marked}<MarkerBadge />{/if}
 {#each others as [result, total] (result)}
   {const [Icon, tone] = $derived(MARKS[result])}
   <span class="chip" data-tone={tone} title="{number(total)} {result}">
-    <Icon size={11} aria-label={result} />{number(total)}
+    <Icon size={12} aria-label={result} />{number(total)}
   </span>
 {/each}
 {#if host.requests > 0 || host.sent > 0 || host.received > 0}
@@ -39,7 +39,7 @@
     margin: 0 -4px 0 -8px;
   }
   .chip {
-    gap: 3px;
+    gap: 4px;
     padding: 0 6px;
   }
   @container (max-width: 460px) {

@@ -36,17 +36,17 @@
   .marker {
     gap: 4px;
     padding: 9px 10px 10px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--alert-soft);
   }
   .top {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
     color: var(--alert);
   }
   strong {
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   pre {
     border: 0;

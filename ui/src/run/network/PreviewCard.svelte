@@ -36,7 +36,7 @@
       </h2>
       {#if !preview && !warned}<button class="button" onclick={warn}>Preview…</button>{/if}
       <button class="icon-button" aria-label="Hide" title="Hide" onclick={() => run.offers.dismiss(port)}>
-        <X size={15} />
+        <X size={16} />
       </button>
     </div>
     {#if preview}
@@ -77,10 +77,10 @@
   }
   .warning {
     padding: 8px 10px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--warn-soft);
   }
   strong {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
 </style>

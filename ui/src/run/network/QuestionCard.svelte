@@ -81,7 +81,7 @@
     display: block;
     color: var(--tone);
     font-variant-numeric: tabular-nums;
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   .fuse {
     position: absolute;

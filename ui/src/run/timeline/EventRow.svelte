@@ -37,7 +37,7 @@
   {#if sent}<span class="muted">↑ {size(sent)}</span>{/if}
 {:else if event.kind === "finding"}
   {const { word, Icon, tone } = $derived(LOOKS[event.severity])}
-  <span class="finding" data-tone={tone}><Icon size={13} strokeWidth={2.3} />{word}</span>
+  <span class="finding" data-tone={tone}><Icon size={14} strokeWidth={2.3} />{word}</span>
   <span class="what clip" data-tone={tone}>{inert(event.summary)}</span>
 {:else}
   {const [what, text] = $derived(happening(event))}
@@ -60,11 +60,11 @@
   .who {
     display: flex;
     flex: none;
-    gap: 5px;
+    gap: 4px;
     width: clamp(64px, 14cqw, 150px);
   }
   bdi {
-    font-weight: 580;
+    font-weight: var(--bold);
   }
   .verb {
     flex: none;
@@ -77,7 +77,7 @@
     display: flex;
     flex: none;
     align-items: center;
-    gap: 5px;
+    gap: 4px;
     width: 136px;
   }
   .what {
@@ -86,6 +86,6 @@
   [data-tone],
   .step {
     color: var(--tone, var(--accent));
-    font-weight: 580;
+    font-weight: var(--bold);
   }
 </style>

@@ -93,12 +93,12 @@
     display: flex;
     flex: none;
     align-items: center;
-    gap: 5px;
+    gap: 4px;
     width: clamp(250px, 36%, 620px);
     height: 30px;
     padding: 0 2px 0 8px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--sunken);
     color: var(--muted);
   }
@@ -111,7 +111,7 @@
   }
   .chip {
     flex: 0 1 auto;
-    gap: 3px;
+    gap: 4px;
     min-width: 0;
     padding: 0 5px 0 8px;
   }

@@ -16,6 +16,6 @@
     bottom: 0;
     padding-left: 3px;
     border-left: 1px dashed var(--line-strong);
-    font-size: 10px;
+    font-size: var(--tiny);
   }
 </style>

@@ -87,7 +87,7 @@
     top: 8px;
     width: 5px;
     height: 14px;
-    border-radius: 3px;
+    border-radius: var(--radius-mark);
     translate: -50%;
     pointer-events: none;
   }

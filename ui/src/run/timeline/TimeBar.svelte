@@ -22,7 +22,7 @@
       title="Every event in order, beside the process tree"
       onclick={() => (bench.front = inFront ? "panels" : "timeline")}
     >
-      <ChartNoAxesGantt size={15} />Timeline
+      <ChartNoAxesGantt size={16} />Timeline
     </button>
   {/if}
 </section>

@@ -26,6 +26,6 @@
     align-items: start;
   }
   strong {
-    font-weight: 600;
+    font-weight: var(--bold);
   }
 </style>

@@ -43,7 +43,7 @@
     gap: 6px;
     padding: 10px 12px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--sunken);
   }
   button {

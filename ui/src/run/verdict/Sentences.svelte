@@ -15,7 +15,7 @@
 
 <style>
   ul {
-    gap: 5px;
+    gap: 4px;
     padding-left: 17px;
     list-style: disc;
     overflow-wrap: anywhere;

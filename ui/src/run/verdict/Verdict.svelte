@@ -28,7 +28,7 @@
     place-items: center;
     width: 44px;
     height: 44px;
-    border-radius: 12px;
+    border-radius: var(--radius);
     background: var(--tone);
     color: var(--card);
   }
@@ -40,6 +40,6 @@
     line-height: 1.2;
   }
   p {
-    font-size: 14px;
+    font-size: var(--body);
   }
 </style>

@@ -20,7 +20,7 @@
           aria-label="Remove: {words}"
           onclick={() => draft.allow(allowance, false)}
         >
-          <X size={13} />
+          <X size={14} />
         </button>
       </span>
     {/each}
@@ -40,7 +40,7 @@
     display: flex;
     align-items: center;
     padding-left: 9px;
-    border-radius: 7px;
+    border-radius: var(--radius-control);
     background: var(--warn-soft);
   }
 </style>

@@ -60,7 +60,7 @@
   <div class="check small" id="command-check" {@attach missing && scrollable}>
     {#if missing}
       <p role="alert">
-        <TriangleAlert size={13} />
+        <TriangleAlert size={14} />
         <span>
           <strong class="message"><Prose text={missing.message} /></strong>
           <Prose text={missing.remedy} />

@@ -33,7 +33,7 @@
     disabled={!draft.runnable}
     onclick={() => desk.start()}
   >
-    {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
+    {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={16} fill="currentColor" />Run{/if}
   </button>
 </footer>
 

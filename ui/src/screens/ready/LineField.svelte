@@ -22,7 +22,7 @@
   div {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
-    font-size: 13px;
+    font-size: var(--small);
   }
   span,
   textarea {
@@ -30,7 +30,7 @@
     margin: 0;
     padding: 6px 9px;
     border: 1px solid var(--line);
-    border-radius: 7px;
+    border-radius: var(--radius-control);
   }
   span {
     visibility: hidden;

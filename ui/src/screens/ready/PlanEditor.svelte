@@ -26,7 +26,7 @@
   </div>
   <p class="muted">
     {#if draft.preflight.pending}
-      <Spinner size={13} /> Working out the steps…
+      <Spinner size={14} /> Working out the steps…
     {:else if plan.rows.length > 0}
       Each starts on the files that the last one left.
     {:else}
@@ -38,7 +38,7 @@
   </ol>
   {#if !draft.preflight.pending}
     <p class="actions">
-      <button class="link" onclick={add}><Plus size={15} />Add a step</button>
+      <button class="link" onclick={add}><Plus size={16} />Add a step</button>
       {#if plan.edited}
         <button class="link" onclick={() => plan.reset()}><RotateCcw size={14} />Undo my changes</button>
       {/if}

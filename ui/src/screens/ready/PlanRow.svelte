@@ -33,7 +33,7 @@
 
 <style>
   li {
-    gap: 7px;
+    gap: 6px;
     padding: 8px 12px 11px 42px;
   }
   div {
@@ -51,7 +51,7 @@
     border-radius: 50%;
     background: var(--accent-soft);
     color: var(--accent);
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   h3 {
     flex: 1;

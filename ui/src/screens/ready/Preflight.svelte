@@ -64,7 +64,7 @@
   .status {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
     font-variant-numeric: tabular-nums;
   }
   .none {

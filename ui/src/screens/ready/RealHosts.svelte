@@ -42,7 +42,7 @@
   }
   span {
     padding: 3px 9px;
-    border-radius: 7px;
+    border-radius: var(--radius-control);
     background: var(--accent-soft);
     color: var(--muted);
   }
