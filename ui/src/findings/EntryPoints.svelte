@@ -9,6 +9,7 @@
   import Exposed from "../parts/Exposed.svelte";
   import Few from "../parts/Few.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Subject } from "../shell";
   import { number } from "../text";
   import SourceLink from "./SourceLink.svelte";
@@ -31,7 +32,7 @@
       <Few items={group} first={5}>
         {#snippet row(entry)}
           <div class="entry stack">
-            <code class="wrap"><Exposed text={entry.command} /></code>
+            <code {@attach scrollable} class="wrap"><Exposed text={entry.command} /></code>
             <p class="muted small wrap"><Prose text={entry.when} /></p>
             <SourceLink {subject} at={entry} />
           </div>

@@ -3,6 +3,7 @@
   import type { Finding } from "../model";
   import Exposed from "../parts/Exposed.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Subject } from "../shell";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
@@ -43,7 +44,7 @@
       run={from_run === undefined ? run : undefined}
     />{/if}
   <p class="why muted"><Prose text={why} /></p>
-  {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
+  {#if excerpt}<pre {@attach scrollable} class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
   {#if source}<SourceLink {subject} at={source} />{/if}
 </article>
 

@@ -3,6 +3,7 @@
   import type { Problem, SourceLine } from "../model";
   import Exposed from "../parts/Exposed.svelte";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import { excerpt, type Subject } from "../shell";
   import { inert } from "../text";
 
@@ -18,7 +19,7 @@
 </script>
 
 {#await loading then { first_line, lines }}
-  <ol class="sheet mono" aria-label="Source of {inert(file)}" {@attach centre}>
+  <ol {@attach scrollable} class="sheet mono" aria-label="Source of {inert(file)}" {@attach centre}>
     {#each lines as text, index (index)}
       <li aria-current={first_line + index === line}>
         <span class="number muted">{first_line + index}</span><span class="wrap"><Exposed {text} /></span>

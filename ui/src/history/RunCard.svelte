@@ -2,6 +2,7 @@
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
   import type { RunSummary } from "../model";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Desk } from "../state/desk.svelte";
   import { inert } from "../text";
   import RunActions from "./RunActions.svelte";
@@ -12,7 +13,7 @@
   const orphaned = $derived(!search && !history?.runs.some(({ id }) => id === run.from));
 </script>
 
-<div class="scroll">
+<div class="scroll" {@attach scrollable}>
   <RunFacts {run} />
   <div class="more stack">
     {#if run.from && orphaned}

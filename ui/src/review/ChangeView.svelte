@@ -4,6 +4,7 @@
   import Facts from "../parts/Facts.svelte";
   import Mark from "../parts/Mark.svelte";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import { diff } from "../shell";
   import type { Review } from "../state/review.svelte";
   import type { Run } from "../state/run.svelte";
@@ -20,7 +21,7 @@
 
 <header>
   {#if change}<Mark name={change.change} />{/if}
-  <h2 class={["wrap", { mono: depth }]}>{inert(depth ? path : name)}</h2>
+  <h2 {@attach scrollable} class={["wrap", { mono: depth }]}>{inert(depth ? path : name)}</h2>
   <label class="small">
     <input
       type="checkbox"
@@ -41,7 +42,7 @@
   {#await diff(review.run, path)}
     <Blank busy>Reading it…</Blank>
   {:then file}
-    <div class="about facts small"><Facts facts={fileFacts(file)} /></div>
+    <div class="about facts small" {@attach scrollable}><Facts facts={fileFacts(file)} /></div>
     <Contents {file} />
   {:catch problem}
     <div class="about"><Note problem={problem as Problem} tone="alert" /></div>

@@ -3,6 +3,7 @@
   import type { FileDiff } from "../model";
   import Blank from "../parts/Blank.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import { numbered } from "../stored/words";
   import { number } from "../text";
   import DiffLine from "./DiffLine.svelte";
@@ -15,7 +16,7 @@
 </script>
 
 {#if lines.length > 0}
-  <div>
+  <div {@attach scrollable}>
     <ol class="mono" aria-label="Diff">
       {#each lines.slice(0, shown) as line, index (index)}<DiffLine {line} />{/each}
     </ol>

@@ -3,6 +3,7 @@
   import type { Exclusion } from "../model";
   import Few from "../parts/Few.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Keeper, Proposal } from "../state/keeper.svelte";
   import { inert, number } from "../text";
 
@@ -41,7 +42,7 @@
   {/if}
 {/snippet}
 
-<div class="all stack">
+<div class="all stack" {@attach scrollable}>
   {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts)}
   {@render group("Left out", "", "plain", left_out)}
   {@render group("Included by name", "Belljar would have left these out.", "warn", named)}

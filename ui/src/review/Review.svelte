@@ -1,5 +1,6 @@
 <!-- A finished run's changes: the tree, one change closely, and keeping them. -->
 <script lang="ts">
+  import FileDiff from "@lucide/svelte/icons/file-diff";
   import { onMount } from "svelte";
   import type { Report } from "../model";
   import Blank from "../parts/Blank.svelte";
@@ -25,7 +26,7 @@
 {:else if !keeper}
   <Blank busy>Reading the changes…</Blank>
 {:else if review.rows.length === 0}
-  <Blank>No file was left changed.</Blank>
+  <Blank Icon={FileDiff}>No file was left changed.</Blank>
 {:else if keeper.proposal}
   <KeepPreview {keeper} proposal={keeper.proposal} />
 {:else}
@@ -35,7 +36,7 @@
       {#if review.selected}
         {#key review.selected}<ChangeView {run} {review} node={review.selected} />{/key}
       {:else}
-        <Blank>Choose a file to see what changed in it.</Blank>
+        <Blank Icon={FileDiff}>Choose a file to see what changed in it.</Blank>
       {/if}
     </section>
   </div>

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Problem } from "../model";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Desk } from "../state/desk.svelte";
   import type { Run } from "../state/run.svelte";
 
@@ -18,7 +19,7 @@
 </script>
 
 {#if run.lost || run.trouble || run.lens.problem || desk.problem || notices.length > 0}
-  <div class="stack">
+  <div {@attach scrollable} class="stack">
     {#if run.lost}<Note problem={run.lost} tone="alert" />{/if}
     {#if run.trouble}<Note problem={run.trouble} tone="alert" ondismiss={() => (run.trouble = null)} />{/if}
     {#if run.lens.problem && run.lens.problem.message !== run.trouble?.message}<Note

@@ -7,6 +7,7 @@
   import CircleX from "@lucide/svelte/icons/circle-x";
   import Flag from "@lucide/svelte/icons/flag";
   import Timer from "@lucide/svelte/icons/timer";
+  import { scrollable } from "../parts/scrollable";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
 
@@ -25,7 +26,7 @@
 </script>
 
 {#if work.kind === "vetting"}
-  <ol aria-label="Steps">
+  <ol {@attach scrollable} aria-label="Steps">
     {#each work.steps as { label, line, profile }, index (index)}
       {const state = $derived(run.record.steps.state(index, run.phase === "done"))}
       {const [Icon, tone, words] = $derived(STATES[state])}

@@ -25,7 +25,9 @@
     if (run.bench.selection.search.trim()) return "The Timeline shows the output that matches.";
     if (run.record && run.screen.full) return `Only the last ${number(SCROLLBACK)} lines are held here.`;
     if (run.report?.usage.output_bytes === 0) return "The program printed nothing.";
-    return run.phase === "done" ? "" : "The program reads what you type here. Give it no passwords.";
+    return run.phase === "done"
+      ? ""
+      : "The program reads what you type here. Give it no passwords. F6 leaves.";
   });
 </script>
 
@@ -33,7 +35,7 @@
   <header>
     <SquareTerminal size={16} color="#6ccbdc" />
     <h2>Terminal</h2>
-    <p class="small clip">{hint}</p>
+    <p class="small clip" title={hint}>{hint}</p>
   </header>
   <div bind:this={element}></div>
 </section>

@@ -5,6 +5,7 @@
   import Bar from "../parts/Bar.svelte";
   import Blank from "../parts/Blank.svelte";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import { compare } from "../shell";
   import type { Desk } from "../state/desk.svelte";
 
@@ -20,7 +21,7 @@
     <ArrowLeftRight size={16} />Swap
   </button>
 </Bar>
-<main data-screen="compare">
+<main {@attach scrollable} data-screen="compare">
   {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}
   {#await compare(...pair)}
     <Blank busy>Comparing…</Blank>

@@ -3,6 +3,7 @@
   import type { Problem } from "../model";
   import Bar from "../parts/Bar.svelte";
   import Note from "../parts/Note.svelte";
+  import { scrollable } from "../parts/scrollable";
   import Switch from "../parts/Switch.svelte";
   import * as shell from "../shell";
   import type { Desk } from "../state/desk.svelte";
@@ -19,7 +20,7 @@
 </script>
 
 <Bar title="Settings" hint="How Belljar fits into your desktop." onback={() => desk.home()} />
-<main data-screen="settings">
+<main {@attach scrollable} data-screen="settings">
   {#if desk.problem}<Note problem={desk.problem} tone="alert" ondismiss={() => (desk.problem = null)} />{/if}
   {#if settings}
     <section class="card stack" aria-label="Double-click">

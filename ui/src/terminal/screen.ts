@@ -36,7 +36,10 @@ export class Screen {
     // Swallowed: links (OSC 8), the clipboard (OSC 52), and erasing what has scrolled by (CSI 3 J).
     for (const code of [8, 52]) terminal.parser.registerOscHandler(code, () => true);
     terminal.parser.registerCsiHandler({ final: "J" }, ([what]) => what === 3);
-    terminal.attachCustomKeyEventHandler(isForProgram);
+    // Once no program is left to read it, Tab leaves the terminal like any other part.
+    terminal.attachCustomKeyEventHandler(
+      (event) => isForProgram(event) && !(event.key === "Tab" && terminal.options.disableStdin),
+    );
     terminal.onData((text) => listener.input(new TextEncoder().encode(text)));
     terminal.onBinary((bytes) => listener.input(Array.from(bytes, (byte) => byte.charCodeAt(0))));
     terminal.onResize(() => listener.resize(this.size));

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Chunk } from "../../model";
   import Marked from "../../parts/Marked.svelte";
+  import { scrollable } from "../../parts/scrollable";
   import { asHex, asText, bytesOf, isText } from "../../record/body";
   import { size } from "../../text";
 
@@ -34,9 +35,13 @@
   <p class="cut small">Only the first {size(bytes.length)} were kept.</p>
 {/if}
 {#if form === "Text"}
-  <pre class="sheet wrap" aria-label={title} {@attach toMarker}><Marked {text} {sought} lines /></pre>
+  <pre {@attach scrollable} class="sheet wrap" aria-label={title} {@attach toMarker}><Marked
+      {text}
+      {sought}
+      lines
+    /></pre>
 {:else}
-  <pre class="sheet" aria-label={title}>{asHex(bytes)}</pre>
+  <pre class="sheet" aria-label={title} {@attach scrollable}>{asHex(bytes)}</pre>
 {/if}
 
 <style>

@@ -5,6 +5,7 @@
   import type { Report } from "../../model";
   import Few from "../../parts/Few.svelte";
   import Note from "../../parts/Note.svelte";
+  import { scrollable } from "../../parts/scrollable";
   import { apart } from "../../record/findings";
   import type { Desk } from "../../state/desk.svelte";
   import type { Run } from "../../state/run.svelte";
@@ -25,7 +26,7 @@
   });
 </script>
 
-<section class="card" aria-label="Summary">
+<section {@attach scrollable} class="card" aria-label="Summary">
   <Verdict {report} />
   <div class="body stack">
     {#if report.dropped_events > 0}<Note tone="alert" problem={lost} />{/if}
