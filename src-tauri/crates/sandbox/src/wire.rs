@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::filter::Instruction;
 
+#[cfg(test)]
+mod properties;
+
 pub fn resize_terminal(terminal: impl AsFd, size: TerminalSize) -> io::Result<()> {
     let size =
         rustix::termios::Winsize { ws_col: size.columns, ws_row: size.rows, ws_xpixel: 0, ws_ypixel: 0 };
@@ -192,6 +195,10 @@ pub fn send_packet(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd]) -> io:
 }
 
 fn send_with(socket: BorrowedFd, packet: &[u8], fds: &[BorrowedFd], flags: SendFlags) -> io::Result<()> {
+    // The other side would get it cut short.
+    if packet.len() > LARGEST_PACKET {
+        return Err(rustix::io::Errno::MSGSIZE.into());
+    }
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     if !fds.is_empty() {
