@@ -7,7 +7,7 @@ from harness.app import SCRATCH, TERMINAL, group, panel
 
 
 def stored(home):
-    return sorted(path.name for path in home.glob(".local/share/belljar/runs/*"))
+    return sorted(path.name for path in home.glob(".local/share/belljar/runs/[!.]*"))
 
 
 def finish(app, line):

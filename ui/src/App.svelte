@@ -63,5 +63,6 @@
   .screen {
     position: relative;
     flex-direction: column;
+    container: screen / inline-size;
   }
 </style>

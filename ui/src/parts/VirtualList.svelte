@@ -97,6 +97,8 @@
   function onscroll() {
     // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
     if (Math.abs(list.scrollTop - top / gear) < 1) return;
+    // So is one that a change of size brought about.
+    if (following && list.clientHeight !== height) return;
     top = list.scrollTop * gear;
     atEnd = top + height >= extent - (rowHeight * gear) / 2;
     sought = -1;
@@ -170,7 +172,7 @@
     </div>
   </div>
 </div>
-{#if growing && tail && !following && top + height < extent - rowHeight}
+{#if growing && tail && !following && height >= rowHeight && top + height < extent - rowHeight}
   <div class="latest">
     <button
       class="chip"

@@ -39,4 +39,13 @@
     color: var(--accent);
     font-weight: var(--bold);
   }
+  @container meaning (max-width: 300px) {
+    dl {
+      grid-template-columns: minmax(0, 1fr);
+      gap: 2px;
+    }
+    dd + dt {
+      margin-top: 8px;
+    }
+  }
 </style>

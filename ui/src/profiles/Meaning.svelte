@@ -13,13 +13,13 @@
 </script>
 
 <section class="stack" aria-label="What the code gets" {@attach scrollable}>
-  <h3>Under this profile, the code</h3>
-  {#if form}
-    <Grants profile={form.profile} />
-    {#each form.risks as risk (risk.remedy)}<Note
+    {#each form?.risks ?? [] as risk (risk.remedy)}<Note
         problem={risk}
         tone={risk.grave ? "alert" : "warn"}
       />{/each}
+  <h3>Under this profile, the code</h3>
+  {#if form}
+    <Grants profile={form.profile} />
   {:else if problem}
     <p class="muted">Can't be run, until this is mended:</p>
     <Note {problem} tone="alert" />
@@ -45,6 +45,7 @@
     gap: 12px;
     padding: 18px;
     overflow: auto;
+    container: meaning / inline-size;
     border-left: 1px solid var(--line);
     background: var(--sunken);
   }

@@ -1,4 +1,4 @@
-<!-- Under the bar of a run that has ended: its two views, and what can be done with it. -->
+<!-- Under the bar of a run that has ended: its views, and what can be done with it. -->
 <script lang="ts">
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
   import Export from "../history/Export.svelte";
@@ -38,16 +38,17 @@
         {number(changed.reduce((sum, part) => sum + part))}
       </span>{/if}
   </button>
-  <p class="muted small clip" role="status">
-    {exported ? `Exported to ${inert(exported)}` : date(report.started_at_ms)}
-  </p>
-  {#if from}
-    <button class="link small" onclick={() => desk.browse(from)}>
-      <CornerDownRight size={14} />Went on from {from}
-    </button>
-  {/if}
+  <p class="date muted small clip">{date(report.started_at_ms)}</p>
   <Onward {desk} {id} {outcome} />
   <Export onpick={save} />
+  <div class="small" role="status">
+    {#if from}
+      <button class="link" onclick={() => desk.browse(from)}>
+        <CornerDownRight size={14} />Went on from {from}
+      </button>
+    {/if}
+    {#if exported}<p class="muted clip">Exported to {inert(exported)}</p>{/if}
+  </div>
 </nav>
 
 <style>
@@ -60,7 +61,8 @@
     white-space: nowrap;
   }
   nav {
-    height: 40px;
+    flex-wrap: wrap;
+    gap: 0 2px;
     padding: 0 12px;
     border-bottom: 1px solid var(--line);
     background: var(--card);
@@ -71,7 +73,7 @@
     border-color: transparent;
   }
   .view {
-    align-self: stretch;
+    height: 39px;
     padding: 0 10px;
     color: var(--muted);
     font-weight: var(--bold);
@@ -85,5 +87,20 @@
     flex: 1;
     margin-right: 6px;
     text-align: right;
+  }
+  div {
+    display: flex;
+    flex-basis: 100%;
+    min-width: 0;
+    padding-left: 10px;
+    line-height: 26px;
+  }
+  @container screen (max-width: 1000px) {
+    nav :global(.button svg) {
+      display: none;
+    }
+    .date {
+      visibility: hidden;
+    }
   }
 </style>

@@ -93,4 +93,9 @@
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
   }
+  @container screen (max-width: 1000px) {
+    header > :global(img) {
+      display: none;
+    }
+  }
 </style>

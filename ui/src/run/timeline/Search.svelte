@@ -36,7 +36,7 @@
   <button
     class="chip"
     data-tone="accent"
-    aria-label="Clear the {name}: {title}"
+    aria-label="Clear the {name}: {text}"
     {title}
     onclick={() => {
       selection[part] = null;
