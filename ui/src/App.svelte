@@ -64,5 +64,6 @@
     position: relative;
     flex-direction: column;
     container: screen / inline-size;
+    isolation: isolate;
   }
 </style>

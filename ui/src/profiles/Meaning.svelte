@@ -13,10 +13,10 @@
 </script>
 
 <section class="stack" aria-label="What the code gets" {@attach scrollable}>
-    {#each form?.risks ?? [] as risk (risk.remedy)}<Note
-        problem={risk}
-        tone={risk.grave ? "alert" : "warn"}
-      />{/each}
+  {#each form?.risks ?? [] as risk (risk.remedy)}<Note
+      problem={risk}
+      tone={risk.grave ? "alert" : "warn"}
+    />{/each}
   <h3>Under this profile, the code</h3>
   {#if form}
     <Grants profile={form.profile} />

@@ -32,31 +32,33 @@
     {draft.hasRun || draft.earlier ? "Nothing is running" : "Nothing has run yet"}
   </span>
 </header>
-<!-- What arrives by itself is on the left. On the right, nothing moves unless the user moves it. -->
-<main data-screen="ready">
-  <div class="side">
-    <section class="column stack" aria-label="About the project" {@attach scrollable}>
-      {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
-      {#each draft.project.notices as problem, index (index)}<Note {problem} />{/each}
-      {#each draft.profiles.problems as problem, index (index)}<Note {problem} />{/each}
-      {#if draft.earlier}<Inherited report={draft.earlier} />{:else}<Preflight {draft} />{/if}
-    </section>
-    <Tray {draft} />
-  </div>
-  <div class="side">
-    {#if !draft.earlier}<div class="modes"><Tabs names={MODES} bind:chosen={draft.mode} /></div>{/if}
-    <div class="column stack">
-      {#if draft.vetting}
-        <PlanEditor {draft} onedit={() => editProfiles(desk)} />
-      {:else}
-        <CommandField {draft} onenter={() => desk.start()} />
-        <ProfilePicker {draft} onedit={() => editProfiles(desk, draft.profile)} />
-      {/if}
+<div class="board">
+  <!-- What arrives by itself is on the left. On the right, nothing moves unless the user moves it. -->
+  <main data-screen="ready">
+    <div class="side">
+      <section class="column stack" aria-label="About the project" {@attach scrollable}>
+        {#if desk.problem}<Note problem={desk.problem} ondismiss={() => (desk.problem = null)} />{/if}
+        {#each draft.project.notices as problem, index (index)}<Note {problem} />{/each}
+        {#each draft.profiles.problems as problem, index (index)}<Note {problem} />{/each}
+        {#if draft.earlier}<Inherited report={draft.earlier} />{:else}<Preflight {draft} />{/if}
+      </section>
+      <Tray {draft} />
     </div>
-    <Options {draft} />
-  </div>
-</main>
-<Launch {desk} {draft} />
+    <div class="side">
+      {#if !draft.earlier}<div class="modes"><Tabs names={MODES} bind:chosen={draft.mode} /></div>{/if}
+      <div class="column stack">
+        {#if draft.vetting}
+          <PlanEditor {draft} onedit={() => editProfiles(desk)} />
+        {:else}
+          <CommandField {draft} onenter={() => desk.start()} />
+          <ProfilePicker {draft} onedit={() => editProfiles(desk, draft.profile)} />
+        {/if}
+      </div>
+      <Options {draft} />
+    </div>
+  </main>
+  <Launch {desk} {draft} />
+</div>
 
 <style>
   header {
@@ -78,11 +80,28 @@
     padding: 3px 11px;
     font-size: var(--body);
   }
+  .board {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-height: 0;
+  }
+  /* In a very large window, the button stays near what it starts. */
+  @container screen (min-width: 1800px) {
+    .board {
+      width: 1560px;
+      max-height: 1040px;
+      margin: 24px auto;
+      overflow: hidden;
+      border: 1px solid var(--line);
+      border-radius: var(--radius);
+      background: var(--sunken);
+    }
+  }
   main {
     display: grid;
     flex: 1;
-    grid-template: minmax(0, 1fr) / repeat(2, minmax(0, 760px));
-    justify-content: center;
+    grid-template: minmax(0, 1fr) / repeat(2, minmax(0, 1fr));
     min-height: 0;
   }
   .side {

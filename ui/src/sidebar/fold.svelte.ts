@@ -18,7 +18,10 @@ export class Fold {
 
   toggle() {
     if (this.#narrow.current) this.#peeking = !this.#peeking;
-    else localStorage.setItem(KEY, (this.#chosen = !this.#chosen) ? "yes" : "no");
+    else {
+      this.#chosen = !this.#chosen;
+      localStorage.setItem(KEY, this.#chosen ? "yes" : "no");
+    }
   }
 
   settle() {

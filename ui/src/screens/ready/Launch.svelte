@@ -39,7 +39,7 @@
 
 <style>
   footer {
-    padding: 12px max(20px, 50% - 740px);
+    padding: 12px 20px;
     border-top: 1px solid var(--line);
     background: var(--card);
     display: flex;
