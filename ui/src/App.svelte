@@ -1,9 +1,11 @@
 <script lang="ts">
   import { onMount } from "svelte";
+  import { catchFocus } from "./parts/arrival";
   import DropVeil from "./parts/DropVeil.svelte";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
   import Opening from "./screens/Opening.svelte";
+  import Profiles from "./screens/Profiles.svelte";
   import Ready from "./screens/Ready.svelte";
   import Settings from "./screens/Settings.svelte";
   import Snippet from "./screens/Snippet.svelte";
@@ -26,7 +28,7 @@
 
 <div class="frame">
   <Sidebar {desk} {fold} />
-  <div class="screen">
+  <div class="screen" {@attach catchFocus}>
     {#if desk.run}
       {#key desk.run}<Watch {desk} run={desk.run} />{/key}
     {:else if desk.draft}
@@ -37,6 +39,8 @@
       <Compare {desk} pair={desk.library.pair} />
     {:else if desk.page === "history"}
       <History {desk} />
+    {:else if desk.page === "profiles"}
+      <Profiles />
     {:else if desk.page === "settings"}
       <Settings {desk} />
     {:else if desk.page === "snippet"}
@@ -59,5 +63,7 @@
   .screen {
     position: relative;
     flex-direction: column;
+    container: screen / inline-size;
+    isolation: isolate;
   }
 </style>

@@ -3,6 +3,7 @@
   import type { Finding } from "../model";
   import Exposed from "../parts/Exposed.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Subject } from "../shell";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
@@ -36,23 +37,23 @@
       </button>
     {/if}
   </p>
-  <h4 class="wrap"><Prose text={summary} /></h4>
+  <h3 class="wrap"><Prose text={summary} /></h3>
   {#if chain.length > 0}<Chain
       {chain}
       finding={finding.id}
       run={from_run === undefined ? run : undefined}
     />{/if}
   <p class="why muted"><Prose text={why} /></p>
-  {#if excerpt}<pre class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
+  {#if excerpt}<pre {@attach scrollable} class="sheet wrap"><Exposed text={excerpt} /></pre>{/if}
   {#if source}<SourceLink {subject} at={source} />{/if}
 </article>
 
 <style>
   article {
-    gap: 7px;
+    gap: 6px;
     padding: 10px 12px 12px 14px;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--card);
     box-shadow: inset 3px 0 var(--tone);
   }
@@ -67,13 +68,13 @@
     margin: -3px -4px -3px auto;
   }
   strong {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
-  h4 {
-    font-weight: 560;
+  h3 {
+    font-weight: var(--medium);
   }
   .why {
-    font-size: 12.5px;
+    font-size: var(--small);
     overflow-wrap: anywhere;
   }
   pre {

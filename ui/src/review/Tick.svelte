@@ -12,19 +12,13 @@
   }
 </script>
 
-<span
-  role="checkbox"
-  tabindex="-1"
-  aria-label={label}
-  aria-checked={checked}
-  onclick={tick}
-  onkeydown={(event) => event.key === " " && tick(event)}
->
-  {#if checked === "mixed"}<Minus size={11} strokeWidth={3.5} />{:else if checked}<Check
-      size={11}
+<span aria-hidden="true" title={label} data-ticked={checked} onclick={tick}>
+  {#if checked === "mixed"}<Minus size={12} strokeWidth={3.5} />{:else if checked}<Check
+      size={12}
       strokeWidth={3.5}
     />{/if}
 </span>
+{#if checked}<i class="spoken">{checked === "mixed" ? "partly ticked" : "ticked"}</i>{/if}
 
 <style>
   span {
@@ -34,8 +28,8 @@
     place-items: center;
     width: 15px;
     height: 15px;
-    border: 1px solid var(--line-strong);
-    border-radius: 4px;
+    border: 1px solid var(--edge);
+    border-radius: var(--radius-mark);
     background: var(--card);
   }
   span::after {
@@ -43,7 +37,7 @@
     position: absolute;
     inset: -6px;
   }
-  span:not([aria-checked="false"]) {
+  span:not([data-ticked="false"]) {
     border-color: var(--accent);
     background: var(--accent);
     color: var(--on-accent);

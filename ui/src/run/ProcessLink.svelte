@@ -13,7 +13,7 @@
 
 <p>
   {#if process !== null}
-    <button class="link" aria-label="Show the process" onclick={() => bench.showProcess(process)}>
+    <button class="link" title="Show the process" onclick={() => bench.showProcess(process)}>
       <ListTree size={14} /><span class="wrap"><bdi>{inert(who)}</bdi>, process {event.pid}</span>
     </button>
   {:else}

@@ -75,7 +75,7 @@
   h1,
   strong {
     font-size: var(--large);
-    font-weight: 620;
+    font-weight: var(--bold);
   }
   .state {
     padding: 3px 11px;
@@ -92,5 +92,10 @@
     margin-right: 6px;
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
+  }
+  @container screen (max-width: 1000px) {
+    header > :global(img) {
+      display: none;
+    }
   }
 </style>

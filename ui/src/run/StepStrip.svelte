@@ -7,6 +7,7 @@
   import CircleX from "@lucide/svelte/icons/circle-x";
   import Flag from "@lucide/svelte/icons/flag";
   import Timer from "@lucide/svelte/icons/timer";
+  import { scrollable } from "../parts/scrollable";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
 
@@ -25,7 +26,7 @@
 </script>
 
 {#if work.kind === "vetting"}
-  <ol aria-label="Steps">
+  <ol {@attach scrollable} aria-label="Steps">
     {#each work.steps as { label, line, profile }, index (index)}
       {const state = $derived(run.record.steps.state(index, run.phase === "done"))}
       {const [Icon, tone, words] = $derived(STATES[state])}
@@ -40,7 +41,7 @@
       >
         <span class="muted">{index + 1}</span>
         <strong class="clip">{inert(label)}</strong>
-        <span class="state"><Icon size={13} />{words}</span>
+        <span class="state"><Icon size={14} />{words}</span>
       </li>
     {/each}
   </ol>
@@ -66,14 +67,14 @@
     min-width: 200px;
     height: 30px;
     padding: 0 11px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
   [aria-current="step"] {
     border-color: var(--accent);
     background: var(--accent-soft);
   }
   strong {
-    font-weight: 600;
+    font-weight: var(--bold);
   }
   .state {
     margin-left: 2px;

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import HistoryIcon from "@lucide/svelte/icons/history";
   import { onMount } from "svelte";
   import RunCard from "../history/RunCard.svelte";
   import RunList from "../history/RunList.svelte";
@@ -28,22 +29,37 @@
       <Few items={history.problems} first={1}>{#snippet row(problem)}<Note {problem} />{/snippet}</Few>
     </div>
   {/if}
-  <div class="panes">
-    <RunList {library} {chosen} />
-    <section class="card" aria-label="Run">
-      {#if chosen}
-        {#key chosen.id}<RunCard {desk} run={chosen} />{/key}
-      {:else if history && library.selected}
-        <Blank>That run has been deleted.</Blank>
-      {:else}
-        <Blank>A run's verdict and details are shown here.</Blank>
-      {/if}
-    </section>
-  </div>
+  {#if history?.runs.length === 0 && !library.search}
+    <div class="card empty">
+      <Blank Icon={HistoryIcon} title="No run is stored yet">
+        Each run is kept here with its output, its verdict and the files that it left.
+        {#snippet action()}
+          <button class="button" data-tone="accent" onclick={() => desk.home()}>Start a run</button>
+        {/snippet}
+      </Blank>
+    </div>
+  {:else}
+    <div class="panes">
+      <RunList {library} {chosen} />
+      <section class="card" aria-label="Run">
+        {#if chosen}
+          {#key chosen.id}<RunCard {desk} run={chosen} />{/key}
+        {:else if history && library.selected}
+          <Blank>That run has been deleted.</Blank>
+        {:else}
+          <Blank>A run's verdict and details are shown here.</Blank>
+        {/if}
+      </section>
+    </div>
+  {/if}
 </main>
 {#if history}<Storage {history} onlimit={library.limit} />{/if}
 
 <style>
+  .empty {
+    display: flex;
+    flex: 1;
+  }
   main,
   section {
     display: flex;

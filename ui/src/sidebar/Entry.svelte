@@ -20,13 +20,16 @@
 </script>
 
 <li class={{ current, folded }} data-tone={tone} data-calls={calls || undefined}>
-  <button class="pick" aria-current={current} aria-label={label} title={label} onclick={onpick}>
-    <span class="badge"><Icon size={15} /></span>
+  <button class="pick" aria-current={current} title={label} onclick={onpick}>
+    <span class="badge"><Icon size={16} /></span>
     <span class="what">
       <strong class="clip">{shown}</strong>
       {#if !folded}
         <span class="small muted clip"><b>{word}</b>{when ? ` · ${when}` : ""}</span>
       {/if}
+      {#if folded || calls}<span class="spoken">
+          {folded ? word : ""}{calls ? ", needs attention" : ""}
+        </span>{/if}
     </span>
   </button>
   {#if onclose && !folded}
@@ -40,7 +43,7 @@
     display: flex;
     align-items: center;
     min-width: 0;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
   }
   li:hover {
     background: var(--hover);
@@ -62,7 +65,7 @@
     place-items: center;
     width: 28px;
     height: 28px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--tone-soft);
     color: var(--tone);
   }
@@ -82,17 +85,18 @@
     background: var(--ink);
   }
   .what {
+    position: relative;
     display: grid;
     max-width: 100%;
     min-width: 0;
     line-height: 1.3;
   }
   strong {
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   b {
     color: var(--tone);
-    font-weight: 500;
+    font-weight: var(--medium);
   }
   .icon-button {
     margin-right: 3px;
@@ -102,10 +106,10 @@
   }
   .folded .pick {
     flex-direction: column;
-    gap: 1px;
+    gap: 2px;
     padding: 6px 2px 3px;
   }
   .folded strong {
-    font-size: 10px;
+    font-size: var(--tiny);
   }
 </style>

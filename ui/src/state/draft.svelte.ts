@@ -14,6 +14,7 @@ export class Draft {
   project: Project;
   line: string;
   profile: string;
+  profiles: ProfileList;
   preflight: Preflight;
   readonly plan = new Plan();
   mode = $state<(typeof MODES)[number]>("Vet in steps");
@@ -37,8 +38,9 @@ export class Draft {
   constructor(
     private origin: number | Report,
     project: Project,
-    readonly profiles: ProfileList,
+    profiles: ProfileList,
   ) {
+    this.profiles = $state.raw(profiles);
     this.project = $state.raw(project);
     this.line = $state(project.commands[0]?.line ?? "");
     this.profile = $state(profiles.profiles[0]?.name ?? "");
@@ -112,6 +114,24 @@ export class Draft {
 
   foresee() {
     this.#looks++;
+  }
+
+  /** After the editor has changed them. The default takes the place of one that is gone. */
+  async reloadProfiles() {
+    const list = await shell.profiles().catch(() => this.profiles);
+    if (JSON.stringify(list) === JSON.stringify(this.profiles)) return;
+    this.profiles = list;
+    const names = list.profiles.map(({ name }) => name);
+    for (const user of [this, ...this.plan.rows])
+      if (!names.includes(user.profile)) user.profile = names[0] ?? "";
+    this.foresee();
+  }
+
+  /** For the command, or for every step. */
+  async useProfile(profile: string) {
+    await this.reloadProfiles();
+    this.profile = profile;
+    if (this.vetting) this.plan.rows.forEach((_, index) => this.plan.edit(index, { profile }));
   }
 
   allow(allowance: Allowance, on = true) {

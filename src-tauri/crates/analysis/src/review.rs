@@ -24,6 +24,7 @@ pub struct Review {
     /// What stood in the way of the first step that failed.
     first_failure: Option<Obstacles>,
     doubts: Vec<String>,
+    neighbours: Vec<String>,
     pub steps: Vec<StepEnd>,
     pub real_hosts: Vec<RealHost>,
     pub dropped_files: Vec<DroppedFile>,
@@ -51,6 +52,7 @@ impl Review {
             exercised: Exercised::default(),
             first_failure: None,
             doubts: Vec::new(),
+            neighbours: Vec::new(),
             steps: Vec::new(),
             real_hosts: Vec::new(),
             dropped_files: Vec::new(),
@@ -62,6 +64,11 @@ impl Review {
     pub fn with_toolchains(mut self, roots: Vec<String>) -> Self {
         self.judge.cast.toolchains = roots;
         self
+    }
+
+    /// The names of the files that a lone script came without.
+    pub fn with_neighbours(self, neighbours: Vec<String>) -> Self {
+        Self { neighbours, ..self }
     }
 
     /// False for an event that is not to go in the stream: a plain run's step, or a finding from elsewhere, which
@@ -112,7 +119,10 @@ impl Review {
     fn end(&mut self, end: &StepEnd) {
         self.judge.end_step();
         let kind = self.plan.get(end.index as usize).map(|planned| planned.kind);
-        self.doubts.extend(doubt_about(end, kind, self.hints.failed_to_start(), self.obstacles.is_hindered));
+        let failed = matches!(end.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
+        let neighbour = self.hints.missing_neighbour(&self.neighbours).filter(|_| failed);
+        let was_hindered = self.obstacles.is_hindered || neighbour.is_some();
+        self.doubts.extend(doubt_about(end, kind, self.hints.failed_to_start(), was_hindered));
         self.doubts.extend(
             self.hints
                 .missing_program()
@@ -121,9 +131,8 @@ impl Review {
         if kind.is_some() && self.hints.ends_at_prompt() {
             self.doubts.push(format!("The step \"{}\" ended at a question that got no answer.", end.label));
         }
-        let failed = matches!(end.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
-        for notice in self.hints.notices(failed).into_iter().chain(self.obstacles.notice().filter(|_| failed))
-        {
+        let obstacle = self.obstacles.notice().filter(|_| failed);
+        for notice in self.hints.notices(failed).into_iter().chain(obstacle).chain(neighbour) {
             if self.notices.iter().all(|known| known.code != notice.code) {
                 self.notices.push(notice);
             }
@@ -163,6 +172,9 @@ impl Review {
             (verdict, self.steps.last().and_then(|step| step.outcome))
         {
             headline.push_str(&format!(" It failed, with status {code}, so it may have stopped early."));
+            if self.notices.is_empty() {
+                headline.push_str(" The sandbox was not seen in its way, so the error may well be its own.");
+            }
         }
         let obstacles = self.first_failure.as_ref().unwrap_or(&self.obstacles);
         let mut offers = obstacles.offers(self.first_failure.is_some(), &judgement.named, can_share);

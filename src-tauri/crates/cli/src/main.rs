@@ -12,6 +12,7 @@ mod history;
 mod info;
 mod keep;
 mod manual;
+mod profiles;
 mod records;
 mod request;
 mod run;
@@ -74,7 +75,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Keep(args) => keep::keep(&engine, args),
         Action::Compare(args) => compare::compare(&engine, args),
         Action::Export(args) => export::export(&engine, args),
-        Action::Profiles { json } => info::profiles(&engine, json),
+        Action::Profiles(args) => profiles::profiles(&engine, args),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
         Action::Completions { shell } => manual::completions(shell),
         Action::ManPages { folder } => manual::man_pages(&folder),

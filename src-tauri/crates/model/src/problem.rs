@@ -35,12 +35,16 @@ pub enum ProblemCode {
     /// A script has CRLF line ends or a byte order mark that its interpreter rejects.
     ScriptEncoding,
     BadProfile,
+    /// A profile was not saved, because its file is no longer as it was opened.
+    ChangedOnDisk,
     BadOption,
     NoBubblewrap,
     NoUserNamespaces,
     DiskFull,
     WantsDisplay,
     WantsNetwork,
+    /// A lone script failed without a file that lies beside it.
+    WantsFolder,
     /// The program failed after something else was blocked.
     Blocked,
     /// The project holds a credential, and the run can reach real hosts.

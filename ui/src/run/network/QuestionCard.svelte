@@ -44,7 +44,7 @@
   <span class="icon"><MessageCircleQuestion size={16} /></span>
   <div class="stack" role="presentation" onmousedown={(event) => event.preventDefault()}>
     <div>
-      <h3 class="wrap" role="alert">{inert(question.text)}</h3>
+      <h2 class="wrap"><span role="alert">{inert(question.text)}</span></h2>
       <p class="muted small">
         {question.downloads_only
           ? "If you allow it, only requests that look like downloads go there. Their URLs can still carry data."
@@ -81,7 +81,7 @@
     display: block;
     color: var(--tone);
     font-variant-numeric: tabular-nums;
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   .fuse {
     position: absolute;

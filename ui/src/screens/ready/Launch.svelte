@@ -1,17 +1,15 @@
-<!-- The button that starts a run, with all that widens the sandbox beside it. -->
+<!-- The button that starts a run. -->
 <script lang="ts">
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import Microscope from "@lucide/svelte/icons/microscope";
   import Play from "@lucide/svelte/icons/play";
-  import Note from "../../parts/Note.svelte";
   import type { Desk } from "../../state/desk.svelte";
   import type { Draft } from "../../state/draft.svelte";
   import { count } from "../../text";
-  import Allowances from "./Allowances.svelte";
-  import Reach from "./Reach.svelte";
 
   let { desk, draft }: { desk: Desk; draft: Draft } = $props();
   const hint = $derived.by(() => {
+    if (draft.foresight.problem) return "It can't start until its real hosts are known.";
     if (!draft.vetting) return "Runs the command in a sandbox, on a copy.";
     if (draft.preflight.pending)
       return "The plan comes when the files have been read. One command can be run now.";
@@ -21,26 +19,29 @@
   });
 </script>
 
-<footer class="stack">
-  <Reach {draft} />
-  <Allowances {draft} />
-  {#if draft.refusal}<Note problem={draft.refusal} tone="alert" />{/if}
-  <div>
-    <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
-    <p class="muted small">{hint}</p>
-    <button class="button run" data-tone="accent" disabled={!draft.runnable} onclick={() => desk.start()}>
-      {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={15} fill="currentColor" />Run{/if}
-    </button>
-  </div>
+<svelte:window
+  onkeydown={({ ctrlKey, key, repeat }) => ctrlKey && key === "Enter" && !repeat && desk.start()}
+/>
+
+<footer>
+  <button class="button" onclick={() => desk.close()}><ArrowLeft size={16} />Back</button>
+  <p class="muted small clip">{hint}</p>
+  <button
+    class="button run"
+    title="Ctrl+Enter"
+    data-tone="accent"
+    disabled={!draft.runnable}
+    onclick={() => desk.start()}
+  >
+    {#if draft.vetting}<Microscope size={16} />Vet{:else}<Play size={16} fill="currentColor" />Run{/if}
+  </button>
 </footer>
 
 <style>
   footer {
-    padding: 12px max(20px, 50vw - 740px);
+    padding: 12px 20px;
     border-top: 1px solid var(--line);
     background: var(--card);
-  }
-  div {
     display: flex;
     align-items: center;
     gap: 14px;
@@ -50,6 +51,7 @@
     text-align: right;
   }
   .run {
-    padding: 0 34px;
+    justify-content: center;
+    width: 116px;
   }
 </style>
