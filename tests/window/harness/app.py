@@ -53,6 +53,17 @@ class App:
     def close(self):
         self.session.close()
 
+    def resize(self, width, height):
+        xdotool("windowsize", self.window, width, height)
+        size = "return [innerWidth, innerHeight]"
+        self.wait(lambda: self.session.script(size) == [width, height], f"a window of {width} by {height}")
+        self.settle()
+
+    def settle(self):
+        """Waits until what has been laid out is drawn."""
+        drawn = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        self.session.post("execute/async", script=drawn, args=[])
+
     def texts(self, selector):
         """The visible text of each match, with runs of white space as one space."""
         found = "return [...document.querySelectorAll(arguments[0])].map((element) => element.innerText)"
@@ -63,6 +74,11 @@ class App:
 
     def count(self, selector):
         return self.session.script("return document.querySelectorAll(arguments[0]).length", selector)
+
+    def invoke(self, command, **arguments):
+        """Calls the shell as the page would, and returns its answer or its refusal."""
+        call = "window.__TAURI_INTERNALS__.invoke(arguments[0], arguments[1]).catch((e) => e).then(arguments[2])"
+        return self.session.post("execute/async", script=call, args=[command, arguments])
 
     def rows(self, title):
         return self.texts(f"{panel(title)} [role=option]")
@@ -98,7 +114,7 @@ class App:
     def press(self, label, within=None):
         """Clicks the button with exactly this name, or with a part that has."""
         scope = f'//section[@aria-label="{within}"]' if within else ""
-        named = f'@aria-label="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
+        named = f'@aria-label="{label}" or @title="{label}" or descendant-or-self::*[normalize-space()="{label}"]'
         self.click(f"{scope}//button[not(@disabled)][{named}]")
 
     def answer(self, host, label):
@@ -163,7 +179,7 @@ class App:
         self.press("Run")
 
     def tick(self, name):
-        self.click(f'//*[@role="checkbox"][@aria-label="Keep {name}"]')
+        self.click(f'//*[@data-ticked][@title="Keep {name}"]')
 
     def row(self, title, words):
         self.click(f'//section[@aria-label="{title}"]//*[@role="option"][contains(., "{words}")]')

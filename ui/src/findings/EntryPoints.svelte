@@ -9,6 +9,7 @@
   import Exposed from "../parts/Exposed.svelte";
   import Few from "../parts/Few.svelte";
   import Prose from "../parts/Prose.svelte";
+  import { scrollable } from "../parts/scrollable";
   import type { Subject } from "../shell";
   import { number } from "../text";
   import SourceLink from "./SourceLink.svelte";
@@ -27,11 +28,11 @@
   {const group = $derived(entries.filter((entry) => entry.trigger === trigger))}
   {#if group.length > 0}
     <div class="group" role="group" aria-label={title}>
-      <h4 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h4>
+      <h3 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h3>
       <Few items={group} first={5}>
         {#snippet row(entry)}
           <div class="entry stack">
-            <code class="wrap"><Exposed text={entry.command} /></code>
+            <code {@attach scrollable} class="wrap"><Exposed text={entry.command} /></code>
             <p class="muted small wrap"><Prose text={entry.when} /></p>
             <SourceLink {subject} at={entry} />
           </div>
@@ -45,33 +46,33 @@
   .group {
     overflow: hidden;
     border: 1px solid var(--line);
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--card);
   }
-  h4 {
+  h3 {
     display: flex;
     align-items: center;
-    gap: 7px;
+    gap: 6px;
     height: 30px;
     padding: 0 12px;
     background: var(--sunken);
   }
-  h4 :global(svg) {
+  h3 :global(svg) {
     color: var(--accent);
   }
-  h4 span {
+  h3 span {
     font-weight: 400;
   }
   .entry,
   .group > :global(p) {
-    gap: 3px;
+    gap: 4px;
     padding: 9px 12px;
     border-top: 1px solid var(--line);
   }
   code {
     max-height: 110px;
     overflow: auto;
-    font-size: 12.5px;
-    font-weight: 560;
+    font-size: var(--small);
+    font-weight: var(--medium);
   }
 </style>

@@ -15,7 +15,7 @@
 
 <section class="card" aria-label="Runs">
   <label class="muted">
-    <Search size={15} />
+    <Search size={16} />
     <input
       aria-label="Search"
       placeholder="Search by name, command, verdict, host or finding"
@@ -43,7 +43,9 @@
       {#snippet row({ run, depth })}<RunLine {run} {depth} now={library.now} />{/snippet}
     </VirtualList>
   {:else if library.history}
-    <Blank>{library.search ? "No run has all of those words." : "No run is stored."}</Blank>
+    <Blank Icon={Search}>No run has all of those words.</Blank>
+  {:else if !library.unreadable}
+    <Blank busy>Reading the list of runs…</Blank>
   {/if}
 </section>
 
@@ -58,7 +60,7 @@
     display: flex;
     align-items: center;
     justify-content: space-between;
-    gap: 9px;
+    gap: 8px;
     padding: 10px 14px;
     border-bottom: 1px solid var(--line);
   }

@@ -9,7 +9,14 @@
   let { label, hint, checked, disabled = false, onchange }: Props = $props();
 </script>
 
-<button type="button" role="switch" aria-checked={checked} {disabled} onclick={() => onchange(!checked)}>
+<button
+  type="button"
+  role="switch"
+  aria-checked={checked}
+  title={hint}
+  {disabled}
+  onclick={() => onchange(!checked)}
+>
   <span class="track"></span>
   <span><strong>{label}</strong> <span class="hint muted small wrap">{hint}</span></span>
 </button>
@@ -18,10 +25,17 @@
   button {
     display: flex;
     gap: 10px;
-    border-radius: 6px;
+    border-radius: var(--radius-control);
+  }
+  /* What it would do can still be read. */
+  button:disabled {
+    opacity: 1;
+  }
+  button:disabled .track {
+    opacity: 0.45;
   }
   strong {
-    font-weight: 560;
+    font-weight: var(--medium);
   }
   .hint {
     display: block;
@@ -32,8 +46,8 @@
     height: 18px;
     margin-top: 1px;
     padding: 2px;
-    border-radius: 9px;
-    background: var(--line-strong);
+    border-radius: 99px;
+    background: var(--edge);
   }
   .track::before {
     content: "";

@@ -11,7 +11,7 @@
   {#if by}
     <button
       class="link"
-      aria-label="Show the process"
+      title="Show the process"
       onclick={() => run.bench.reveal("processes", { selected: by.event })}
     >
       <ListTree size={14} /><span>Last touched by <bdi>{inert(by.name)}</bdi>, process {by.pid}</span>

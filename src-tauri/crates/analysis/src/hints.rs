@@ -106,6 +106,11 @@ impl Hints {
             || ["y/n", "yes/no", "? "].iter().any(|sign| open.contains(sign))
     }
 
+    /// `names` are those in a lone script's folder.
+    pub fn missing_neighbour(&self, names: &[String]) -> Option<Problem> {
+        crate::neighbours::notice(&String::from_utf8_lossy(&self.tail), names)
+    }
+
     pub fn notices(&self, failed: bool) -> Vec<Problem> {
         let mut notices: Vec<Problem> = self
             .foreign_caller

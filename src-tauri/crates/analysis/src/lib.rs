@@ -5,6 +5,7 @@ mod decoys;
 mod exercised;
 mod hints;
 mod judge;
+mod neighbours;
 mod obstacles;
 mod pattern;
 mod review;

@@ -7,6 +7,7 @@ mod doctor;
 mod examples;
 mod export;
 mod glossary;
+mod handwritten;
 mod history;
 mod keep;
 mod network;
@@ -14,6 +15,7 @@ mod plan;
 mod preflight;
 mod profiles;
 mod run;
+mod settings;
 mod snippet;
 mod store;
 mod target;
@@ -35,7 +37,7 @@ pub use belljar_sandbox::{Stdio, TerminalSize};
 pub use command::Command;
 pub use history::{Changes, StoredRun};
 pub use preflight::ScanProgress;
-pub use profiles::DEFAULT_PROFILE;
+pub use profiles::{DEFAULT_PROFILE, ProfileDraft};
 pub use run::{Control, Run, RunRequest, Start, Step};
 pub use snippet::Language;
 pub use target::Target;
@@ -89,6 +91,11 @@ impl Engine {
     /// A built-in profile or one of the user's by name, or any profile by its path.
     pub fn profile(&self, name_or_file: &str) -> Result<Profile, Problem> {
         profiles::find(&self.profile_folder(), name_or_file)
+    }
+
+    /// Refuses a path, for a caller that may use only the profiles that are listed.
+    pub fn check_profile_name(&self, name: &str) -> Result<(), Problem> {
+        profiles::check_name(&self.profile_folder(), name)
     }
 
     pub fn data_folder(&self) -> &Path {

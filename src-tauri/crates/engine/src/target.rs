@@ -28,6 +28,14 @@ pub(crate) struct Located {
     pub source: Source,
 }
 
+/// The names of what lies beside a file that goes in alone.
+pub(crate) fn neighbours(source: &Source) -> Vec<String> {
+    const MOST: usize = 2000;
+    let Some(only) = &source.only else { return Vec::new() };
+    let entries = fs::read_dir(&source.folder).into_iter().flatten().flatten().take(MOST);
+    entries.map(|entry| entry.file_name()).filter(|name| name != only).map(text::from_os).collect()
+}
+
 impl Engine {
     pub(crate) fn locate(&self, target: &Target) -> Result<Located, Problem> {
         if let Some(unpacked) = &target.unpacked {

@@ -31,12 +31,12 @@
   <span class="icon"><AppWindow size={16} /></span>
   <div class="stack">
     <div class="top">
-      <h3>
+      <h2>
         {preview ? `Port ${port} is forwarded until the run ends` : `The program opened port ${port}`}
-      </h3>
+      </h2>
       {#if !preview && !warned}<button class="button" onclick={warn}>Preview…</button>{/if}
       <button class="icon-button" aria-label="Hide" title="Hide" onclick={() => run.offers.dismiss(port)}>
-        <X size={15} />
+        <X size={16} />
       </button>
     </div>
     {#if preview}
@@ -72,15 +72,15 @@
     height: 20px;
     margin-right: -6px;
   }
-  h3 {
+  h2 {
     flex: 1;
   }
   .warning {
     padding: 8px 10px;
-    border-radius: 8px;
+    border-radius: var(--radius-control);
     background: var(--warn-soft);
   }
   strong {
-    font-weight: 620;
+    font-weight: var(--bold);
   }
 </style>

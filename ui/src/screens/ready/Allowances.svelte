@@ -20,7 +20,7 @@
           aria-label="Remove: {words}"
           onclick={() => draft.allow(allowance, false)}
         >
-          <X size={13} />
+          <X size={14} />
         </button>
       </span>
     {/each}
@@ -33,17 +33,14 @@
     flex-wrap: wrap;
     align-items: center;
     gap: 6px 10px;
-    max-height: 16vh;
-    margin-bottom: 4px;
-    padding-bottom: 12px;
+    max-height: 12vh;
     overflow: auto;
-    border-bottom: 1px solid var(--line);
   }
   .allowance {
     display: flex;
     align-items: center;
     padding-left: 9px;
-    border-radius: 7px;
+    border-radius: var(--radius-control);
     background: var(--warn-soft);
   }
 </style>

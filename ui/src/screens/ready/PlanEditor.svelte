@@ -2,10 +2,12 @@
   import Plus from "@lucide/svelte/icons/plus";
   import RotateCcw from "@lucide/svelte/icons/rotate-ccw";
   import { tick } from "svelte";
+  import Spinner from "../../parts/Spinner.svelte";
   import type { Draft } from "../../state/draft.svelte";
+  import EditProfiles from "./EditProfiles.svelte";
   import PlanRow from "./PlanRow.svelte";
 
-  let { draft }: { draft: Draft } = $props();
+  let { draft, onedit }: { draft: Draft; onedit: () => void } = $props();
   const { plan } = $derived(draft);
   const { profiles } = $derived(draft.profiles);
   let list: HTMLElement;
@@ -18,11 +20,15 @@
 </script>
 
 <section class="stack" aria-label="Plan">
+  <div class="head">
+    <h2>Steps</h2>
+    <EditProfiles onclick={onedit} />
+  </div>
   <p class="muted">
     {#if draft.preflight.pending}
-      Working out the steps…
+      <Spinner size={14} /> Working out the steps…
     {:else if plan.rows.length > 0}
-      Each step starts on the files that the last one left.
+      Each starts on the files that the last one left.
     {:else}
       There is no step to run. Add one, or run one command.
     {/if}
@@ -32,7 +38,7 @@
   </ol>
   {#if !draft.preflight.pending}
     <p class="actions">
-      <button class="link" onclick={add}><Plus size={15} />Add a step</button>
+      <button class="link" onclick={add}><Plus size={16} />Add a step</button>
       {#if plan.edited}
         <button class="link" onclick={() => plan.reset()}><RotateCcw size={14} />Undo my changes</button>
       {/if}
@@ -45,6 +51,10 @@
     margin: 0;
     padding: 0;
   }
+  .head {
+    margin-bottom: -7px;
+  }
+  .head,
   .actions {
     display: flex;
     justify-content: space-between;

@@ -29,6 +29,7 @@ use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Up
 use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
 pub(crate) use origin::Legacy;
+pub(crate) use prepare::check_share;
 pub use request::{RunRequest, Start, Step};
 use tokio::sync::mpsc;
 
@@ -120,6 +121,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let traced = markers.clone();
     let (under_way, is_under_way) = std::sync::mpsc::channel();
+    let source = stage.origin.source();
     let recording = tokio::task::spawn_blocking(move || {
         const MOST_READ: u64 = 1 << 20;
         let roots: Vec<String> =
@@ -130,6 +132,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let mut recorder =
             Recorder::new(store, routine, Review::new(plan, &home, files).with_toolchains(roots), traced);
         recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
+        let review = Review::new(plan, &home, files).with_toolchains(roots);
+        let review = review.with_neighbours(crate::target::neighbours(&source));
+        let mut recorder = Recorder::new(store, routine, review, traced);
+        recorder.record(sighted, &handles.0, &handles.1);
         recorder
     });
     let director = Director::new(control, inbox, markers, sightings.clone());
