@@ -129,13 +129,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let home = text::from_os(&view.home);
         let files = Box::new(move |path: &str| workspace.read(Path::new(path), &view.home, MOST_READ));
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
-        let mut recorder =
-            Recorder::new(store, routine, Review::new(plan, &home, files).with_toolchains(roots), traced);
-        recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         let review = Review::new(plan, &home, files).with_toolchains(roots);
         let review = review.with_neighbours(crate::target::neighbours(&source));
         let mut recorder = Recorder::new(store, routine, review, traced);
-        recorder.record(sighted, &handles.0, &handles.1);
+        recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         recorder
     });
     let director = Director::new(control, inbox, markers, sightings.clone());
