@@ -55,6 +55,16 @@ fn no_process_outlives_a_killed_belljar() {
     });
 }
 
+#[test]
+fn a_sandbox_that_is_killed_from_outside_is_reported_with_a_reason() {
+    let s = Scratch::new();
+    let mut running = s.sh(SLEEPERS).start();
+    let tree = running.await_processes(3, "sleep");
+    tree.iter().find(|process| process.name == "init").unwrap().signal(Signal::KILL);
+    running.finish().exits(125).says("ended unasked").reports(json!({"verdict": "inconclusive"}));
+    assert_all_ended(&tree);
+}
+
 #[track_caller]
 pub fn pause(running: &Running) {
     running.signal(Signal::TSTP);

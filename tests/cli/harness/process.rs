@@ -63,7 +63,7 @@ impl Process {
         peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
     }
 
-    pub(super) fn signal(&self, signal: Signal) {
+    pub fn signal(&self, signal: Signal) {
         if let Some(pid) = self.now().and_then(|now| Pid::from_raw(now.pid.try_into().ok()?)) {
             let _ = kill_process(pid, signal);
         }

@@ -8,6 +8,10 @@ use std::{
 
 pub const NAMESPACES: [&str; 7] = ["user", "mnt", "pid", "net", "ipc", "uts", "cgroup"];
 
+/// The same on every architecture that Belljar runs on. Before Linux 6.4, asking for it reads `/proc/self/auxv`,
+/// which is closed to init.
+const TICKS_PER_SECOND: u64 = 100;
+
 /// The identity of one of this process's namespaces.
 pub fn namespace(kind: &str) -> io::Result<u64> {
     Ok(fs::metadata(format!("/proc/self/ns/{kind}"))?.ino())
@@ -63,7 +67,7 @@ impl Stat {
         Some(Self {
             state: fields.first()?.chars().next()?,
             session: number(6)? as u32,
-            children_ms: (number(16)? + number(17)?) * 1000 / rustix::param::clock_ticks_per_second(),
+            children_ms: (number(16)? + number(17)?) * 1000 / TICKS_PER_SECOND,
             threads: number(20)?,
             stack_start: number(28)?,
             exit_status: number(52)? as i32,

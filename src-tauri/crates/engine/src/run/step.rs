@@ -124,7 +124,9 @@ impl Director {
             outcome::describe(outcome, &run.limits, run.usage.wall_ms)
         };
         (ending.end.outcome, ending.usage, ending.limits) = (Some(outcome), run.usage, run.limits);
-        run.ending.failure
+        let is_unexplained = outcome == Outcome::Interrupted && run.ended_by.is_none();
+        let vanished = || Problem::sandbox("keep the sandbox going", "its first process ended unasked");
+        run.ending.failure.or_else(|| is_unexplained.then(vanished))
     }
 
     async fn supervise(
