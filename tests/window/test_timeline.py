@@ -123,10 +123,13 @@ def test_a_list_follows_its_tail_until_it_is_scrolled_and_every_row_can_be_reach
     app.run("python3 main.py")
     app.reaches("running")
     app.type("0 10000\n")
-    lists(app, "File access", ["row-9999-"])
+    app.sees("row-9999-", panel("File access"), seconds=150)
     rows = f"{panel('File access')} [role=listbox]"
     assert app.count(f"{rows} [role=option]") < 40
 
+    box = app.session.script("return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()", rows)
+    xdotool("mousemove", "--window", app.window, round(box["left"] + 20), round(box["top"] + box["height"] / 2))
+    app.wait(lambda: app.count(f"{rows}:hover"), "the pointer to be over the list")
     app.session.script("const list = document.querySelector(arguments[0]); list.scrollTop = 5000 * 26 + 7", rows)
     lists(app, "File access", ["row-5000-"])
     before, held = total(app, "File access"), app.rows("File access")[-1]

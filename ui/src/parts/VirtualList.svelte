@@ -98,8 +98,8 @@
   function onscroll() {
     // A scroll made above, to follow the tail, is reported late, when the tail may have moved on.
     if (Math.abs(list.scrollTop - top / gear) < 1) return;
-    // So is one that a change of size brought about.
-    if (following && list.clientHeight !== height) return;
+    // A change of size scrolls too. The user's own scrolling, by wheel, bar or finger, is done over the list.
+    if (following && !list.matches(":hover")) return scrollTo(top);
     top = list.scrollTop * gear;
     atEnd = top + height >= extent - (rowHeight * gear) / 2;
     sought = -1;
