@@ -38,6 +38,7 @@ mod record;
 mod renames;
 mod scan;
 mod schemas;
+mod security_page;
 mod syscalls;
 mod terminal;
 mod toolchains;

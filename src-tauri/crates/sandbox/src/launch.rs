@@ -49,6 +49,8 @@ pub struct Plan {
     pub limits: Limits,
     pub stdio: Stdio,
     pub trace_all: bool,
+    /// No other sandbox will mount this workspace, so init and the mounts stay until the [`ProcessTree`] is dropped.
+    pub is_last: bool,
     /// None for no network.
     pub route: Option<Route>,
 }
@@ -102,6 +104,8 @@ impl Door {
 /// A sandbox whose command is starting.
 pub struct Sandbox {
     pub layers: Layers,
+    /// The plan's, with its home filled.
+    pub workspace: Arc<Workspace>,
     pub tree: ProcessTree,
     pub streams: Streams,
     pub meter: Meter,
@@ -120,8 +124,6 @@ pub struct Streams {
 /// Every process in a sandbox. Dropping it kills them.
 pub struct ProcessTree {
     init: OwnedFd,
-    /// Slow to close while it is new.
-    _firewall: Option<OwnedFd>,
     link: Arc<Link>,
 }
 
@@ -159,9 +161,13 @@ static USERS_OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
     limit.current
 });
 
+pub(crate) static FILTER: LazyLock<Result<Vec<filter::Instruction>, String>> = LazyLock::new(|| {
+    filter::compile(!observe::kernel_keeps_exit_status()).map_err(|error| error.to_string())
+});
+
 /// What `opening` makes of the layers is sent ahead of anything that the program does.
 pub async fn launch(
-    plan: Plan,
+    mut plan: Plan,
     sightings: Sightings,
     opening: impl FnOnce(&Layers) -> Option<Sighting> + Send + 'static,
 ) -> Result<Sandbox, Problem> {
@@ -173,7 +179,7 @@ pub async fn launch(
             Err(problem) => return drop(reply.send(Err(problem))),
         };
         let (end, ended) = oneshot::channel();
-        match greet(&plan, child.id(), link, sightings.clone(), ended) {
+        match greet(&mut plan, child.id(), link, sightings.clone(), ended) {
             Ok((sandbox, observer)) => {
                 opening(&sandbox.layers).into_iter().for_each(|first| _ = sightings.blocking_send(first));
                 drop(sightings);
@@ -181,7 +187,8 @@ pub async fn launch(
                 let ending = observer.run();
                 // Unmounting an overlay flushes the whole disk, which is worth a long wait only when
                 // bubblewrap's end is the one proof that every process is gone.
-                wait_for(&child, ending.all_gone.then_some(Duration::from_millis(40)));
+                let patience = Duration::from_millis(if plan.is_last { 0 } else { 40 });
+                wait_for(&child, ending.all_gone.then_some(patience));
                 let _ = end.send(ending);
                 let _ = child.wait();
             }
@@ -259,7 +266,7 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         readable: plan.view.readable().map(Into::into).chain(itself).collect(),
         writable: plan.view.writable().map(Into::into).collect(),
         highest_landlock_abi: pretend::landlock_abi(),
-        filter: filter::compile(!observe::kernel_keeps_exit_status()).map_err(io::Error::other)?,
+        filter: FILTER.clone().map_err(io::Error::other)?,
         killable_wait: !pretend::old_kernel(),
         trace_all: plan.trace_all,
     })
@@ -267,12 +274,13 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
 
 /// Takes the three messages of a good start. The error is None when bubblewrap never got as far as init.
 fn greet(
-    plan: &Plan,
+    plan: &mut Plan,
     bubblewrap: u32,
     link: Link,
     sightings: Sightings,
     ended: oneshot::Receiver<Ending>,
 ) -> Result<(Sandbox, Observer), Option<Problem>> {
+    plan.workspace = plan.workspace.furnished()?.into();
     let next = || match link.receive() {
         Ok(Some((FromInit::Failed(problem), _))) => Err(Some(problem)),
         Ok(Some((message, fds))) => Ok((message, fds.into_iter())),
@@ -305,7 +313,10 @@ fn greet(
     let scope = Scope::around(command_pid, bubblewrap, &plan.limits);
 
     let link = Arc::new(link);
-    let tree = ProcessTree { init, _firewall: firewall, link: link.clone() };
+    if let Some(firewall) = firewall {
+        let _ = link.order(&ToInit::Hold, &[firewall.as_fd()]);
+    }
+    let tree = ProcessTree { init, link: link.clone() };
     let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone())
         .map_err(failed)?;
     let origins = Origins::default();
@@ -322,7 +333,10 @@ fn greet(
     let inside = observe::Inside { link, listener, root, init_pid, command, route, can_read_memory, scope };
     let observer = Observer::new(plan, inside, origins, sightings).map_err(failed)?;
     let streams = Streams { input, output, errors: fds.next() };
-    Ok((Sandbox { layers, tree, streams, meter, network, ended }, observer))
+    Ok((
+        Sandbox { layers, workspace: plan.workspace.clone(), tree, streams, meter, network, ended },
+        observer,
+    ))
 }
 
 fn bubblewrap_failure(child: &mut Child) -> Problem {

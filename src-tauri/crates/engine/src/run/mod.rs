@@ -75,12 +75,23 @@ pub(crate) fn source_of(engine: &Engine, start: &Start) -> Result<Source, Proble
 
 pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
     let started_at_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    // In the order that they are needed.
+    tokio::task::spawn_blocking(|| {
+        belljar_sandbox::warm_up();
+        belljar_analysis::warm_up();
+        belljar_preflight::warm_up();
+    });
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
     let engine = engine.clone();
     let (mut stage, first) =
         blocking(move || Stage::new(&engine, request)).await?.launch(0, &sightings).await;
+    // Before the folder can be removed, and a full disk is the better explanation.
+    let store = match stage.store.take() {
+        Some(making) => Some(joined(making).await?),
+        None => None,
+    };
     let first = first?;
-    let (Some(store), Some(folder)) = (stage.store.take(), &mut stage.folder) else {
+    let (Some(store), Some(folder)) = (store, &mut stage.folder) else {
         unreachable!("a step can't be launched without them")
     };
     let info = RunInfo {
@@ -109,6 +120,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let handles = (sender.clone(), control.clone());
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let traced = markers.clone();
+    let (under_way, is_under_way) = std::sync::mpsc::channel();
     let source = stage.origin.source();
     let recording = tokio::task::spawn_blocking(move || {
         const MOST_READ: u64 = 1 << 20;
@@ -120,12 +132,13 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let review = Review::new(plan, &home, files).with_toolchains(roots);
         let review = review.with_neighbours(crate::target::neighbours(&source));
         let mut recorder = Recorder::new(store, routine, review, traced);
-        recorder.record(sighted, &handles.0, &handles.1);
+        recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         recorder
     });
     let director = Director::new(control, inbox, markers, sightings.clone());
     tokio::spawn(async move {
         let course = perform(stage, first, director, sightings, started_at_ms).await;
+        drop(under_way);
         let recorder = joined(recording).await;
         let (last, report) = blocking(move || closing::close(info, course, recorder)).await;
         for update in last.into_iter().chain([Update::Finished(Box::new(report))]) {
