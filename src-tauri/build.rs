@@ -34,6 +34,7 @@ const COMMANDS: &[&str] = &[
     "check_command",
     "outlook",
     "start",
+    "watch_guest",
     "steer",
     "preview",
     "open_preview",

@@ -50,7 +50,9 @@ fn ask(app: &AppHandle, window: &gtk::ApplicationWindow, live: usize, was_closed
         .title("Quit Belljar?")
         .message_type(MessageType::Question)
         .text(text::count(live as u64, "run is still going on", "runs are still going on"))
-        .secondary_text(format!("{why}Quitting stops every run. What was seen so far is kept in History."))
+        .secondary_text(format!(
+            "{why}Quitting stops the runs that were started here. What was seen so far is kept in History."
+        ))
         .build();
     if window.is_visible() {
         dialog.set_transient_for(Some(window));

@@ -6,6 +6,7 @@ mod commands;
 mod desktop;
 mod destinations;
 mod dropped;
+mod guests;
 mod leaving;
 mod offered;
 mod opened;
@@ -28,6 +29,7 @@ use crate::{
     commands::Backend,
     desktop::{Desktop, graphics, instance},
     destinations::Destinations,
+    guests::Guests,
     opened::{Opened, Origin},
     reading::Reading,
     runs::Runs,
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         .manage(Desktop::new(bus))
         .manage(opened)
         .manage(Runs::default())
+        .manage(Guests::default())
         .manage(Scans::default())
         .manage(commands::profiles::Editing::default())
         .manage(Reading::default())
@@ -103,6 +106,7 @@ fn main() -> ExitCode {
             commands::ready::check_command,
             commands::ready::outlook,
             commands::running::start,
+            commands::running::watch_guest,
             commands::running::steer,
             commands::running::preview,
             commands::running::open_preview,
@@ -130,6 +134,7 @@ fn main() -> ExitCode {
         .setup(|app| {
             window::create(app.handle())?;
             app.state::<Desktop>().appear(app.handle());
+            app.state::<Guests>().await_all(app.handle());
             tauri::async_runtime::spawn(later.serve(app.handle().clone()));
             Ok(())
         })

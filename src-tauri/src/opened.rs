@@ -9,8 +9,8 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use belljar_engine::Target;
-use belljar_model::{Problem, ProblemCode, text};
+use belljar_engine::{Starter, Target};
+use belljar_model::{Problem, ProblemCode, RunInfo, text};
 use serde::Serialize;
 use tauri::ipc::Channel;
 
@@ -24,6 +24,8 @@ pub enum Signal {
     Opened { openings: Vec<Opening>, refusal: Option<Problem> },
     /// A run was picked in the tray or in a notification.
     Show { run: String },
+    /// Another process has a run going on. The page may be told twice.
+    Guest { info: Box<RunInfo>, starter: Starter },
 }
 
 #[derive(Clone, Serialize)]

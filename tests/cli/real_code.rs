@@ -9,15 +9,17 @@ use std::{
 
 use crate::harness::*;
 
+pub static FETCHED: LazyLock<PathBuf> = LazyLock::new(|| fetch(None));
+
 /// What `tests/real-code/fetch` prepares, in `BELLJAR_REAL_CODE` or else under Cargo's target folder.
-pub static FETCHED: LazyLock<PathBuf> = LazyLock::new(|| {
+pub fn fetch(only: Option<&str>) -> PathBuf {
     let default = || Path::new(env!("CARGO_TARGET_TMPDIR")).join("real-code");
     let folder = env::var_os("BELLJAR_REAL_CODE").map_or_else(default, PathBuf::from);
     let fetch = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/real-code/fetch");
-    let output = Command::new("timeout").args(["600", fetch]).arg(&folder).output().unwrap();
+    let output = Command::new("timeout").args(["600", fetch]).arg(&folder).args(only).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     folder
-});
+}
 
 /// Puts a real rustup toolchain in the home.
 pub fn install_rust(s: &Scratch) {

@@ -14,7 +14,7 @@ validator = Validator(schema)
 print(json.dumps([value for value in values if not validator.is_valid(value)]))";
 
 /// Those of `values` that don't fit.
-fn misfits(s: &Scratch, name: &str, values: &[Value]) -> Value {
+pub fn misfits(s: &Scratch, name: &str, values: &[Value]) -> Value {
     let schema = fs::read_to_string(format!("{ROOT}/docs/schemas/{name}.schema.json")).unwrap();
     let input = format!("[{schema}, {}]", json!(values));
     s.python(VALIDATE).input(input).unconfined().run().succeeds().json()

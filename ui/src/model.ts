@@ -678,7 +678,11 @@ steps: Array<StepEnd>,
 /**
  * The likeliest to help first.
  */
-offers: Array<Offer>, dropped_files: Array<DroppedFile>, dropped_events: number, format: number, id: string, 
+offers: Array<Offer>, dropped_files: Array<DroppedFile>, dropped_events: number, 
+/**
+ * Only for a run that was given an output to expect.
+ */
+exercise?: Exercise, format: number, id: string, 
 /**
  * Milliseconds since 1970, UTC.
  */
@@ -724,6 +728,31 @@ export type BubblewrapLayer = {
  * The namespaces found to differ from Belljar's own.
  */
 namespaces: Array<string>, state: LayerState, detail: string, };
+
+export type Exercise = { result: ExerciseResult, 
+/**
+ * Null unless the result is `wrong_output`.
+ */
+mismatch: Mismatch | null, };
+
+export type ExerciseResult = "passed" | "wrong_output" | "crashed" | "limit" | "unfinished";
+
+/**
+ * The first line that differs. A long one is cut to the stretch around the difference.
+ */
+export type Mismatch = { 
+/**
+ * From 1.
+ */
+line: number, 
+/**
+ * Null where the program printed more than was expected.
+ */
+expected: string | null, 
+/**
+ * Null where its output ended early.
+ */
+actual: string | null, };
 
 export type LandlockLayer = { 
 /**

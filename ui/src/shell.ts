@@ -47,7 +47,9 @@ export type Size = { columns: number; rows: number };
 export type Signal =
   | { kind: "drag"; over: boolean }
   | { kind: "opened"; openings: Opening[]; refusal: Problem | null }
-  | { kind: "show"; run: string };
+  | { kind: "show"; run: string }
+  | { kind: "guest"; info: RunInfo; starter: Starter };
+export type Starter = "command_line" | "agent";
 export type Message = { started: RunInfo } | { update: Update } | { lost: Problem };
 export type Action =
   | { kind: "stop" | "pause" | "resume" }
@@ -109,6 +111,9 @@ export const outlook = (subject: Subject, profile: string, allowances: Allowance
 
 export const start = (order: Order, size: Size, listen: (message: Message) => void) =>
   call<null>("start", { order, size, messages: new Channel(listen) });
+/** Follows a run of another process from its start. No `started` comes. */
+export const watchGuest = (run: string, listen: (message: Message) => void) =>
+  call<null>("watch_guest", { run, messages: new Channel(listen) });
 export const steer = (run: string, action: Action) => call<null>("steer", { run, action });
 /** The address comes back as a `preview` event. */
 export const preview = (run: string, port: number) => call<null>("preview", { run, port });

@@ -21,7 +21,7 @@ use crate::{
 pub struct Backend(pub Result<Engine, Problem>);
 
 impl Backend {
-    async fn blocking<T: Send + 'static>(
+    pub async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(Engine) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use belljar_engine::{Engine, RunRequest, Start, Stdio, TerminalSize};
+use belljar_engine::{Engine, Interest, RemoteOrder, RunRequest, Start, Stdio, TerminalSize};
 use belljar_model::{Allowance, Choice, PlanStep, Problem};
 use serde::Deserialize;
 use tauri::{State, ipc::Channel};
@@ -11,6 +11,7 @@ use super::{Backend, Subject, listed_profile, one_command};
 use crate::{
     browser,
     desktop::Desktop,
+    guests::Guests,
     opened::Opened,
     runs::{Message, Runs},
 };
@@ -90,7 +91,7 @@ pub async fn start(
     request.stdio = Stdio::terminal(size.into());
     let asked = runs.stops();
     let mut run = backend.0.clone()?.start(request).await?;
-    run.updates = desktop.follow(&run.info, run.updates);
+    run.updates = desktop.follow(&run.info, None, run.updates);
     let control = run.control.clone();
     runs.watch(run, messages);
     // Starting can take seconds, and a "Stop all" in that time means this run too.
@@ -101,8 +102,30 @@ pub async fn start(
 }
 
 #[tauri::command]
-pub fn steer(runs: State<Runs>, run: &str, action: Action) {
-    let Some(control) = runs.control(run) else { return };
+pub async fn watch_guest(
+    backend: State<'_, Backend>,
+    guests: State<'_, Guests>,
+    run: String,
+    messages: Channel<Message>,
+) -> Result<(), Problem> {
+    let (info, updates) = backend.blocking(move |engine| engine.follow(&run, Interest::Story)).await?;
+    guests.show(info.id, updates, messages);
+    Ok(())
+}
+
+#[tauri::command]
+pub fn steer(runs: State<Runs>, guests: State<Guests>, run: &str, action: Action) {
+    let Some(control) = runs.control(run) else {
+        let order = match action {
+            Action::Stop => RemoteOrder::Stop,
+            Action::Pause => RemoteOrder::Pause,
+            Action::Resume => RemoteOrder::Resume,
+            Action::Extend { ms } => RemoteOrder::Extend { ms },
+            Action::Answer { question, choice } => RemoteOrder::Answer { question, choice },
+            Action::Resize(_) => return,
+        };
+        return guests.order(run, order);
+    };
     match action {
         Action::Stop => control.stop(),
         Action::Pause => control.pause(),
@@ -135,6 +158,7 @@ pub async fn write(runs: State<'_, Runs>, run: String, bytes: Vec<u8>) -> Result
 }
 
 #[tauri::command]
-pub fn acknowledge(runs: State<Runs>, run: &str) {
+pub fn acknowledge(runs: State<Runs>, guests: State<Guests>, run: &str) {
+    guests.acknowledge(run);
     runs.acknowledge(run);
 }

@@ -7,6 +7,7 @@ use tauri_plugin_dialog::{DialogExt, FilePath};
 
 use super::Backend;
 use crate::{
+    guests::Guests,
     opened::{Opened, Origin, Signal},
     runs::Runs,
     scans::{self, Scans},
@@ -14,10 +15,17 @@ use crate::{
 
 /// A page that has just loaded knows of no run, so none may go on unseen.
 #[tauri::command]
-pub fn attach(opened: State<Opened>, runs: State<Runs>, scans: State<Scans>, signals: Channel<Signal>) {
+pub fn attach(
+    opened: State<Opened>,
+    runs: State<Runs>,
+    guests: State<Guests>,
+    scans: State<Scans>,
+    signals: Channel<Signal>,
+) {
     runs.abandon_all();
     scans.cancel_all();
     opened.attach(signals);
+    guests.introduce(&opened);
 }
 
 #[tauri::command]

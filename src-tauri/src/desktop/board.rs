@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use belljar_engine::Starter;
 use belljar_model::{Detail, Outcome, Severity, Update, Verdict};
 
 use super::plain::plain;
@@ -21,6 +22,8 @@ pub struct Entry {
     pub id: String,
     pub name: String,
     pub news: Option<News>,
+    /// None for a run of the window's own.
+    pub starter: Option<Starter>,
     worst: Option<Severity>,
     questions: BTreeSet<u64>,
     /// Something alarming has happened that the user has not come to see.
@@ -57,8 +60,13 @@ pub fn word_for(verdict: Verdict) -> &'static str {
 }
 
 impl Board {
-    pub fn begin(&mut self, id: &str, path: &str) {
-        self.runs.push(Entry { id: id.to_owned(), name: name_of(path), ..Entry::default() });
+    pub fn begin(&mut self, id: &str, path: &str, starter: Option<Starter>) {
+        let name = match starter {
+            None => name_of(path),
+            Some(Starter::Agent) => format!("{} (agent)", name_of(path)),
+            Some(Starter::CommandLine) => format!("{} (command line)", name_of(path)),
+        };
+        self.runs.push(Entry { id: id.to_owned(), name, starter, ..Entry::default() });
     }
 
     /// Returns whether anything changed.
@@ -116,6 +124,13 @@ impl Board {
         let Some(run) = self.runs.iter_mut().find(|run| run.id == id) else { return false };
         let changed = change(run);
         self.endings += u64::from(changed && run.ended);
+        // Runs from outside come by the hundred. Only an agent's latest alarming one stays to call the user.
+        if changed && run.ended && run.starter.is_some() {
+            let stays = run.unseen && run.starter == Some(Starter::Agent);
+            self.runs.retain(|other| {
+                if other.id == id { stays } else { !(stays && other.ended && other.starter.is_some()) }
+            });
+        }
         self.settle();
         changed
     }
@@ -168,6 +183,10 @@ impl Entry {
     }
 
     fn tell(&mut self, title: &str, untrusted: &str, question: Option<u64>) {
+        // Its terminal does the telling.
+        if self.starter == Some(Starter::CommandLine) {
+            return;
+        }
         let body = format!("{}: {}", self.name, plain(untrusted, 240));
         self.news = Some(News { title: title.to_owned(), body, question });
     }
@@ -182,7 +201,7 @@ mod tests {
     fn board(watched: bool) -> Board {
         let mut board = Board::default();
         board.set_watched(watched);
-        board.begin("a", "/some/project");
+        board.begin("a", "/some/project", None);
         board
     }
 
@@ -215,6 +234,16 @@ mod tests {
         assert_eq!((board.mood(), &board.runs[0].news), (Mood::Attention, &None));
         happen(&mut board, Detail::Answer(Answer { question: 7, choice: Choice::Deny, by_user: false }));
         assert_eq!(board.mood(), Mood::Running);
+    }
+
+    #[test]
+    fn of_runs_from_outside_only_an_agents_latest_alarming_one_stays() {
+        let mut board = Board::default();
+        for (id, starter) in [("a", Starter::Agent), ("b", Starter::Agent), ("c", Starter::CommandLine)] {
+            board.begin(id, "/project", Some(starter));
+            board.lose(id);
+        }
+        assert_eq!(board.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>(), ["b"]);
     }
 
     #[test]

@@ -16,6 +16,7 @@ use std::{
     time::Duration,
 };
 
+use belljar_engine::Starter;
 use belljar_model::{RunInfo, Update};
 use tauri::{AppHandle, Manager};
 use tokio::{
@@ -64,11 +65,17 @@ impl Desktop {
         tauri::async_runtime::spawn(notifications::tell(app.clone(), bus.clone(), self.board.subscribe()));
     }
 
-    /// Passes a run's updates on unchanged, and notes what the tray and notifications tell of them.
-    pub fn follow(&self, info: &RunInfo, mut updates: mpsc::Receiver<Update>) -> mpsc::Receiver<Update> {
+    /// Passes a run's updates on unchanged, and notes what the tray and notifications tell of them. The window's
+    /// own runs have no `starter`.
+    pub fn follow(
+        &self,
+        info: &RunInfo,
+        starter: Option<Starter>,
+        mut updates: mpsc::Receiver<Update>,
+    ) -> mpsc::Receiver<Update> {
         let (onward, passed) = mpsc::channel(updates.max_capacity());
         let (board, id) = (self.board.clone(), info.id.clone());
-        board.send_modify(|board| board.begin(&id, &info.path));
+        board.send_modify(|board| board.begin(&id, &info.path, starter));
         tauri::async_runtime::spawn(async move {
             while let Some(update) = updates.recv().await {
                 board.send_if_modified(|board| board.note(&id, &update));
@@ -85,8 +92,9 @@ impl Desktop {
         self.board.send_modify(|board| board.set_watched(watched));
     }
 
+    /// Those that would end with this process.
     pub fn live_runs(&self) -> usize {
-        self.board.borrow().live().count()
+        self.board.borrow().live().filter(|run| run.starter.is_none()).count()
     }
 
     /// Whether something is showing the tray icon now.

@@ -19,7 +19,7 @@ use super::{
     plain::label,
     show_run,
 };
-use crate::{commands::Backend, leaving, runs::Runs, window};
+use crate::{commands::Backend, guests::Guests, leaving, runs::Runs, window};
 
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const MOST_RECENT: usize = 5;
@@ -105,7 +105,7 @@ impl ksni::Tray for Tray {
         window::raise(&self.app, current_xdg_activation_token());
     }
 
-    /// The command line stores runs too, and nothing announces that.
+    /// A short run of the command line's is stored without ever being on the board.
     fn menu_about_to_show(&mut self) {
         self.recent = recent(&self.app);
     }
@@ -117,7 +117,10 @@ impl ksni::Tray for Tray {
         if self.board.live().next().is_none() {
             menu.push(heading("Nothing is running"));
         }
-        menu.push(item("Stop all", |app| app.state::<Runs>().stop_all()));
+        menu.push(item("Stop all", |app| {
+            app.state::<Runs>().stop_all();
+            app.state::<Guests>().stop_all();
+        }));
         if !self.recent.is_empty() {
             menu.extend([MenuItem::Separator, heading("Recent runs")]);
         }

@@ -107,7 +107,7 @@ impl Running {
         self.input.as_ref().unwrap().write_all(text.as_bytes()).unwrap();
     }
 
-    pub(super) fn send_and_close(&mut self, bytes: Vec<u8>) {
+    pub fn send_and_close(&mut self, bytes: Vec<u8>) {
         let mut input = self.input.take().unwrap();
         thread::spawn(move || input.write_all(&bytes));
     }

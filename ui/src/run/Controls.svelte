@@ -20,9 +20,9 @@
 />
 
 <div bind:this={controls}>
-  {#if !desk.draft}
+  {#if !desk.draft && !desk.shown?.live}
     <button class="button" onclick={() => desk.close()}><X size={16} />Close</button>
-    <button class="button" onclick={() => desk.visited && desk.repeat(desk.visited)}>
+    <button class="button" onclick={() => run.id && desk.repeat(run.id)}>
       <RotateCw size={16} />Run again…
     </button>
   {:else if run.phase === "done"}

@@ -14,6 +14,9 @@
   const worst = $derived(findings[0]?.severity);
 </script>
 
+{#if run.starter}
+  <span class="chip" data-tone="accent" title="It was started outside this window">{run.starter}</span>
+{/if}
 {#if setting && !(run.report && work.kind === "vetting")}
   {const { name, sees, reaches } = $derived(setting.profile)}
   <span class="chip" data-tone="plain" title={inert(`${sees} ${reaches}`)}>{inert(name)} profile</span>

@@ -25,9 +25,9 @@
     if (run.bench.selection.search.trim()) return "The Timeline shows the output that matches.";
     if (run.record && run.screen.full) return `Only the last ${number(SCROLLBACK)} lines are held here.`;
     if (run.report?.usage.output_bytes === 0) return "The program printed nothing.";
-    return run.phase === "done"
-      ? ""
-      : "The program reads what you type here. Give it no passwords. F6 leaves.";
+    if (run.phase === "done") return "";
+    if (run.starter) return "Its input comes from whoever started it. F6 leaves.";
+    return "The program reads what you type here. Give it no passwords. F6 leaves.";
   });
 </script>
 

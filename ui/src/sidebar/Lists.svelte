@@ -26,6 +26,7 @@
         <Entry
           name={job.name}
           standing={standing(job)}
+          when={job.run?.starter}
           current={job === desk.shown}
           {folded}
           onpick={() => desk.show(job)}

@@ -1,8 +1,9 @@
-import type { Allowance, Diagnosis, Example, Problem, Report } from "../model";
+import type { Allowance, Diagnosis, Example, Problem, Report, RunInfo } from "../model";
 import * as shell from "../shell";
 import { baseName } from "../text";
 import { Draft } from "./draft.svelte";
 import { loadGlossary } from "./glossary.svelte";
+import { Guest } from "./guest.svelte";
 import { Job } from "./job.svelte";
 import { Library } from "./library.svelte";
 import { Replay } from "./replay.svelte";
@@ -180,6 +181,7 @@ export class Desk {
   #hear(signal: shell.Signal) {
     if (signal.kind === "drag") this.dragging = signal.over;
     else if (signal.kind === "show") this.reopen(signal.run);
+    else if (signal.kind === "guest") this.#receive(signal.info, signal.starter);
     else {
       const jobs = signal.openings.map((opening) => new Job(opening.name, opening));
       this.jobs = [...this.jobs, ...jobs];
@@ -189,6 +191,14 @@ export class Desk {
       }
       this.problem = signal.refusal;
     }
+  }
+
+  /** It takes nobody's place on show, and at its end it joins the recent runs unless it is being watched. */
+  #receive(info: RunInfo, starter: shell.Starter) {
+    if (this.jobs.some((job) => job.runId === info.id)) return;
+    const job = new Job(baseName(info.path));
+    job.run = new Guest(info, starter, () => job === this.shown || this.close(job));
+    this.jobs = [...this.jobs, job];
   }
 
   #lay(page: Page) {

@@ -1,9 +1,17 @@
-import type { Problem, Report, RunEvent } from "../model";
+import type { Problem, Report, RunEvent, RunInfo } from "../model";
 import type { EventOf } from "../record/events";
 import * as shell from "../shell";
 import { typedLine } from "../stored/words";
 import { baseName } from "../text";
 import { Run, type Phase } from "./run.svelte";
+
+/** What a run that this window did not start was asked to do. */
+export function orderOf({ id, plan, command, profile, trace_all }: RunInfo): shell.Order {
+  const work: shell.Work = plan.length
+    ? { kind: "vetting", steps: plan }
+    : { kind: "command", line: typedLine(command), profile: profile.name };
+  return { subject: { run: id }, work, allowances: [], trace_all };
+}
 
 /** A stored run, brought back by playing its story as it came. */
 export class Replay extends Run {
@@ -13,11 +21,7 @@ export class Replay extends Run {
     readonly stored: Report,
     private failed: (problem: Problem) => void,
   ) {
-    const { id, path, plan, command, profile, trace_all } = stored;
-    const work: shell.Work = plan.length
-      ? { kind: "vetting", steps: plan }
-      : { kind: "command", line: typedLine(command), profile: profile.name };
-    super(baseName(path), { subject: { run: id }, work, allowances: [], trace_all }, failed);
+    super(baseName(stored.path), orderOf(stored), failed);
     // The engine reads the record while the page lays the screen out.
     void this.lens.refresh();
   }

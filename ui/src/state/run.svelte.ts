@@ -24,6 +24,8 @@ export class Run {
   lost = $state.raw<Problem | null>(null);
   /** A control that did not reach the engine. */
   trouble = $state.raw<Problem | null>(null);
+  /** Who started it, if this window did not. */
+  readonly starter: string | undefined = undefined;
   readonly screen: Screen;
   readonly bench = new Bench();
   readonly offers = new Offers();
@@ -76,7 +78,7 @@ export class Run {
 
   /** Call once the screen is shown, so that the program starts with the right terminal size. */
   start() {
-    shell.start(this.order, this.screen.size, (message) => this.#receive(message)).catch(this.refused);
+    shell.start(this.order, this.screen.size, (message) => this.receive(message)).catch(this.refused);
   }
 
   /** Call once it is no longer shown. */
@@ -104,7 +106,7 @@ export class Run {
     void this.#tell((id) => shell.openPreview(id, port));
   }
 
-  protected async finish(report: Report) {
+  protected async finish(report: Report): Promise<void> {
     const account = readAccount(report.id).catch((problem: Problem) => void (this.trouble = problem));
     await Promise.all([account, this.screen.close(), this.lens.shown && this.lens.refresh()]);
     // Reading its account has opened it again.
@@ -125,7 +127,7 @@ export class Run {
     }
   }
 
-  #receive(message: shell.Message) {
+  protected receive(message: shell.Message) {
     if ("started" in message) {
       this.info = message.started;
       // Either may have been asked for while the run had no id yet.

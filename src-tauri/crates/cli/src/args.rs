@@ -3,7 +3,7 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use belljar_model::{AllowRule, units};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, builder::ArgPredicate};
 
 /// Run code you don't trust, and see what it tries.
 #[derive(Parser)]
@@ -18,12 +18,17 @@ pub enum Action {
     /// Run a folder, script or executable in the sandbox
     #[command(
         after_help = "Exit status: the program's own (128 + N for signal N); 124 when a limit ended it; 125 when \
-                            Belljar could not run it; 123 when --fail-on is met.\n\
+                            Belljar could not run it; 123 when --fail-on is met; 122 when the output is not that of --expect.\n\
                             In a terminal, Ctrl-C goes to the program and Ctrl-] stops the run."
     )]
     Run(Box<RunArgs>),
     /// Run what an editor would, then install, then start, and give one verdict
-    #[command(after_help = "Exit status: 0; 123 when --fail-on is met; 125 when Belljar could not vet it.")]
+    #[command(
+        after_help = "Exit status: 0; 123 when --fail-on is met; 125 when Belljar could not vet a path; 122 when an \
+                            exercise did not pass.\n\
+                            Several paths make a batch, with a table in place of the programs' output. So do --jobs, \
+                            --json, --csv and --expect."
+    )]
     Vet(Box<VetArgs>),
     /// Say in one line what a system call, an error or a well-known path is
     Explain {
@@ -57,6 +62,8 @@ pub enum Action {
     Compare(crate::compare::CompareArgs),
     /// Write a run as a report to send, as SARIF, or as its events
     Export(crate::export::ExportArgs),
+    /// Serve an AI agent over the Model Context Protocol, on standard input and output
+    Mcp(crate::mcp::McpArgs),
     /// List the built-in profiles and your own, or make one
     Profiles(crate::profiles::ProfilesArgs),
     /// Try each layer of the sandbox on this system
@@ -85,6 +92,7 @@ pub struct RunArgs {
     pub from: Option<String>,
     /// A built-in profile, one of your own, or a .toml file
     #[arg(long, value_name = "NAME|FILE", default_value = belljar_engine::DEFAULT_PROFILE)]
+    #[arg(default_value_if("expect", ArgPredicate::IsPresent, crate::exercise::PROFILE))]
     pub profile: String,
     /// Open a shell instead of running a command
     #[arg(long, conflicts_with = "command")]
@@ -98,8 +106,9 @@ pub struct RunArgs {
 
 #[derive(Args)]
 pub struct VetArgs {
-    /// The folder, archive, script or executable. It is never written
-    pub path: PathBuf,
+    /// The folders, archives, scripts or executables. They are never written
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
     /// What to start in the last step, in place of Belljar's choice
     #[arg(last = true)]
     pub command: Vec<String>,
@@ -108,14 +117,23 @@ pub struct VetArgs {
     #[arg(long)]
     pub show_plan: bool,
     /// Follow this plan, such as an edited copy of what --show-plan printed
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "expect")]
     pub plan: Option<PathBuf>,
     /// How long each step that need not finish is watched
-    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration)]
+    #[arg(long, value_name = "SECONDS", value_parser = units::parse_duration, conflicts_with = "expect")]
     pub watch: Option<u64>,
     /// The profile for every step but the install
     #[arg(long, value_name = "NAME|FILE")]
     pub profile: Option<String>,
+    /// How many paths are vetted at once. By default one for each core, up to 4
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Batch")]
+    pub jobs: Option<u16>,
+    /// Print the results as JSON
+    #[arg(long, help_heading = "Batch")]
+    pub json: bool,
+    /// Print the results as CSV
+    #[arg(long, conflicts_with = "json", help_heading = "Batch")]
+    pub csv: bool,
     #[command(flatten)]
     pub options: Options,
 }
@@ -170,6 +188,13 @@ pub struct Options {
     /// What it may print
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = "Limits")]
     pub max_output: Option<u64>,
+
+    /// The standard output that is right. One command is run, under classroom by default, and held to it
+    #[arg(long, value_name = "FILE", help_heading = "Exercises")]
+    pub expect: Option<PathBuf>,
+    /// The program's standard input
+    #[arg(long, value_name = "FILE", requires = "expect", help_heading = "Exercises")]
+    pub input: Option<PathBuf>,
 
     /// Write the report, as JSON
     #[arg(long, value_name = "FILE", help_heading = "Results")]

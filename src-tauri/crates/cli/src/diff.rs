@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use belljar_engine::Engine;
+use belljar_engine::{Changes, Engine};
 use belljar_model::{
     ChangeDetail, Contents, EntryKind, FileDiff, FileState, Hunk, LineKind, Problem, ProblemCode,
     text::{count, inert},
@@ -13,7 +13,7 @@ use belljar_model::{
 };
 
 use crate::{
-    print, print_json_list,
+    print, print_json, print_json_list,
     summary::{styled, word},
 };
 
@@ -59,34 +59,41 @@ pub fn diff(engine: &Engine, args: DiffArgs) -> Result<u8, Problem> {
             "--list shows what it changed. Put a path with ~ in quotes.",
         ));
     }
-    let chosen = changes
-        .list
-        .iter()
-        .filter(|detail| args.paths.is_empty() || args.paths.iter().any(|path| is_under(detail, path)));
-    let mut diff = changes.differ();
+    let chosen = choose(&changes, &args.paths);
+    let fold = (!args.all && args.paths.is_empty()).then_some("Name it, or give --all, to see them.");
     match (args.json, args.list) {
-        (true, true) => return print_json_list(chosen),
-        (true, false) => return print_json_list(chosen.map(diff)),
-        _ => {}
+        (true, true) => print_json(&chosen),
+        (true, false) => print_json_list(chosen.into_iter().map(changes.differ())),
+        (false, _) => print(|out| write_all(out, &changes, &chosen, fold, args.list)),
     }
-    print(|out| {
-        let mut folded = BTreeMap::<&str, u64>::new();
-        for detail in chosen {
-            match &detail.bulk {
-                Some(bulk) if !args.all && args.paths.is_empty() => *folded.entry(bulk).or_default() += 1,
-                _ if args.list => writeln!(out, "{}", heading(detail))?,
-                _ => write(out, &diff(detail))?,
-            }
+}
+
+/// Those under any of `paths`, or all if there is none.
+pub fn choose<'a>(changes: &'a Changes, paths: &[String]) -> Vec<&'a ChangeDetail> {
+    let is_chosen =
+        |detail: &&ChangeDetail| paths.is_empty() || paths.iter().any(|path| is_under(detail, path));
+    changes.list.iter().filter(is_chosen).collect()
+}
+
+/// With `fold`, which says how to unfold it, bulk is only counted.
+pub fn write_all(
+    out: &mut dyn Write,
+    changes: &Changes,
+    chosen: &[&ChangeDetail],
+    fold: Option<&str>,
+    is_list: bool,
+) -> io::Result<()> {
+    let (mut diff, mut folded) = (changes.differ(), BTreeMap::<&str, u64>::new());
+    for detail in chosen {
+        match &detail.bulk {
+            Some(bulk) if fold.is_some() => *folded.entry(bulk).or_default() += 1,
+            _ if is_list => writeln!(out, "{}", heading(detail))?,
+            _ => write(out, &diff(detail))?,
         }
-        for (bulk, files) in folded {
-            writeln!(
-                out,
-                "{}/: {}, folded. Name it, or give --all, to see them.",
-                inert(bulk),
-                count(files, "change", "changes")
-            )?;
-        }
-        Ok(())
+    }
+    folded.into_iter().try_for_each(|(bulk, files)| {
+        let (files, hint) = (count(files, "change", "changes"), fold.unwrap_or_default());
+        writeln!(out, "{}/: {files}, folded. {hint}", inert(bulk))
     })
 }
 

@@ -2,16 +2,20 @@
 
 mod args;
 mod ask;
+mod batch;
 mod compare;
 mod console;
+mod crew;
 mod diff;
 mod escapes;
+mod exercise;
 mod explain;
 mod export;
 mod history;
 mod info;
 mod keep;
 mod manual;
+mod mcp;
 mod profiles;
 mod records;
 mod request;
@@ -75,6 +79,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Keep(args) => keep::keep(&engine, args),
         Action::Compare(args) => compare::compare(&engine, args),
         Action::Export(args) => export::export(&engine, args),
+        Action::Mcp(args) => runtime.block_on(mcp::serve(&engine, args)),
         Action::Profiles(args) => profiles::profiles(&engine, args),
         Action::Doctor { json } => Ok(runtime.block_on(info::doctor(&engine, json))),
         Action::Completions { shell } => manual::completions(shell),

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{Event, Problem, ProblemCode, Report, text};
+use belljar_model::{Event, Problem, ProblemCode, text};
 
 /// Opened before the run, so that a bad path costs nothing, and emptied only once there is a run to write.
 pub struct Record {
@@ -18,22 +18,7 @@ pub struct Record {
 
 impl Record {
     pub fn open(path: &Path, project: Option<&Path>) -> Result<Self, Problem> {
-        // An untrusted project can bring a link called report.json that points at a file of the user's.
-        // A lone script came with its folder, and an earlier run's project is likely where the user is.
-        let project = project.unwrap_or(Path::new(".")).canonicalize().ok();
-        let project = project.as_deref().map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(path));
-        let project = project.filter(|folder| folder.parent().is_some());
-        let planted = |link: &Path| {
-            let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
-            link.is_symlink()
-                && folder.zip(project).is_some_and(|(folder, project)| folder.starts_with(project))
-        };
-        if std::path::absolute(path).is_ok_and(|path| path.ancestors().any(planted)) {
-            return Err(failed(
-                path,
-                &io::Error::other("it leads through a link that came with the project"),
-            ));
-        }
+        refuse_planted(path, project)?;
         let is_new = path.symlink_metadata().is_err();
         let file =
             OpenOptions::new().append(true).create(true).open(path).map_err(|error| failed(path, &error))?;
@@ -49,7 +34,7 @@ impl Record {
         })
     }
 
-    pub fn write_report(&mut self, report: &Report) -> Result<(), Problem> {
+    pub fn write_report(&mut self, report: &impl serde::Serialize) -> Result<(), Problem> {
         self.write(|file| {
             serde_json::to_writer_pretty(text::InertJson(&mut *file), report)?;
             writeln!(file)
@@ -79,6 +64,22 @@ impl Drop for Record {
             let _ = std::fs::remove_file(&self.path);
         }
     }
+}
+
+pub fn refuse_planted(path: &Path, project: Option<&Path>) -> Result<(), Problem> {
+    // An untrusted project can bring a link called report.json that points at a file of the user's.
+    // A lone script came with its folder, and an earlier run's project is likely where the user is.
+    let project = project.unwrap_or(Path::new(".")).canonicalize().ok();
+    let project = project.as_deref().map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(path));
+    let project = project.filter(|folder| folder.parent().is_some());
+    let planted = |link: &Path| {
+        let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
+        link.is_symlink() && folder.zip(project).is_some_and(|(folder, project)| folder.starts_with(project))
+    };
+    if std::path::absolute(path).is_ok_and(|path| path.ancestors().any(planted)) {
+        return Err(failed(path, &io::Error::other("it leads through a link that came with the project")));
+    }
+    Ok(())
 }
 
 fn failed(path: &Path, error: &io::Error) -> Problem {

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, sync::Arc, time::Duration};
 
-use belljar_engine::{Control, Engine, RunRequest, Stdio};
+use belljar_engine::{Control, Engine, RunRequest, Starter, Stdio};
 use belljar_model::{Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, text};
 use rustix::process::Signal;
 use tokio::{
@@ -15,6 +15,7 @@ use crate::{
     ask::Prompt,
     complain,
     console::{self, RawMode, Screen},
+    exercise,
     records::Record,
     request, say,
     summary::{self, Highlights},
@@ -35,7 +36,11 @@ pub enum Watched {
 }
 
 pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
-    let request = RunRequest { stdio: console::wiring(), ..request::for_run(engine, &args).await? };
+    let expected = args.options.expect.as_deref().map(exercise::expected).transpose()?;
+    args.options.input.as_deref().map(exercise::take_input_from).transpose()?;
+    // A terminal would echo the input, and mix the errors with the output.
+    let stdio = if expected.is_some() { Stdio::default() } else { console::wiring() };
+    let request = RunRequest { stdio, expected, ..request::for_run(engine, &args).await? };
     let (report, stopped_by) =
         match watch(engine, request, &args.options, args.path.as_deref(), &args.preview).await? {
             Watched::Finished { report, stopped_by } => (report, stopped_by),
@@ -45,6 +50,7 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
         Outcome::Interrupted => COULD_NOT_RUN,
         _ if fails(&args.options, report.verdict) => FAIL_ON_MET,
         Outcome::Limit { .. } => LIMIT_REACHED,
+        Outcome::Exited { code: 0 } if exercise::has_failed(report.exercise.as_ref()) => exercise::NOT_PASSED,
         Outcome::Exited { code } => code as u8,
         Outcome::Signalled { signal } => signalled(signal),
         Outcome::Stopped => signalled(stopped_by.unwrap_or(Signal::INT).as_raw()),
@@ -94,6 +100,7 @@ pub async fn watch(
         started = start => started?,
         signal = ending_signal(&mut signals) => return Ok(Watched::Abandoned(signalled(signal.as_raw()))),
     };
+    let announcement = engine.announce(&run, Starter::CommandLine);
     if !args.quiet {
         say(&summary::opening(&run.info, stdio));
     }
@@ -121,7 +128,10 @@ pub async fn watch(
             followed = &mut followed => break followed.ok(),
             Some(signal) = signals.recv() => match signal {
                 Signal::WINCH => console::terminal_size().into_iter().for_each(|size| run.control.resize(size)),
-                Signal::TSTP => suspend(&run.control, stdio, &mut raw).await,
+                Signal::TSTP => {
+                    suspend(std::slice::from_ref(&run.control), || raw = None).await;
+                    raw = RawMode::enter(stdio);
+                }
                 // The run has ended, but whoever reads the output is stuck.
                 _ if stopped_by.is_some() => return Ok(Watched::Abandoned(signalled(signal.as_raw()))),
                 _ => {
@@ -131,7 +141,7 @@ pub async fn watch(
             },
         }
     };
-    drop(raw);
+    drop((raw, announcement));
 
     let Some(Followed { report: Some(report), screen, highlights, failure }) = followed else {
         return Err(Problem::sandbox("finish the run", "it gave no report"));
@@ -166,7 +176,7 @@ fn advise(mut problem: Problem) -> Problem {
     problem
 }
 
-fn listen() -> io::Result<mpsc::UnboundedReceiver<Signal>> {
+pub fn listen() -> io::Result<mpsc::UnboundedReceiver<Signal>> {
     let (sender, receiver) = mpsc::unbounded_channel();
     for kind in [Signal::INT, Signal::TERM, Signal::HUP, Signal::TSTP, Signal::WINCH] {
         let (mut stream, sender) = (signal(SignalKind::from_raw(kind.as_raw()))?, sender.clone());
@@ -184,15 +194,14 @@ async fn ending_signal(signals: &mut mpsc::UnboundedReceiver<Signal>) -> Signal 
     }
 }
 
-/// While Belljar is stopped nothing enforces the limits, so the program is paused first.
-async fn suspend(control: &Control, stdio: Stdio, raw: &mut Option<RawMode>) {
-    control.pause();
+/// While Belljar is stopped nothing enforces the limits, so the programs are paused first.
+pub async fn suspend(controls: &[Control], last: impl FnOnce()) {
+    controls.iter().for_each(Control::pause);
     // The supervisor shares this thread, and needs a turn to pass the order on.
     tokio::time::sleep(Duration::from_millis(20)).await;
-    *raw = None;
+    last();
     let _ = rustix::process::kill_process(rustix::process::getpid(), Signal::STOP);
-    *raw = RawMode::enter(stdio);
-    control.resume();
+    controls.iter().for_each(Control::resume);
 }
 
 struct Followed {
@@ -267,6 +276,6 @@ fn follow(
     seen
 }
 
-fn signalled(signal: i32) -> u8 {
+pub fn signalled(signal: i32) -> u8 {
     128 + signal as u8
 }

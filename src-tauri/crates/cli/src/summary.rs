@@ -7,8 +7,8 @@ use std::{
 
 use belljar_engine::Stdio;
 use belljar_model::{
-    AttemptResult, ChangeKind, Detail, Event, HostUse, LayerState, NetworkAttempt, NetworkOperation,
-    Protocol, RealHost, Report, RunInfo, StepStart,
+    AttemptResult, ChangeKind, Detail, Event, Exercise, HostUse, LayerState, NetworkAttempt,
+    NetworkOperation, Protocol, RealHost, Report, RunInfo, StepStart,
     text::{self, count, inert},
     units,
 };
@@ -137,7 +137,7 @@ pub fn word(value: impl std::fmt::Debug) -> String {
     format!("{value:?}").to_lowercase()
 }
 
-fn shorten(line: &str) -> String {
+pub fn shorten(line: &str) -> String {
     const LONGEST: usize = 200;
     let line = inert(line);
     line.char_indices().nth(LONGEST).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
@@ -233,6 +233,7 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
             "Steps",
             report.steps.iter().map(|step| format!("{}: {}", shorten(&step.label), step.summary)).collect(),
         ),
+        ("Exercise", report.exercise.iter().flat_map(graded).collect()),
         ("Changes", or(changes.lines(), "none")),
         ("Blocked", seen.files.lines()),
         ("Not there", seen.absent.lines()),
@@ -261,6 +262,13 @@ pub fn closing(report: &Report, seen: &Highlights) -> String {
         }
     }
     text
+}
+
+fn graded(exercise: &Exercise) -> Vec<String> {
+    [exercise.describe()]
+        .into_iter()
+        .chain(exercise.mismatch.as_ref().map(crate::exercise::describe))
+        .collect()
 }
 
 fn busiest_calls(report: &Report) -> String {

@@ -20,13 +20,7 @@ pub fn describe(report: &Report) -> String {
         lines.push(format!("\n  and {more} more, which --report lists"));
     }
 
-    let colour = match report.verdict {
-        Verdict::Dangerous => "1;31",
-        Verdict::Suspicious => "1;33",
-        Verdict::Inconclusive => "1;36",
-        Verdict::Quiet => "1",
-    };
-    let verdict = styled(colour, &format!("Verdict: {}.", word(report.verdict)));
+    let verdict = styled(colour(report.verdict), &format!("Verdict: {}.", word(report.verdict)));
     lines.push(format!("\nbelljar: {verdict} {}", inert(&report.headline)));
     let missed = report.entry_points.iter().filter(|entry| !entry.exercised);
     let offers = report
@@ -41,6 +35,15 @@ pub fn describe(report: &Report) -> String {
     lines.extend(section("Try", offers.collect()));
     lines.extend(section("Next", report.advice.clone()));
     lines.join("\n")
+}
+
+pub fn colour(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Dangerous => "1;31",
+        Verdict::Suspicious => "1;33",
+        Verdict::Inconclusive => "1;36",
+        Verdict::Quiet => "1",
+    }
 }
 
 fn section(heading: &str, mut lines: Vec<String>) -> Vec<String> {

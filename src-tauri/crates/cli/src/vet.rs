@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use belljar_engine::{DEFAULT_PROFILE, Engine, Start};
+use belljar_engine::{DEFAULT_PROFILE, Engine, RunRequest, Start, Target};
 use belljar_model::{Outcome, PlanStep, Problem, ProblemCode, StepKind, text, units};
 use serde::Deserialize;
 
 use crate::{
-    args::VetArgs,
-    console, print, request,
+    args::{Options, VetArgs},
+    batch, console, print, request,
     run::{self, Watched},
     scan,
     summary::word,
@@ -37,29 +37,20 @@ struct StepTable {
 }
 
 pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
-    let target = engine.open(args.path.clone(), args.options.include_folder).await?;
-    let mut plan = match &args.plan {
+    let is_batch = args.jobs.is_some() || args.json || args.csv || args.options.expect.is_some();
+    let ([path], false) = (&args.paths[..], is_batch) else { return batch::vet(engine, args).await };
+    let target = engine.open(path.clone(), args.options.include_folder).await?;
+    let plan = match &args.plan {
         Some(file) => read(file)?,
         None => engine.plan(&target, &scan::with_progress(engine, &target)?)?,
     };
-    adjust(&mut plan, &args);
-    if plan.is_empty() {
-        let message = format!("Belljar can't tell how to install or start {}.", text::from_os(&args.path));
-        let remedy = "Give a command after `--`. `belljar scan` shows what is in it.";
-        return Err(Problem::new(ProblemCode::NoCommand, message, remedy));
-    }
+    let plan = settle(plan, path, &args)?;
     if args.show_plan {
         return print(|out| write!(out, "{}", write(&plan)));
     }
 
-    let mut request = request::with_options(engine.vetting(Start::Target(target), &plan)?, &args.options);
-    for step in &mut request.steps {
-        // --timeout can shorten the time that a step is watched for, and is no reason to lengthen it.
-        let bound = step.planned.as_ref().and_then(|planned| planned.bound_ms);
-        step.profile.limits.time_ms = step.profile.limits.time_ms.min(bound.unwrap_or(u64::MAX));
-    }
-    request.stdio = console::wiring();
-    Ok(match run::watch(engine, request, &args.options, Some(&args.path), &[]).await? {
+    let request = RunRequest { stdio: console::wiring(), ..request(engine, target, &plan, &args.options)? };
+    Ok(match run::watch(engine, request, &args.options, Some(path), &[]).await? {
         Watched::Abandoned(status) => status,
         Watched::Finished { report, .. } if report.outcome == Outcome::Interrupted => run::COULD_NOT_RUN,
         Watched::Finished { report, .. } if run::fails(&args.options, report.verdict) => run::FAIL_ON_MET,
@@ -67,20 +58,46 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
     })
 }
 
-fn adjust(plan: &mut Vec<PlanStep>, args: &VetArgs) {
-    if let Ok(line) = shlex::try_join(args.command.iter().map(String::as_str))
-        && !args.command.is_empty()
-    {
+/// The plan as the flags would have it.
+pub fn settle(mut plan: Vec<PlanStep>, path: &Path, args: &VetArgs) -> Result<Vec<PlanStep>, Problem> {
+    let line = shlex::try_join(args.command.iter().map(String::as_str)).ok().filter(|line| !line.is_empty());
+    adjust(&mut plan, line, args.watch, args.profile.as_deref());
+    if plan.is_empty() {
+        let message = format!("Belljar can't tell how to install or start {}.", text::from_os(path));
+        let remedy = "Give a command after `--`. `belljar scan` shows what is in it.";
+        return Err(Problem::new(ProblemCode::NoCommand, message, remedy));
+    }
+    Ok(plan)
+}
+
+/// `line` takes the place of the steps that start or test, and `profile` is for every step but an install.
+pub fn adjust(plan: &mut Vec<PlanStep>, line: Option<String>, watch_ms: Option<u64>, profile: Option<&str>) {
+    if let Some(line) = line {
         plan.retain(|step| matches!(step.kind, StepKind::Open | StepKind::Install));
         let (label, profile) = ("Start it".to_owned(), DEFAULT_PROFILE.to_owned());
         plan.push(PlanStep { label, kind: StepKind::Start, line, profile, bound_ms: Some(WATCH_MS) });
     }
     for step in plan {
-        step.bound_ms = step.bound_ms.map(|own| args.watch.unwrap_or(own));
-        if let Some(profile) = args.profile.as_ref().filter(|_| step.kind != StepKind::Install) {
-            step.profile.clone_from(profile);
+        step.bound_ms = step.bound_ms.map(|own| watch_ms.unwrap_or(own));
+        if let Some(profile) = profile.filter(|_| step.kind != StepKind::Install) {
+            profile.clone_into(&mut step.profile);
         }
     }
+}
+
+pub fn request(
+    engine: &Engine,
+    target: Target,
+    plan: &[PlanStep],
+    options: &Options,
+) -> Result<RunRequest, Problem> {
+    let mut request = request::with_options(engine.vetting(Start::Target(target), plan)?, options);
+    for step in &mut request.steps {
+        // --timeout can shorten the time that a step is watched for, and is no reason to lengthen it.
+        let bound = step.planned.as_ref().and_then(|planned| planned.bound_ms);
+        step.profile.limits.time_ms = step.profile.limits.time_ms.min(bound.unwrap_or(u64::MAX));
+    }
+    Ok(request)
 }
 
 fn write(plan: &[PlanStep]) -> String {
@@ -107,7 +124,7 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }
 
-fn read(path: &Path) -> Result<Vec<PlanStep>, Problem> {
+pub fn read(path: &Path) -> Result<Vec<PlanStep>, Problem> {
     let shown = text::from_os(path);
     let text = std::fs::read_to_string(path).map_err(|error| Problem::unreadable(&shown, &error))?;
     parse(text.trim_start_matches('\u{feff}'), &shown)

@@ -1,6 +1,10 @@
 //! Pasted code, saved as a script so that it can be opened like any other.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use belljar_model::{Problem, ProblemCode};
 use belljar_sandbox::remove_all;
@@ -42,6 +46,15 @@ impl Engine {
         fs::write(folder.path().join(name), format!("{}\n", code.trim_end_matches('\n')))
             .map_err(|error| Problem::storage("save the snippet", &error))?;
         Ok(folder.keep().join(name))
+    }
+
+    /// Removes one sooner, by the path that [`Self::snippet`] gave.
+    pub fn forget_snippet(&self, path: &Path) {
+        if let Some(folder) =
+            path.parent().filter(|folder| folder.parent() == Some(&self.data.join("snippets")))
+        {
+            let _ = remove_all(folder);
+        }
     }
 }
 

@@ -4,11 +4,13 @@
 //! removed. `ui/src/model.ts` is generated from them.
 
 mod allowance;
+mod batch;
 mod compare;
 mod diff;
 mod editing;
 mod event;
 mod exec;
+mod exercise;
 mod finding;
 mod history;
 mod keep;
@@ -28,11 +30,13 @@ mod typescript;
 pub mod units;
 
 pub use allowance::*;
+pub use batch::*;
 pub use compare::*;
 pub use diff::*;
 pub use editing::*;
 pub use event::*;
 pub use exec::*;
+pub use exercise::*;
 pub use finding::*;
 pub use history::*;
 pub use keep::*;

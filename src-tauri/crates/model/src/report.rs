@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DroppedFile, EntryPoint, Finding, HostUse, Limit, Offer, PlanStep, Preview, Problem, Profile, RealHost,
-    StepEnd, TerminalSize, Verdict,
+    DroppedFile, EntryPoint, Exercise, Finding, HostUse, Limit, Offer, PlanStep, Preview, Problem, Profile,
+    RealHost, StepEnd, TerminalSize, Verdict,
 };
 
 /// The `format` of a report, and the version of a stored run.
@@ -73,6 +73,10 @@ pub struct Report {
     pub offers: Vec<Offer>,
     pub dropped_files: Vec<DroppedFile>,
     pub dropped_events: u64,
+    /// Only for a run that was given an output to expect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub exercise: Option<Exercise>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

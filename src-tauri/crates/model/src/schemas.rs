@@ -1,8 +1,8 @@
-//! Generates the JSON Schemas of a report and an event, and checks that they are current.
+//! Generates the JSON Schemas of a report, an event and a batch, and checks that they are current.
 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 
-use crate::{Event, Report};
+use crate::{Batch, Event, Report};
 
 fn schema<T: JsonSchema>(title: &str) -> String {
     // Later releases add fields. Formats such as `uint64` are Rust's own, and strict validators refuse them.
@@ -21,8 +21,11 @@ fn schema<T: JsonSchema>(title: &str) -> String {
 
 #[test]
 fn the_schemas_are_current() {
-    let schemas =
-        [("report", schema::<Report>("Belljar report")), ("event", schema::<Event>("Belljar event"))];
+    let schemas = [
+        ("report", schema::<Report>("Belljar report")),
+        ("event", schema::<Event>("Belljar event")),
+        ("batch", schema::<Batch>("Belljar batch")),
+    ];
     for (name, generated) in schemas {
         let path = format!("{}/../../../docs/schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("UPDATE_TYPES").is_some() {

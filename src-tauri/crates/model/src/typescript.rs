@@ -21,6 +21,7 @@ fn the_typescript_types_are_current() {
         FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
         Suggestion, Check, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
+        Exercise, ExerciseResult, Mismatch,
         LandlockLayer, LimitsLayer, Enforcer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
         Preview, HostUse, Outlook, RealHost, Input, PackageScript, Survivor, Pretend, Allowance, Evidence, EvidenceKind,

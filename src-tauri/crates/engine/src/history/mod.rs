@@ -4,6 +4,7 @@ mod authors;
 pub(crate) mod bases;
 mod changes;
 mod diff;
+mod files;
 pub(crate) mod lock;
 mod recover;
 mod retention;
@@ -106,6 +107,7 @@ impl Engine {
             return Err(problem);
         }
         crate::keep::check_settled(folder)?;
+        self.withdraw(&id);
         let hidden = folder.with_file_name(format!(".{id}"));
         // A full disk may have no room for the new name.
         let doomed = if fs::rename(folder, &hidden).is_ok() { &hidden } else { folder };

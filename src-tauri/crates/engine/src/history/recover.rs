@@ -102,5 +102,6 @@ fn replay(info: RunInfo, reader: &Reader) -> Result<Report, Problem> {
         offers: Vec::new(),
         dropped_files,
         dropped_events: 0,
+        exercise: None,
     })
 }

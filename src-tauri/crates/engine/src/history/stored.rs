@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use belljar_model::{Event, Problem, ProblemCode, Report, RunSummary};
+use belljar_model::{Detail, Event, Output, Problem, ProblemCode, Report, RunSummary};
 
 use super::{lock::Lock, recover, summary};
 use crate::{Engine, run::Legacy, store::Reader};
@@ -40,6 +40,14 @@ impl StoredRun {
     /// Those after the one numbered `after`, in order, until `each` returns false.
     pub fn events(&self, after: u64, each: impl FnMut(Event) -> bool) -> Result<(), Problem> {
         self.reader.events(after, "1", each)
+    }
+
+    /// What the program printed, in order, until `each` returns false.
+    pub fn output(&self, mut each: impl FnMut(Output) -> bool) -> Result<(), Problem> {
+        self.reader.events(0, "output IS NOT NULL", |event| match event.detail {
+            Detail::Output(output) => each(output),
+            _ => true,
+        })
     }
 
     /// It fails for a run that was cut off, whose files were never listed.

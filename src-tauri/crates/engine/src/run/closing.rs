@@ -55,6 +55,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         _ => format!("Ran {} steps in {}.", endings.len(), units::show_duration(usage.wall_ms)),
     };
     info.profile.limits = endings[0].limits;
+    let exercise = recorder.examiner.as_ref().map(|examiner| examiner.judge(outcome));
 
     let (mut entry_points, gaps) =
         scan.map_or_else(|problem| (Vec::new(), vec![problem]), |scan| (scan.entry_points, scan.notices));
@@ -126,6 +127,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         offers: assessment.offers,
         dropped_files: review.dropped_files,
         dropped_events: dropped,
+        exercise,
     };
     let stored = store
         .put_changes(&records)

@@ -11,6 +11,7 @@ mod outcome;
 mod prepare;
 mod previews;
 mod recorder;
+mod remote;
 mod request;
 mod step;
 mod streams;
@@ -30,6 +31,7 @@ use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
 pub(crate) use origin::Legacy;
 pub(crate) use prepare::check_share;
+pub use remote::{Announcement, Interest, Remote, RemoteOrder, Starter};
 pub use request::{RunRequest, Start, Step};
 use tokio::sync::mpsc;
 
@@ -43,6 +45,7 @@ use self::{
 };
 use crate::{
     Engine, ScanProgress,
+    exercise::Examiner,
     history::{
         bases::{self, Input},
         summary::Entry,
@@ -120,6 +123,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let handles = (sender.clone(), control.clone());
     let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
     let traced = markers.clone();
+    let examiner = stage.request.expected.clone().map(Examiner::new);
     let (under_way, is_under_way) = std::sync::mpsc::channel();
     let source = stage.origin.source();
     let recording = tokio::task::spawn_blocking(move || {
@@ -132,6 +136,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let review = Review::new(plan, &home, files).with_toolchains(roots);
         let review = review.with_neighbours(crate::target::neighbours(&source));
         let mut recorder = Recorder::new(store, routine, review, traced);
+        recorder.examiner = examiner;
         recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         recorder
     });

@@ -13,7 +13,7 @@ use belljar_model::{
 use tokio::sync::mpsc;
 
 use super::Control;
-use crate::store::Store;
+use crate::{exercise::Examiner, store::Store};
 
 /// How many sightings can wait before the program is slowed.
 pub const QUEUE: usize = 1024;
@@ -24,6 +24,7 @@ pub struct Recorder {
     pub store: Store,
     pub tally: Tally,
     pub review: Review,
+    pub examiner: Option<Examiner>,
     pub notices: Vec<Problem>,
     pub dropped: u64,
     /// The store could not be written.
@@ -41,6 +42,7 @@ impl Recorder {
             store,
             tally: Tally::default(),
             review,
+            examiner: None,
             notices: Vec::new(),
             dropped: 0,
             failed: false,
@@ -121,6 +123,7 @@ impl Recorder {
 
     fn admit(&mut self, event: Event, events: &mut Vec<Event>) {
         self.tally.add(&event);
+        self.examiner.iter_mut().for_each(|examiner| examiner.add(&event.detail));
         match &event.detail {
             Detail::Notice(problem) if self.notices.contains(problem) => {}
             Detail::Notice(problem) => self.notices.push(problem.clone()),

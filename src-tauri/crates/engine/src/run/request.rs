@@ -1,6 +1,6 @@
 //! What a front end asks to have run.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use belljar_model::{Allowance, PlanStep, Problem, ProblemCode, Profile, WorkspaceMode};
 use belljar_sandbox::Stdio;
@@ -19,6 +19,8 @@ pub struct RunRequest {
     pub workspace: Option<WorkspaceMode>,
     /// How long a question about a host stays open. Zero when there is nobody to answer.
     pub answer_time: Duration,
+    /// Makes it an exercise: the report says whether its standard output was this.
+    pub expected: Option<Arc<[u8]>>,
 }
 
 /// The files that a run starts from.
@@ -57,6 +59,7 @@ impl RunRequest {
             stdio: Stdio::default(),
             workspace: None,
             answer_time: Duration::ZERO,
+            expected: None,
         }
     }
 

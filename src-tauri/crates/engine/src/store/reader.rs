@@ -102,6 +102,12 @@ impl Reader {
             .map_err(|error| unreadable(&self.folder, error))
     }
 
+    /// The `seq` of the last event so far, or 0.
+    pub fn latest(&self) -> Result<u64, Problem> {
+        let seq = self.connection.query_row("SELECT ifnull(max(seq), 0) FROM events", [], |row| row.get(0));
+        seq.map(|seq: i64| seq as u64).map_err(|error| unreadable(&self.folder, error))
+    }
+
     /// In order, until `each` returns false. `filter` is SQL on the columns of `events` and `details`.
     pub fn events(
         &self,

@@ -1,0 +1,91 @@
+//! A batch's results as CSV (RFC 4180). Names and output are a project's to choose, so none may become a formula.
+
+use std::io::{self, Write};
+
+use belljar_model::{BatchResult, Outcome, Severity, text::inert};
+use serde::Serialize;
+
+use super::table::details;
+
+const HEADING: &str = "path,id,verdict,exercise,outcome,limit,exit_code,signal,\
+                       wall_ms,cpu_ms,peak_memory_bytes,dangerous,suspicious,detail";
+
+pub fn write(out: &mut dyn Write, results: &[BatchResult]) -> io::Result<()> {
+    write!(out, "{HEADING}\r\n")?;
+    results.iter().try_for_each(|result| write!(out, "{}\r\n", row(result).join(",")))
+}
+
+fn row(result: &BatchResult) -> [String; 14] {
+    let number = |value: Option<u64>| value.map(|value| value.to_string()).unwrap_or_default();
+    let findings = |severity: Severity| {
+        number(
+            result
+                .id
+                .as_ref()
+                .map(|_| result.findings.iter().filter(|it| it.severity == severity).count() as u64),
+        )
+    };
+    let outcome =
+        |field: &str| plain(result.outcome.map(|outcome: Outcome| serde_json::json!(outcome)[field].take()));
+    [
+        text(&result.path),
+        text(result.id.as_deref().unwrap_or_default()),
+        plain(result.verdict),
+        plain(result.exercise.as_ref().map(|exercise| exercise.result)),
+        outcome("kind"),
+        outcome("limit"),
+        outcome("code"),
+        outcome("signal"),
+        number(result.usage.map(|usage| usage.wall_ms)),
+        number(result.usage.map(|usage| usage.cpu_ms)),
+        number(result.usage.map(|usage| usage.peak_memory_bytes)),
+        findings(Severity::Dangerous),
+        findings(Severity::Suspicious),
+        text(&details(result).join(" ")),
+    ]
+}
+
+/// One of Belljar's own words or numbers, as JSON has it.
+fn plain(value: impl Serialize) -> String {
+    match serde_json::json!(value) {
+        serde_json::Value::Null => String::new(),
+        serde_json::Value::String(word) => word,
+        number => number.to_string(),
+    }
+}
+
+/// An apostrophe goes before whatever could be read as a formula, a number or a date.
+fn text(words: &str) -> String {
+    let words = inert(words);
+    let is_plain = words.chars().next().is_none_or(char::is_alphabetic)
+        || ["/", "./", "../"].iter().any(|start| words.starts_with(start));
+    // Where the comma is the decimal mark, a spreadsheet splits at semicolons, even between these quotes.
+    let mut parts = words.split(';');
+    let first = parts.next().unwrap_or_default().to_owned();
+    let words = parts.fold(first, |words, part| {
+        let is_formula =
+            part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        format!("{words};{}{part}", if is_formula { "'" } else { "" })
+    });
+    format!("\"{}{}\"", if is_plain { "" } else { "'" }, words.replace('"', "\"\""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cell_is_a_formula_a_number_or_a_date() {
+        for words in ["=1+1", "+1", "-1", "@A1", " =1", "＝1", "007", "12e3456789", "1-2", ".5", "(5)", "'a"]
+        {
+            assert_eq!(text(words), format!("\"'{words}\""));
+        }
+        assert_eq!(text("\t=1\r\n=2"), r#""'\t=1\r\n=2""#);
+        assert_eq!(text("a;=1;\"=2; b"), r#""a;'=1;'""=2; b""#);
+    }
+
+    #[test]
+    fn ordinary_text_is_only_quoted() {
+        assert_eq!(["", "./a", "/b", "é, \"c\""].map(text), ["\"\"", "\"./a\"", "\"/b\"", r#""é, ""c""""#]);
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs side by side, with nobody at a keyboard for them: those of a batch, and of an agent.
+
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    pin::pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering},
+};
+
+use belljar_engine::{Control, Engine, RunRequest, ScanProgress, Starter, Target};
+use belljar_model::{Event, PlanStep, Problem, ProblemCode, Report, RunInfo, Scan, Update, text};
+use rustix::process::Signal;
+use tokio::sync::{RwLock, Semaphore, SemaphorePermit};
+use tokio_util::sync::CancellationToken;
+
+use crate::run;
+
+pub struct Crew {
+    pub engine: Engine,
+    /// Ends every job, and keeps those that wait from starting. SIGINT, SIGTERM and SIGHUP set it off.
+    pub closing: CancellationToken,
+    starter: Starter,
+    turns: Semaphore,
+    live: Mutex<HashMap<String, Control>>,
+    /// Shared by the runs that may have a program going and are not yet among `live`.
+    starting: RwLock<()>,
+}
+
+/// A turn at the machine, for one path or one call.
+pub struct Job<'a> {
+    crew: &'a Crew,
+    stop: CancellationToken,
+    pub progress: Arc<ScanProgress>,
+    _turn: SemaphorePermit<'a>,
+}
+
+/// As many as there are cores, but each run may take gigabytes.
+pub fn usual_jobs() -> u16 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4) as u16)
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Problem::sandbox("finish", error))?
+}
+
+fn not_started() -> Problem {
+    Problem::new(
+        ProblemCode::Incomplete,
+        "Belljar was told to stop before it had started this.",
+        "Try again.",
+    )
+}
+
+impl Crew {
+    pub fn new(engine: &Engine, jobs: u16, starter: Starter) -> Result<Arc<Self>, Problem> {
+        let mut signals =
+            run::listen().map_err(|error| Problem::sandbox("listen for signals", text::cause(&error)))?;
+        let crew = Arc::new(Self {
+            engine: engine.clone(),
+            closing: CancellationToken::new(),
+            starter,
+            turns: Semaphore::new(jobs.into()),
+            live: Mutex::default(),
+            starting: RwLock::default(),
+        });
+        let own = crew.clone();
+        tokio::spawn(async move {
+            while let Some(signal) = signals.recv().await {
+                match signal {
+                    Signal::WINCH => {}
+                    Signal::TSTP => {
+                        let _none_starts = own.starting.write().await;
+                        let controls: Vec<Control> = own.live().values().cloned().collect();
+                        run::suspend(&controls, || ()).await;
+                    }
+                    _ if own.closing.is_cancelled() => {
+                        std::process::exit(run::signalled(signal.as_raw()).into())
+                    }
+                    _ => own.closing.cancel(),
+                }
+            }
+        });
+        Ok(crew)
+    }
+
+    /// Waits for a turn. `stop` is [`Self::closing`], or a child of it.
+    pub async fn job(&self, stop: CancellationToken) -> Result<Job<'_>, Problem> {
+        let turn = stop.run_until_cancelled(self.turns.acquire()).await.and_then(Result::ok);
+        let turn = turn.filter(|_| !stop.is_cancelled()).ok_or_else(not_started)?;
+        Ok(Job { crew: self, stop, progress: Arc::default(), _turn: turn })
+    }
+
+    fn live(&self) -> MutexGuard<'_, HashMap<String, Control>> {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Job<'_> {
+    /// Work is told to stop and then waited for, never dropped, so that it leaves nothing half done.
+    async fn heeding<T>(&self, work: impl Future<Output = T>, halt: impl FnOnce()) -> T {
+        let mut work = pin!(work);
+        tokio::select! {
+            done = &mut work => return done,
+            () = self.stop.cancelled() => halt(),
+        }
+        work.await
+    }
+
+    fn halt_reading(&self) {
+        self.progress.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub async fn open(&self, path: PathBuf, include_folder: bool) -> Result<Target, Problem> {
+        let open = self.crew.engine.open_watched(path, include_folder, self.progress.clone());
+        self.heeding(open, || self.halt_reading()).await
+    }
+
+    pub async fn scan(&self, target: &Target) -> Result<Scan, Problem> {
+        let (engine, target, progress) = (self.crew.engine.clone(), target.clone(), self.progress.clone());
+        self.heeding(blocking(move || engine.scan(&target, &progress)), || self.halt_reading()).await
+    }
+
+    pub async fn plan(&self, target: &Target) -> Result<Vec<PlanStep>, Problem> {
+        let (scan, engine, target) = (self.scan(target).await?, self.crew.engine.clone(), target.clone());
+        blocking(move || engine.plan(&target, &scan)).await
+    }
+
+    /// The program reads `input` and then its end. `each` is first called with no events, once it has started.
+    pub async fn run(
+        &self,
+        request: RunRequest,
+        input: Vec<u8>,
+        mut each: impl FnMut(&RunInfo, &[Event]),
+    ) -> Result<Report, Problem> {
+        let Crew { engine, starter, starting, .. } = self.crew;
+        let starting = starting.read().await;
+        if self.stop.is_cancelled() {
+            return Err(not_started());
+        }
+        let mut run = engine.start(request).await?;
+        self.crew.live().insert(run.info.id.clone(), run.control.clone());
+        drop(starting);
+        let _announcement = engine.announce(&run, *starter);
+        run.control.write(input).await;
+        run.control.close_input().await;
+        each(&run.info, &[]);
+
+        let follow = async {
+            loop {
+                match run.updates.recv().await? {
+                    Update::Events(events) => each(&run.info, &events),
+                    Update::Finished(report) => return Some(*report),
+                }
+            }
+        };
+        let report = self.heeding(follow, || run.control.stop()).await;
+        self.crew.live().remove(&run.info.id);
+        report.ok_or_else(|| Problem::sandbox("finish the run", "it gave no report"))
+    }
+}

@@ -1,0 +1,59 @@
+//! `--input` and `--expect`.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+};
+
+use belljar_model::{Exercise, ExerciseResult, Mismatch, Problem, ProblemCode, text, units};
+
+pub const PROFILE: &str = "classroom";
+pub const NOT_PASSED: u8 = 122;
+const LARGEST: u64 = 64 << 20;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    open(path)?.take(LARGEST + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    if bytes.len() as u64 > LARGEST {
+        let message = format!("{} is larger than {}.", text::from_os(path), units::show_size(LARGEST));
+        return Err(Problem::new(ProblemCode::BadOption, message, "Give a smaller file."));
+    }
+    Ok(bytes)
+}
+
+pub fn expected(path: &Path) -> Result<Arc<[u8]>, Problem> {
+    let bytes = read(path)?;
+    if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        let message =
+            format!("{} is saved as UTF-16, so no ordinary output would match it.", text::from_os(path));
+        return Err(Problem::new(ProblemCode::BadOption, message, "Save it as UTF-8."));
+    }
+    Ok(bytes.into())
+}
+
+/// Does what `< path` would have.
+pub fn take_input_from(path: &Path) -> Result<(), Problem> {
+    rustix::stdio::dup2_stdin(open(path)?).map_err(|error| unreadable(path, &error.into()))
+}
+
+fn open(path: &Path) -> Result<File, Problem> {
+    let opened = if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+    opened.map_err(|error| unreadable(path, &error))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::unreadable(&text::from_os(path), error)
+}
+
+pub fn has_failed(exercise: Option<&Exercise>) -> bool {
+    exercise.is_some_and(|exercise| exercise.result != ExerciseResult::Passed)
+}
+
+pub fn describe(Mismatch { line, expected, actual }: &Mismatch) -> String {
+    let [expected, actual] = [expected, actual].map(|side| {
+        side.as_ref().map_or("the end".to_owned(), |words| format!("\"{}\"", text::inert(words)))
+    });
+    format!("line {line}: expected {expected}, got {actual}")
+}

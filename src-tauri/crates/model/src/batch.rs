@@ -1,0 +1,54 @@
+//! What `belljar vet` says of many paths.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Exercise, Finding, Outcome, Problem, Report, Usage, Verdict};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Batch {
+    pub format: u32,
+    /// One for each path, in the order given.
+    pub results: Vec<BatchResult>,
+}
+
+/// The main fields of a path's report. They are null or empty for a path that could not be run.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct BatchResult {
+    /// As it was given.
+    pub path: String,
+    /// The stored run's.
+    pub id: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub outcome: Option<Outcome>,
+    pub summary: Option<String>,
+    pub usage: Option<Usage>,
+    pub exercise: Option<Exercise>,
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<String>,
+    /// Why it could not be run, or not to its end.
+    pub error: Option<Problem>,
+}
+
+impl BatchResult {
+    pub fn new(path: String, report: Result<Report, Problem>) -> Self {
+        match report {
+            Err(problem) => Self { path, error: Some(problem), ..Self::default() },
+            Ok(mut report) => Self {
+                path,
+                error: (report.outcome == Outcome::Interrupted).then(|| {
+                    report.notices.pop().unwrap_or(Problem::sandbox("finish the run", "it was interrupted"))
+                }),
+                id: Some(report.info.id),
+                verdict: Some(report.verdict),
+                outcome: Some(report.outcome),
+                summary: Some(report.summary),
+                usage: Some(report.usage),
+                exercise: report.exercise,
+                findings: report.findings,
+                doubts: report.doubts,
+            },
+        }
+    }
+}
