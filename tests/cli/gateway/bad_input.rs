@@ -26,7 +26,9 @@ sys.stdin.readline()";
 #[track_caller]
 fn survives(code: &str) -> Finished {
     let w = World::new();
-    let job = w.python(&format!("{PRELUDE}{code}{AFTERWARDS}")).options("--allow-host a.test --timeout 55");
+    let job = w
+        .python(&format!("{PRELUDE}{code}{AFTERWARDS}"))
+        .options(&format!("--allow-host a.test --timeout {}", 55 * slowness()));
     let mut running = job.bounded().start();
     running.await_output("real\n");
     let tree = running.await_processes(1, "python3");
