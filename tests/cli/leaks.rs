@@ -80,8 +80,8 @@ fn leaks_nothing(init: &str) {
         runs.into_iter().for_each(|run| runtime.block_on(run).unwrap());
     };
     let idle = Holdings::now();
-    at_once(1, 0);
-    // What is made at first use stays: a few descriptors and folders, and no thread or process.
+    (0..2).for_each(|n| at_once(1, n));
+    // What is made at first use stays: a few descriptors and files, and no thread or process.
     let is_idle = |now: Holdings| now.threads == idle.threads && now.processes.is_empty();
     assert!(eventually(|| is_idle(Holdings::now())), "{:#?}", Holdings::now());
     let before = Holdings::now();

@@ -74,8 +74,8 @@ def test_a_run_goes_on_in_the_tray_and_notifications_tell_of_it(launch, project)
         tray.lists("‹b›__a＆b∖n: waits for your answer")
         number, body = notes.tells("A run waits for your answer")
         assert body.startswith("‹b›_a＆b∖n: ") and "api.example.test" in body.replace("\u2060", "")
+        app.wait(lambda: tray.get("Status") == "NeedsAttention", "the tray to call")
         calling = tray.get("IconPixmap")
-        assert tray.get("Status") == "NeedsAttention"
         notes.click(number)
         until(lambda: windows("Belljar"), "the window to come back")
         xdotool("windowactivate", "--sync", app.window)
@@ -201,6 +201,6 @@ def test_a_second_launch_hands_its_path_to_the_first_and_runs_nothing(launch, pr
             offer(wrong)
     offer(*[bytes(folder / "a.sh")] * 100)
     app.sees("77 items were not opened", "[role=alert]")
-    assert app.count(f"{panel('Open now')} li") == 24
+    app.wait(lambda: app.count(f"{panel('Open now')} li") == 24, "24 open items")
     app.reaches("ready")
     assert not (tmp_path / "ran").exists() and not list(home.glob(".local/share/belljar/runs/[!.]*"))

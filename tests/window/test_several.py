@@ -21,7 +21,7 @@ def test_two_runs_go_on_at_once_and_each_keeps_its_own_terminal(launch, project)
     app.sees("in two.py", TERMINAL)
     app.type("for the second\n")
     app.sees("FOR THE SECOND", TERMINAL)
-    assert app.texts(f"{OPEN} li") == ["first Running", "second Running"]
+    app.wait(lambda: app.texts(f"{OPEN} li") == ["first Running", "second Running"], "both to be listed")
 
     app.key("ctrl+Prior")
     app.sees("in one.py", TERMINAL)
@@ -65,13 +65,13 @@ def test_several_dropped_items_are_each_opened_and_none_is_run(launch, project, 
     app = launch()
     app.drop(project({"a.txt": "a"}, name="folder"), project({"b.sh": "echo b"}) / "b.sh")
     app.sees("folder", "h1")
-    assert app.texts(f"{OPEN} li") == ["folder Not run yet", "b.sh Not run yet"]
+    app.wait(lambda: app.texts(f"{OPEN} li") == ["folder Not run yet", "b.sh Not run yet"], "both to be listed")
     app.press("b.sh", within="Open now")
     app.reaches("ready")
     app.sees("b.sh", "h1")
     app.press("Close b.sh")
     app.reaches("start")
-    assert app.texts(f"{OPEN} li") == ["folder Not run yet"]
+    app.wait(lambda: app.texts(f"{OPEN} li") == ["folder Not run yet"], "one to be left")
     assert not list(home.glob(".local/share/belljar/runs/[!.]*"))
 
 
@@ -115,4 +115,4 @@ def test_unpacking_shows_its_progress_and_leaves_nothing_when_cancelled(launch, 
     app.wait(lambda: app.session.script("return window.said"), "a count of the files")
     app.reaches("start")
     app.wait(lambda: not list((home / ".local/share/belljar/archives").iterdir()), "the files to be removed")
-    assert not app.count("[role=alert]") and not app.count(OPEN)
+    app.wait(lambda: not app.count("[role=alert]") and not app.count(OPEN), "an empty desk")
