@@ -101,7 +101,10 @@ mod tests {
             fs::read_to_string(&real).unwrap().contains(&format!("text/x-python={ENTRY};editor.desktop\n"))
         );
         change(&link, false).unwrap();
-        assert_eq!(fs::read_to_string(&real).unwrap(), MINE);
+        // GLib places blank lines as it likes.
+        let lines = |text: &str| text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+        assert_eq!(lines(&fs::read_to_string(&real).unwrap()), lines(MINE));
+        assert!(link.is_symlink());
     }
 
     #[test]

@@ -50,7 +50,7 @@ pub struct Engine {
     /// `$XDG_DATA_HOME/belljar` and `$XDG_CONFIG_HOME/belljar`.
     data: PathBuf,
     config: PathBuf,
-    init: PathBuf,
+    init: Option<PathBuf>,
 }
 
 impl Engine {
@@ -65,9 +65,7 @@ impl Engine {
         };
         let (data, config) =
             (folder("$XDG_DATA_HOME", ".local/share"), folder("$XDG_CONFIG_HOME", ".config"));
-        let init = std::env::current_exe()
-            .map_err(|error| Problem::sandbox("find Belljar's own program", text::cause(&error)))?;
-        let engine = Self { host: Arc::new(host), data, config, init };
+        let engine = Self { host: Arc::new(host), data, config, init: None };
         engine.check_format()?;
         engine.settle_keeps();
         Ok(engine)
@@ -75,14 +73,14 @@ impl Engine {
 
     /// For a caller whose `main` is not its own to write: sandboxes start this other binary as their init.
     pub fn with_init(self, init: PathBuf) -> Self {
-        Self { init, ..self }
+        Self { init: Some(init), ..self }
     }
 
     /// For a user whose home, data and settings are all in one folder. It can't start a sandbox.
     #[cfg(test)]
     fn under(root: &Path) -> Self {
         let host = Arc::new(Host { home: root.join("home"), env: Default::default() });
-        Self { host, data: root.join("data"), config: root.join("config"), init: root.join("init") }
+        Self { host, data: root.join("data"), config: root.join("config"), init: Some(root.join("init")) }
     }
 
     pub fn profiles(&self) -> ProfileList {

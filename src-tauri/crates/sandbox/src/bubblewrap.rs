@@ -71,7 +71,7 @@ impl Bubblewrap {
         view: &View,
         workspace: &Workspace,
         limits: &Limits,
-        init: &Path,
+        init: Option<&Path>,
     ) -> io::Result<Arguments> {
         let mut line = Arguments::default();
         // The network namespace is the launcher's.
@@ -153,7 +153,8 @@ impl Bubblewrap {
             }
         }
         let identity = |path: &Path| path.metadata().map(|meta| (meta.dev(), meta.ino()));
-        if identity(init).ok() == Some(identity(Path::new("/proc/self/exe"))?) {
+        let (own, running) = (std::env::current_exe()?, identity(Path::new("/proc/self/exe"))?);
+        if let Some(init) = init.or((identity(&own).ok() == Some(running)).then_some(&own)) {
             line.option("--ro-bind", &[init, Path::new(INIT)]);
         } else {
             // An upgrade replaced this binary while it ran. Init must still be the same version.

@@ -41,8 +41,8 @@ use crate::{
 #[derive(Clone)]
 pub struct Plan {
     pub bubblewrap: Bubblewrap,
-    /// A binary whose `main` calls [`crate::enter_init_if_asked`].
-    pub init: PathBuf,
+    /// A binary whose `main` calls [`crate::enter_init_if_asked`]. None for the one that is running.
+    pub init: Option<PathBuf>,
     pub view: Arc<View>,
     pub workspace: Arc<Workspace>,
     pub argv: Vec<OsString>,
@@ -218,8 +218,10 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     let failed = |error: io::Error| Problem::sandbox("prepare the sandbox", text::cause(&error));
     let orders = serde_json::to_vec(&orders(plan).map_err(failed)?).map_err(|error| failed(error.into()))?;
     let (ours, theirs) = Link::pair().map_err(failed)?;
-    let mut line =
-        plan.bubblewrap.arguments(&plan.view, &plan.workspace, &plan.limits, &plan.init).map_err(failed)?;
+    let mut line = plan
+        .bubblewrap
+        .arguments(&plan.view, &plan.workspace, &plan.limits, plan.init.as_deref())
+        .map_err(failed)?;
     line.words(&[INIT_ARGUMENT]);
     line.fd(theirs.0.try_clone().map_err(failed)?);
     line.fd(memory_file(&orders).map_err(failed)?);

@@ -184,6 +184,8 @@ impl Workspace {
             done.fill_home(&unfinished).map_err(failed)?;
             let copied_home = Duration::from_millis(if unfinished.earlier_home.is_some() { 10 } else { 0 });
             std::thread::sleep(unfinished.settled.saturating_duration_since(Instant::now()).max(copied_home));
+            // What was copied and planted is not the run's own work.
+            done.keeper = Arc::new(Keeper::new(self.project.with_file_name("dropped")));
         }
         Ok(done)
     }
