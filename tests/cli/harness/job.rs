@@ -55,7 +55,7 @@ impl<'a> Job<'a> {
         if expects("cgroup") {
             job = job.env("XDG_RUNTIME_DIR", std::env::var_os("XDG_RUNTIME_DIR").expect("a systemd session"));
         }
-        if scratch.kernel.is_empty() { job } else { job.env("BELLJAR_PRETEND", scratch.kernel) }
+        job.env("BELLJAR_PRETEND", format!("slow={},{}", slowness(), scratch.kernel))
     }
 
     /// Runs this file or folder instead of the project.

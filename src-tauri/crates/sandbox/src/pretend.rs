@@ -37,3 +37,8 @@ pub(crate) fn no_refusals() -> bool {
 pub fn record_bytes() -> Option<u64> {
     number("record")
 }
+
+/// `slow=N`: an emulated machine, on which other programs take N times as long to answer.
+pub fn slowness() -> u32 {
+    number("slow").unwrap_or(1)
+}

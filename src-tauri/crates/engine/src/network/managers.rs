@@ -14,7 +14,7 @@ use std::{
 
 use belljar_gateway::Ecosystem;
 use belljar_model::text;
-use belljar_sandbox::{Host, View, matches};
+use belljar_sandbox::{Host, View, matches, pretend};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -139,8 +139,8 @@ impl Managers<'_> {
         let mut command = tokio::process::Command::new(program);
         command.args(args).env_clear().envs(self.environment()).envs(env.iter().copied());
         let output = command.current_dir("/").stdin(Stdio::null()).kill_on_drop(true).output();
-        let output =
-            tokio::time::timeout(PATIENCE, output).await.map_err(|_| "It took too long to answer.")?;
+        let output = tokio::time::timeout(PATIENCE * pretend::slowness(), output).await;
+        let output = output.map_err(|_| "It took too long to answer.")?;
         output.map_err(|error| format!("It could not be started: {}.", text::cause(&error)))
     }
 

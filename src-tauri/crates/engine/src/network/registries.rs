@@ -11,6 +11,7 @@ use std::{
 
 use belljar_gateway::{Ecosystem, Registry, Rules, Secret, Upstream};
 use belljar_model::{NetworkPolicy, Problem, ProblemCode};
+use belljar_sandbox::pretend;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -97,7 +98,8 @@ async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem, secrets: &[Secret]) 
     )));
     let mut problem = None;
     for (position, registry) in registries.iter_mut().enumerate() {
-        let found = tokio::time::timeout(PATIENCE, downloads(&upstream, registry)).await;
+        let found =
+            tokio::time::timeout(PATIENCE * pretend::slowness(), downloads(&upstream, registry)).await;
         match found.unwrap_or_else(|_| Err("It took too long to answer.".to_owned())) {
             Ok(downloads) => {
                 registry.is_private = upstream.is_private(&registry.index).await;
