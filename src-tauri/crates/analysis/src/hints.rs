@@ -1,6 +1,7 @@
 //! Says when a failure looks like the sandbox's doing. The signs are in `profiles/hints.toml`.
 
 use belljar_model::{AttemptResult, Detail, Event, NetworkOperation, Problem, ProblemCode};
+use belljar_tables::table;
 use serde::Deserialize;
 
 /// How much of the end of the output is searched.
@@ -37,8 +38,7 @@ pub struct Hints {
 
 impl Default for Hints {
     fn default() -> Self {
-        let table: Table =
-            toml::from_str(include_str!("../../../../profiles/hints.toml")).expect("tests parse the hints");
+        let table: Table = table!("hints.toml");
         Self {
             hints: table.hint,
             failed_start: table.failed_start,

@@ -3,14 +3,13 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use belljar_model::{AttemptResult, Detail, FileOperation, NetworkOperation};
+use belljar_tables::table;
 use glob::Pattern;
 use serde::Deserialize;
 
 use crate::pattern::Glob;
 
-pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../profiles/routine.toml")).expect("tests parse the rules")
-});
+pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| table!("routine.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

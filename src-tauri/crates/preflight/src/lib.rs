@@ -21,10 +21,3 @@ pub use excerpt::excerpt;
 pub use obeyed::Obeyed;
 pub use trees::Version;
 pub use walk::scan;
-
-/// Parses the tables that every scan needs, which would otherwise be done at their first use.
-pub fn warm_up() {
-    std::sync::LazyLock::force(&places::INDEX);
-    std::sync::LazyLock::force(&rules::NAMES);
-    std::sync::LazyLock::force(&rules::SIGNS);
-}

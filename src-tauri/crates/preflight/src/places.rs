@@ -3,14 +3,15 @@
 use std::{collections::HashMap, path::Path, sync::LazyLock};
 
 use belljar_model::{EntryPointKind, Trigger};
+use belljar_tables::table;
 use serde::Deserialize;
 
 use crate::{
     document::Format,
-    rules::{LazyRegex, fits, table},
+    rules::{LazyRegex, fits},
 };
 
-static TABLE: LazyLock<Table> = table!("places.toml");
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("preflight/places.toml"));
 pub(crate) static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
 
 #[derive(Deserialize)]

@@ -7,27 +7,14 @@ use std::{
 };
 
 use belljar_model::Severity;
+use belljar_tables::table;
 use memchr::memmem;
 use regex::bytes::{Match, Regex, RegexBuilder};
 use serde::Deserialize;
 
-macro_rules! table {
-    ($name:literal) => {
-        std::sync::LazyLock::new(|| {
-            toml::from_str(include_str!(concat!(
-                env!("CARGO_MANIFEST_DIR"),
-                "/../../../profiles/preflight/",
-                $name
-            )))
-            .expect("tests parse the table")
-        })
-    };
-}
-pub(crate) use table;
-
-pub static FINDINGS: LazyLock<HashMap<String, Rule>> = table!("findings.toml");
-pub static SIGNS: LazyLock<Signs> = table!("signs.toml");
-pub static NAMES: LazyLock<Names> = table!("files.toml");
+pub static FINDINGS: LazyLock<HashMap<String, Rule>> = LazyLock::new(|| table!("preflight/findings.toml"));
+pub static SIGNS: LazyLock<Signs> = LazyLock::new(|| table!("preflight/signs.toml"));
+pub static NAMES: LazyLock<Names> = LazyLock::new(|| table!("preflight/files.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -187,7 +174,7 @@ mod tests {
 
     #[test]
     fn every_pattern_compiles_and_needs_some_text() {
-        let signs: LazyLock<HashMap<String, Sign>> = table!("signs.toml");
+        let signs: HashMap<String, Sign> = table!("preflight/signs.toml");
         for pattern in signs.values().flat_map(|sign| &sign.0) {
             assert!(!pattern.hints.is_empty() && !pattern.regex.fits(""), "{}", pattern.regex.source);
         }

@@ -3,7 +3,7 @@
 //! x32 calls have other numbers, so the allow-list sends them to the listener too. If the listener is gone,
 //! the kernel fails all of these with ENOSYS.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem::offset_of};
 
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
@@ -11,7 +11,10 @@ use seccompiler::{
 };
 use syscalls::Sysno;
 
-use crate::policy::{Condition, POLICY, Test};
+use crate::{
+    policy::{Condition, POLICY, Test},
+    sys::seccomp::NATIVE_ARCH,
+};
 
 /// One BPF instruction: code, jump if true, jump if false, operand.
 pub type Instruction = (u16, u8, u8, u32);
@@ -27,6 +30,9 @@ pub fn compile(watch_failures: bool) -> Result<Vec<Instruction>, BackendError> {
         unseen.insert(i64::from(Sysno::exit_group.id()), negate(&failure)?);
     }
 
+    let always: Vec<u32> =
+        unseen.extract_if(.., |_, rules| rules.is_empty()).map(|(call, _)| call as u32).collect();
+
     // seccompiler has no action for a listener, so `Trace` stands in for it. It also kills the calls of
     // other architectures, which Belljar would rather see and explain.
     let arch = std::env::consts::ARCH.try_into()?;
@@ -36,7 +42,29 @@ pub fn compile(watch_failures: bool) -> Result<Vec<Instruction>, BackendError> {
     let notify = |code: u16, k: u32| {
         if is_return(code) && k != libc::SECCOMP_RET_ALLOW { libc::SECCOMP_RET_USER_NOTIF } else { k }
     };
-    Ok(program.into_iter().map(|op| (op.code, op.jt, op.jf, notify(op.code, op.k))).collect())
+    let rest = program.into_iter().map(|op| (op.code, op.jt, op.jf, notify(op.code, op.k)));
+    Ok(allow_by_ranges(&always).into_iter().chain(rest).collect())
+}
+
+/// Allows the native calls with these ascending numbers, and goes on for any other. seccompiler would spend five
+/// instructions on each, which the kernel takes milliseconds to load and which every watched call would walk.
+fn allow_by_ranges(calls: &[u32]) -> Vec<Instruction> {
+    use libc::{BPF_ABS, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JGT, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+    let load = |offset: usize| ((BPF_LD | BPF_W | BPF_ABS) as u16, 0, 0, offset as u32);
+    let jump = |test: u32, value: u32, if_true: u8, if_false: u8| {
+        ((BPF_JMP | test) as u16, if_true, if_false, value)
+    };
+    let ranges = calls.chunk_by(|call, next| call + 1 == *next).flat_map(|range| {
+        let allow = (BPF_RET as u16, 0, 0, libc::SECCOMP_RET_ALLOW);
+        [jump(BPF_JGT, range[range.len() - 1], 2, 0), jump(BPF_JGE, range[0], 0, 1), allow]
+    });
+    let native: Vec<_> = [load(offset_of!(libc::seccomp_data, nr))].into_iter().chain(ranges).collect();
+    let unless_foreign = [
+        load(offset_of!(libc::seccomp_data, arch)),
+        jump(BPF_JEQ, NATIVE_ARCH, 1, 0),
+        jump(BPF_JA, native.len() as u32, 0, 0),
+    ];
+    [&unless_foreign[..], &native].concat()
 }
 
 /// Rules, any one of which matches exactly when `condition` does not hold.

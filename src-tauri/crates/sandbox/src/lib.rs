@@ -35,12 +35,18 @@ pub use remedies::Remedies;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
-    Beginning, DiskMeter, Earlier, FinalChanges, Gap, Listing, LiveChanges, Meta, Planting, Ration, Record,
-    Side, Source, Tree, Workspace, copy_contents, hash_file, remove_all, size_on_disk,
+    Beginning, DiskMeter, Earlier, FinalChanges, Gap, LiveChanges, Meta, Planting, Ration, Record, Side,
+    Source, Survey, Tree, Workspace, copy_contents, hash_file, remove_all, size_on_disk,
 };
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;
+
+/// Call it while the process has one thread. With more, the kernel pauses for many milliseconds each time that the
+/// table of descriptors has to grow.
+pub fn make_room_for_descriptors() {
+    let _ = rustix::io::fcntl_dupfd_cloexec(std::io::stderr(), 511);
+}
 
 /// Compiles the system call filter, which would otherwise be done at the first launch.
 pub fn warm_up() {

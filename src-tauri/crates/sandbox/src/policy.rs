@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
+use belljar_tables::table;
 use serde::Deserialize;
 use syscalls::Sysno;
 
@@ -19,7 +20,7 @@ struct PolicyFile {
 
 impl PolicyFile {
     fn built_in() -> Self {
-        toml::from_str(include_str!("../../../../profiles/syscalls.toml")).expect("tests parse the policy")
+        table!("syscalls.toml")
     }
 }
 

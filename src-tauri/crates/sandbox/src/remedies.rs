@@ -6,6 +6,7 @@ use std::{
 };
 
 use belljar_model::text;
+use belljar_tables::table;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -50,8 +51,7 @@ impl Remedies {
                 None => system.ids.is_empty() || names(value("ID")) || value("ID_LIKE").split(' ').any(names),
             }
         };
-        let table: Table = toml::from_str(include_str!("../../../../profiles/remedies.toml"))
-            .expect("tests parse the table");
+        let table: Table = table!("remedies.toml");
         Self { root: root.to_owned(), systems: table.system.into_iter().filter(fits).collect() }
     }
 

@@ -5,6 +5,7 @@ mod template;
 use std::sync::LazyLock;
 
 use belljar_markers::Marker;
+use belljar_tables::table;
 use serde::Deserialize;
 
 use self::template::Filler;
@@ -13,9 +14,7 @@ use crate::pattern::{Glob, any_path, homely};
 /// All of a run's decoys follow from this, so a later run can go on with the same ones.
 pub type Seed = [u8; 32];
 
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/decoys.toml")).expect("tests parse the table")
-});
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| table!("decoys.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

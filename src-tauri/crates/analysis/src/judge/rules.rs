@@ -3,13 +3,12 @@
 use std::{collections::BTreeMap, net::IpAddr, sync::LazyLock};
 
 use belljar_model::{Exec, NetworkAttempt, NetworkOperation, Protocol, Severity, file_name};
+use belljar_tables::table;
 use serde::Deserialize;
 
 use crate::pattern::{Glob, any_path, any_text};
 
-pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/findings.toml")).expect("tests parse the rules")
-});
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| table!("findings.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

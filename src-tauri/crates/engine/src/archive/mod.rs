@@ -36,6 +36,7 @@ pub fn enter_init_if_asked() {
     belljar_sandbox::enter_init_if_asked();
     inside::enter_if_asked();
     crate::doctor::trial::enter_if_asked();
+    belljar_sandbox::make_room_for_descriptors();
 }
 
 impl Engine {

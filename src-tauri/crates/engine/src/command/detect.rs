@@ -11,13 +11,12 @@ use belljar_sandbox::{
     View, matches,
     script::{Format, Head, is_executable},
 };
+use belljar_tables::table;
 use serde::Deserialize;
 
 use super::{condition::Condition, line::quote};
 
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/commands.toml")).expect("tests parse the table")
-});
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| table!("commands.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_sandbox::{Listing, Source, hash_file, remove_all, size_on_disk};
+use belljar_sandbox::{Source, Survey, hash_file, remove_all, size_on_disk};
 use serde::{Deserialize, Serialize};
 
 use super::lock::Lock;
@@ -32,10 +32,10 @@ pub struct Input {
     pub sha256: Option<String>,
     /// The copy's name, and a hold on it until the run is stored.
     pub base: Option<(String, Lock)>,
-    pub listing: Option<Listing>,
+    pub survey: Option<Survey>,
 }
 
-fn shelf(engine: &Engine) -> PathBuf {
+pub(super) fn shelf(engine: &Engine) -> PathBuf {
     engine.data.join("bases")
 }
 
@@ -53,43 +53,42 @@ fn about(base: &Path) -> Option<About> {
 /// Hashes what a run started from and, for an overlay, copies it. `archive` is the file that it was unpacked from.
 pub fn capture(
     engine: &Engine,
-    source: &Source,
+    (source, survey): (&Source, Option<Survey>),
     archive: Option<&Path>,
     is_overlay: bool,
     started_ms: u64,
 ) -> Input {
-    let is_fit =
-        |listing: &Listing| listing.is_whole() && listing.is_as_of(started_ms) && listing.bytes() <= LARGEST;
-    let Some(listing) = Listing::of(source).ok().filter(is_fit) else { return Input::default() };
-    let name = listing.fingerprint();
+    let is_fit = |survey: &Survey| survey.is_whole && survey.is_as_of(started_ms) && survey.bytes <= LARGEST;
+    let Some(survey) = survey.filter(is_fit) else { return Input::default() };
+    let name = survey.fingerprint.clone();
     let known = || Some((open(engine, &name)?.1, about(&shelf(engine).join(&name))?.sha256));
     let copied = || {
         // If another run was quicker, its copy is as good.
-        let _ = copy(engine, &listing, &name);
+        let _ = copy(engine, &survey, &name);
         known()
     };
     let (lock, sha256) = is_overlay.then(|| known().or_else(copied)).flatten().unzip();
-    let own = || listing.hash(&source.folder).ok().filter(|_| listing.is_current());
+    let own = || survey.hash(&source.folder).ok().filter(|_| survey.is_current());
     let sha256 = match archive {
         Some(archive) => fs::File::open(archive).and_then(hash_file).ok(),
         None => sha256.or_else(own),
     };
-    Input { sha256, base: lock.map(|lock| (name, lock)), listing: Some(listing) }
+    Input { sha256, base: lock.map(|lock| (name, lock)), survey: Some(survey) }
 }
 
-fn copy(engine: &Engine, listing: &Listing, name: &str) -> io::Result<()> {
+fn copy(engine: &Engine, survey: &Survey, name: &str) -> io::Result<()> {
     crate::private_folder(&shelf(engine))?;
     let disk = rustix::fs::statvfs(shelf(engine))?;
-    if disk.f_bavail * disk.f_frsize < listing.bytes() * 2 + SPARE_BYTES {
+    if disk.f_bavail * disk.f_frsize < survey.bytes * 2 + SPARE_BYTES {
         return Err(io::ErrorKind::StorageFull.into());
     }
     let new = tempfile::Builder::new().prefix(".").tempdir_in(shelf(engine))?.keep();
     let (_lock, files) = (Lock::shared(&new)?, new.join("files"));
     let fill = || {
         fs::create_dir(&files)?;
-        listing.copy_to(&files)?;
-        let about = About { sha256: listing.hash(&files)?, disk_bytes: size_on_disk(&new) };
-        if !listing.is_current() {
+        survey.copy_to(&files)?;
+        let about = About { sha256: survey.hash(&files)?, disk_bytes: size_on_disk(&new) };
+        if !survey.is_current() {
             return Err(io::Error::other("it changed meanwhile"));
         }
         fs::write(new.join(ABOUT), serde_json::to_vec(&about)?)?;

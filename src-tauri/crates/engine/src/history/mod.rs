@@ -8,6 +8,7 @@ mod files;
 pub(crate) mod lock;
 mod recover;
 mod retention;
+pub mod scans;
 mod stored;
 pub(crate) mod summary;
 

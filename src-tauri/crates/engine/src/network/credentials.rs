@@ -4,6 +4,7 @@ use std::{io::Read, path::Path};
 
 use belljar_model::{Problem, ProblemCode, text};
 use belljar_sandbox::{Source, Tree};
+use belljar_tables::table;
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 
@@ -57,8 +58,7 @@ fn has_login_in_url(line: &str) -> bool {
 
 /// One notice for all that is found, and one if the project was too large to finish.
 pub fn search(source: &Source) -> Vec<Problem> {
-    let table: Table = toml::from_str(include_str!("../../../../../profiles/credentials.toml"))
-        .expect("tests parse the table");
+    let table: Table = table!("credentials.toml");
     let globs = |names: &[String]| {
         names.iter().flat_map(|name| Pattern::new(&format!("**/{name}"))).collect::<Vec<_>>()
     };

@@ -3,6 +3,7 @@
 use std::{ffi::OsStr, path::Path, sync::LazyLock};
 
 use belljar_sandbox::View;
+use belljar_tables::table;
 use serde::Deserialize;
 
 use super::modules;
@@ -11,9 +12,7 @@ use crate::command::{
     detect::{self, Candidate},
 };
 
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/plans.toml")).expect("tests parse the table")
-});
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| table!("plans.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

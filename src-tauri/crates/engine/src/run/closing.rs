@@ -16,6 +16,7 @@ use super::{
 };
 use crate::history::{
     bases::{self, Input},
+    scans::SETTLING_MS,
     summary::Entry,
 };
 
@@ -37,7 +38,10 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     let (engine, folder) = (&stage.engine, stage.engine.run_folder(&info.id));
     let mut legacy = stage.origin.legacy.clone();
     legacy.base = input.base.as_ref().map(|(name, _)| name.clone());
-    let is_stale = |_: &&String| input.listing.as_ref().is_some_and(|listing| !listing.is_current());
+    let is_stale = |_: &&String| {
+        !workspace.stands_on_files_as_of(info.started_at_ms.saturating_sub(SETTLING_MS))
+            && input.survey.as_ref().is_some_and(|survey| !survey.is_current())
+    };
     let captured = legacy.base.as_ref().filter(is_stale).and_then(|name| bases::open(engine, name));
     let FinalChanges { changes, records, gap } =
         workspace.finish(info.started_at_ms, captured.as_ref().map(|(files, _)| files.as_path()));
@@ -74,7 +78,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         recorder.notices.push(Problem::storage("be sure that the program's files were written", &full));
     }
 
-    let foreign = input.listing.as_ref().and_then(|listing| listing.foreign_file());
+    let foreign = input.survey.as_ref().and_then(|survey| survey.foreign_file.as_ref());
     if let Some(path) = foreign.filter(|_| workspace.mode == WorkspaceMode::Overlay) {
         let message = format!(
             "`{}` has another owner or group. On an overlay, the program could not change such files.",

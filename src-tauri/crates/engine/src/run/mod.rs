@@ -15,18 +15,15 @@ mod remote;
 mod request;
 mod step;
 mod streams;
+mod study;
 mod supervisor;
 
-use std::{
-    path::Path,
-    sync::{Arc, atomic::Ordering},
-    time::{Duration, SystemTime},
-};
+use std::{path::Path, sync::Arc, time::SystemTime};
 
 use belljar_analysis::{Review, Routine};
 use belljar_gateway::Questions;
 use belljar_markers::Markers;
-use belljar_model::{Detail, FORMAT, Finding, Outcome, Problem, RunInfo, Scan, Update, WorkspaceMode, text};
+use belljar_model::{FORMAT, Outcome, Problem, RunInfo, Update, text};
 use belljar_sandbox::{LiveChanges, Sightings, Source};
 pub use control::Control;
 pub(crate) use origin::Legacy;
@@ -37,20 +34,13 @@ use tokio::sync::mpsc;
 
 use self::{
     closing::Course,
-    control::Order,
     origin::{Origin, Past},
     prepare::{Launched, Stage},
     recorder::Recorder,
     step::Director,
+    study::Study,
 };
-use crate::{
-    Engine, ScanProgress,
-    exercise::Examiner,
-    history::{
-        bases::{self, Input},
-        summary::Entry,
-    },
-};
+use crate::{Engine, exercise::Examiner, history::summary::Entry};
 
 pub struct Run {
     pub info: RunInfo,
@@ -82,7 +72,6 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     tokio::task::spawn_blocking(|| {
         belljar_sandbox::warm_up();
         belljar_analysis::warm_up();
-        belljar_preflight::warm_up();
     });
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
     let engine = engine.clone();
@@ -161,10 +150,8 @@ async fn perform(
     sightings: Sightings,
     started_ms: u64,
 ) -> Course {
-    let progress = Arc::new(ScanProgress::default());
-    let mut preflight = preflight(&stage, progress.clone(), sightings.clone());
     let mut workspace = first.plan.workspace.clone();
-    let mut capture = capture(&stage, workspace.mode, started_ms);
+    let study = Study::begin(&stage, workspace.mode, started_ms, sightings.clone());
     let live = LiveChanges::start(&workspace, sightings.clone());
 
     let (mut endings, mut next) = (Vec::new(), Ok(first));
@@ -183,64 +170,7 @@ async fn perform(
     drop(live);
 
     let was_stopped = director.is_stopped();
-    let scan = loop {
-        progress.cancelled.store(director.is_stopped(), Ordering::Relaxed);
-        tokio::select! {
-            scan = &mut preflight => break scan.unwrap_or_else(|error| Err(Problem::sandbox("finish preflight", error))),
-            Some(Order::Stop) = director.orders.recv() => {}
-        }
-    };
-    // Stop doesn't wait long for a large project's copy. Going on from the run then needs the original unchanged.
-    let input = loop {
-        tokio::select! {
-            input = &mut capture => break input.unwrap_or_default(),
-            () = tokio::time::sleep(Duration::from_millis(150)), if director.is_stopped() => break Input::default(),
-            Some(_) = director.orders.recv() => {}
-        }
-    };
+    let (scan, input) = study.finish(&mut director).await;
     let cut_short = (was_stopped && endings.len() < stage.request.steps.len()).then_some(Outcome::Stopped);
     Course { stage, workspace, endings, cut_short, scan, input }
-}
-
-fn capture(stage: &Stage, mode: WorkspaceMode, started_ms: u64) -> tokio::task::JoinHandle<Input> {
-    let (engine, source) = (stage.engine.clone(), stage.origin.source());
-    let (inherited, archive) = match &stage.origin.past {
-        Past::Run(_, report) => (Some(report.input_sha256.clone()), None),
-        Past::None(found) => (None, stage.origin.legacy.is_archive.then(|| found.path.clone())),
-    };
-    tokio::task::spawn_blocking(move || match inherited {
-        Some(sha256) => Input { sha256, ..Input::default() },
-        None => {
-            bases::capture(&engine, &source, archive.as_deref(), mode == WorkspaceMode::Overlay, started_ms)
-        }
-    })
-}
-
-/// A run that goes on from another has that one's findings and entry points instead of a scan.
-fn preflight(
-    stage: &Stage,
-    progress: Arc<ScanProgress>,
-    sightings: Sightings,
-) -> tokio::task::JoinHandle<Result<Scan, Problem>> {
-    let (engine, start) = (stage.engine.clone(), stage.request.start.clone());
-    let mut inherited = Scan::default();
-    if let Past::Run(_, report) = &stage.origin.past {
-        let carried = |mut finding: Finding| {
-            finding.from_run.get_or_insert_with(|| report.info.id.clone());
-            finding.chain.iter_mut().for_each(|link| link.event = None);
-            Finding { events: Vec::new(), process: None, step: None, ..finding }
-        };
-        inherited.findings = report.findings.iter().cloned().map(carried).collect();
-        inherited.entry_points.clone_from(&report.entry_points);
-    }
-    tokio::task::spawn_blocking(move || {
-        let mut scan = match &start {
-            Start::Target(target) => engine.preflight(target, &progress)?,
-            Start::Run(_) => inherited,
-        };
-        for finding in scan.findings.drain(..) {
-            let _ = sightings.blocking_send(Detail::Finding(finding.into()).into());
-        }
-        Ok(scan)
-    })
 }

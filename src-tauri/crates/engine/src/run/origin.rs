@@ -4,7 +4,7 @@ use std::{ffi::OsString, path::PathBuf};
 
 use belljar_analysis::Seed;
 use belljar_model::{Problem, ProblemCode, Report, WorkspaceMode, text};
-use belljar_sandbox::{Earlier, Listing, Source};
+use belljar_sandbox::{Earlier, Source, Survey};
 use serde::{Deserialize, Serialize};
 
 use super::Start;
@@ -85,7 +85,8 @@ impl Origin {
             lower,
             _holds: hold.into_iter().chain([lock]).collect(),
         };
-        let is_unchanged = || Listing::of(&origin.source()).is_ok_and(|listing| listing.is_as_of(started));
+        let is_unchanged =
+            || Survey::of(&origin.source(), &Default::default()).is_ok_and(|survey| survey.is_as_of(started));
         if mode == WorkspaceMode::Overlay && origin.lower.is_none() && !is_unchanged() {
             let message = format!(
                 "{} changed before the run {id} had a copy of it, so that run's files can't be put together again.",

@@ -1,14 +1,17 @@
 //! One run's record, in SQLite. `docs/history.md` describes the format.
 
+mod details;
 mod reader;
 
 use belljar_sandbox::{Record, Side};
 pub use reader::{RawEvent, Reader};
-use std::{collections::HashMap, io, path::Path};
+use std::{io, path::Path};
 
-use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo, Stream};
+use belljar_model::{Detail, Event, FORMAT, Problem, Report, RunInfo};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params};
 use serde::Serialize;
+
+use self::details::Details;
 
 /// Written without fsync: the log survives a crash of Belljar, and a run never waits for the disk.
 const SCHEMA: &str = "
@@ -16,12 +19,14 @@ const SCHEMA: &str = "
     PRAGMA journal_mode = WAL;
     BEGIN;
     CREATE TABLE run (key TEXT PRIMARY KEY, json TEXT NOT NULL);
-    CREATE TABLE details (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE moulds (id INTEGER PRIMARY KEY, head TEXT NOT NULL, tail TEXT NOT NULL);
+    CREATE TABLE casts (id INTEGER PRIMARY KEY, mould INTEGER NOT NULL, name TEXT NOT NULL);
+    CREATE VIEW details (id, json) AS SELECT casts.id, head || name || tail FROM casts JOIN moulds ON mould = moulds.id;
     CREATE TABLE events (
         seq INTEGER PRIMARY KEY,
         time_ms INTEGER NOT NULL,
         pid INTEGER NOT NULL,
-        detail INTEGER NOT NULL REFERENCES details,
+        detail INTEGER NOT NULL,
         output BLOB
     );
     CREATE TABLE changes (
@@ -37,26 +42,9 @@ const SCHEMA: &str = "
         new_target BLOB
     );";
 
-/// An event less its number, time and process. Most repeat, so each is stored once.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Shared<'a> {
-    Output {
-        kind: &'static str,
-        stream: Stream,
-    },
-    Other {
-        #[serde(flatten)]
-        detail: &'a Detail,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        routine: Option<&'a str>,
-    },
-}
-
 pub struct Store {
     connection: Connection,
-    recent: HashMap<String, i64>,
-    recent_bytes: usize,
+    details: Details,
     /// Roughly what the events take on disk, output aside.
     pub event_bytes: u64,
 }
@@ -67,7 +55,7 @@ impl Store {
         connection
             .execute_batch(&format!("{SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"))
             .map_err(failed)?;
-        Ok(Self { connection, recent: HashMap::new(), recent_bytes: 0, event_bytes: 0 })
+        Ok(Self { connection, details: Details::default(), event_bytes: 0 })
     }
 
     pub fn begin(&self, info: &RunInfo) -> Result<(), Problem> {
@@ -89,7 +77,7 @@ impl Store {
         let connection =
             Connection::open_with_flags(folder.join("run.db"), OpenFlags::SQLITE_OPEN_READ_WRITE)
                 .map_err(failed)?;
-        Ok(Self { connection, recent: HashMap::new(), recent_bytes: 0, event_bytes: 0 })
+        Ok(Self { connection, details: Details::default(), event_bytes: 0 })
     }
 
     pub fn put_changes(&mut self, records: &[Record]) -> Result<(), Problem> {
@@ -125,42 +113,24 @@ impl Store {
 
     /// Stores all of the events or none.
     pub fn append(&mut self, events: &[Event]) -> Result<(), Problem> {
-        const MOST_RECENT_BYTES: usize = 4 << 20;
-        let appended = self.insert(events);
-        if appended.is_err() || self.recent_bytes > MOST_RECENT_BYTES {
-            self.recent.clear();
-            self.recent_bytes = 0;
-        }
-        appended.map_err(failed)
+        self.insert(events).inspect_err(|_| self.details = Details::default()).map_err(failed)
     }
 
     fn insert(&mut self, events: &[Event]) -> rusqlite::Result<()> {
         const ROW_BYTES: u64 = 20;
+        if events.is_empty() {
+            return Ok(());
+        }
         let transaction = self.connection.transaction()?;
-        let mut add_detail = transaction.prepare_cached("INSERT INTO details (json) VALUES (?)")?;
         let mut add_event = transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?)")?;
         for event in events {
-            let (shared, output) = match &event.detail {
-                Detail::Output(output) => {
-                    (Shared::Output { kind: "output", stream: output.stream }, Some(output.chunk.as_bytes()))
-                }
-                detail => (Shared::Other { detail, routine: event.routine.as_deref() }, None),
-            };
-            let shared = json(&shared);
-            let detail = match self.recent.get(&shared) {
-                Some(id) => *id,
-                None => {
-                    let id = add_detail.insert([&shared])?;
-                    self.recent_bytes += shared.len();
-                    self.event_bytes += shared.len() as u64;
-                    self.recent.insert(shared, id);
-                    id
-                }
-            };
+            let (detail, new_bytes) = self.details.store(&transaction, event)?;
+            let output =
+                if let Detail::Output(output) = &event.detail { Some(output.chunk.as_bytes()) } else { None };
             add_event.execute(params![event.seq as i64, event.time_ms as i64, event.pid, detail, output])?;
-            self.event_bytes += ROW_BYTES;
+            self.event_bytes += ROW_BYTES + new_bytes as u64;
         }
-        drop((add_detail, add_event));
+        drop(add_event);
         transaction.commit()
     }
 }
@@ -182,9 +152,64 @@ fn failed(error: rusqlite::Error) -> Problem {
 
 #[cfg(test)]
 mod tests {
-    use belljar_model::Output;
+    use belljar_model::{Attempt, FileAttempt, FileOperation, Output, Stream};
 
     use super::*;
+
+    fn read_of(seq: u64, path: String) -> Event {
+        let (operation, attempt) = (FileOperation::Read, Attempt::ALLOWED);
+        let detail =
+            Detail::File(FileAttempt { operation, path, target: None, mode: None, decoy: None, attempt });
+        Event {
+            seq,
+            time_ms: seq,
+            pid: 3,
+            detail,
+            routine: Some("Loading the system's libraries and their data.".into()),
+        }
+    }
+
+    /// What comes back, and the record's size.
+    fn stored(events: &[Event]) -> (Vec<Event>, u64) {
+        let (folder, mut read) = (tempfile::tempdir().unwrap(), Vec::new());
+        Store::create(folder.path()).unwrap().append(events).unwrap();
+        let each = |event| {
+            read.push(event);
+            true
+        };
+        Reader::open(folder.path()).unwrap().events(0, "1", each).unwrap();
+        (read, folder.path().join("run.db").metadata().unwrap().len())
+    }
+
+    #[test]
+    fn any_path_comes_back_as_it_was() {
+        let paths = [
+            "",
+            "/",
+            "a",
+            "/a/",
+            "/a/b",
+            "/a/b",
+            "/a\"/b\\",
+            "/é/ü\n",
+            "/\0",
+            r#"/x","path":"/y"#,
+            "/1",
+            "/01",
+            "/1e3",
+        ];
+        let events: Vec<_> = (1..).zip(paths).map(|(seq, path)| read_of(seq, path.into())).collect();
+        assert_eq!(stored(&events).0, events);
+    }
+
+    #[test]
+    fn an_event_takes_under_100_bytes_though_no_path_repeats() {
+        let path =
+            |n: u64| format!("/project/node_modules/@scope/package-{}/dist/commonjs/module-{n}.js", n / 10);
+        let events: Vec<_> = (1..=60_000).map(|seq| read_of(seq, path(seq))).collect();
+        let (read, bytes) = stored(&events);
+        assert!(read == events && bytes / 60_000 < 100, "{bytes}");
+    }
 
     #[test]
     fn events_are_stored_whole_and_repeats_share_a_row() {

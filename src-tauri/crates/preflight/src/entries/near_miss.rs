@@ -2,12 +2,13 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
+use belljar_tables::table;
 use serde::Deserialize;
 
 use super::Manifest;
-use crate::{found::Sight, rules::table, walk::Scanner};
+use crate::{found::Sight, walk::Scanner};
 
-static LISTS: LazyLock<HashMap<String, Lists>> = table!("packages.toml");
+static LISTS: LazyLock<HashMap<String, Lists>> = LazyLock::new(|| table!("preflight/packages.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -9,9 +9,9 @@ use super::check;
 use crate::filter::Instruction;
 
 #[cfg(target_arch = "x86_64")]
-const NATIVE_ARCH: u32 = 0xc000_003e;
+pub const NATIVE_ARCH: u32 = 0xc000_003e;
 #[cfg(target_arch = "aarch64")]
-const NATIVE_ARCH: u32 = 0xc000_00b7;
+pub const NATIVE_ARCH: u32 = 0xc000_00b7;
 const X32_BIT: u64 = 0x4000_0000;
 
 /// Whether a call belongs to the architecture that the policy was compiled for.

@@ -14,6 +14,7 @@ use std::{
 };
 
 use belljar_model::{Profile, ProjectAccess};
+use belljar_tables::table;
 pub use host::{Host, matches};
 use serde::Deserialize;
 pub use toolchains::Toolchain;
@@ -30,9 +31,7 @@ pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
 /// The user and group id inside, whoever runs Belljar.
 pub const ID: u32 = 1000;
 
-static SYSTEM: LazyLock<System> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/system.toml")).expect("tests parse the table")
-});
+static SYSTEM: LazyLock<System> = LazyLock::new(|| table!("system.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

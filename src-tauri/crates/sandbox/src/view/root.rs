@@ -7,6 +7,7 @@ use std::{
     sync::LazyLock,
 };
 
+use belljar_tables::table;
 use serde::Deserialize;
 
 use super::{Mount, View};
@@ -16,9 +17,7 @@ pub const MIRRORED: &str = "/usr";
 /// by way of a second, read-only mount of it in here.
 const MIRROR: &str = "/run/system";
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/root.toml")).expect("tests parse the table")
-});
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("root.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

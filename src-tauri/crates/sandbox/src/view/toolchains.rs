@@ -6,15 +6,14 @@ use std::{
     sync::LazyLock,
 };
 
+use belljar_tables::table;
 use rustix::fs::OFlags;
 use serde::Deserialize;
 
 use super::host::{Host, matches};
 use crate::script::open_regular;
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../../../profiles/toolchains.toml")).expect("tests parse the table")
-});
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("toolchains.toml"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use belljar_model::EntryKind;
@@ -11,13 +12,27 @@ use ring::digest::{Context, SHA256};
 
 use super::{
     Source, copy,
-    tree::{Meta, Tree},
+    tree::{Gap, Meta, Tree},
 };
 
-pub struct Listing {
+/// What one walk shows of a project. It reads no file, and its size doesn't grow with the project's.
+#[derive(Debug, Clone)]
+pub struct Survey {
     source: Source,
-    entries: BTreeMap<PathBuf, Meta>,
-    has_gaps: bool,
+    /// The same for as long as no file is touched.
+    pub fingerprint: String,
+    /// False if some of it is locked or too deep, so that a hash or a copy would lack what a program can reach.
+    pub is_whole: bool,
+    /// When anything was last added, changed or removed.
+    pub changed_ms: i64,
+    /// Holes count, since hashing reads them. So does each entry, for the time that it takes.
+    pub bytes: u64,
+    /// A file or folder that can't be changed on an overlay.
+    pub foreign_file: Option<PathBuf>,
+    /// The device that holds it, if only one does.
+    pub device: Option<u64>,
+    /// Whether a file that Belljar is writing was left out.
+    pub has_own_output: bool,
 }
 
 pub(super) fn hex(context: Context) -> String {
@@ -33,81 +48,93 @@ pub fn hash_file(mut file: impl Read) -> io::Result<String> {
     Ok(hex(context))
 }
 
-/// Belljar's own output, such as an events file, can lie in the project. It is no part of it.
 fn open_for_writing() -> Vec<(u64, u64)> {
     use std::os::unix::fs::MetadataExt;
-    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten().map(|entry| entry.path());
+    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     // The link's own mode shows how the file was opened.
-    let written = open.filter(|link| link.symlink_metadata().is_ok_and(|meta| meta.mode() & 0o200 != 0));
+    let written = open.filter(|link| link.metadata().is_ok_and(|meta| meta.mode() & 0o200 != 0));
     written
-        .filter_map(|link| link.metadata().ok())
+        .filter_map(|link| link.path().metadata().ok())
         .filter(|meta| meta.is_file())
         .map(|meta| (meta.dev(), meta.ino()))
         .collect()
 }
 
-impl Listing {
-    pub fn of(source: &Source) -> io::Result<Self> {
-        let mut entries = BTreeMap::new();
-        let start = Path::new(source.only.as_deref().unwrap_or_default());
-        let own = open_for_writing();
-        let gaps = Tree::at(&source.folder)?.walk(start, |path, meta| {
-            own.contains(&meta.identity) || entries.insert(path.to_owned(), *meta).is_none()
-        });
-        Ok(Self { source: source.clone(), entries, has_gaps: !gaps.is_empty() })
-    }
+/// Belljar's own output, such as an events file, can lie in the project. It is no part of it, and the result says
+/// whether any was left out.
+fn walk(source: &Source, mut visit: impl FnMut(&Path, &Meta) -> bool) -> io::Result<(Vec<Gap>, bool)> {
+    let (own, mut has_own) = (open_for_writing(), false);
+    let gaps = Tree::at(&source.folder)?.walk(
+        Path::new(source.only.as_deref().unwrap_or_default()),
+        |path, meta| {
+            let is_own = own.contains(&meta.identity);
+            has_own |= is_own;
+            !is_own && visit(path, meta)
+        },
+    );
+    Ok((gaps, has_own))
+}
 
-    /// False if some of it is locked or too deep, so that a hash or a copy would lack what a program can reach.
-    pub fn is_whole(&self) -> bool {
-        !self.has_gaps
-            && self.entries.values().all(|meta| meta.kind() != EntryKind::File || meta.mode & 0o400 != 0)
+impl Survey {
+    pub fn of(source: &Source, cancelled: &AtomicBool) -> io::Result<Self> {
+        let (mut context, is_foreign) = (Context::new(&SHA256), super::source::is_foreign());
+        let (mut is_readable, mut changed_ms, mut bytes, mut foreign_file) = (true, i64::MIN, 0u64, None);
+        let mut devices = None;
+        let (gaps, has_own_output) = walk(source, |path, meta| {
+            let Meta { identity, changed, modified, size, mode, .. } = *meta;
+            let times = [changed.0, changed.1, modified.0, modified.1].map(i64::cast_unsigned);
+            context.update(path.as_os_str().as_encoded_bytes());
+            // The zero byte below the mode ends the path.
+            for numbers in [[u64::from(mode) << 8, identity.0, identity.1, size], times] {
+                context.update(numbers.map(u64::to_le_bytes).as_flattened());
+            }
+            is_readable &= meta.kind() != EntryKind::File || mode & 0o400 != 0;
+            (changed_ms, bytes) = (changed_ms.max(meta.changed_ms()), bytes.saturating_add(size.max(4096)));
+            devices.get_or_insert(Some(identity.0)).take_if(|device| *device != identity.0);
+            if is_foreign(meta) && foreign_file.as_deref().is_none_or(|first| path < first) {
+                foreign_file = Some(path.to_owned());
+            }
+            !cancelled.load(Ordering::Relaxed)
+        })?;
+        if cancelled.load(Ordering::Relaxed) {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        Ok(Self {
+            source: source.clone(),
+            fingerprint: hex(context)[..32].to_owned(),
+            is_whole: is_readable && gaps.is_empty(),
+            changed_ms,
+            bytes,
+            foreign_file,
+            device: devices.flatten(),
+            has_own_output,
+        })
     }
 
     /// Whether nothing was added, changed or removed after this time.
     pub fn is_as_of(&self, time_ms: u64) -> bool {
-        self.entries.values().all(|meta| meta.is_as_of(time_ms))
-    }
-
-    /// A file or folder that can't be changed on an overlay.
-    pub fn foreign_file(&self) -> Option<&Path> {
-        let is_foreign = super::source::is_foreign();
-        self.entries.iter().find(|(_, meta)| is_foreign(meta)).map(|(path, _)| path.as_path())
+        self.changed_ms <= time_ms as i64
     }
 
     pub fn is_current(&self) -> bool {
-        Self::of(&self.source).is_ok_and(|now| now.entries == self.entries)
-    }
-
-    /// Holes count, since hashing reads them. So does each entry, for the time that it takes.
-    pub fn bytes(&self) -> u64 {
-        self.entries.values().map(|meta| meta.size.max(4096)).fold(0, u64::saturating_add)
-    }
-
-    /// The same for as long as no file is touched. It reads none.
-    pub fn fingerprint(&self) -> String {
-        let mut context = Context::new(&SHA256);
-        for (path, Meta { identity, changed, size, .. }) in &self.entries {
-            context.update(path.as_os_str().as_encoded_bytes());
-            let numbers = [0, identity.0, identity.1, changed.0 as u64, changed.1 as u64, *size];
-            numbers.iter().for_each(|number| context.update(&number.to_le_bytes()));
-        }
-        hex(context)[..32].to_owned()
+        Self::of(&self.source, &AtomicBool::default()).is_ok_and(|now| now.fingerprint == self.fingerprint)
     }
 
     /// A lone file's own hash. For a folder, that of each entry's kind, path and contents, in order. `folder` holds
-    /// the files: the source, or a copy of it.
+    /// the files: the source, or a copy of it. It counts only if the survey is still current afterwards.
     pub fn hash(&self, folder: &Path) -> io::Result<String> {
         let tree = Tree::at(folder)?;
         if let Some(name) = &self.source.only {
             return hash_file(tree.file(Path::new(name))?);
         }
-        let mut context = Context::new(&SHA256);
-        for (path, meta) in &self.entries {
-            let (kind, contents) = match meta.kind() {
+        let (mut context, mut modes) = (Context::new(&SHA256), BTreeMap::new());
+        walk(&self.source, |path, meta| modes.insert(path.to_owned(), meta.mode).is_none())?;
+        for (path, mode) in &modes {
+            let (kind, contents) = match super::tree::kind_of(*mode) {
                 EntryKind::File => {
                     // What can't be read is not in the run either.
                     let hash = tree.file(path).and_then(hash_file).unwrap_or_default();
-                    (if meta.mode & 0o100 == 0 { "file" } else { "program" }, hash.into())
+                    (if mode & 0o100 == 0 { "file" } else { "program" }, hash.into())
                 }
                 EntryKind::Symlink => ("link", tree.link_target(path)?),
                 EntryKind::Directory => ("folder", Default::default()),

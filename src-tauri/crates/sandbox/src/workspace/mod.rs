@@ -34,7 +34,7 @@ pub use depths::remove_all;
 pub use disk::{DiskMeter, size_on_disk};
 pub use live::LiveChanges;
 
-pub use listing::{Listing, hash_file};
+pub use listing::{Survey, hash_file};
 pub use reading::Ration;
 pub use record::{Record, Side};
 pub use source::Source;
@@ -263,11 +263,16 @@ impl Workspace {
     /// Each decoy's name, and where in the home it is now, if it still is.
     pub fn decoy_places(&self) -> Vec<(String, OsString)> {
         let home = self.home.canonicalize().unwrap_or_default();
+        let is_at = |decoy: &Decoy, path: &Path| {
+            self.areas[1].written.meta(path).is_some_and(|meta| meta.identity == decoy.identity)
+        };
         let place = |decoy: &Decoy| {
+            if is_at(decoy, &decoy.path) {
+                return Some((decoy.name.clone(), decoy.path.clone().into()));
+            }
             let now = fs::read_link(format!("/proc/self/fd/{}", decoy.pinned.as_raw_fd())).ok()?;
             let inner = now.strip_prefix(&home).ok()?;
-            (self.areas[1].written.meta(inner)?.identity == decoy.identity)
-                .then(|| (decoy.name.clone(), inner.into()))
+            is_at(decoy, inner).then(|| (decoy.name.clone(), inner.into()))
         };
         self.decoys.iter().filter_map(place).collect()
     }
@@ -287,6 +292,23 @@ impl Workspace {
     /// What is free on the disk that holds the workspace.
     pub fn free_bytes(&self) -> u64 {
         rustix::fs::statvfs(&self.home).map_or(u64::MAX, |fs| fs.f_bavail * fs.f_frsize)
+    }
+
+    /// Whether the parts of the original that the run's changes lie on are all as they were at this time. It looks
+    /// at no others, and is false when it can't tell.
+    pub fn stands_on_files_as_of(&self, time_ms: u64) -> bool {
+        let Area { written, base: Base::Lower(lower), .. } = &*self.areas[0] else { return true };
+        let mut is_old = true;
+        let gaps = written.walk(Path::new(""), |path, meta| {
+            let (covers, mut is_merged) = (!meta.is_folder() || written.is_opaque(path), false);
+            let gaps = lower.walk(path, |_, below| {
+                (is_old, is_merged) = (is_old && below.is_as_of(time_ms), below.is_folder() && !covers);
+                covers
+            });
+            is_old &= gaps.is_empty();
+            is_old && is_merged
+        });
+        is_old && gaps.is_empty()
     }
 
     /// Lists the changes. Call it once every process is gone.

@@ -42,7 +42,7 @@ impl Source {
             .then(|| "some of its files have another owner or group".to_owned())
     }
 
-    /// A look at every file would hold up a large project's start. Its listing finds the rest.
+    /// A look at every file would hold up a large project's start. Its survey finds the rest.
     fn has_foreign_file_near_the_top(&self) -> Option<bool> {
         const MOST_ENTRIES: usize = 6000;
         let (tree, is_foreign) = (Tree::at(&self.folder).ok()?, is_foreign());

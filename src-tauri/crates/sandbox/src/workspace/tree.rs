@@ -65,7 +65,11 @@ impl Meta {
 
     /// Whether it was last changed no later than this many milliseconds after 1970.
     pub fn is_as_of(&self, time_ms: u64) -> bool {
-        self.changed.0 * 1000 + self.changed.1 / 1_000_000 <= time_ms as i64
+        self.changed_ms() <= time_ms as i64
+    }
+
+    pub fn changed_ms(&self) -> i64 {
+        self.changed.0.saturating_mul(1000).saturating_add(self.changed.1 / 1_000_000)
     }
 
     pub fn is_folder(&self) -> bool {

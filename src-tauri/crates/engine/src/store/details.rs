@@ -1,0 +1,90 @@
+//! Stores each event's JSON in as few bytes as it takes.
+//!
+//! A file event is cut in three around the last name in its path. The outer parts are its mould, which the other
+//! files of that folder share. The `details` view puts them together again.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use belljar_model::{Detail, Event, Stream};
+use memchr::{memchr2, memmem, memrchr};
+use rusqlite::{Connection, params};
+use serde::Serialize;
+
+const MOST_RECENT_BYTES: usize = 4 << 20;
+/// What an entry of a map costs in memory, besides its text.
+const ENTRY_BYTES: usize = 64;
+const ROW_BYTES: usize = 10;
+
+/// An event less its number, time and process. Most repeat, so each is stored once.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shared<'a> {
+    Output {
+        kind: &'static str,
+        stream: Stream,
+    },
+    Other {
+        #[serde(flatten)]
+        detail: &'a Detail,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        routine: Option<&'a str>,
+    },
+}
+
+/// The rows that were written lately.
+#[derive(Default)]
+pub struct Details {
+    /// By head and tail, with a line end between them. JSON has none of its own.
+    moulds: HashMap<String, Mould>,
+    recent_bytes: usize,
+}
+
+struct Mould {
+    id: i64,
+    casts: HashMap<Box<str>, i64>,
+}
+
+impl Details {
+    /// The id of its row in `details`, and roughly how many bytes were written for it.
+    pub fn store(&mut self, connection: &Connection, event: &Event) -> rusqlite::Result<(i64, usize)> {
+        if self.recent_bytes > MOST_RECENT_BYTES {
+            *self = Self::default();
+        }
+        let json = super::json(&match &event.detail {
+            Detail::Output(output) => Shared::Output { kind: "output", stream: output.stream },
+            detail => Shared::Other { detail, routine: event.routine.as_deref() },
+        });
+        let [head, name, tail] = cut(&json).unwrap_or([&json, "", ""]);
+        let mut written = 0;
+        let mut count = |length: usize| {
+            (written, self.recent_bytes) =
+                (written + length + ROW_BYTES, self.recent_bytes + length + ENTRY_BYTES);
+        };
+        let mould = match self.moulds.entry([head, "\n", tail].concat()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let mut add = connection.prepare_cached("INSERT INTO moulds (head, tail) VALUES (?, ?)")?;
+                count(head.len() + tail.len());
+                new.insert(Mould { id: add.insert([head, tail])?, casts: HashMap::new() })
+            }
+        };
+        if let Some(id) = mould.casts.get(name) {
+            return Ok((*id, 0));
+        }
+        let mut add = connection.prepare_cached("INSERT INTO casts (mould, name) VALUES (?, ?)")?;
+        let id = add.insert(params![mould.id, name])?;
+        count(name.len());
+        mould.casts.insert(name.into(), id);
+        Ok((id, written))
+    }
+}
+
+/// Any cut would do, since the parts are only joined again. This one is where they repeat.
+fn cut(json: &str) -> Option<[&str; 3]> {
+    const KEY: &[u8] = br#","path":""#;
+    let bytes = json.starts_with(r#"{"kind":"file""#).then_some(json.as_bytes())?;
+    let path = memmem::find(bytes, KEY)? + KEY.len();
+    let end = path + memchr2(b'"', b'\\', &bytes[path..])?;
+    let start = memrchr(b'/', &bytes[path..end]).map_or(path, |slash| path + slash + 1);
+    Some([&json[..start], &json[start..end], &json[end..]])
+}
