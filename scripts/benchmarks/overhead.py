@@ -7,7 +7,7 @@ import subprocess
 import time
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .bench import ROOT, TARGET, Bench, Line, row, table
@@ -28,6 +28,8 @@ class Work:
     home: str = "home"
     # What it makes in the project, which is removed after each turn.
     makes: str | None = None
+    # The project is touched before each round, so that Belljar has to scan, hash and copy it.
+    is_new: bool = False
 
 
 def watched_calls() -> str:
@@ -45,11 +47,15 @@ def rivals(bench: Bench, project: Path) -> dict[str, Line | None]:
         shutil.copy(installed, sandlock)
     readable = [word for folder in ["/usr", "/lib", "/lib64", "/bin", "/etc"] for word in ["-r", folder]]
     in_sandlock = [sandlock, "run", *readable, "-w", project, "-w", "/dev/null", "--workdir", project, "--"]
+    observer = bench.folder / "bare_observer"
+    if not observer.exists():
+        subprocess.run(["gcc", "-O2", "-o", observer, Path(__file__).with_name("bare_observer.c")], check=True)
     return {
         "bubblewrap": bubblewrap,
         "Firejail": ["firejail", "--quiet", "--"] if shutil.which("firejail") else None,
         "+ strace": bubblewrap + strace if shutil.which("strace") else None,
         "sandlock": in_sandlock if installed else None,
+        "Bare observer": [*bubblewrap, observer],
     }
 
 
@@ -57,7 +63,12 @@ def medians(bench: Bench, work: Work, others: dict[str, Line | None]) -> dict[st
     tools = {"Unconfined": [], **others, "Belljar": bench.belljar(work.project)}
     times: dict[str, list[float]] = {name: [] for name, prefix in tools.items() if prefix is not None}
     os.sync()
+    # Belljar keeps no scan of files that changed a moment ago.
+    time.sleep(2)
     for _ in range(1 + work.rounds):
+        if work.is_new:
+            work.project.touch()
+            os.sync()
         for name in times:
             # The kernel takes namespaces apart in the background, which must not slow the next tool.
             time.sleep(0.05)
@@ -90,12 +101,15 @@ def small_work(bench: Bench) -> None:
     grep = ["sh", "-c", "grep -rc no-such-words . | wc -l"]
     system = ["sh", "-c", "grep -rc --include=*.h no-such-words /usr/include | wc -l"]
     count = int(subprocess.run(system, capture_output=True, check=True).stdout)
+    title = f"`grep -r` over {HEADERS:,} headers in the project"
+    in_project = Work(title, headers(bench), grep, f"{HEADERS}\n".__eq__, HEADERS, 7)
     works = [
         Work("`true`", small, ["true"], "".__eq__, 2, 61),
         Work("Python importing 11 standard modules", small, imports, "done\n".__eq__, 100, 31),
         Work("A shell loop of 300 execs", small, loop, "300\n".__eq__, 900, 21),
-        Work(f"`grep -r` over {count:,} system headers", small, system, f"{count}\n".__eq__, count, 21),
-        Work(f"`grep -r` over {HEADERS:,} headers in the project", headers(bench), grep, f"{HEADERS}\n".__eq__, HEADERS, 11),
+        Work(f"`grep -r` over {count:,} system headers", small, system, f"{count}\n".__eq__, count, 11),
+        in_project,
+        replace(in_project, title="The same, in the project's first run", rounds=3, is_new=True),
     ]
     names = [*rivals(bench, small), "Belljar"]
     table("Work", "Unconfined", *names)

@@ -17,6 +17,7 @@ use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     net::sockopt::{self, Timeout},
     process::{Pid, PidfdFlags, Resource, Rlimit, Signal},
+    thread::{CpuSet, sched_getaffinity, sched_setaffinity},
 };
 use tokio::sync::oneshot;
 
@@ -178,6 +179,7 @@ pub async fn launch(
             Ok(spawned) => spawned,
             Err(problem) => return drop(reply.send(Err(problem))),
         };
+        step_aside_for(child.id());
         let (end, ended) = oneshot::channel();
         match greet(&mut plan, child.id(), link, sightings.clone(), ended) {
             Ok((sandbox, observer)) => {
@@ -204,6 +206,15 @@ pub async fn launch(
         .spawn(body)
         .map_err(|e| Problem::sandbox("start a thread", e))?;
     launched.await.map_err(|error| Problem::sandbox("start the sandbox", error))?
+}
+
+/// bubblewrap's start wakes this thread on the same processor, where filling the home would hold bubblewrap up.
+fn step_aside_for(process: u32) -> Option<()> {
+    let allowed = sched_getaffinity(None).ok()?;
+    let mut others = allowed;
+    others.unset(Some(procfs::Stat::of(process)?.processor).filter(|busy| *busy < CpuSet::MAX_CPU)?);
+    sched_setaffinity(None, &others).ok()?;
+    sched_setaffinity(None, &allowed).ok()
 }
 
 fn wait_for(child: &Child, patience: Option<Duration>) {

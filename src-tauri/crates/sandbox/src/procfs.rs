@@ -1,9 +1,20 @@
 //! The few facts about a process that Belljar reads from `/proc`.
 
 use std::{
+    cell::RefCell,
+    ffi::OsString,
     fs,
     io::{self, Read},
-    os::unix::fs::MetadataExt,
+    os::{
+        fd::OwnedFd,
+        unix::{ffi::OsStringExt, fs::MetadataExt},
+    },
+    path::PathBuf,
+};
+
+use rustix::{
+    fs::{Mode, OFlags},
+    path::DecInt,
 };
 
 pub const NAMESPACES: [&str; 7] = ["user", "mnt", "pid", "net", "ipc", "uts", "cgroup"];
@@ -23,6 +34,24 @@ pub fn read(pid: u32, file: &str) -> Option<String> {
     let mut bytes = Vec::with_capacity(4096);
     fs::File::open(format!("/proc/{pid}/{file}")).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What a thread's descriptor refers to.
+pub fn descriptor_link(thread: u32, fd: i32) -> Option<PathBuf> {
+    thread_local! {
+        /// A program that walks a tree asks again and again, and finding its list is half of the cost.
+        static LIST: RefCell<Option<(u32, OwnedFd)>> = const { RefCell::new(None) };
+    }
+    let read = |list: &OwnedFd| rustix::fs::readlinkat(list, DecInt::new(fd), Vec::new()).ok();
+    let target = LIST.with_borrow_mut(|last| {
+        // A list stays with the thread that it was opened for, and is empty if its id has gone to another.
+        last.as_ref().filter(|(owner, _)| *owner == thread).and_then(|(_, list)| read(list)).or_else(|| {
+            let list =
+                rustix::fs::open(format!("/proc/{thread}/fd"), OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+            read(&last.insert((thread, list.ok()?)).1)
+        })
+    })?;
+    Some(OsString::from_vec(target.into_bytes()).into())
 }
 
 /// The last number on the line that starts with `key`, in a file such as `status`.
@@ -51,6 +80,8 @@ pub struct Stat {
     pub threads: u64,
     /// Chosen at random by each exec, and inherited by a fork.
     pub stack_start: u64,
+    /// The processor that it last ran on.
+    pub processor: usize,
     /// The wait status, once it is a zombie.
     pub exit_status: i32,
 }
@@ -70,6 +101,7 @@ impl Stat {
             children_ms: (number(16)? + number(17)?) * 1000 / TICKS_PER_SECOND,
             threads: number(20)?,
             stack_start: number(28)?,
+            processor: number(39)? as usize,
             exit_status: number(52)? as i32,
         })
     }

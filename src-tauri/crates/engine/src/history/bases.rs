@@ -32,6 +32,8 @@ pub struct Input {
     pub sha256: Option<String>,
     /// The copy's name, and a hold on it until the run is stored.
     pub base: Option<(String, Lock)>,
+    /// What the copy takes on disk, if this run had to make it.
+    pub new_bytes: u64,
     pub survey: Option<Survey>,
 }
 
@@ -62,9 +64,11 @@ pub fn capture(
     let Some(survey) = survey.filter(is_fit) else { return Input::default() };
     let name = survey.fingerprint.clone();
     let known = || Some((open(engine, &name)?.1, about(&shelf(engine).join(&name))?.sha256));
+    let mut new_bytes = 0;
     let copied = || {
         // If another run was quicker, its copy is as good.
         let _ = copy(engine, &survey, &name);
+        new_bytes = bytes_of(engine, &name);
         known()
     };
     let (lock, sha256) = is_overlay.then(|| known().or_else(copied)).flatten().unzip();
@@ -73,7 +77,7 @@ pub fn capture(
         Some(archive) => fs::File::open(archive).and_then(hash_file).ok(),
         None => sha256.or_else(own),
     };
-    Input { sha256, base: lock.map(|lock| (name, lock)), survey: Some(survey) }
+    Input { sha256, base: lock.map(|lock| (name, lock)), new_bytes, survey: Some(survey) }
 }
 
 fn copy(engine: &Engine, survey: &Survey, name: &str) -> io::Result<()> {

@@ -145,8 +145,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     {
         report.notices.push(problem);
     }
-    let shared = legacy.base.as_ref().map_or(0, |name| bases::bytes_of(engine, name));
-    engine.make_room(&report.info.id, entry.run.disk_bytes + shared);
+    engine.make_room(&report.info.id, entry.run.disk_bytes + input.new_bytes);
     ((!events.is_empty()).then_some(Update::Events(events)), report)
 }
 

@@ -68,16 +68,27 @@ impl Recorder {
             if self.failed {
                 control.interrupt();
             }
-            let few = events.len() < QUEUE / 2;
+            let pause = self.pause_after(&events);
             if !events.is_empty() && updates.blocking_send(Update::Events(events)).is_err() {
                 // Nobody is watching any more.
                 control.stop();
             }
-            // A moment's wait turns a trickle into batches, which cost the program far less.
-            if few {
-                let _ = is_under_way.recv_timeout(Duration::from_millis(4));
-            }
+            let _ = is_under_way.recv_timeout(pause);
         }
+    }
+
+    /// A moment's wait turns a trickle into batches, which cost the program far less. It is short while someone
+    /// may be waiting for output, and while the queue could fill.
+    fn pause_after(&self, events: &[Event]) -> Duration {
+        let is_watched = || {
+            self.started.elapsed() < Duration::from_millis(50)
+                || events.iter().any(|event| matches!(event.detail, Detail::Output(_)))
+        };
+        Duration::from_millis(match events.len() {
+            many if many >= QUEUE / 2 => 0,
+            some if some >= QUEUE / 8 || is_watched() => 4,
+            _ => 12,
+        })
     }
 
     /// The events that these become, each followed by the findings that it leads to.

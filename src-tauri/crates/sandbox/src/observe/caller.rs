@@ -15,7 +15,7 @@ use std::{
 use belljar_model::text;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
-use crate::{pretend, sys::process::read_memory};
+use crate::{pretend, procfs, sys::process::read_memory};
 
 /// Stands in for an argument that could not be read.
 pub const UNREADABLE: &str = "(unreadable)";
@@ -57,21 +57,8 @@ impl Caller {
     }
 
     /// A C string, cut once it is longer than `most`.
-    pub fn string(&self, mut address: u64, most: usize) -> Option<Vec<u8>> {
-        // Aligned pieces never cross into a page that may not be there.
-        const PIECE: u64 = 512;
-        let mut string = Vec::new();
-        while string.len() <= most {
-            let length = PIECE - address % PIECE;
-            let piece = self.bytes(address, length as usize)?;
-            let end = piece.iter().position(|byte| *byte == 0);
-            string.extend(&piece[..end.unwrap_or(piece.len())]);
-            if end.is_some() {
-                break;
-            }
-            address = address.checked_add(length)?;
-        }
-        Some(string)
+    pub fn string(&self, address: u64, most: usize) -> Option<Vec<u8>> {
+        Pieces::of(self, 512).string(address, most)
     }
 
     pub fn path(&self, address: u64) -> Option<PathBuf> {
@@ -81,11 +68,11 @@ impl Caller {
     /// An `argv`. What lies past the first 256 KiB is replaced by a mark.
     pub fn strings(&self, address: u64) -> Vec<String> {
         let mut room: usize = 256 * 1024;
-        let mut strings = Vec::new();
+        let (mut strings, mut pieces) = (Vec::new(), Pieces::of(self, 4096));
         for slot in (address..u64::MAX).step_by(8) {
-            let string = match self.word(slot) {
+            let string = match pieces.word(slot) {
                 Some(0) => break,
-                pointer => pointer.and_then(|pointer| self.string(pointer, room)),
+                pointer => pointer.and_then(|pointer| pieces.string(pointer, room)),
             };
             let Some(string) = string else { return [strings, vec![UNREADABLE.to_owned()]].concat() };
             room = room.saturating_sub(string.len() + 8);
@@ -106,7 +93,7 @@ impl Caller {
         // The list of descriptors is closed to us once a process makes itself not dumpable.
         let by_copy =
             || std::fs::read_link(format!("/proc/self/fd/{}", self.descriptor(fd)?.as_raw_fd())).ok();
-        std::fs::read_link(format!("/proc/{}/fd/{fd}", self.thread)).ok().or_else(by_copy)
+        procfs::descriptor_link(self.thread, fd).or_else(by_copy)
     }
 
     /// The kernel's name for a socket's protocol, such as `TCPv6`, for when no copy can be had.
@@ -124,5 +111,70 @@ impl Caller {
             .filter(|_| self.thread != self.process && !pretend::old_kernel());
         let own = thread.and_then(|thread| pidfd_open(thread, of_thread).ok());
         pidfd_getfd(own.as_ref().or(self.pidfd.as_deref())?, fd, PidfdGetfdFlags::empty()).ok()
+    }
+}
+
+/// Reads memory in aligned pieces, which never cross into a page that may not be there. It keeps the last few,
+/// since a program's arguments mostly lie together.
+struct Pieces<'a> {
+    caller: &'a Caller,
+    size: u64,
+    kept: Vec<(u64, Vec<u8>)>,
+}
+
+impl<'a> Pieces<'a> {
+    fn of(caller: &'a Caller, size: u64) -> Self {
+        Self { caller, size, kept: Vec::new() }
+    }
+
+    /// From an address to the end of its piece.
+    fn at(&mut self, address: u64) -> Option<&[u8]> {
+        const MOST_KEPT: usize = 8;
+        let start = address - address % self.size;
+        if self.kept.iter().all(|(kept, _)| *kept != start) {
+            self.kept.truncate(MOST_KEPT - 1);
+            self.kept.insert(0, (start, self.caller.bytes(start, self.size as usize)?));
+        }
+        self.kept
+            .iter()
+            .find(|(kept, _)| *kept == start)
+            .map(|(_, piece)| &piece[(address - start) as usize..])
+    }
+
+    fn word(&mut self, address: u64) -> Option<u64> {
+        let whole = self.at(address)?.first_chunk().copied();
+        whole.map(u64::from_ne_bytes).or_else(|| self.caller.word(address))
+    }
+
+    fn string(&mut self, mut address: u64, most: usize) -> Option<Vec<u8>> {
+        let mut string = Vec::new();
+        while string.len() <= most {
+            let piece = self.at(address)?;
+            let end = piece.iter().position(|byte| *byte == 0);
+            string.extend(&piece[..end.unwrap_or(piece.len())]);
+            if end.is_some() {
+                break;
+            }
+            address = address.checked_add(piece.len() as u64)?;
+        }
+        Some(string)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_are_read_across_pages_and_from_a_list_that_is_not_aligned() {
+        let words: Vec<String> =
+            (0..600).map(|n| "x".repeat(if n % 100 == 7 { 9000 } else { n % 50 })).collect();
+        let strings: Vec<_> = words.iter().map(|word| std::ffi::CString::new(&**word).unwrap()).collect();
+        let pointers = strings.iter().map(|string| string.as_ptr() as u64).chain([0]);
+        let list: Vec<u8> = [9].into_iter().chain(pointers.flat_map(u64::to_ne_bytes)).collect();
+        let caller = Caller { thread: std::process::id(), ..Caller::default() };
+        assert_eq!(caller.strings(list.as_ptr() as u64 + 1), words);
+        assert!(!caller.was_unreadable.get());
+        assert_eq!((caller.strings(8), caller.was_unreadable.get()), (vec![UNREADABLE.to_owned()], true));
     }
 }

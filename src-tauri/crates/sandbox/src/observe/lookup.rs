@@ -196,7 +196,7 @@ impl Lookup {
 
     /// The interpreter that a script of the run's own names, if the sandbox doesn't have it.
     fn absent_interpreter(&self, script: &Found) -> Option<OsString> {
-        let (pinned, stat) = self.open(&script.real).ok().filter(|_| !self.view.is_shared(&script.real))?;
+        let (pinned, stat) = (!self.view.is_shared(&script.real)).then(|| self.open(&script.real))?.ok()?;
         let is_file = FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile;
         let head =
             is_file.then(|| Head::of(Path::new(&format!("/proc/self/fd/{}", pinned.as_raw_fd()))))?.ok()?;

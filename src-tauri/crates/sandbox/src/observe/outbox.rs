@@ -19,7 +19,7 @@ use crate::Sightings;
 /// Past this, the program waits.
 const MOST_WAITING: usize = 1024;
 /// Waking a thread for each read would cost more than the look-up.
-const GATHERING: Duration = Duration::from_millis(1);
+const GATHERING: Duration = Duration::from_millis(3);
 
 pub struct Outbox {
     shared: Arc<Shared>,

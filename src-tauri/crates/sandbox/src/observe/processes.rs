@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    fs::File,
     io,
     mem::MaybeUninit,
     os::fd::{AsFd, BorrowedFd, OwnedFd},
@@ -60,6 +61,7 @@ pub struct Processes {
     images: HashMap<u64, u32>,
     ends: OwnedFd,
     ask_pidfd: bool,
+    namespace: Option<File>,
     /// By their ids inside.
     survivors: HashMap<u32, Survivor>,
     news: Vec<Sighting>,
@@ -75,6 +77,7 @@ impl Processes {
             images: HashMap::new(),
             ends: epoll::create(epoll::CreateFlags::CLOEXEC)?,
             ask_pidfd: !pretend::old_kernel(),
+            namespace: File::open(format!("/proc/{init}/ns/pid")).ok(),
             survivors: HashMap::new(),
             news: Vec::new(),
         })
@@ -130,6 +133,9 @@ impl Processes {
         if let Some(id) = self.threads.get(&thread).filter(|id| process::has_thread(**id, thread)) {
             return Some(*id);
         }
+        if self.add_child_of_known(thread).is_some() {
+            return Some(thread);
+        }
         let status = procfs::read(thread, "status")?;
         let id = procfs::field(&status, "Tgid")? as u32;
         if !self.living.contains_key(&id) {
@@ -142,6 +148,14 @@ impl Processes {
         Some(id)
     }
 
+    /// The usual case, which a newer kernel can settle without the cost of `/proc`. It fails for a later thread.
+    fn add_child_of_known(&mut self, id: u32) -> Option<()> {
+        let namespace = self.namespace.as_ref().filter(|_| self.ask_pidfd)?;
+        let pidfd = open_pidfd(id)?;
+        let parent = process::parent(pidfd.as_fd()).filter(|parent| self.living.contains_key(parent))?;
+        self.add(id, pidfd, process::id_in(namespace.as_fd(), id)?, parent)
+    }
+
     /// A subshell can have children before it makes any watched call itself.
     fn add_with_ancestors(&mut self, id: u32, status: String) {
         let parent_of = |status: &str| procfs::field(status, "PPid").unwrap_or(0) as u32;
@@ -151,12 +165,13 @@ impl Processes {
             Some((parent, procfs::read(parent, "status")?))
         });
         for (id, status) in line.collect::<Vec<_>>().into_iter().rev() {
-            self.add(id, procfs::field(&status, "NStgid").unwrap_or(0) as u32, parent_of(&status));
+            if let Some(pidfd) = open_pidfd(id) {
+                self.add(id, pidfd, procfs::field(&status, "NStgid").unwrap_or(0) as u32, parent_of(&status));
+            }
         }
     }
 
-    fn add(&mut self, id: u32, pid: u32, parent: u32) -> Option<()> {
-        let pidfd = pidfd_open(Pid::from_raw(id as i32)?, PidfdFlags::empty()).ok()?;
+    fn add(&mut self, id: u32, pidfd: OwnedFd, pid: u32, parent: u32) -> Option<()> {
         epoll::add(&self.ends, &pidfd, epoll::EventData::new_u64(id.into()), epoll::EventFlags::IN).ok()?;
         self.announce(parent);
         let forked_by = || self.images.get(&Stat::of(id)?.stack_start).copied();
@@ -247,6 +262,10 @@ impl AsFd for Processes {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.ends.as_fd()
     }
+}
+
+fn open_pidfd(id: u32) -> Option<OwnedFd> {
+    pidfd_open(Pid::from_raw(id as i32)?, PidfdFlags::empty()).ok()
 }
 
 fn exit_from(status: i32) -> Exit {

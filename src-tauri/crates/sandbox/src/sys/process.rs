@@ -106,12 +106,30 @@ pub fn has_thread(process: u32, thread: u32) -> bool {
     unsafe { libc::syscall(libc::SYS_tgkill, process, thread, 0) == 0 }
 }
 
-/// The wait status of a process that its parent has already waited for (Linux 6.15).
-pub fn exit_status(pidfd: BorrowedFd) -> Option<i32> {
+fn info(pidfd: BorrowedFd, wanted: u32) -> Option<libc::pidfd_info> {
     // SAFETY: all zeroes is a valid `pidfd_info`.
     let mut info: libc::pidfd_info = unsafe { std::mem::zeroed() };
-    info.mask = libc::PIDFD_INFO_EXIT.into();
+    info.mask = wanted.into();
     // SAFETY: this request reads and writes one `pidfd_info`.
     check(unsafe { libc::ioctl(pidfd.as_raw_fd(), libc::PIDFD_GET_INFO, &mut info) }).ok()?;
-    (info.mask & u64::from(libc::PIDFD_INFO_EXIT) != 0).then_some(info.exit_code)
+    (info.mask & u64::from(wanted) != 0).then_some(info)
+}
+
+/// The wait status of a process that its parent has already waited for (Linux 6.15).
+pub fn exit_status(pidfd: BorrowedFd) -> Option<i32> {
+    info(pidfd, libc::PIDFD_INFO_EXIT).map(|info| info.exit_code)
+}
+
+/// From Linux 6.13.
+pub fn parent(pidfd: BorrowedFd) -> Option<u32> {
+    info(pidfd, libc::PIDFD_INFO_PID).map(|info| info.ppid)
+}
+
+/// A process's id in a PID namespace (Linux 6.11).
+pub fn id_in(namespace: BorrowedFd, process: u32) -> Option<u32> {
+    // SAFETY: this request takes the id by value, and returns the other.
+    let id = unsafe {
+        libc::ioctl(namespace.as_raw_fd(), libc::NS_GET_TGID_IN_PIDNS, libc::c_ulong::from(process))
+    };
+    u32::try_from(id).ok()
 }
