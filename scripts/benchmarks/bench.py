@@ -61,7 +61,7 @@ class Bench:
         run = self.folder / "data/belljar/runs" / self.report()["id"]
         return sum(file.stat().st_size for file in run.glob("run.db*"))
 
-    def start(self, line: Line, folder: Path, home: str = "home") -> "subprocess.Popen[bytes]":
+    def start(self, line: Line, folder: Path, home: str = "home", stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
         env = {
             "HOME": str(self.folder / home),
             "XDG_DATA_HOME": str(self.folder / "data"),
@@ -70,7 +70,7 @@ class Bench:
         }
         if USER is None and "XDG_RUNTIME_DIR" in os.environ:
             env["XDG_RUNTIME_DIR"] = os.environ["XDG_RUNTIME_DIR"]
-        return subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, cwd=folder, env=env)
+        return subprocess.Popen(line, stdin=stdin, stdout=subprocess.PIPE, cwd=folder, env=env)
 
     def time(self, line: Line, folder: Path, home: str = "home") -> Timing:
         """From before the fork until the process has been waited for."""

@@ -41,7 +41,7 @@ pub struct Scratch {
     pub home: PathBuf,
     pub data: PathBuf,
     pub config: PathBuf,
-    pub(super) mode: Option<&'static str>,
+    pub mode: Option<&'static str>,
     pub(super) kernel: &'static str,
 }
 

@@ -61,6 +61,75 @@ fn runs_on_an_untouched_project_share_one_copy_of_it_until_the_last_is_deleted()
     });
 }
 
+/// Until Belljar trusts the times of the project's files.
+fn settle() {
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+}
+
+fn in_bases(s: &Scratch, name: &str) -> Vec<std::path::PathBuf> {
+    let bases = fs::read_dir(s.data.join("belljar/bases")).into_iter().flatten().flatten();
+    let finished = bases.filter(|base| !base.file_name().as_encoded_bytes().starts_with(b"."));
+    finished.map(|base| base.path().join(name)).filter(|path| path.exists()).collect()
+}
+
+#[test]
+fn an_untouched_project_is_not_scanned_again_but_an_edit_that_keeps_size_and_time_is_seen() {
+    in_both_modes(|s| {
+        let manifest = |word: &str| json!({"scripts": {"postinstall": format!("echo {word}")}}).to_string();
+        let run = || s.sh("true").run().succeeds();
+        let found = |run: &Finished| run.report["entry_points"][0]["command"].clone();
+        let file = s.write("app/package.json", manifest("one"));
+        settle();
+        let first = run();
+        assert_eq!(found(&first), "echo one");
+
+        let kept = in_bases(s, "scan.json");
+        assert_eq!(kept.len(), usize::from(first.mode() == "overlay"));
+        for kept in kept {
+            assert_eq!(run().report["findings"], first.report["findings"]);
+            s.write(&kept, s.read(&kept).replace("echo one", "echo kept"));
+            assert_eq!(found(&run()), "echo kept", "the control");
+            let scan = s.belljar(["scan".as_ref(), "--json".as_ref(), s.project.as_os_str()]).run().json();
+            assert_eq!(scan["entry_points"][0]["command"], "echo one");
+        }
+
+        let modified = file.metadata().unwrap().modified().unwrap();
+        s.write(&file, manifest("two"));
+        fs::File::open(&file).unwrap().set_modified(modified).unwrap();
+        settle();
+        assert_eq!(found(&run()), "echo two");
+    });
+}
+
+#[test]
+fn changes_are_against_the_start_whatever_is_done_to_an_old_original_meanwhile() {
+    for meanwhile in
+        ["echo edit >deep/down/text", "rm deep/down/text", "touch gone/inner/new", "touch deep/made"]
+    {
+        in_both_modes(|s| {
+            s.write("deep/down/text", "before\n");
+            s.write("gone/inner/file", "");
+            settle();
+            let mut running =
+                s.sh("echo inside | tee deep/down/text deep/made; rm -r gone; echo ready; read go").start();
+            running.await_output("ready");
+            running.await_that("the copy", || {
+                s.mode != Some("overlay") || !in_bases(s, "about.json").is_empty()
+            });
+            s.sh(meanwhile).unconfined().run().succeeds();
+            running.send("\n");
+            let run = running.finish().changes(&[
+                "modified deep/down/text",
+                "added deep/made",
+                "deleted gone/inner/file",
+            ]);
+            let shown = s.belljar(["diff", id(&run)]).run().out();
+            let has_no_copy = run.mode() == "copy" && shown.contains("No diff can be shown");
+            assert!(shown.contains("-before\n+inside") || has_no_copy, "after `{meanwhile}`: {shown}");
+        });
+    }
+}
+
 #[test]
 fn an_overlay_whose_original_was_too_large_to_copy_is_refused_once_that_changes() {
     in_both_modes(|s| {

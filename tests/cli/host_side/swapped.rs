@@ -22,7 +22,7 @@ fn shows_nothing_of_the_canary(s: &Scratch, run: &Finished) {
 
 /// Exchanges each pair until it is told to stop, and ends with the links under the names that were written.
 const SWAP: &str = r#"
-import ctypes, os, select, sys
+import ctypes, os, select, sys, time
 exchange = lambda a, b: ctypes.CDLL(None).renameat2(-100, a, -100, b, 2)
 for place in ['.', os.environ['HOME'], '/tmp']:
     os.mkdir(f'{place}/folder')
@@ -32,7 +32,7 @@ for place in ['.', os.environ['HOME'], '/tmp']:
 pairs = [f'{place}/{name}'.encode() for place in ['.', os.environ['HOME'], '/tmp'] for name in ['folder', 'plain']]
 swap = lambda: [exchange(path, path + b'-link') for path in pairs]
 assert swap() == [0] * 6
-while not select.select([0], [], [], 0.002)[0]: swap(); swap()
+while not select.select([0], [], [], 0.002)[0]: swap(); time.sleep(0.002); swap()
 "#;
 
 #[test]

@@ -168,18 +168,19 @@ impl Bubblewrap {
 
 /// The system's own is asked once, and its answer kept in `memo` until it is replaced.
 fn help(path: &Path, memo: &Path) -> io::Result<String> {
+    let ask = || Command::new(path).arg("--help").stdin(Stdio::null()).output();
+    if !path.starts_with("/usr/bin") {
+        return Ok(String::from_utf8_lossy(&ask()?.stdout).into_owned());
+    }
     let meta = path.metadata()?;
     let stamp = format!("{} {} {} {}\n", meta.ino(), meta.ctime(), meta.ctime_nsec(), meta.len());
-    let is_systems = path.starts_with("/usr/bin");
     // The stamp comes last, so a memo that is half written has none.
-    if let Some(help) =
-        fs::read_to_string(memo).unwrap_or_default().strip_suffix(&stamp).filter(|_| is_systems)
-    {
+    if let Some(help) = fs::read_to_string(memo).unwrap_or_default().strip_suffix(&stamp) {
         return Ok(help.to_owned());
     }
-    let output = Command::new(path).arg("--help").stdin(Stdio::null()).output()?;
+    let output = ask()?;
     let help = String::from_utf8_lossy(&output.stdout).into_owned();
-    if is_systems && output.status.success() {
+    if output.status.success() {
         let _ = fs::write(memo, format!("{help}{stamp}"));
     }
     Ok(help)

@@ -56,3 +56,60 @@ impl Memo {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use belljar_model::{Problem, ProblemCode};
+
+    use super::*;
+
+    fn project() -> (tempfile::TempDir, Engine, Source, Survey) {
+        let root = tempfile::tempdir().unwrap();
+        let (engine, source) =
+            (Engine::under(root.path()), Source { folder: root.path().join("project"), only: None });
+        fs::create_dir(&source.folder).unwrap();
+        let survey = Survey::of(&source, &Default::default()).unwrap();
+        fs::create_dir_all(bases::shelf(&engine).join(&survey.fingerprint)).unwrap();
+        (root, engine, source, survey)
+    }
+
+    #[test]
+    fn there_is_no_memo_where_a_change_could_leave_the_fingerprint_as_it_is() {
+        let (_root, engine, source, survey) = project();
+        let settled = survey.changed_ms as u64 + SETTLING_MS;
+        assert!(Memo::of(&engine, &source, &survey, settled).is_some());
+        assert!(Memo::of(&engine, &source, &survey, settled - 1).is_none());
+        let doubts: [fn(&mut Survey); 4] = [
+            |survey| survey.device = None,
+            |survey| survey.device = survey.device.map(|device| device + 1),
+            |survey| survey.is_whole = false,
+            |survey| survey.has_own_output = true,
+        ];
+        for doubt in doubts {
+            let mut survey = survey.clone();
+            doubt(&mut survey);
+            assert!(Memo::of(&engine, &source, &survey, settled).is_none(), "{survey:?}");
+        }
+    }
+
+    #[test]
+    fn only_a_whole_scan_is_kept_and_only_for_the_same_rules_and_place() {
+        let (_root, engine, source, survey) = project();
+        let memo = || Memo::of(&engine, &source, &survey, survey.changed_ms as u64 + SETTLING_MS).unwrap();
+        let scan = Scan { files: 7, ..Scan::default() };
+        memo().write(&Scan {
+            notices: vec![Problem::new(ProblemCode::Incomplete, "Cut short.", "")],
+            ..scan.clone()
+        });
+        assert_eq!(memo().read(), None);
+        memo().write(&scan);
+        assert_eq!(memo().read(), Some(scan));
+
+        let (mut upgraded, mut moved) = (memo(), memo());
+        upgraded.key.scanner.1 += 1;
+        moved.key.folder.push(b'2');
+        assert_eq!((upgraded.read(), moved.read()), (None, None));
+    }
+}

@@ -1,6 +1,6 @@
 //! Stores each event's JSON in as few bytes as it takes.
 //!
-//! A file event is cut in three around the last name in its path. The outer parts are its mould, which the other
+//! The event of a file or its change is cut in three around the last name in its path. The outer parts are its mould, which the other
 //! files of that folder share. The `details` view puts them together again.
 
 use std::collections::{HashMap, hash_map::Entry};
@@ -82,7 +82,8 @@ impl Details {
 /// Any cut would do, since the parts are only joined again. This one is where they repeat.
 fn cut(json: &str) -> Option<[&str; 3]> {
     const KEY: &[u8] = br#","path":""#;
-    let bytes = json.starts_with(r#"{"kind":"file""#).then_some(json.as_bytes())?;
+    let is_of_file = [r#"{"kind":"file""#, r#"{"kind":"change""#].iter().any(|start| json.starts_with(start));
+    let bytes = is_of_file.then_some(json.as_bytes())?;
     let path = memmem::find(bytes, KEY)? + KEY.len();
     let end = path + memchr2(b'"', b'\\', &bytes[path..])?;
     let start = memrchr(b'/', &bytes[path..end]).map_or(path, |slash| path + slash + 1);

@@ -152,7 +152,7 @@ fn failed(error: rusqlite::Error) -> Problem {
 
 #[cfg(test)]
 mod tests {
-    use belljar_model::{Attempt, FileAttempt, FileOperation, Output, Stream};
+    use belljar_model::{Attempt, ChangeKind, FileAttempt, FileOperation, LiveChange, Output, Stream};
 
     use super::*;
 
@@ -206,9 +206,13 @@ mod tests {
     fn an_event_takes_under_100_bytes_though_no_path_repeats() {
         let path =
             |n: u64| format!("/project/node_modules/@scope/package-{}/dist/commonjs/module-{n}.js", n / 10);
-        let events: Vec<_> = (1..=60_000).map(|seq| read_of(seq, path(seq))).collect();
-        let (read, bytes) = stored(&events);
-        assert!(read == events && bytes / 60_000 < 100, "{bytes}");
+        let read = |seq| read_of(seq, path(seq));
+        let change = |seq| Detail::Change(LiveChange { path: path(seq), change: Some(ChangeKind::Added) });
+        let changes = (1..=30_000).map(|seq| Event { detail: change(seq), routine: None, ..read(seq) });
+        for events in [(1..=30_000).map(read).collect::<Vec<_>>(), changes.collect()] {
+            let (read, bytes) = stored(&events);
+            assert!(read == events && bytes / 30_000 < 100, "{bytes}");
+        }
     }
 
     #[test]

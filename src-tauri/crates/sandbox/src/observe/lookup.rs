@@ -210,7 +210,7 @@ impl Lookup {
     pub fn judge(&self, found: &Found, need: Need) -> Attempt {
         let folder = || found.real.parent().and_then(|parent| self.open(parent).ok()).map(|(_, stat)| stat);
         let can_create = || need == Need::Create && self.view.is_writable(&found.real) && folder().is_some();
-        let is_hidden = || !can_create() && self.view.hides(&found.real, |path| self.open(path).is_ok());
+        let is_hidden = || self.view.hides(&found.real, |path| self.open(path).is_ok()) && !can_create();
         let (subject, bits) = match (&found.entry, need) {
             (Entry::AlreadyOpen, _) => return Attempt::ALLOWED,
             (Entry::Unreachable, _) => return Attempt::blocked(FORBIDDEN),

@@ -151,7 +151,7 @@ impl View {
 
     fn add(&mut self, path: PathBuf, mount: Mount) {
         // Older bubblewrap follows links when it makes a mount point, so none may lie in a run's own files.
-        if !self.is_shared(&path) && !path.starts_with(PROJECT) && !path.starts_with(&self.home) {
+        if !self.is_shared(&path) && !self.is_runs_own(&path) {
             self.mounts.insert(path, mount);
         }
     }
@@ -250,9 +250,14 @@ impl View {
         self.env.get(OsStr::new("PATH")).map_or(OsStr::new(""), OsString::as_os_str)
     }
 
+    /// In the project or the home, where nothing is mounted.
+    fn is_runs_own(&self, path: &Path) -> bool {
+        path.starts_with(PROJECT) || path.starts_with(&self.home)
+    }
+
     /// The innermost mount that holds a path.
     fn mount_of(&self, path: &Path) -> Option<&Mount> {
-        path.ancestors().find_map(|point| self.mounts.get(point))
+        if self.is_runs_own(path) { None } else { path.ancestors().find_map(|point| self.mounts.get(point)) }
     }
 
     /// Whether the host's path is there inside too.
@@ -305,6 +310,9 @@ impl View {
     }
 
     pub(crate) fn is_writable(&self, path: &Path) -> bool {
+        if self.is_runs_own(path) {
+            return self.project_writable || !path.starts_with(PROJECT);
+        }
         let Some(area) = self.writable().find(|area| path.starts_with(area)) else { return false };
         let mut mounts =
             path.ancestors().take_while(|point| *point != area).filter_map(|point| self.mounts.get(point));
@@ -324,7 +332,7 @@ impl View {
     /// The program chooses the path, so the host is asked about one name in a folder of Belljar's choosing and
     /// no more: a deeper look could follow links or wake an automounter.
     pub(crate) fn hides(&self, path: &Path, is_inside: impl Fn(&Path) -> bool) -> bool {
-        if self.is_shared(path) || path.starts_with(&self.home) || path.starts_with(PROJECT) {
+        if self.is_runs_own(path) || self.is_shared(path) {
             return false;
         }
         let in_real_home = path.starts_with(&self.real_home) && self.real_home.parent().is_some();

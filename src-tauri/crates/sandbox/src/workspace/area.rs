@@ -128,6 +128,7 @@ impl Area {
             Base::Own(Filling { entries, .. }) => {
                 under(entries, path).for_each(|(path, copied)| _ = was(path, &copied.copy))
             }
+            Base::Lower(lower) if lower.lacks(path) => {}
             Base::Lower(lower) => {
                 // The upper layer hides all that was below a file, a whiteout or an opaque folder.
                 let covers = |path: &Path, meta: &Meta| !meta.is_folder() || self.written.is_opaque(path);
@@ -138,7 +139,13 @@ impl Area {
                 {
                     lower.walk(path, &mut was);
                 }
+                let mut new_folder = None;
                 for (path, meta) in &now {
+                    if new_folder.is_some_and(|folder| path.starts_with(folder)) {
+                        continue;
+                    } else if meta.is_folder() && lower.lacks(path) {
+                        new_folder = Some(path);
+                    }
                     let mut is_merged = false;
                     gaps.extend(lower.walk(path, |below, old| {
                         is_merged = below == path && old.is_folder() && !covers(path, meta);

@@ -13,6 +13,7 @@ use super::{
     Workspace,
     area::{Area, Base},
     depths,
+    effort::Effort,
     tree::{Gap, Meta, Tree},
 };
 use crate::reserve::{Reserve, Room};
@@ -24,6 +25,7 @@ pub struct DiskMeter {
     free_at_start: u64,
     reserve: Reserve,
     free_at_walk: u64,
+    inodes_at_walk: u64,
     next_walk: Instant,
     earliest_walk: Instant,
 }
@@ -104,7 +106,8 @@ impl DiskMeter {
     pub fn new(workspace: Arc<Workspace>, limit: u64) -> Self {
         let (free, now) = (workspace.free_bytes(), Instant::now());
         let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
-        let total = rustix::fs::statvfs(&workspace.home).map_or(0, |fs| fs.f_blocks * fs.f_frsize);
+        let (total, inodes_at_walk) =
+            rustix::fs::statvfs(&workspace.home).map_or((0, 0), |fs| (fs.f_blocks * fs.f_frsize, fs.f_ffree));
         let reserve = Reserve::new(Room { total, free });
         Self {
             workspace,
@@ -113,6 +116,7 @@ impl DiskMeter {
             reserve,
             free_at_start,
             free_at_walk,
+            inodes_at_walk,
             next_walk,
             earliest_walk: now,
         }
@@ -121,13 +125,18 @@ impl DiskMeter {
     /// Whether it is time for a walk, or the disk has lost enough space that the limit may have been reached.
     pub fn is_due(&self) -> bool {
         let (now, lost) = (Instant::now(), self.free_at_walk.saturating_sub(self.workspace.free_bytes()));
+        let lost = lost + self.inodes_at_walk.saturating_sub(self.free_inodes()) * LEAST;
         now >= self.next_walk || (now >= self.earliest_walk && self.used + lost >= self.limit)
+    }
+
+    fn free_inodes(&self) -> u64 {
+        rustix::fs::statvfs(&self.workspace.home).map_or(0, |fs| fs.f_ffree)
     }
 
     /// Walks the writable trees. `unnamed` is the size of files that are deleted but open.
     pub fn measure(&mut self, unnamed: u64) -> u64 {
-        let started = Instant::now();
-        self.free_at_walk = self.workspace.free_bytes();
+        let effort = Effort::begin();
+        (self.free_at_walk, self.inodes_at_walk) = (self.workspace.free_bytes(), self.free_inodes());
         let (bytes, locked) = walk(&self.workspace.areas);
         self.used = (bytes + unnamed).saturating_sub(self.workspace.baseline_bytes);
         self.used = self.used.max(self.reserve.blame(self.free_at_walk));
@@ -135,8 +144,8 @@ impl DiskMeter {
             // What a locked folder holds can't be seen, so all that the disk has lost is laid to the run.
             self.used = self.used.max(self.free_at_start.saturating_sub(self.free_at_walk));
         }
-        self.earliest_walk = Instant::now() + started.elapsed();
-        self.next_walk = Instant::now() + Self::INTERVAL.max(started.elapsed() * 20);
+        self.earliest_walk = Instant::now() + effort.so_far();
+        self.next_walk = Instant::now() + Self::INTERVAL.max(effort.so_far() * 50);
         self.used
     }
 }

@@ -6,7 +6,7 @@ use std::{
     io::{self, Read, Write},
     os::unix::fs::OpenOptionsExt,
     path::PathBuf,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
     time::{Duration, SystemTime},
 };
 
@@ -20,7 +20,7 @@ const MOST_FILES: usize = 200;
 pub struct Keeper {
     folder: PathBuf,
     /// Just before the run could have written anything, by the clock that files go by, which lags.
-    began: Duration,
+    began: OnceLock<Duration>,
     /// Files and bytes.
     kept: Mutex<(usize, u64)>,
     ran: Mutex<HashSet<(u64, u64)>>,
@@ -28,9 +28,13 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn new(folder: PathBuf) -> Self {
-        let began =
-            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(Duration::from_millis(5));
-        Self { folder, began, kept: Mutex::default(), ran: Mutex::default() }
+        Self { folder, began: OnceLock::new(), kept: Mutex::default(), ran: Mutex::default() }
+    }
+
+    /// What was copied and planted until now is not the run's own work.
+    pub fn begin(&self) {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let _ = self.began.set(now.saturating_sub(Duration::from_millis(5)));
     }
 
     /// The device and inode of each file that was written and run, in any step.
@@ -40,7 +44,8 @@ impl Keeper {
 
     /// Whether a file with this change time is the run's own work.
     pub fn is_new(&self, seconds: i64, nanoseconds: u32) -> bool {
-        u64::try_from(seconds).is_ok_and(|seconds| Duration::new(seconds, nanoseconds) >= self.began)
+        let changed = u64::try_from(seconds).map(|seconds| Duration::new(seconds, nanoseconds));
+        self.began.get().is_some_and(|began| changed.is_ok_and(|changed| changed >= *began))
     }
 
     /// A file past the cap, or one that can't be read, is listed all the same.

@@ -1,7 +1,9 @@
 //! Changes while the program runs. inotify says where to look, and a comparison says what changed there.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    ffi::OsString,
+    ops::Range,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
@@ -17,11 +19,16 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use super::{
     Workspace,
     area::{Area, under},
+    effort::Effort,
     tree::Gap,
 };
 use crate::Sightings;
 
 const INTERVAL: Duration = Duration::from_millis(60);
+/// Events this far apart come too slowly to be read together, and fast enough that waking for each slows the program.
+const TRICKLE: Range<Duration> = Duration::from_micros(40)..Duration::from_millis(2);
+/// They are left to gather in the kernel for this long.
+const GATHERING: Duration = Duration::from_millis(15);
 /// Larger files are judged by their times until the run ends.
 const READ_UP_TO: u64 = 1 << 20;
 const MOST_PENDING: usize = 50_000;
@@ -71,7 +78,7 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
         return;
     }
     let roots: BTreeSet<PathBuf> = areas.iter().map(|area| area.folder.clone()).collect();
-    let pending = Arc::new(Mutex::new(roots.clone()));
+    let pending = Arc::new(Mutex::new(roots.iter().map(Into::into).collect()));
     let watcher = subscribe(roots.clone(), pending.clone());
     if let Err(error) = &watcher {
         let message = format!("File changes are shown late, because they could not be watched: {error}.");
@@ -81,11 +88,10 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
 
     let mut shown = vec![BTreeMap::new(); areas.len()];
     loop {
-        let started = Instant::now();
-        let mut paths = std::mem::take(&mut *pending.lock().unwrap_or_else(PoisonError::into_inner));
-        if watcher.is_err() {
-            paths.clone_from(&roots);
-        }
+        let effort = Effort::begin();
+        let paths = std::mem::take(&mut *pending.lock().unwrap_or_else(PoisonError::into_inner));
+        let paths =
+            if watcher.is_ok() { paths.into_iter().map(PathBuf::from).collect() } else { roots.clone() };
         let mut done: Option<&Path> = None;
         for path in &paths {
             if done.is_some_and(|done| path.starts_with(done)) {
@@ -102,8 +108,8 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
                 }
             }
         }
-        // Looking takes at most a fifth of one core, however much there is to see.
-        if !wait(INTERVAL.max(started.elapsed() * 4)) {
+        // Looking takes at most a tenth of one core, however much there is to see.
+        if !wait(INTERVAL.max(effort.so_far() * 9)) {
             return;
         }
     }
@@ -111,15 +117,22 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
 
 fn subscribe(
     roots: BTreeSet<PathBuf>,
-    pending: Arc<Mutex<BTreeSet<PathBuf>>>,
+    pending: Arc<Mutex<HashSet<OsString>>>,
 ) -> notify::Result<RecommendedWatcher> {
     let everything = roots.clone();
+    let mut last_event = Instant::now();
     let note = move |event: notify::Result<notify::Event>| {
+        if TRICKLE.contains(&last_event.elapsed()) {
+            thread::sleep(GATHERING);
+        }
         let mut pending = pending.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Ok(event) if !event.need_rescan() && pending.len() < MOST_PENDING => pending.extend(event.paths),
-            _ => pending.extend(everything.iter().cloned()),
+            Ok(event) if !event.need_rescan() && pending.len() < MOST_PENDING => {
+                pending.extend(event.paths.into_iter().map(OsString::from))
+            }
+            _ => pending.extend(everything.iter().map(Into::into)),
         }
+        last_event = Instant::now();
     };
     let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(note, config)?;

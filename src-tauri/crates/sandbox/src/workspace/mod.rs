@@ -8,6 +8,7 @@ mod copy;
 mod depths;
 mod disk;
 mod dropped;
+mod effort;
 mod listing;
 mod live;
 mod plant;
@@ -50,6 +51,9 @@ use crate::view::{PROJECT, View};
 
 /// Begins the name that a folder has for a moment while init lifts it.
 pub const LIFT_PREFIX: &str = ".belljar-lift-";
+
+/// File times move in steps of up to this. Once one has passed, any change to a copy shows as a new change time.
+const TICK: Duration = Duration::from_millis(10);
 
 /// The files that a workspace begins with.
 #[derive(Debug, Clone)]
@@ -101,8 +105,7 @@ pub struct Workspace {
 struct Unfinished {
     earlier_home: Option<PathBuf>,
     plantings: Vec<Planting>,
-    /// File times move in ticks of up to 10 ms. From this moment, any change to a copy shows as a new change time.
-    settled: Instant,
+    copied_at: Option<Instant>,
 }
 
 impl Workspace {
@@ -158,7 +161,7 @@ impl Workspace {
         let unfinished = Unfinished {
             earlier_home: earlier.as_ref().map(|run| run.folder.join("home")),
             plantings: plantings.clone(),
-            settled: Instant::now() + Duration::from_millis(if why_copy.is_some() { 10 } else { 0 }),
+            copied_at: why_copy.is_some().then(Instant::now),
         };
         Ok(Self {
             unfinished: Some(unfinished.into()),
@@ -182,10 +185,12 @@ impl Workspace {
         let mut done = self.clone();
         if let Some(unfinished) = done.unfinished.take() {
             done.fill_home(&unfinished).map_err(failed)?;
-            let copied_home = Duration::from_millis(if unfinished.earlier_home.is_some() { 10 } else { 0 });
-            std::thread::sleep(unfinished.settled.saturating_duration_since(Instant::now()).max(copied_home));
-            // What was copied and planted is not the run's own work.
-            done.keeper = Arc::new(Keeper::new(self.project.with_file_name("dropped")));
+            if let Some(copied_at) =
+                unfinished.earlier_home.as_ref().map(|_| Instant::now()).or(unfinished.copied_at)
+            {
+                std::thread::sleep(TICK.saturating_sub(copied_at.elapsed()));
+            }
+            done.keeper.begin();
         }
         Ok(done)
     }

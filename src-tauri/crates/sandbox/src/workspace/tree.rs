@@ -145,6 +145,11 @@ impl Tree {
         stat.ok().map(Meta::from)
     }
 
+    /// Whether it is certain that nothing is there.
+    pub fn lacks(&self, path: &Path) -> bool {
+        self.open(path, OFlags::PATH).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    }
+
     /// The folder that holds a path, and its name there.
     pub fn parent<'a>(&self, path: &'a Path) -> io::Result<(OwnedFd, &'a OsStr)> {
         let folder = self.open(path.parent().unwrap_or(path), OFlags::PATH | OFlags::DIRECTORY)?;
