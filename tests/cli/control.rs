@@ -100,14 +100,15 @@ fn pause_and_resume_act_on_the_whole_tree() {
 #[test]
 fn paused_time_does_not_count() {
     let s = Scratch::new();
-    let mut running = s.sh("echo ready; read line; sleep 0.3").options("--timeout 3").start();
+    let limit = u64::from(3 * slowness());
+    let mut running = s.sh("echo ready; read line; sleep 0.3").options(&format!("--timeout {limit}")).start();
     running.await_output("ready");
     pause(&running);
-    thread::sleep(Duration::from_millis(3200));
+    thread::sleep(Duration::from_millis(limit * 1000 + 200));
     running.signal(Signal::CONT);
     running.send("\n");
     let run = running.finish().succeeds();
-    assert!(run.report["usage"]["wall_ms"].as_u64().unwrap() < 3000, "{}", run.report["usage"]);
+    assert!(run.report["usage"]["wall_ms"].as_u64().unwrap() < limit * 1000, "{}", run.report["usage"]);
 }
 
 #[test]

@@ -12,9 +12,11 @@ fn hits(job: Job, limit: &str) -> Finished {
 #[test]
 fn the_time_limit_ends_a_program_that_ignores_signals() {
     let s = Scratch::new();
-    let job = s.sh("trap '' TERM INT HUP; echo x >kept; sleep 50").options("--timeout 1.5");
-    let run = hits(job, "time").changes(&["added kept"]);
-    assert!(run.report["usage"]["wall_ms"].as_u64() >= Some(1500), "{}", run.report["usage"]);
+    let limit_ms = 1500 * u64::from(slowness());
+    let job = s.sh("trap '' TERM INT HUP; echo x >kept; sleep 50");
+    let run = hits(job.options(&format!("--timeout {}", limit_ms as f64 / 1000.0)), "time")
+        .changes(&["added kept"]);
+    assert!(run.report["usage"]["wall_ms"].as_u64() >= Some(limit_ms), "{}", run.report["usage"]);
 }
 
 #[test]
@@ -152,7 +154,7 @@ fn output_that_just_fits_arrives_whole() {
 fn the_time_limit_holds_while_nobody_reads_the_output() {
     let s = Scratch::new();
     let stalled = ["bash", "-c", "set -o pipefail; \"$@\" | { read line <&3; cat >/dev/null; }", "bash"];
-    let job = s.sh("yes | head -c 4M & sleep 100").options("--timeout 2");
+    let job = s.sh("yes | head -c 4M & sleep 100").options(&format!("--timeout {}", 2 * slowness()));
     let mut running = job.through(["sh", "-c", "exec \"$@\" 3<&0 </dev/null", "sh"]).through(stalled).start();
     let tree = running.await_processes(1, "sleep");
     let sleep = tree.iter().find(|process| process.name == "sleep").unwrap();

@@ -146,6 +146,7 @@ for n in range(2000):
 #[test]
 fn the_time_limit_ends_an_endless_upload() {
     let w = World::new();
-    let run = w.curl("-T - https://a.test/ </dev/zero").options("--timeout 2").bounded().run().exits(124);
+    let job = w.curl("-T - https://a.test/ </dev/zero").options(&format!("--timeout {}", 2 * slowness()));
+    let run = job.bounded().run().exits(124);
     run.network("end", json!({"host": "a.test", "result": "faked"}));
 }
