@@ -127,7 +127,10 @@ impl Guests {
         }
     }
 
-    pub fn stop_all(&self) {
+    pub fn stop_all(&self, app: &AppHandle) {
+        if let Ok(engine) = &app.state::<Backend>().0 {
+            let _ = engine.halt_batches();
+        }
         self.lock().live.values().for_each(|(remote, _)| remote.order(RemoteOrder::Stop));
     }
 

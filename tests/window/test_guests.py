@@ -90,6 +90,21 @@ def test_an_agents_runs_are_in_the_tray_and_an_alarming_one_is_told_of(launch, h
         assert app.verdict() == "Dangerous"
 
 
+def test_stop_all_ends_a_batch_and_not_the_next(launch, project, home):
+    launch()
+    folder = project({"waits.sh": "sleep 100", "short.sh": "true"})
+    with closing(Tray()) as tray:
+        with belljar(home, "vet", "--jobs", "1", "--json", folder / "waits.sh", folder / "short.sh") as batch:
+            until(lambda: any(entry.endswith(": running") for entry in tray.entries()), "the first run to be listed")
+            tray.choose("Stop all")
+            assert batch.wait(PATIENCE) == 125
+            stopped, left = json.load(batch.stdout)["results"]
+        assert stopped["outcome"] == {"kind": "stopped"}
+        assert "before it had started" in left["error"]["message"]
+    with belljar(home, "vet", "--json", folder / "short.sh") as batch:
+        assert batch.wait(PATIENCE) == 0
+
+
 def test_a_run_that_began_earlier_is_found_and_outlives_the_window(launch, project, home):
     with belljar(home, "run", "--quiet", project({"a.txt": "a"}), "--", "sh", "-c", WAITS) as run:
         assert run.stdout.readline() == "one\n"

@@ -119,7 +119,7 @@ impl ksni::Tray for Tray {
         }
         menu.push(item("Stop all", |app| {
             app.state::<Runs>().stop_all();
-            app.state::<Guests>().stop_all();
+            app.state::<Guests>().stop_all(app);
         }));
         if !self.recent.is_empty() {
             menu.extend([MenuItem::Separator, heading("Recent runs")]);

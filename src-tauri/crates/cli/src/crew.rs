@@ -17,9 +17,12 @@ use crate::run;
 
 pub struct Crew {
     pub engine: Engine,
-    /// Ends every job, and keeps those that wait from starting. SIGINT, SIGTERM and SIGHUP set it off.
+    /// Ends every job, and keeps those that wait from starting. SIGINT, SIGTERM and SIGHUP set it off, and for
+    /// a batch so does the window's "Stop all".
     pub closing: CancellationToken,
     starter: Starter,
+    /// [`Engine::last_halt`] at the start.
+    halt: Option<Vec<u8>>,
     turns: Semaphore,
     live: Mutex<HashMap<String, Control>>,
     /// Shared by the runs that may have a program going and are not yet among `live`.
@@ -61,6 +64,7 @@ impl Crew {
             engine: engine.clone(),
             closing: CancellationToken::new(),
             starter,
+            halt: engine.last_halt(),
             turns: Semaphore::new(jobs.into()),
             live: Mutex::default(),
             starting: RwLock::default(),
@@ -88,8 +92,16 @@ impl Crew {
     /// Waits for a turn. `stop` is [`Self::closing`], or a child of it.
     pub async fn job(&self, stop: CancellationToken) -> Result<Job<'_>, Problem> {
         let turn = stop.run_until_cancelled(self.turns.acquire()).await.and_then(Result::ok);
-        let turn = turn.filter(|_| !stop.is_cancelled()).ok_or_else(not_started)?;
+        let turn = turn.filter(|_| !self.is_stopped(&stop)).ok_or_else(not_started)?;
         Ok(Job { crew: self, stop, progress: Arc::default(), _turn: turn })
+    }
+
+    /// An agent's server outlives a "Stop all", since only its client can start it again.
+    fn is_stopped(&self, stop: &CancellationToken) -> bool {
+        if self.starter == Starter::CommandLine && self.engine.last_halt() != self.halt {
+            self.closing.cancel();
+        }
+        stop.is_cancelled()
     }
 
     fn live(&self) -> MutexGuard<'_, HashMap<String, Control>> {
@@ -136,13 +148,17 @@ impl Job<'_> {
     ) -> Result<Report, Problem> {
         let Crew { engine, starter, starting, .. } = self.crew;
         let starting = starting.read().await;
-        if self.stop.is_cancelled() {
+        if self.crew.is_stopped(&self.stop) {
             return Err(not_started());
         }
         let mut run = engine.start(request).await?;
         self.crew.live().insert(run.info.id.clone(), run.control.clone());
         drop(starting);
         let _announcement = engine.announce(&run, *starter);
+        // The window could not have stopped it any sooner.
+        if self.crew.is_stopped(&self.stop) {
+            run.control.stop();
+        }
         run.control.write(input).await;
         run.control.close_input().await;
         each(&run.info, &[]);

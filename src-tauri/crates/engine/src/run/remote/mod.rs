@@ -8,7 +8,7 @@ mod announce;
 mod arrivals;
 mod follow;
 
-use std::path::PathBuf;
+use std::{io, path::PathBuf, time::SystemTime};
 
 pub use announce::Announcement;
 pub use arrivals::Remote;
@@ -16,7 +16,7 @@ use belljar_model::Choice;
 pub use follow::Interest;
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
+use crate::{Engine, history::replace};
 
 /// What the window can ask of such a run. Its input and its terminal stay with the process that started it.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -55,6 +55,17 @@ impl Engine {
 
     fn fifo(&self, id: &str, starter: Starter) -> PathBuf {
         self.live_folder().join(format!("{id}.{}", starter.extension()))
+    }
+
+    /// Has the batches that are going start nothing more. An order could not: it reaches only a run.
+    pub fn halt_batches(&self) -> io::Result<()> {
+        crate::private_folder(&self.live_folder())?;
+        replace(&self.live_folder().join("halt"), format!("{:?}", SystemTime::now()).as_bytes())
+    }
+
+    /// Differs after each [`Self::halt_batches`].
+    pub fn last_halt(&self) -> Option<Vec<u8>> {
+        std::fs::read(self.live_folder().join("halt")).ok()
     }
 
     /// Removes what a process that was killed has left.
