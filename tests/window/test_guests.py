@@ -6,6 +6,7 @@ import subprocess
 import uuid
 from contextlib import closing, contextmanager
 
+import pytest
 from harness.app import SCRATCH, TERMINAL, panel, windows
 from harness.notifications import Notifications
 from harness.programs import has_ended, processes
@@ -88,6 +89,25 @@ def test_an_agents_runs_are_in_the_tray_and_an_alarming_one_is_told_of(launch, h
         app.wait(lambda: tray.get("Status") == "NeedsAttention", "the tray to call")
         notes.click(number)
         assert app.verdict() == "Dangerous"
+
+
+@pytest.mark.parametrize("rewrites_itself", [False, True])
+def test_an_agents_snippet_is_run_again_only_as_it_began(launch, home, rewrites_itself):
+    code = "echo sum-$((1 + 1))" + "; echo true >>snippet.sh" * rewrites_itself
+    with belljar(home, "mcp") as server:
+        ask(server, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "t", "version": "1"})
+        answer(server)
+        ask(server, "tools/call", name="run_snippet", arguments={"language": "shell", "code": code})
+        assert answer(server)["structuredContent"]["untrusted"]["stdout"] == "sum-2\n"
+    app = launch()
+    app.press("snippet.sh", within="Recent runs")
+    app.press("Run again…")
+    if rewrites_itself:
+        app.sees("no such file")
+        return
+    app.reaches("ready")
+    app.press("Run")
+    app.sees("sum-2", TERMINAL)
 
 
 def test_stop_all_ends_a_batch_and_not_the_next(launch, project, home):

@@ -1,6 +1,6 @@
 //! What the page asks as it loads, and to open something.
 
-use belljar_engine::Language;
+use belljar_engine::{Engine, Language};
 use belljar_model::{Diagnosis, Example, Glossary, Problem, ProfileList};
 use tauri::{Manager, State, WebviewWindow, ipc::Channel};
 use tauri_plugin_dialog::{DialogExt, FilePath};
@@ -91,7 +91,12 @@ pub async fn open_again(
     opened: State<'_, Opened>,
     run: String,
 ) -> Result<(), Problem> {
-    let info = backend.blocking(move |engine| Ok(engine.stored(&run)?.report.info)).await?;
+    let find = move |engine: Engine| {
+        let stored = engine.stored(&run)?;
+        engine.restore_snippet(&stored);
+        Ok(stored.report.info)
+    };
+    let info = backend.blocking(find).await?;
     opened.open(vec![info.path.into()], Origin::Again(info.id));
     Ok(())
 }

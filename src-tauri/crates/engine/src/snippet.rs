@@ -2,15 +2,16 @@
 
 use std::{
     fs,
+    io::Read,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use belljar_model::{Problem, ProblemCode};
-use belljar_sandbox::remove_all;
+use belljar_sandbox::{hash_file, remove_all};
 use serde::Deserialize;
 
-use crate::Engine;
+use crate::{Engine, StoredRun, target::real};
 
 const LONGEST: usize = 1 << 20;
 /// A run has a copy of its own.
@@ -50,11 +51,26 @@ impl Engine {
 
     /// Removes one sooner, by the path that [`Self::snippet`] gave.
     pub fn forget_snippet(&self, path: &Path) {
-        if let Some(folder) =
-            path.parent().filter(|folder| folder.parent() == Some(&self.data.join("snippets")))
-        {
+        if let Some(folder) = self.snippet_folder(path) {
             let _ = remove_all(folder);
         }
+    }
+
+    /// Puts back the snippet that `run` was of, if it has been removed and the run's copy is as it began.
+    pub fn restore_snippet(&self, run: &StoredRun) -> Option<()> {
+        let path = Path::new(&run.report.info.path);
+        let folder = self.snippet_folder(path).filter(|_| !path.exists())?;
+        let (copy, mut code) = (self.file_of(run, path.file_name()?.to_str()?).ok()?, Vec::new());
+        copy.take(2 * LONGEST as u64).read_to_end(&mut code).ok()?;
+        run.report
+            .input_sha256
+            .as_ref()
+            .filter(|&sha256| hash_file(&code[..]).is_ok_and(|now| now == *sha256))?;
+        crate::private_folder(folder).and_then(|()| fs::write(path, code)).ok()
+    }
+
+    fn snippet_folder<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.parent().filter(|folder| folder.parent().map(real) == Some(real(&self.data.join("snippets"))))
     }
 }
 
