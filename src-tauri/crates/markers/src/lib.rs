@@ -26,6 +26,8 @@ const WINDOW: usize = 12;
 const DEEPEST: usize = 6;
 /// How much one search may decode, besides a multiple of its input. It ends a compression bomb.
 const SPARE_BYTES: usize = 32 << 20;
+/// How much of the longest value is searched again, without the text around it.
+const LONGEST_ALONE: usize = 64 * 1024;
 
 #[derive(Debug, Clone)]
 pub struct Marker {
@@ -123,11 +125,17 @@ impl Markers {
                 break;
             }
             *room = room.saturating_sub(data.len());
-            let decoded = spelling.decode(data);
+            let (decoded, longest) = spelling.decode(data);
             // The other spellings pass over separators themselves.
             let is_last = spelling == Spelling::Joined || depth >= DEEPEST;
             let inner = if is_last { self.plain(&decoded) } else { self.dig(&decoded, depth + 1, room) };
             add(inner, spelling.name(), &|span| spelling.source_of(data, span));
+            // A field's name decodes to junk, which would hide where deflate begins or join the first number.
+            if !is_last && longest.start > 0 {
+                let (at, alone) = (longest.start, &decoded[longest]);
+                let inner = self.dig(&alone[..alone.len().min(LONGEST_ALONE)], depth + 1, room);
+                add(inner, spelling.name(), &|span| spelling.source_of(data, at + span.start..at + span.end));
+            }
         }
         found
     }

@@ -38,11 +38,21 @@ proptest! {
 
     #[test]
     fn any_nesting_is_found_once_however_it_is_surrounded_and_cut(names in encodings(), before in "[a-z=&]{0,9}", piece in 20..200usize) {
+        // With nothing between them, no reader could tell where the first number begins.
+        let before = before + if names.windows(2).any(|pair| pair == ["gzip", "decimal"]) { "=" } else { "" };
         let encoded = names.iter().fold(secret(), |data, name| encode(name, &data));
         let mut trail = Trail::new(markers());
         let sent = [before.as_bytes(), &encoded, b"&end=1"].concat();
         let found = sent.chunks(piece).flat_map(|piece| trail.add(piece)).count();
         prop_assert_eq!(found + trail.settle().len(), 1);
+    }
+
+    #[test]
+    fn deflate_is_found_in_the_longest_field(name in select(&["base64", "hex", "decimal"][..]), names in encodings(), before in "([a-z0-9]{1,6}=[a-z0-9]{0,6}&){0,3}[a-z]{1,9}=") {
+        let spellings = names.iter().filter(|name| **name != "gzip").take(2);
+        let value = ["deflate", name].iter().chain(spellings).fold(secret(), |data, name| encode(name, &data));
+        let sent = [before.as_bytes(), &value, b"&end=1"].concat();
+        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body).len(), 1);
     }
 
     #[test]

@@ -111,10 +111,20 @@ impl Spelling {
         }
     }
 
-    pub fn decode(self, data: &[u8]) -> Vec<u8> {
-        let mut decoded = Vec::new();
-        self.read(data, |byte, _| decoded.push(byte));
-        decoded
+    /// With the longest stretch of it that no other text interrupted.
+    pub fn decode(self, data: &[u8]) -> (Vec<u8>, Range<usize>) {
+        let (mut decoded, mut longest, mut start, mut read) = (Vec::new(), 0..0, 0, 0);
+        self.read(data, |byte, from| {
+            if from.start > read && joined(&data[read..from.start]).next().is_some() {
+                start = decoded.len();
+            }
+            read = from.end;
+            decoded.push(byte);
+            if decoded.len() - start > longest.len() {
+                longest = start..decoded.len();
+            }
+        });
+        (decoded, longest)
     }
 
     /// The stretch of `data` that a stretch of its decoding came from.

@@ -1,7 +1,10 @@
 use std::{io::Write, sync::Arc};
 
 use base64::prelude::*;
-use flate2::{Compression, write::GzEncoder};
+use flate2::{
+    Compression,
+    write::{DeflateEncoder, GzEncoder},
+};
 
 use super::*;
 
@@ -29,6 +32,11 @@ pub fn encode(name: &str, data: &[u8]) -> Vec<u8> {
             packer.write_all(&[data, &[b' '; 200]].concat()).unwrap();
             packer.finish().unwrap()
         }
+        "deflate" => {
+            let mut packer = DeflateEncoder::new(Vec::new(), Compression::best());
+            packer.write_all(&[data, &[b' '; 200]].concat()).unwrap();
+            packer.finish().unwrap()
+        }
         _ => unreachable!(),
     }
 }
@@ -42,6 +50,22 @@ fn a_hit_names_its_encodings_and_the_text_that_held_it() {
 
     let nested = encode("hex", &encode("base64", &encode("gzip", &secret())));
     assert_eq!(markers().search(&nested, MarkerPlace::Body)[0].encodings, ["hex", "base64", "gzip"]);
+}
+
+#[test]
+fn the_text_before_a_value_does_not_spoil_its_start() {
+    for (before, names) in [
+        ("aza&", &["gzip", "decimal", "base64"][..]),
+        ("data=", &["deflate", "base64"]),
+        ("data=", &["deflate", "hex"]),
+        (r#"{"id": 7, "data": ["#, &["deflate", "decimal"]),
+    ] {
+        let value = names.iter().fold(secret(), |data, name| encode(name, &data));
+        let hits = markers().search(&[before.as_bytes(), &value].concat(), MarkerPlace::Body);
+        assert_eq!(hits.len(), 1, "{names:?}");
+        assert!(hits[0].encodings.iter().rev().eq(names), "{:?}", hits[0].encodings);
+        assert!(value.starts_with(hits[0].as_sent.as_ref().unwrap().as_bytes()), "{:?}", hits[0].as_sent);
+    }
 }
 
 #[test]
