@@ -5,7 +5,8 @@ use crate::harness::*;
 const PRELUDE: &str = r"
 import contextlib, random, resource, sys, urllib.request
 random.seed(1)
-socket.setdefaulttimeout(30)
+socket.setdefaulttimeout(30 * SLOWNESS)
+os.environ['RES_OPTIONS'] = f'timeout:{5 * SLOWNESS}'
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 def connect(port, host='b.test'): return socket.create_connection((host, port))
 def send(port, data, host='b.test'):
@@ -27,7 +28,7 @@ sys.stdin.readline()";
 fn survives(code: &str) -> Finished {
     let w = World::new();
     let job = w
-        .python(&format!("{PRELUDE}{code}{AFTERWARDS}"))
+        .python(&format!("SLOWNESS = {}{PRELUDE}{code}{AFTERWARDS}", slowness()))
         .options(&format!("--allow-host a.test --timeout {}", 55 * slowness()));
     let mut running = job.bounded().start();
     running.await_output("real\n");
