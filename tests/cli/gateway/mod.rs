@@ -6,6 +6,7 @@ mod bad_input;
 mod clients;
 mod credentials;
 mod fake;
+mod order;
 mod preview;
 mod protocols;
 mod real_installs;

@@ -34,7 +34,7 @@ pub use preview::Forward;
 pub use registry::{Ecosystem, Registry};
 pub use rules::{Rules, is_public};
 pub use secret::Secret;
-use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::sync::{Semaphore, watch};
 pub use upstream::Upstream;
 
 use self::log::Log;
@@ -80,16 +80,17 @@ struct Gateway {
 /// Serves until `ended`, and then through what the program had already sent.
 ///
 /// The work is done on a thread of its own, so that no flood can keep the caller's runtime from its limits.
+/// `record` may block. The program gets no answer until what it asked has been through there.
 pub async fn serve(
     config: Config,
     sockets: Sockets,
-    sightings: mpsc::Sender<Sighting>,
+    record: impl Fn(Sighting) + Send + 'static,
     ended: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let (end, is_over) = watch::channel(false);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let Config { rules, authority, questions, sender, book, markers, exchanges } = config;
-    let (log, mut entries) = Log::new(markers, exchanges);
+    let (log, backlog) = Log::new(markers, exchanges);
     questions.open();
     let gateway = Arc::new(Gateway {
         upstream: Upstream::new(rules.clone()),
@@ -109,16 +110,10 @@ pub async fn serve(
         runtime.shutdown_background();
     })?;
 
-    let pass_on = async {
-        while let Some((sighting, _turn)) = entries.recv().await {
-            let _ = sightings.send(sighting).await;
-        }
-    };
-    let wait = async {
-        ended.await;
-        let _ = end.send(true);
-    };
-    tokio::join!(pass_on, wait);
+    let passing_on = tokio::task::spawn_blocking(move || backlog.pass_to(record));
+    ended.await;
+    let _ = end.send(true);
+    passing_on.await.map_err(io::Error::other)?;
     result.await.map_err(io::Error::other)?
 }
 

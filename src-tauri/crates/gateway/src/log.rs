@@ -12,7 +12,7 @@ use belljar_markers::{Markers, Trail};
 use belljar_model::{
     Attempt, AttemptResult, Detail, MarkerHit, NetworkAttempt, NetworkOperation, Protocol, Sighting, Traffic,
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
 
 use crate::lock;
 
@@ -24,11 +24,29 @@ const MOST_PIECES: u32 = 100;
 /// Of a stream that goes nowhere, only so much is searched for markers.
 const MOST_SEARCHED: u64 = 4 << 20;
 
-pub type Entry = (Sighting, Option<OwnedSemaphorePermit>);
+type Entry = (Sighting, Option<OwnedSemaphorePermit>);
+
+/// The entries that are not in the run's record yet.
+pub struct Backlog {
+    entries: mpsc::UnboundedReceiver<Entry>,
+    passed: watch::Sender<u64>,
+}
+
+impl Backlog {
+    /// Blocks until the last [`Log`] is gone.
+    pub fn pass_to(mut self, record: impl Fn(Sighting)) {
+        while let Some((sighting, _turn)) = self.entries.blocking_recv() {
+            record(sighting);
+            self.passed.send_modify(|passed| *passed += 1);
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Log {
     entries: mpsc::UnboundedSender<Entry>,
+    added: Arc<AtomicU64>,
+    passed: watch::Receiver<u64>,
     turns: Arc<Semaphore>,
     busy: Arc<AtomicBool>,
     exchanges: Arc<AtomicU64>,
@@ -38,24 +56,39 @@ pub struct Log {
 impl Log {
     const TURNS: usize = 64;
 
-    pub fn new(markers: Arc<Markers>, exchanges: Arc<AtomicU64>) -> (Self, mpsc::UnboundedReceiver<Entry>) {
+    pub fn new(markers: Arc<Markers>, exchanges: Arc<AtomicU64>) -> (Self, Backlog) {
+        let (progress, passed) = watch::channel(0);
         let (entries, receiver) = mpsc::unbounded_channel();
         (
             Self {
                 entries,
+                added: Arc::default(),
+                passed,
                 turns: Arc::new(Semaphore::new(Self::TURNS)),
                 busy: Arc::default(),
                 exchanges,
                 markers,
             },
-            receiver,
+            Backlog { entries: receiver, passed: progress },
         )
     }
 
-    /// Waits while the record is behind, which slows the program.
+    /// Waits until it is in the record, which slows the program.
     pub async fn add(&self, pid: u32, detail: Detail) {
         let turn = self.turn().await;
-        let _ = self.entries.send((Sighting { pid, detail }, turn));
+        self.push(Sighting { pid, detail }, turn);
+        self.recorded().await;
+    }
+
+    fn push(&self, sighting: Sighting, turn: Option<OwnedSemaphorePermit>) {
+        self.added.fetch_add(1, Ordering::Relaxed);
+        let _ = self.entries.send((sighting, turn));
+    }
+
+    /// Waits for all that has been added. What a program does with an answer must come after its question.
+    async fn recorded(&self) {
+        let added = self.added.load(Ordering::Relaxed);
+        let _ = self.passed.clone().wait_for(|passed| *passed >= added).await;
     }
 
     async fn turn(&self) -> Option<OwnedSemaphorePermit> {
@@ -65,12 +98,12 @@ impl Log {
 
     /// For the few entries that follow one that has waited its turn.
     pub fn add_now(&self, pid: u32, detail: Detail) {
-        let _ = self.entries.send((Sighting { pid, detail }, None));
+        self.push(Sighting { pid, detail }, None);
     }
 
     /// Whether anything was added since the last time, or is still waiting.
     pub fn was_busy(&self) -> bool {
-        self.busy.swap(false, Ordering::Relaxed) || self.turns.available_permits() == 0
+        self.busy.swap(false, Ordering::Relaxed) || *self.passed.borrow() < self.added.load(Ordering::Relaxed)
     }
 }
 
@@ -168,6 +201,13 @@ impl Exchange {
         let log = lock(&self.0).log.clone();
         let turn = log.turn().await;
         lock(&self.0).say(turn);
+        log.recorded().await;
+    }
+
+    /// To wait for before the program gets any of an answer.
+    pub async fn recorded(&self) {
+        let log = lock(&self.0).log.clone();
+        log.recorded().await;
     }
 
     pub fn sent(&self, bytes: &[u8]) {
@@ -270,7 +310,7 @@ impl State {
             self.attempt.clone(),
             Traffic { exchange: Some(self.id), ..traffic },
         );
-        let _ = self.log.entries.send((Sighting { pid: self.peer.pid, detail }, turn));
+        self.log.push(Sighting { pid: self.peer.pid, detail }, turn);
     }
 }
 

@@ -42,6 +42,7 @@ pub async fn relay(
         let mut piece = vec![0; PIECE];
         while let length @ 1.. = from_server.read(&mut piece).await? {
             exchange.received(length);
+            exchange.recorded().await;
             to_client.write_all(&scrubber.pass(Bytes::copy_from_slice(&piece[..length]))).await?;
             to_client.flush().await?;
         }

@@ -22,7 +22,7 @@ use rustix::{
 use tokio::sync::oneshot;
 
 use crate::{
-    Bubblewrap, Ending, Meter, Origins, Remedies, Sightings, View, Workspace,
+    Bubblewrap, Ending, Entrance, Meter, Origins, Remedies, Sightings, View, Workspace,
     bubblewrap::memory_file,
     filter,
     init::INIT_ARGUMENT,
@@ -74,6 +74,7 @@ pub struct Network {
     /// False when no route was asked for or the kernel can't give one. Only look-ups arrive then.
     pub redirected: bool,
     pub origins: Origins,
+    pub entrance: Entrance,
     pub door: Door,
 }
 
@@ -332,19 +333,14 @@ fn greet(
     let tree = ProcessTree { init, link: link.clone() };
     let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone())
         .map_err(failed)?;
-    let origins = Origins::default();
-    let network = Network {
-        udp: udp.into(),
-        tcp: tcp.into(),
-        redirected,
-        origins: origins.clone(),
-        door: Door(link.clone()),
-    };
+    let (origins, door) = (Origins::default(), Door(link.clone()));
     let route = plan.route.clone().filter(|_| redirected);
     let layers = layers::describe(plan, landlock, can_read_memory, redirected, scope.is_some());
     let listener = Listener(listener);
     let inside = observe::Inside { link, listener, root, init_pid, command, route, can_read_memory, scope };
-    let observer = Observer::new(plan, inside, origins, sightings).map_err(failed)?;
+    let observer = Observer::new(plan, inside, origins.clone(), sightings).map_err(failed)?;
+    let entrance = observer.entrance.clone();
+    let network = Network { udp: udp.into(), tcp: tcp.into(), redirected, origins, entrance, door };
     let streams = Streams { input, output, errors: fds.next() };
     Ok((
         Sandbox { layers, workspace: plan.workspace.clone(), tree, streams, meter, network, ended },

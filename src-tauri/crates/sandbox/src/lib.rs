@@ -29,7 +29,7 @@ pub use bubblewrap::Bubblewrap;
 pub use init::enter_init_if_asked;
 pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, launch};
 pub use meter::{Meter, Reading};
-pub use observe::{Ending, Origins};
+pub use observe::{Ending, Entrance, Origins};
 pub use policy::routine_refusals;
 pub use remedies::Remedies;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};

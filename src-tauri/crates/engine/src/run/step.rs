@@ -158,7 +158,8 @@ impl Director {
             exchanges: self.exchanges.clone(),
         };
         let sockets = Sockets { udp: ends.udp, tcp: ends.tcp };
-        let gateway = belljar_gateway::serve(config, sockets, sightings.clone(), async { _ = is_over.await });
+        let record = move |sighting| ends.entrance.send(sighting);
+        let gateway = belljar_gateway::serve(config, sockets, record, async { _ = is_over.await });
         let (to_stream, to_supervisor) = (sightings.clone(), control.clone());
         sensors.spawn(async move {
             if let Err(error) = gateway.await {

@@ -187,6 +187,7 @@ async fn answer(
         (Err(_), None) => {
             // All of it is counted, however long it goes on, and no more than the start is held.
             body.drain().await;
+            exchange.recorded().await;
             fake::empty(&head)
         }
     };

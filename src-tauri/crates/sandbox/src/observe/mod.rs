@@ -21,6 +21,7 @@ use std::{
 
 use belljar_model::{Attempt, Detail, Exit, Limit, Problem, Sighting, Syscall, text};
 pub use network::Origins;
+pub use outbox::Entrance;
 pub use processes::kernel_keeps_exit_status;
 use rustix::event::{PollFd, PollFlags};
 use syscalls::{Errno, Sysno};
@@ -80,6 +81,7 @@ pub struct Observer {
     processes: Processes,
     sockets: Sockets,
     outbox: Outbox,
+    pub entrance: Entrance,
     dropped: Dropped,
     /// Renames that wait for init to lift a folder, by notification.
     lifting: HashMap<u64, Sighting>,
@@ -101,12 +103,14 @@ impl Observer {
         let lookup = Arc::new(Lookup::new(inside.root, plan.view.clone(), plan.workspace.decoys.clone()));
         let tripwire = Tripwire::new(plan.workspace.decoys.clone(), plan.view.home.clone());
         let fault = tripwire.fault();
+        let outbox = Outbox::new(lookup.clone(), tripwire, sightings.clone())?;
         Ok(Self {
             fault,
             link: inside.link,
             listener: inside.listener,
             workspace: plan.workspace.clone(),
-            outbox: Outbox::new(lookup.clone(), tripwire, sightings)?,
+            entrance: outbox.entrance(sightings),
+            outbox,
             lookup,
             dropped: Dropped::new(plan.workspace.clone()),
             processes: Processes::new(inside.init_pid, inside.command)?,
@@ -148,6 +152,7 @@ impl Observer {
     }
 
     fn watch(&mut self) -> io::Result<()> {
+        let entrance = self.entrance.clone();
         let mut listening = true;
         while !self.ending.all_gone {
             let mut fds = [
@@ -157,6 +162,7 @@ impl Observer {
             ];
             rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds[..2 + usize::from(listening)], None))?;
             let [exits, message, call] = fds.map(|fd| fd.revents());
+            let _turn = entrance.shut();
             // Ends first: a parent's next act comes after its child's end. Survivors are named before they are killed.
             if !exits.is_empty() && (message.is_empty() || self.ending.exit.is_none()) {
                 self.outbox.send_unseen_reads();

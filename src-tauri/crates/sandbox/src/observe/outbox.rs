@@ -6,7 +6,7 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     thread::{self, Thread},
     time::Duration,
 };
@@ -24,6 +24,14 @@ const GATHERING: Duration = Duration::from_millis(3);
 pub struct Outbox {
     shared: Arc<Shared>,
     helper: Thread,
+}
+
+/// Where the gateway's sightings join the observer's.
+#[derive(Clone)]
+pub struct Entrance {
+    shared: Weak<Shared>,
+    turn: Arc<Mutex<()>>,
+    sightings: Sightings,
 }
 
 struct Shared {
@@ -57,6 +65,10 @@ impl Outbox {
         Ok(Self { shared, helper })
     }
 
+    pub fn entrance(&self, sightings: Sightings) -> Entrance {
+        Entrance { shared: Arc::downgrade(&self.shared), turn: Arc::default(), sightings }
+    }
+
     pub fn add_read(&self, reading: Reading) {
         let mut waiting = lock(&self.shared.waiting);
         waiting.push(reading);
@@ -84,9 +96,7 @@ impl Outbox {
 
     /// The decoys that were read with no call to show it.
     pub fn send_unseen_reads(&self) {
-        self.shared.after_reads(|outlet| {
-            outlet.tripwire.unseen_reads().into_iter().for_each(|sighting| outlet.send(sighting));
-        });
+        self.shared.after_reads(Outlet::send_unseen_reads);
     }
 
     /// Nothing is sent after this.
@@ -101,6 +111,23 @@ impl Outbox {
 impl Drop for Outbox {
     fn drop(&mut self) {
         self.close();
+    }
+}
+
+impl Entrance {
+    /// Blocks, and sends it behind all that the program has been let do. Writing to an open connection is not a
+    /// watched call, so nothing else makes a request wait for the reads before it.
+    pub fn send(&self, sighting: Sighting) {
+        let _turn = self.shut();
+        if let Some(shared) = self.shared.upgrade() {
+            shared.after_reads(Outlet::send_unseen_reads);
+        }
+        let _ = self.sightings.blocking_send(sighting);
+    }
+
+    /// For the moment in which a call has been let through, and the outbox doesn't know of it yet.
+    pub(super) fn shut(&self) -> MutexGuard<'_, ()> {
+        lock(&self.turn)
     }
 }
 
@@ -119,6 +146,10 @@ impl Shared {
 }
 
 impl Outlet {
+    fn send_unseen_reads(&mut self) {
+        self.tripwire.unseen_reads().into_iter().for_each(|sighting| self.send(sighting));
+    }
+
     fn send(&self, sighting: Sighting) {
         // With nobody left to record them, the engine is already killing the sandbox.
         let _ = self.sightings.blocking_send(sighting);
