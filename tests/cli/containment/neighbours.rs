@@ -39,9 +39,7 @@ fn a_run_cannot_reach_the_files_sockets_or_processes_of_another() {
 #[test]
 fn belljars_own_program_cannot_be_changed() {
     on_every_kernel(|s| {
-        // The user's own copy, as `cargo install` makes.
-        let copy = s.sh("cp $0 $0.new && mv -f $0.new $0").arg(s.binary());
-        copy.unconfined().run().succeeds();
+        s.reinstall();
         let probe = s.sh("test -x $0 || exit; chmod u+w $0 && echo changed; rm -f $0 && echo removed; true");
         probe.clone().arg("/run/belljar/init").run().prints("");
         probe.arg(s.binary()).unconfined().run().prints("changed\nremoved\n");

@@ -84,6 +84,12 @@ impl Scratch {
         self.outside("bin/belljar")
     }
 
+    /// Replaces the binary with a copy that this user owns, as `cargo install` does. Until then it is a hard link,
+    /// whose change time moves whenever another test starts or ends.
+    pub fn reinstall(&self) {
+        self.sh("cp $0 $0.new && mv -f $0.new $0").arg(self.binary()).unconfined().run().succeeds();
+    }
+
     /// A path of the test's own that is in neither the project nor the home.
     pub fn outside(&self, name: impl AsRef<Path>) -> PathBuf {
         self.root.path().join(name)

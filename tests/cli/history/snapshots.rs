@@ -79,6 +79,7 @@ fn an_untouched_project_is_not_scanned_again_but_an_edit_that_keeps_size_and_tim
         let run = || s.sh("true").run().succeeds();
         let found = |run: &Finished| run.report["entry_points"][0]["command"].clone();
         let file = s.write("app/package.json", manifest("one"));
+        s.reinstall();
         settle();
         let first = run();
         assert_eq!(found(&first), "echo one");
@@ -86,9 +87,17 @@ fn an_untouched_project_is_not_scanned_again_but_an_edit_that_keeps_size_and_tim
         let kept = in_bases(s, "scan.json");
         assert_eq!(kept.len(), usize::from(first.mode() == "overlay"));
         for kept in kept {
+            let mark = || {
+                s.write(&kept, s.read(&kept).replace("echo one", "echo kept"));
+                // What any other test may do at this moment.
+                drop(Scratch::new());
+                assert_eq!(found(&run()), "echo kept", "the control");
+            };
             assert_eq!(run().report["findings"], first.report["findings"]);
-            s.write(&kept, s.read(&kept).replace("echo one", "echo kept"));
-            assert_eq!(found(&run()), "echo kept", "the control");
+            mark();
+            s.reinstall();
+            assert_eq!(found(&run()), "echo one", "after an upgrade");
+            mark();
             let scan = s.belljar(["scan".as_ref(), "--json".as_ref(), s.project.as_os_str()]).run().json();
             assert_eq!(scan["entry_points"][0]["command"], "echo one");
         }
