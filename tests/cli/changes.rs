@@ -153,6 +153,42 @@ fn changes_arrive_while_the_program_is_still_running() {
     });
 }
 
+/// Writes to two files in turn, with this many seconds between, and makes a new file at each line of input.
+const BUSY: &str = r#"
+import os, select, sys
+deep = '/'.join(['d' * 200] * 15)
+os.makedirs(deep)
+files = [os.open(f'{deep}/{name}', os.O_WRONLY | os.O_CREAT) for name in 'ab']
+while True:
+    for file in files * int(sys.argv[2]): os.pwrite(file, b'x', 0)
+    if select.select([0], [], [], float(sys.argv[1]))[0]:
+        path = os.read(0, 99).decode().strip() or sys.exit()
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        open(path, 'w').close()
+"#;
+
+fn shows_new_files_while_busy(pause: &str, burst: &str, paths: &[&str]) {
+    in_both_modes(|s| {
+        let mut running = s.python(BUSY).arg(pause).arg(burst).bounded().start();
+        for path in paths {
+            running.send(&format!("{path}\n"));
+            running.await_event(json!({"kind": "change", "path": path, "change": "added"}));
+        }
+        running.send("\n");
+        running.finish().succeeds();
+    });
+}
+
+#[test]
+fn a_steady_trickle_of_writes_does_not_hold_up_other_changes() {
+    shows_new_files_while_busy("0.001", "1", &["/tmp/a", "new/a", "new/b", "new/c", "/tmp/b"]);
+}
+
+#[test]
+fn a_flood_of_writes_from_the_start_does_not_hold_up_other_changes() {
+    shows_new_files_while_busy("0", "1000", &["/tmp/a", "new/a", "new/b", "new/c", "/tmp/b"]);
+}
+
 #[test]
 fn a_file_deeper_than_the_longest_path_is_listed_or_the_gap_is_told() {
     in_both_modes(|s| {

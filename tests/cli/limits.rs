@@ -197,12 +197,56 @@ time.sleep(10)";
     hits(s.python(code).options("--memory 128M").on_machine(["--unshare-ipc"]), "memory");
 }
 
+/// Puts 12 MiB in `d`.
+const FILL: &str = "for n in 1 2 3; do head -c 4M /dev/zero >d/$n; done";
+
 #[test]
 fn the_disk_limit_counts_files_in_a_folder_that_cannot_be_listed() {
     in_both_modes(|s| {
-        let script = "mkdir -m 300 d; for n in $(seq 10); do head -c 4M /dev/zero >d/$n; done; sleep 10";
-        hits(s.sh(script).options("--disk 10M"), "disk");
+        for script in [
+            format!("mkdir -m 300 d; {FILL}; sleep 10"),
+            format!("mkdir -m 300 d; {FILL}"),
+            format!("cd /tmp; mkdir d; cd d; mkdir d; chmod 0 ..; {FILL}; chmod 0 d ."),
+        ] {
+            hits(s.sh(&script).options("--disk 10M"), "disk");
+        }
     });
+}
+
+#[test]
+fn space_that_another_program_frees_does_not_hide_a_locked_folder() {
+    let s = Scratch::new();
+    let other = s.write(s.outside("other"), vec![1; 60 << 20]);
+    let job = s.sh(&format!("mkdir -m 300 d; read go; {FILL}; sleep 10"));
+    let mut running = job.options("--disk 10M").bounded().start();
+    running.await_event(json!({"kind": "sample"}));
+    std::fs::remove_file(other).unwrap();
+    running.send("\n");
+    running.finish().reports(json!({"outcome": {"kind": "limit", "limit": "disk"}}));
+}
+
+#[test]
+fn space_that_another_program_takes_is_not_laid_to_a_locked_folder() {
+    let s = Scratch::new();
+    let job = s.sh("mkdir -m 300 d; read go; head -c 1M /dev/zero >d/own; read go");
+    let mut running = job.options("--disk 10M").bounded().start();
+    running.await_event(json!({"kind": "sample"}));
+    s.write(s.outside("other"), vec![1; 60 << 20]);
+    running.send("\n");
+    let has_grown = |event: &Value| event["disk_bytes"].as_u64() >= Some(1 << 20);
+    running.await_that("a look at the disk", || running.events().iter().any(has_grown));
+    running.send("\n");
+    let used = running.finish().succeeds().report["usage"]["disk_bytes"].as_u64().unwrap();
+    assert!((1 << 20..2 << 20).contains(&used), "{used}");
+}
+
+#[test]
+fn a_locked_folder_that_cannot_be_looked_into_is_judged_by_the_free_space() {
+    let s = Scratch::on_kernel("no-looking-in");
+    for end in ["sleep 10", "true"] {
+        let job = s.sh(&format!("mkdir -m 300 d; {FILL}; {end}")).options("--disk 10M");
+        hits(job.on_machine(["--size", "100000000", "--tmpfs", s.data.to_str().unwrap()]), "disk");
+    }
 }
 
 #[test]

@@ -26,7 +26,6 @@ mod workspace;
 
 pub use belljar_model::TerminalSize;
 pub use bubblewrap::Bubblewrap;
-pub use init::enter_init_if_asked;
 pub use launch::{Door, Network, Plan, ProcessTree, Route, Sandbox, Streams, launch};
 pub use meter::{Meter, Reading};
 pub use observe::{Ending, Entrance, Origins};
@@ -41,6 +40,12 @@ pub use workspace::{
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;
+
+/// Becomes the sandbox's init, or measures locked folders, and never returns, if this process was started for that.
+pub fn enter_init_if_asked() {
+    init::enter_if_asked();
+    workspace::locked::enter_if_asked();
+}
 
 /// Call it while the process has one thread. With more, the kernel pauses for many milliseconds each time that the
 /// table of descriptors has to grow.

@@ -33,6 +33,11 @@ pub(crate) fn no_refusals() -> bool {
     is_set("no-refusals")
 }
 
+/// `no-looking-in`: a system on which a locked folder can't be measured.
+pub(crate) fn no_looking_in() -> bool {
+    is_set("no-looking-in")
+}
+
 /// `record=N`: a cap on the record that a test can reach.
 pub fn record_bytes() -> Option<u64> {
     number("record")

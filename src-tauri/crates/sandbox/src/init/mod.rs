@@ -39,7 +39,7 @@ use crate::{
 pub const INIT_ARGUMENT: &str = "--sandbox-init";
 
 /// Becomes the sandbox's init, and never returns, if this process was started as one.
-pub fn enter_init_if_asked() {
+pub fn enter_if_asked() {
     let mut args = std::env::args_os().skip(1);
     if args.next().is_none_or(|first| first != INIT_ARGUMENT) {
         return;

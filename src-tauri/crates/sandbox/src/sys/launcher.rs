@@ -49,8 +49,7 @@ pub fn spawn(
     keep: &[BorrowedFd],
     redirect: Option<&[u16]>,
 ) -> Result<Child, (Step, io::Error)> {
-    let uid_map = format!("{ID} {} 1", geteuid().as_raw());
-    let gid_map = format!("{ID} {} 1", getegid().as_raw());
+    let maps = id_maps();
     let redirect = redirect.map(|ports| [redirect::firewall(ports), redirect::default_route()]);
     let link = link.as_raw_fd();
     let keep: Vec<RawFd> = keep.iter().map(AsRawFd::as_raw_fd).collect();
@@ -62,7 +61,9 @@ pub fn spawn(
                 io::Error::from_raw_os_error((step as i32) << STEP_SHIFT | e.raw_os_error().unwrap_or(0))
             }
         };
-        enter_namespaces(&uid_map, &gid_map).map_err(at(Step::Namespaces))?;
+        // Out of the user's session, so that neither the terminal nor its signals reach the sandbox.
+        rustix::process::setsid().map_err(io::Error::from).map_err(at(Step::Namespaces))?;
+        enter_namespaces(libc::CLONE_NEWNET, &maps).map_err(at(Step::Namespaces))?;
         open_network(borrow(link), redirect.as_ref()).map_err(at(Step::Network))?;
         keep_only(keep.iter().copied().map(borrow)).map_err(at(Step::Descriptors))
     };
@@ -77,11 +78,19 @@ pub fn spawn(
     })
 }
 
-fn enter_namespaces(uid_map: &str, gid_map: &str) -> io::Result<()> {
-    // Out of the user's session, so that neither the terminal nor its signals reach the sandbox.
-    rustix::process::setsid()?;
-    // SAFETY: these flags change no memory and no descriptor table.
-    check(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNET) })?;
+/// Moves this process, which must have one thread, into a user namespace of its own.
+pub fn enter_user_namespace() -> io::Result<()> {
+    enter_namespaces(0, &id_maps())
+}
+
+fn id_maps() -> [String; 2] {
+    [geteuid().as_raw(), getegid().as_raw()].map(|own| format!("{ID} {own} 1"))
+}
+
+/// A user namespace, and those of `others`.
+fn enter_namespaces(others: libc::c_int, [uid_map, gid_map]: &[String; 2]) -> io::Result<()> {
+    // SAFETY: new namespaces change no memory and no descriptor table.
+    check(unsafe { libc::unshare(libc::CLONE_NEWUSER | others) })?;
     write(c"/proc/self/setgroups", "deny")?;
     write(c"/proc/self/uid_map", uid_map)?;
     write(c"/proc/self/gid_map", gid_map)

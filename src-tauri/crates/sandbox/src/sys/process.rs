@@ -82,12 +82,22 @@ pub fn wait_any(block: bool) -> Option<(i32, i32)> {
     (pid > 0).then_some((pid, status))
 }
 
-/// The CPU time of all descendants that were waited for, and the largest resident size of any one.
-pub fn children_usage() -> (Duration, u64) {
+fn usage_of(who: libc::c_int) -> libc::rusage {
     // SAFETY: all zeroes is a valid `rusage`.
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     // SAFETY: the call writes one `rusage`.
-    unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) };
+    unsafe { libc::getrusage(who, &mut usage) };
+    usage
+}
+
+/// How often this thread has gone to sleep. Being put off the processor doesn't count.
+pub fn times_waited() -> u64 {
+    usage_of(libc::RUSAGE_THREAD).ru_nvcsw as u64
+}
+
+/// The CPU time of all descendants that were waited for, and the largest resident size of any one.
+pub fn children_usage() -> (Duration, u64) {
+    let usage = usage_of(libc::RUSAGE_CHILDREN);
     let time = |t: libc::timeval| Duration::new(t.tv_sec as u64, t.tv_usec as u32 * 1000);
     (time(usage.ru_utime) + time(usage.ru_stime), usage.ru_maxrss as u64 * 1024)
 }

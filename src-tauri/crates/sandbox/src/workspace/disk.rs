@@ -14,6 +14,7 @@ use super::{
     area::{Area, Base},
     depths,
     effort::Effort,
+    locked::{self, Size},
     tree::{Gap, Meta, Tree},
 };
 use crate::reserve::{Reserve, Room};
@@ -22,7 +23,6 @@ pub struct DiskMeter {
     workspace: Arc<Workspace>,
     limit: u64,
     used: u64,
-    free_at_start: u64,
     reserve: Reserve,
     free_at_walk: u64,
     inodes_at_walk: u64,
@@ -85,19 +85,28 @@ pub fn of_filling(area: &Area) -> u64 {
     tally.bytes
 }
 
-/// What the areas take now, and whether a folder in them was locked.
-pub fn walk(areas: &[Arc<Area>]) -> (u64, bool) {
-    let (mut tally, mut locked) = (Tally::default(), false);
-    for area in areas {
-        let gaps = area.written.walk(Path::new(""), |path, meta| {
+/// What the areas take now.
+pub fn walk(areas: &[Arc<Area>]) -> Size {
+    let size = add_up(areas.iter().map(|area| &area.written));
+    if !size.is_partial {
+        return size;
+    }
+    locked::measure(areas.iter().map(|area| &*area.folder)).unwrap_or(size)
+}
+
+/// What this process can see of the trees.
+pub fn add_up<'a>(trees: impl IntoIterator<Item = &'a Tree>) -> Size {
+    let (mut tally, mut is_partial) = (Tally::default(), false);
+    for tree in trees {
+        let gaps = tree.walk(Path::new(""), |path, meta| {
             tally.add(path, meta);
             true
         });
         for Gap { path, .. } in gaps {
-            locked |= Gap::if_too_deep(&path).is_none() || !tally.add_depths(&area.written, &path);
+            is_partial |= Gap::if_too_deep(&path).is_none() || !tally.add_depths(tree, &path);
         }
     }
-    (tally.bytes, locked)
+    Size { bytes: tally.bytes, is_partial, effort: Duration::ZERO }
 }
 
 impl DiskMeter {
@@ -105,7 +114,7 @@ impl DiskMeter {
 
     pub fn new(workspace: Arc<Workspace>, limit: u64) -> Self {
         let (free, now) = (workspace.free_bytes(), Instant::now());
-        let (free_at_start, free_at_walk, next_walk) = (free, free, now + Self::INTERVAL);
+        let (free_at_walk, next_walk) = (free, now + Self::INTERVAL);
         let (total, inodes_at_walk) =
             rustix::fs::statvfs(&workspace.home).map_or((0, 0), |fs| (fs.f_blocks * fs.f_frsize, fs.f_ffree));
         let reserve = Reserve::new(Room { total, free });
@@ -114,7 +123,6 @@ impl DiskMeter {
             limit,
             used: 0,
             reserve,
-            free_at_start,
             free_at_walk,
             inodes_at_walk,
             next_walk,
@@ -137,15 +145,16 @@ impl DiskMeter {
     pub fn measure(&mut self, unnamed: u64) -> u64 {
         let effort = Effort::begin();
         (self.free_at_walk, self.inodes_at_walk) = (self.workspace.free_bytes(), self.free_inodes());
-        let (bytes, locked) = walk(&self.workspace.areas);
-        self.used = (bytes + unnamed).saturating_sub(self.workspace.baseline_bytes);
+        let size = walk(&self.workspace.areas);
+        self.used = (size.bytes + unnamed).saturating_sub(self.workspace.baseline_bytes);
         self.used = self.used.max(self.reserve.blame(self.free_at_walk));
-        if locked {
-            // What a locked folder holds can't be seen, so all that the disk has lost is laid to the run.
-            self.used = self.used.max(self.free_at_start.saturating_sub(self.free_at_walk));
+        if size.is_partial {
+            // Something can't be seen, so all that the disk has lost is laid to the run.
+            self.used = self.used.max(self.workspace.free_at_start.saturating_sub(self.free_at_walk));
         }
-        self.earliest_walk = Instant::now() + effort.so_far();
-        self.next_walk = Instant::now() + Self::INTERVAL.max(effort.so_far() * 50);
+        let effort = effort.so_far() + size.effort;
+        self.earliest_walk = Instant::now() + effort;
+        self.next_walk = Instant::now() + Self::INTERVAL.max(effort * 50);
         self.used
     }
 }

@@ -7,7 +7,7 @@ use rustix::time::{ClockId, clock_gettime};
 /// The thread's own CPU time. By the wall clock, a program that keeps the machine busy could make looks rare.
 pub struct Effort(Duration);
 
-fn used() -> Duration {
+pub fn used() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 

@@ -3,14 +3,13 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     ffi::OsString,
-    ops::Range,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
         mpsc::{self, RecvTimeoutError},
     },
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use belljar_model::{ChangeKind, Detail, EntryKind, LiveChange, Problem, ProblemCode};
@@ -20,15 +19,12 @@ use super::{
     Workspace,
     area::{Area, under},
     effort::Effort,
+    pace::Pace,
     tree::Gap,
 };
 use crate::Sightings;
 
 const INTERVAL: Duration = Duration::from_millis(60);
-/// Events this far apart come too slowly to be read together, and fast enough that waking for each slows the program.
-const TRICKLE: Range<Duration> = Duration::from_micros(40)..Duration::from_millis(2);
-/// They are left to gather in the kernel for this long.
-const GATHERING: Duration = Duration::from_millis(15);
 /// Larger files are judged by their times until the run ends.
 const READ_UP_TO: u64 = 1 << 20;
 const MOST_PENDING: usize = 50_000;
@@ -78,20 +74,26 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
         return;
     }
     let roots: BTreeSet<PathBuf> = areas.iter().map(|area| area.folder.clone()).collect();
-    let pending = Arc::new(Mutex::new(roots.iter().map(Into::into).collect()));
-    let watcher = subscribe(roots.clone(), pending.clone());
-    if let Err(error) = &watcher {
-        let message = format!("File changes are shown late, because they could not be watched: {error}.");
-        let remedy = "The final list is complete. Raising fs.inotify.max_user_watches and max_user_instances may help.";
-        send(Detail::Notice(Problem::new(ProblemCode::Incomplete, message, remedy)));
-    }
+    let pending = Arc::new(Mutex::new(HashSet::new()));
+    // A flood of events holds up the subscription for as long as it lasts.
+    let ((sender, subscribed), wanted) = (mpsc::channel(), (roots.clone(), pending.clone()));
+    thread::spawn(move || _ = sender.send(subscribe(wanted.0, wanted.1)));
 
-    let mut shown = vec![BTreeMap::new(); areas.len()];
+    let (mut shown, mut watcher) = (vec![BTreeMap::new(); areas.len()], None);
     loop {
         let effort = Effort::begin();
         let paths = std::mem::take(&mut *pending.lock().unwrap_or_else(PoisonError::into_inner));
-        let paths =
-            if watcher.is_ok() { paths.into_iter().map(PathBuf::from).collect() } else { roots.clone() };
+        let paths = match &watcher {
+            Some(Ok(_)) => paths.into_iter().map(PathBuf::from).collect(),
+            Some(Err(_)) => roots.clone(),
+            None => {
+                watcher = subscribed.recv_timeout(INTERVAL).ok();
+                if let Some(Err(error)) = &watcher {
+                    send(Detail::Notice(not_watched(error)));
+                }
+                roots.clone()
+            }
+        };
         let mut done: Option<&Path> = None;
         for path in &paths {
             if done.is_some_and(|done| path.starts_with(done)) {
@@ -115,24 +117,28 @@ fn watch(areas: &[Arc<Area>], stopped: &mpsc::Receiver<()>, send: impl Fn(Detail
     }
 }
 
+fn not_watched(error: &notify::Error) -> Problem {
+    let message = format!("File changes are shown late, because they could not be watched: {error}.");
+    let remedy =
+        "The final list is complete. Raising fs.inotify.max_user_watches and max_user_instances may help.";
+    Problem::new(ProblemCode::Incomplete, message, remedy)
+}
+
 fn subscribe(
     roots: BTreeSet<PathBuf>,
     pending: Arc<Mutex<HashSet<OsString>>>,
 ) -> notify::Result<RecommendedWatcher> {
     let everything = roots.clone();
-    let mut last_event = Instant::now();
+    let mut pace = Pace::new();
     let note = move |event: notify::Result<notify::Event>| {
-        if TRICKLE.contains(&last_event.elapsed()) {
-            thread::sleep(GATHERING);
-        }
+        let is_behind = pace.is_behind();
         let mut pending = pending.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Ok(event) if !event.need_rescan() && pending.len() < MOST_PENDING => {
+            Ok(event) if !is_behind && !event.need_rescan() && pending.len() < MOST_PENDING => {
                 pending.extend(event.paths.into_iter().map(OsString::from))
             }
             _ => pending.extend(everything.iter().map(Into::into)),
         }
-        last_event = Instant::now();
     };
     let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(note, config)?;

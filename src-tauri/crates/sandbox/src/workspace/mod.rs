@@ -11,6 +11,8 @@ mod dropped;
 mod effort;
 mod listing;
 mod live;
+pub(crate) mod locked;
+mod pace;
 mod plant;
 mod reading;
 mod record;
@@ -96,6 +98,8 @@ pub struct Workspace {
     pub(crate) keeper: Arc<Keeper>,
     /// What was on disk before the step began.
     baseline_bytes: u64,
+    /// What was free on that disk then.
+    free_at_start: u64,
     /// What [`Self::furnished`] has yet to do.
     unfinished: Option<Arc<Unfinished>>,
     pub notices: Vec<Problem>,
@@ -175,6 +179,7 @@ impl Workspace {
             decoys: Arc::default(),
             keeper: Arc::new(Keeper::new(folder.join("dropped"))),
             baseline_bytes: [&project, &home, &tmp].map(disk::of_filling).iter().sum(),
+            free_at_start: 0,
             areas: [project, home, tmp].map(Arc::new).into(),
             notices: left_out_notice(&left_out).into_iter().collect(),
         })
@@ -192,6 +197,7 @@ impl Workspace {
             }
             done.keeper.begin();
         }
+        done.free_at_start = done.free_bytes();
         Ok(done)
     }
 
@@ -218,7 +224,7 @@ impl Workspace {
 
     /// The same files, for the next step. Call it once every process of the last one is gone.
     pub fn next_step(&self, view: &View) -> Result<Self, Problem> {
-        let baseline_bytes = disk::walk(&self.areas).0;
+        let baseline_bytes = disk::walk(&self.areas).bytes;
         Self { baseline_bytes, system: None, notices: Vec::new(), ..self.clone() }.with_system(view)
     }
 
