@@ -1,10 +1,13 @@
 """What the program says stays text, and the page can do only what it needs to."""
 
+import json
+import os
 import re
 import sqlite3
+import subprocess
 from contextlib import closing
 
-from harness.app import TERMINAL, panel
+from harness.app import SCRATCH, TERMINAL, panel
 
 MARKUP = r"""
     print("<b id=planted>bold</b> \u202eevil")
@@ -93,3 +96,15 @@ def test_the_page_gets_no_allowance_that_was_not_offered(launch, project, home):
         "allowances": [{"kind": "share", "path": str(home)}],
     }
     assert "no run has offered" in app.session.post("execute/async", script=call, args=[asked])["message"]
+
+
+def test_a_locked_folder_is_measured_and_not_guessed_from_the_free_space(launch, project, home, tmp_path):
+    app = launch(project({"main.sh": "mkdir -m 300 d; head -c 1M /dev/zero >d/own; echo ready; read go"}))
+    app.run("sh main.sh")
+    app.sees("ready", TERMINAL)
+    (tmp_path / "other").write_bytes(b"x" * (60 << 20))
+    app.type("\n")
+    app.reaches("done")
+    show = [SCRATCH / "belljar", "show", app.text("[data-run]"), "--json"]
+    report = json.loads(subprocess.check_output(show, env={**os.environ, "HOME": str(home)}))
+    assert 1 << 20 <= report["usage"]["disk_bytes"] < 2 << 20

@@ -239,9 +239,8 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     line.fd(memory_file(&orders).map_err(failed)?);
 
     let mut command = Command::new(&plan.bubblewrap.path);
-    // Init must have one thread. Without this variable WebKit, which the window's binary links, starts another
-    // before `main`. The program gets an environment of its own.
-    command.args(&line.words).env_clear().env("Malloc", "1");
+    // The program gets an environment of its own.
+    command.args(&line.words).env_clear().envs([crate::ONE_THREAD]);
     command.stdin(process::Stdio::null()).stdout(process::Stdio::null()).stderr(process::Stdio::piped());
     let keep: Vec<_> = line.fds.iter().map(AsFd::as_fd).collect();
     let redirect =

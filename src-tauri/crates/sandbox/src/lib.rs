@@ -41,6 +41,10 @@ pub use workspace::{
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.
 pub type Sightings = tokio::sync::mpsc::Sender<belljar_model::Sighting>;
 
+/// For starting this binary again with one thread. Without this variable WebKit, which the window's binary links,
+/// starts another before `main`.
+const ONE_THREAD: (&str, &str) = ("Malloc", "1");
+
 /// Becomes the sandbox's init, or measures locked folders, and never returns, if this process was started for that.
 pub fn enter_init_if_asked() {
     init::enter_if_asked();

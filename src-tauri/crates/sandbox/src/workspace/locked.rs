@@ -38,6 +38,7 @@ pub fn measure<'a>(folders: impl Iterator<Item = &'a Path>) -> Option<Size> {
         return None;
     }
     let mut command = Command::new("/proc/self/exe");
+    command.envs([crate::ONE_THREAD]);
     // In a group of its own, Ctrl-C doesn't reach it.
     command.arg(ARGUMENT).args(folders).process_group(0).stdin(Stdio::null());
     serde_json::from_slice(&command.output().ok()?.stdout).ok()
