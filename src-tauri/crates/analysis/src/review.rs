@@ -1,8 +1,8 @@
 //! Follows a run from step to step, and assesses it at the end.
 
 use belljar_model::{
-    Change, Detail, DroppedFile, EntryPoint, Event, Finding, Offer, Outcome, PlanStep, Problem, RealHost,
-    StepEnd, StepStart, Verdict,
+    Change, Detail, Doubt, DroppedFile, EntryPoint, Event, Finding, Offer, Outcome, PlanStep, Problem,
+    ProblemCode, RealHost, StepEnd, StepStart, Verdict,
 };
 
 use crate::{
@@ -81,6 +81,9 @@ impl Review {
             Detail::Finding(finding) => {
                 self.judge.adopt((**finding).clone());
                 return false;
+            }
+            Detail::Notice(notice) if notice.code == ProblemCode::Unseen => {
+                return self.judge.doubt(Doubt::new(&notice.message));
             }
             Detail::Dropped(file) if self.dropped_files.len() < MOST_DROPPED => {
                 self.dropped_files.push(file.clone())

@@ -59,6 +59,8 @@ pub enum ProblemCode {
     ThirtyTwoBit,
     /// A part of the project, or of the record, is missing.
     Incomplete,
+    /// Something was cut short, or could not be decoded or parsed. The report lists it among the `doubts`.
+    Unseen,
     /// The sandbox could not be built, or broke.
     Sandbox,
     /// One of Belljar's own files could not be read or written.

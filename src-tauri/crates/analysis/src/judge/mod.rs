@@ -14,8 +14,8 @@ mod theft;
 use std::collections::{HashMap, HashSet};
 
 use belljar_model::{
-    AttemptResult, Change, ChangeKind, Detail, EntryKind, Event, EvidenceKind, FileAttempt, FileOperation,
-    Finding, NetworkAttempt, NetworkOperation, Protocol, StepKind, StepStart,
+    AttemptResult, Change, ChangeKind, Detail, Doubt, EntryKind, Event, EvidenceKind, FileAttempt,
+    FileOperation, Finding, NetworkAttempt, NetworkOperation, Protocol, StepKind, StepStart,
 };
 pub use ledger::brief;
 pub use rules::RULES;
@@ -119,6 +119,13 @@ impl Judge {
     /// For a finding from preflight or from an earlier run.
     pub fn adopt(&mut self, finding: Finding) {
         self.ledger.adopt(finding);
+    }
+
+    /// False for a doubt that is known already, or is past the number that are listed.
+    pub fn doubt(&mut self, doubt: Doubt) -> bool {
+        let before = self.ledger.doubts.len();
+        self.ledger.doubt(doubt.to_string());
+        self.ledger.doubts.len() > before
     }
 
     /// The findings that are new or have changed since the last time.

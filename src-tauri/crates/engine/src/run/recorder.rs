@@ -136,7 +136,8 @@ impl Recorder {
         self.tally.add(&event);
         self.examiner.iter_mut().for_each(|examiner| examiner.add(&event.detail));
         match &event.detail {
-            Detail::Notice(problem) if self.notices.contains(problem) => {}
+            Detail::Notice(problem)
+                if problem.code == ProblemCode::Unseen || self.notices.contains(problem) => {}
             Detail::Notice(problem) => self.notices.push(problem.clone()),
             Detail::Output(_)
             | Detail::Sample(_)
