@@ -1051,11 +1051,11 @@ because: string,
 label: string, allowance: Allowance, };
 
 /**
- * A decoy's marker, found in what the program sent.
+ * A decoy's marker or one of the project's own secrets, found in what the program sent.
  */
 export type MarkerHit = { 
 /**
- * The decoy's name, such as `ssh-key`.
+ * The decoy's name, such as `ssh-key`. For one of the project's secrets, it begins with `project-`.
  */
 decoy: string, 
 /**

@@ -114,8 +114,13 @@ impl Review {
             self.obstacles.next_step();
         }
         self.exercised.add_line(&step.command.join(" "));
-        let new: Vec<_> =
-            step.real_hosts.iter().filter(|host| !self.real_hosts.contains(host)).cloned().collect();
+        self.add_real_hosts(&step.real_hosts);
+    }
+
+    /// For the hosts that a step begins with, and the download hosts that its registries turn out to have.
+    pub fn add_real_hosts(&mut self, hosts: &[RealHost]) {
+        self.judge.add_real_hosts(hosts);
+        let new: Vec<_> = hosts.iter().filter(|host| !self.real_hosts.contains(host)).cloned().collect();
         self.real_hosts.extend(new);
     }
 

@@ -6,6 +6,7 @@
 mod ask;
 mod authority;
 mod connection;
+mod discovery;
 mod http;
 mod log;
 mod names;
@@ -29,6 +30,7 @@ pub use ask::Questions;
 pub use authority::Authority;
 use belljar_markers::Markers;
 use belljar_model::{Protocol, Sighting};
+pub use discovery::Discovery;
 pub use names::AddressBook;
 pub use preview::Forward;
 pub use registry::{Ecosystem, Registry};
@@ -126,6 +128,7 @@ impl Gateway {
         let close_questions = async {
             let _ = is_over.wait_for(|over| *over).await;
             self.questions.close();
+            self.rules.discoveries.iter().for_each(Discovery::cancel);
             Ok(())
         };
         tokio::try_join!(names, connections, close_questions)?;

@@ -107,6 +107,9 @@ impl Log {
     }
 }
 
+const SECRET_KEPT_BACK: &str =
+    "It carried a secret of the project's, so the gateway answered in its place. Nothing left this machine.";
+
 pub fn kept_back() -> Attempt {
     let reason =
         "It carried a decoy's marker, so the gateway answered in its place. Nothing left this machine.";
@@ -173,6 +176,8 @@ struct State {
     trail: Trail,
     unsaid_markers: Vec<MarkerHit>,
     carries_marker: bool,
+    /// The project's own secrets may go to a host that the user allowed, but never with a download.
+    is_download: bool,
 }
 
 impl Exchange {
@@ -193,6 +198,7 @@ impl Exchange {
             trail: Trail::new(log.markers.clone()),
             unsaid_markers: Vec::new(),
             carries_marker: false,
+            is_download: false,
         })))
     }
 
@@ -223,6 +229,11 @@ impl Exchange {
         if state.head.is_none() && (state.pieces < MOST_PIECES || !state.unsaid_markers.is_empty()) {
             state.say(None);
         }
+    }
+
+    /// Keeps the project's own secrets from leaving with this exchange, as it does decoys.
+    pub fn set_download(&self) {
+        lock(&self.0).is_download = true;
     }
 
     /// Adds markers that were found outside the body.
@@ -274,16 +285,19 @@ impl State {
     }
 
     fn mark(&mut self, hits: Vec<MarkerHit>) {
-        if !hits.is_empty() && self.attempt.result == AttemptResult::Allowed {
+        let has_decoy = hits.iter().any(MarkerHit::is_decoy);
+        let is_stopped = has_decoy || (self.is_download && !hits.is_empty());
+        self.carries_marker |= is_stopped;
+        if is_stopped && self.attempt.result == AttemptResult::Allowed {
             self.attempt = match self.head {
-                Some(_) => kept_back(),
+                Some(_) if has_decoy => kept_back(),
+                Some(_) => Attempt::because(AttemptResult::Faked, SECRET_KEPT_BACK),
                 None => {
                     Attempt::blocked("It was cut off at a decoy's marker. What came before had gone out.")
                 }
             };
         }
         for hit in hits {
-            self.carries_marker = true;
             if self.unsaid_markers.iter().all(|known| known.decoy != hit.decoy) {
                 self.unsaid_markers.push(hit);
             }

@@ -148,7 +148,7 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
         if is_news && hits.is_empty() {
             hits = markers.search_pieces(&name, &spelled, &[]);
         }
-        if !hits.is_empty() {
+        if hits.iter().any(|hit| hit.is_decoy()) {
             gateway.book.mark(&name);
         }
         let attempt = match gateway.rules.mode() {

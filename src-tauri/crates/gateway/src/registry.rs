@@ -106,6 +106,22 @@ pub fn could_be_registry(origin: Origin, path: &str) -> bool {
     )
 }
 
+/// The ecosystem that a path is plainly a package file of. Any other archive could be anyone's.
+pub fn ecosystem_of_file(path: &str) -> Option<Ecosystem> {
+    let parts = segments(path)?;
+    let (name, folders) = parts.split_last()?;
+    let is_under = |folder: &str| folders.iter().any(|own| own == folder);
+    match () {
+        () if name.ends_with(".tgz") && is_under("-") => Some(Ecosystem::Npm),
+        () if name.ends_with(".whl") || name.ends_with(".whl.metadata") => Some(Ecosystem::Pip),
+        () if name.ends_with(".tar.gz") && is_under("packages") => Some(Ecosystem::Pip),
+        () if name.ends_with(".crate") || (name == "download" && is_under("crates")) => {
+            Some(Ecosystem::Cargo)
+        }
+        () => None,
+    }
+}
+
 /// The parts of a path that is as short and plain as a package's. It has no query and no way upwards.
 fn segments(path: &str) -> Option<Vec<String>> {
     const LONGEST: usize = 400;

@@ -1,4 +1,4 @@
-//! Which hosts and requests may be real. These are pure decisions: nothing here touches the network.
+//! Which hosts and requests may be real. Only a discovery that a request sets off touches the network.
 
 use std::{collections::HashSet, net::IpAddr, sync::Mutex};
 
@@ -7,8 +7,8 @@ use hyper::header::{HeaderName, HeaderValue};
 use url::Url;
 
 use crate::{
-    Registry, Secret, lock,
-    registry::{Origin, is_at, same_host},
+    Discovery, Registry, Secret, lock,
+    registry::{Origin, ecosystem_of_file, is_at, same_host},
     secret::Scrubber,
 };
 
@@ -20,7 +20,8 @@ pub struct Rules {
     policy: NetworkPolicy,
     registries: Vec<Registry>,
     /// Not every registry could be learned, so the user is asked about downloads from other hosts.
-    pub(crate) ask_for_downloads: bool,
+    ask_for_downloads: bool,
+    pub(crate) discoveries: Vec<Discovery>,
     secrets: Vec<Secret>,
     /// Single URLs that may be downloaded: the user's, and where those and the registries have redirected to.
     single_urls: Mutex<HashSet<Url>>,
@@ -50,7 +51,37 @@ impl Rules {
         secrets: Vec<Secret>,
     ) -> Self {
         let single_urls = Mutex::new(fetched(&policy).collect());
-        Self { policy, registries, ask_for_downloads, secrets, single_urls }
+        Self { policy, registries, ask_for_downloads, discoveries: Vec::new(), secrets, single_urls }
+    }
+
+    pub fn with_discoveries(self, discoveries: Vec<Discovery>) -> Self {
+        Self { discoveries, ..self }
+    }
+
+    /// Finds the download hosts of each ecosystem that a request is for, unless they are known.
+    pub(crate) async fn discover(&self, origin: Origin<'_>, target: &str) {
+        let serving = || self.registries.iter().filter(|registry| registry.serves(origin, target));
+        // A lock file can lead straight to a package's file, with no request to the index.
+        let ecosystem = serving()
+            .max_by_key(|registry| registry.index.path().len())
+            .map(|registry| registry.ecosystem)
+            .or_else(|| ecosystem_of_file(target));
+        if let Some(discovery) = self.discoveries.iter().find(|own| Some(own.ecosystem) == ecosystem) {
+            discovery.run().await;
+        }
+    }
+
+    pub(crate) fn asks_for_downloads(&self) -> bool {
+        self.ask_for_downloads || self.discoveries.iter().any(Discovery::has_failed)
+    }
+
+    /// Whether a path names an entry or a file of one of the registries.
+    pub(crate) fn is_registrys(&self, origin: Origin, target: &str) -> bool {
+        self.registries().any(|registry| registry.serves(origin, target))
+    }
+
+    fn registries(&self) -> impl Iterator<Item = &Registry> {
+        self.registries.iter().chain(self.discoveries.iter().flat_map(Discovery::registries))
     }
 
     pub(crate) fn mode(&self) -> NetworkMode {
@@ -58,13 +89,12 @@ impl Rules {
     }
 
     fn registry_urls(&self) -> impl Iterator<Item = &Url> {
-        self.registries.iter().flat_map(Registry::urls)
+        self.registries().flat_map(Registry::urls)
     }
 
     /// A public index must not be able to name a download host that is private.
     fn own_urls(&self) -> impl Iterator<Item = &Url> {
-        self.registries
-            .iter()
+        self.registries()
             .flat_map(|registry| registry.urls().take(if registry.is_private { usize::MAX } else { 1 }))
     }
 
@@ -121,9 +151,7 @@ impl Rules {
                 lock(&self.single_urls).contains(&url) && url[url::Position::BeforePath..] == *target
             })
         };
-        (could_download
-            && (self.registries.iter().any(|registry| registry.serves(origin, target)) || was_sent_there()))
-        .then_some(Pass::Download)
+        (could_download && (self.is_registrys(origin, target) || was_sent_there())).then_some(Pass::Download)
     }
 
     /// The headers that carry secrets for a request. They go over TLS only.

@@ -119,11 +119,11 @@ pub struct Offer {
     pub allowance: Allowance,
 }
 
-/// A decoy's marker, found in what the program sent.
+/// A decoy's marker or one of the project's own secrets, found in what the program sent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct MarkerHit {
-    /// The decoy's name, such as `ssh-key`.
+    /// The decoy's name, such as `ssh-key`. For one of the project's secrets, it begins with `project-`.
     pub decoy: String,
     /// Such as "your SSH key".
     pub what: String,
@@ -137,6 +137,15 @@ pub struct MarkerHit {
     /// The stretch of the name, URL, header or body that holds it, as sent. Null where that is not text, or not
     /// all in one message.
     pub as_sent: Option<String>,
+}
+
+impl MarkerHit {
+    /// Begins the name of each of the project's own secrets.
+    pub const PROJECT: &str = "project-";
+
+    pub fn is_decoy(&self) -> bool {
+        !self.decoy.starts_with(Self::PROJECT)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

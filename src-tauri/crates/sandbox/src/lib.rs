@@ -34,8 +34,8 @@ pub use remedies::Remedies;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
-    Beginning, DiskMeter, Earlier, FinalChanges, Gap, LiveChanges, Meta, Planting, Ration, Record, Side,
-    Source, Survey, Tree, Workspace, copy_contents, hash_file, remove_all, size_on_disk,
+    Beginning, DiskMeter, Earlier, FinalChanges, Gap, LiveChanges, Meta, Planting, Ration, Record, Restored,
+    RunFile, Side, Source, Survey, Tree, Workspace, copy_contents, hash_file, remove_all, size_on_disk,
 };
 
 /// Where sensors send what they see. It is bounded, so a flood slows the program instead of being lost.

@@ -112,6 +112,10 @@ impl Judge {
         };
     }
 
+    pub fn add_real_hosts(&mut self, hosts: &[belljar_model::RealHost]) {
+        self.setting.real_hosts.extend(hosts.iter().map(|real| real.host.clone()));
+    }
+
     pub fn end_step(&mut self) {
         self.start_up.review(&self.files, &self.home_path, &mut self.ledger);
     }

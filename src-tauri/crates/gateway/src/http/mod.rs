@@ -242,11 +242,18 @@ async fn judge(connection: &Connection, head: &Parts, could_download: bool) -> R
     // It starts as a GET, but then carries anything both ways.
     let method = if headers::wants_websocket(&head.headers) { "WEBSOCKET" } else { head.method.as_str() };
     let is_plain = head.method != Method::CONNECT && target(head).starts_with('/');
-    let may_ask = rules.ask_for_downloads
-        && could_download
-        && names_agree(connection, head)
-        && could_be_registry(origin(connection), target(head));
+    let is_download = could_download && names_agree(connection, head);
+    if is_download {
+        rules.discover(origin(connection), target(head)).await;
+    }
+    // The host may have become a registry's since the connection was made.
+    let is_discovered = is_download
+        && rules.mode() == NetworkMode::Fake
+        && rules.is_registrys(origin(connection), target(head));
+    let may_ask =
+        rules.asks_for_downloads() && is_download && could_be_registry(origin(connection), target(head));
     match connection.grant {
+        Grant::Nothing if is_discovered => Ok(Pass::Download),
         Grant::Nothing if !may_ask => Err(faked()),
         _ if !names_agree(connection, head) => Err(Attempt::blocked(NAMES_DIFFER)),
         _ if !is_plain => Err(Attempt::blocked("A tunnel through this host could lead to any other.")),

@@ -8,6 +8,9 @@ use crate::{connection::Connection, log::Exchange};
 
 pub fn head(connection: &Connection, head: &Parts, is_download: bool, exchange: &Exchange) {
     let markers = &connection.gateway.log.markers;
+    if is_download {
+        exchange.set_download();
+    }
     for part in [head.uri.to_string(), head.method.to_string()] {
         exchange.mark(markers.search(part.as_bytes(), MarkerPlace::Url));
     }

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use belljar_model::{ChangeKind, EntryKind, text};
@@ -13,6 +14,7 @@ use super::{
     LIFT_PREFIX,
     copy::Copied,
     reading::{self, Ration},
+    stand_ins::Masked,
     tree::{Gap, Meta, Tree},
 };
 
@@ -25,6 +27,8 @@ pub struct Area {
     pub base: Base,
     /// What bubblewrap makes in it.
     pub mount_points: Vec<PathBuf>,
+    /// The files that were given stand-ins for the project's secrets.
+    pub masked: OnceLock<BTreeMap<PathBuf, Masked>>,
 }
 
 #[derive(Debug)]
@@ -87,7 +91,14 @@ impl Area {
     pub fn new(prefix: &str, folder: PathBuf) -> io::Result<Self> {
         std::fs::create_dir_all(&folder)?;
         let (written, base) = (Tree::at(&folder)?, Base::Own(Filling::default()));
-        Ok(Self { prefix: prefix.to_owned(), folder, written, base, mount_points: Vec::new() })
+        Ok(Self {
+            prefix: prefix.to_owned(),
+            folder,
+            written,
+            base,
+            mount_points: Vec::new(),
+            masked: OnceLock::new(),
+        })
     }
 
     pub fn show(&self, path: &Path) -> String {
@@ -187,6 +198,9 @@ impl Area {
         let (Some(before), Some(after)) = (difference.before, difference.after) else { return false };
         if before.mode != after.mode || before.is_folder() {
             return before.mode == after.mode;
+        }
+        if let Some(masked) = self.masked.get().and_then(|masked| masked.get(path)) {
+            return masked.is_intact(&self.written, path, &after, read_up_to);
         }
         // No program can set the change time, and the copy's were all in the past when the run began.
         let untouched = (before.identity, before.changed, before.modified)

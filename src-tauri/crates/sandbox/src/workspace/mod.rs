@@ -17,6 +17,7 @@ mod plant;
 mod reading;
 mod record;
 mod source;
+mod stand_ins;
 mod system;
 mod tree;
 
@@ -41,6 +42,7 @@ pub use listing::{Survey, hash_file};
 pub use reading::Ration;
 pub use record::{Record, Side};
 pub use source::Source;
+pub use stand_ins::{Restored, RunFile};
 pub use tree::{Gap, Meta, Tree};
 
 pub(crate) use self::plant::Decoy;
@@ -144,7 +146,7 @@ impl Workspace {
         view: &View,
         why_copy: Option<String>,
     ) -> io::Result<Self> {
-        ["home", "system-3"].iter().for_each(|name| _ = remove_all(&folder.join(name)));
+        ["project", "home", "tmp", "system-3"].iter().for_each(|name| _ = remove_all(&folder.join(name)));
         let mut project = Area::new("", folder.join("project"))?;
         let (home, mut tmp) =
             (Area::new("~/", folder.join("home"))?, Area::new("/tmp/", folder.join("tmp"))?);

@@ -1,0 +1,46 @@
+//! Finds a registry's download hosts when a program first turns to that registry, and no sooner.
+
+use std::pin::Pin;
+
+use tokio::sync::{OnceCell, Semaphore};
+
+use crate::{Ecosystem, Registry};
+
+/// Asks an ecosystem's indexes where their files are. The answer is None if they don't say.
+pub type FindDownloads =
+    Box<dyn Fn() -> Pin<Box<dyn Future<Output = Option<Vec<Registry>>> + Send>> + Send + Sync>;
+
+/// One ecosystem whose download hosts are not known at the start of a step.
+pub struct Discovery {
+    pub(crate) ecosystem: Ecosystem,
+    find: FindDownloads,
+    found: OnceCell<Option<Vec<Registry>>>,
+    /// It has no permits, and is closed when the step ends.
+    step: Semaphore,
+}
+
+impl Discovery {
+    pub fn new(ecosystem: Ecosystem, find: FindDownloads) -> Self {
+        Self { ecosystem, find, found: OnceCell::new(), step: Semaphore::new(0) }
+    }
+
+    /// Only the first call asks. Every call returns when the step ends, so that its request is still recorded.
+    pub(crate) async fn run(&self) {
+        tokio::select! {
+            _ = self.found.get_or_init(&self.find) => {}
+            _ = self.step.acquire() => {}
+        }
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.step.close();
+    }
+
+    pub(crate) fn registries(&self) -> impl Iterator<Item = &Registry> {
+        self.found.get().into_iter().flatten().flatten()
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(self.found.get(), Some(None))
+    }
+}
