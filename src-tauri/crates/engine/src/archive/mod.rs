@@ -23,7 +23,7 @@ use self::{
 };
 use crate::{Engine, ScanProgress, Target, run::blocking};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Unpacked {
     /// Among Belljar's data. It stands in for the archive as the project.
     pub folder: PathBuf,

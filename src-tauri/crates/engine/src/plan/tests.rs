@@ -132,7 +132,7 @@ fn a_lock_files_own_tool_is_used_only_where_it_is_installed() {
 fn a_published_package_is_installed_as_a_dependency() {
     let mut fixture = Fixture::new(&[("package.json", r#"{"name": "@a/b", "scripts": {"test": "t"}}"#)]);
     assert_eq!(fixture.lines(), [NPM, "npm test"]);
-    fixture.target.unpacked = Some(Unpacked { folder: fixture.target.path.clone(), findings: Vec::new() });
+    fixture.target.unpacked = Some(Unpacked { folder: fixture.target.path.clone(), ..Unpacked::default() });
     assert_eq!(fixture.lines()[1], r#"cd ~/app && node -e 'import("@a/b")'"#);
 }
 
