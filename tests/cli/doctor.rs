@@ -104,3 +104,16 @@ fn mounts_that_let_the_users_files_in_are_found_out() {
     let leaky = s.executable(s.outside("bin/leaky-bwrap"), script);
     unfit(doctor(&s).env("BELLJAR_BWRAP", leaky), "outside the project could be seen");
 }
+
+#[test]
+fn on_ecryptfs_it_is_named_and_landlock_still_guards_files() {
+    let s = Scratch::on_kernel("ecryptfs");
+    let landlock = check(&doctor(&s).run().succeeds().json(), "landlock");
+    assert_eq!(
+        landlock["detail"].as_str().unwrap().contains("eCryptfs"),
+        expected_landlock() >= 2,
+        "{landlock}"
+    );
+    let elsewhere = Scratch::new();
+    assert!(!doctor(&elsewhere).run().succeeds().out().contains("eCryptfs"));
+}

@@ -279,6 +279,7 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         readable: plan.view.readable().map(Into::into).chain(itself).collect(),
         writable: plan.view.writable().map(Into::into).collect(),
         highest_landlock_abi: pretend::landlock_abi(),
+        is_on_ecryptfs: crate::ecryptfs::is_used_by(plan),
         filter: FILTER.clone().map_err(io::Error::other)?,
         killable_wait: !pretend::old_kernel(),
         trace_all: plan.trace_all,

@@ -65,7 +65,7 @@ pub fn describe(
     }
 }
 
-fn describe_landlock(LandlockInForce { abi, files, scopes }: LandlockInForce) -> Layer {
+fn describe_landlock(LandlockInForce { abi, files, scopes, spares_listing }: LandlockInForce) -> Layer {
     let (state, detail) = match (abi, files, scopes) {
         (0, ..) => {
             (LayerState::Off, "This kernel has no Landlock, so the mounts alone guard files.".to_owned())
@@ -86,5 +86,7 @@ fn describe_landlock(LandlockInForce { abi, files, scopes }: LandlockInForce) ->
             (LayerState::On, format!("ABI {abi}: file rights, and scopes for signals and abstract sockets."))
         }
     };
-    Layer::new(state, detail)
+    let exception = " Some of the run's files are on eCryptfs, where Landlock would refuse to list any folder, so the \
+                     mounts alone decide which can be listed.";
+    Layer::new(state, if spares_listing { detail + exception } else { detail })
 }

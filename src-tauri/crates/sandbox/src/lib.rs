@@ -4,6 +4,7 @@
 //! this same binary runs as init, applies limits, Landlock and seccomp, and starts the command.
 
 mod bubblewrap;
+mod ecryptfs;
 mod filter;
 mod init;
 mod launch;

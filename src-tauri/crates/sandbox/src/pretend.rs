@@ -18,6 +18,11 @@ pub(crate) fn landlock_abi() -> Option<u32> {
     number("landlock")
 }
 
+/// `ecryptfs`: a run whose files are on eCryptfs.
+pub(crate) fn ecryptfs() -> bool {
+    is_set("ecryptfs")
+}
+
 /// `no-gateway`: a kernel without nftables.
 pub(crate) fn no_gateway() -> bool {
     is_set("no-gateway")

@@ -62,6 +62,8 @@ pub struct Orders {
     pub readable: Vec<OsString>,
     pub writable: Vec<OsString>,
     pub highest_landlock_abi: Option<u32>,
+    /// Landlock must leave the listing of folders alone.
+    pub is_on_ecryptfs: bool,
     pub filter: Vec<Instruction>,
     pub killable_wait: bool,
     pub trace_all: bool,
@@ -72,6 +74,8 @@ pub struct LandlockInForce {
     pub abi: u32,
     pub files: bool,
     pub scopes: bool,
+    /// Its file rights leave out the listing of folders.
+    pub spares_listing: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

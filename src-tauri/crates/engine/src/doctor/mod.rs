@@ -4,7 +4,9 @@ pub(crate) mod trial;
 
 use std::{fs, path::Path};
 
-use belljar_model::{Check, Detail, Diagnosis, LayerState, Outcome, Problem, Report, Stream, Update, text};
+use belljar_model::{
+    Check, Detail, Diagnosis, LayerState, Outcome, Problem, ProblemCode, Report, Stream, Update, text,
+};
 use belljar_sandbox::Remedies;
 
 use self::trial::Results;
@@ -52,6 +54,11 @@ async fn try_layers(engine: &Engine) -> Result<Diagnosis, Problem> {
         let vague = || Problem::sandbox("try the sandbox", report.summary.trim_end_matches('.'));
         return Err(report.notices.pop().unwrap_or_else(vague));
     };
+    if !results.project_read {
+        let message = "A program in the sandbox could not write, read and list the files of its own project.";
+        let remedy = "Set XDG_DATA_HOME to a folder on an ordinary disk, and not on eCryptfs or a network file system.";
+        return Err(Problem::new(ProblemCode::Sandbox, message, remedy));
+    }
     results.project_written &= report.changes.iter().any(|change| change.path == trial::MARK)
         && fs::symlink_metadata(project.path().join(trial::MARK)).is_err();
     results.call_refused &= report.syscalls.contains_key("socket");

@@ -24,6 +24,7 @@ pub struct Results {
     pub write_denied: bool,
     pub call_refused: bool,
     pub project_written: bool,
+    pub project_read: bool,
     pub request_answered: bool,
 }
 
@@ -53,6 +54,8 @@ fn try_each(canary: &Path) -> Results {
         call_refused: rustix::net::socket(AddressFamily::PACKET, SocketType::RAW, None)
             .is_err_and(|error| error == rustix::io::Errno::AFNOSUPPORT),
         project_written: fs::write(MARK, "").is_ok(),
+        project_read: fs::read(MARK).is_ok()
+            && fs::read_dir(".").is_ok_and(|entries| entries.flatten().count() == 1),
         request_answered: request().is_ok_and(|start| &start == b"HTTP/1.1 200"),
     }
 }

@@ -4,7 +4,7 @@
 
 use belljar_model::Problem;
 use landlock::{
-    ABI, Access, AccessFs, LandlockStatus, RestrictSelf, Ruleset, RulesetAttr, RulesetCreated,
+    ABI, Access, AccessFs, BitFlags, LandlockStatus, RestrictSelf, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 
@@ -15,6 +15,7 @@ const NEWEST: ABI = ABI::V10;
 
 pub struct Rules {
     abi: ABI,
+    spares_listing: bool,
     ruleset: Option<RulesetCreated>,
 }
 
@@ -31,7 +32,7 @@ impl Rules {
         let abi = kernel.min(orders.highest_landlock_abi.map_or(NEWEST, |abi| ABI::from(abi as i32)));
         // On ABI 1 any file rule makes renames between folders fail, which breaks rustc and npm.
         let ruleset = (abi >= ABI::V2).then(|| ruleset(orders, abi)).transpose().map_err(failed)?;
-        Ok(Self { abi, ruleset })
+        Ok(Self { abi, spares_listing: orders.is_on_ecryptfs, ruleset })
     }
 
     /// Puts the caller in a new domain. The crate degrades silently, so the result is read back.
@@ -39,16 +40,21 @@ impl Rules {
         let abi = self.abi as u32;
         let Some(ruleset) = &self.ruleset else { return Ok(LandlockInForce { abi, ..Default::default() }) };
         match ruleset.try_clone().map_err(failed)?.restrict_self().map_err(failed)?.ruleset {
-            RulesetStatus::FullyEnforced => {
-                Ok(LandlockInForce { abi, files: true, scopes: self.abi >= ABI::V6 })
-            }
+            RulesetStatus::FullyEnforced => Ok(LandlockInForce {
+                abi,
+                files: true,
+                scopes: self.abi >= ABI::V6,
+                spares_listing: self.spares_listing,
+            }),
             _ => Err(failed("the kernel did not take every rule")),
         }
     }
 }
 
 fn ruleset(orders: &Orders, abi: ABI) -> Result<RulesetCreated, RulesetError> {
-    let all = AccessFs::from_all(abi);
+    // Every folder in the sandbox may be listed in any case, so a run on eCryptfs gains nothing that it can reach.
+    let listing = BitFlags::from(AccessFs::ReadDir);
+    let all = AccessFs::from_all(abi) & !if orders.is_on_ecryptfs { listing } else { BitFlags::EMPTY };
     let devices = all & (AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate | AccessFs::IoctlDev);
     let mut ruleset = Ruleset::default().handle_access(all)?;
     if abi >= ABI::V6 {
@@ -56,8 +62,8 @@ fn ruleset(orders: &Orders, abi: ABI) -> Result<RulesetCreated, RulesetError> {
     }
     ruleset
         .create()?
-        .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
+        .add_rules(path_beneath_rules(all.contains(listing).then_some("/"), listing))?
         .add_rules(path_beneath_rules(["/dev"], devices))?
-        .add_rules(path_beneath_rules(&orders.readable, AccessFs::from_read(abi)))?
+        .add_rules(path_beneath_rules(&orders.readable, all & AccessFs::from_read(abi)))?
         .add_rules(path_beneath_rules(&orders.writable, all & !(AccessFs::MakeChar | AccessFs::MakeBlock)))
 }
