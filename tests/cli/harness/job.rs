@@ -52,9 +52,12 @@ impl<'a> Job<'a> {
                 .env("HOME", &scratch.home)
                 .env("XDG_DATA_HOME", &scratch.data)
                 .env("XDG_CONFIG_HOME", &scratch.config);
-        if expects("cgroup") {
-            job = job.env("XDG_RUNTIME_DIR", std::env::var_os("XDG_RUNTIME_DIR").expect("a systemd session"));
-        }
+        // Without the variable, Belljar would find the session of whoever runs the tests.
+        let session = || std::env::var_os("XDG_RUNTIME_DIR").expect("a systemd session");
+        job = job.env(
+            "XDG_RUNTIME_DIR",
+            if expects("cgroup") { session() } else { scratch.outside("runtime").into() },
+        );
         job.env("BELLJAR_PRETEND", format!("slow={},{}", slowness(), scratch.kernel))
     }
 

@@ -78,9 +78,7 @@ fn only_the_profiles_given_can_be_used_as_they_were_at_the_start() {
         assert_eq!(usual.refused("run", run(profile)), "bad_profile");
     }
     for widening in ["share", "allow_host", "env", "include_folder", "apply"] {
-        let answer =
-            usual.ask("tools/call", json!({"name": "run", "arguments": {"path": ".", widening: true}}));
-        assert_eq!(answer["error"]["code"], -32602, "{answer}");
+        assert_eq!(usual.refused("run", json!({"path": ".", widening: true})), "bad_option");
     }
 
     let words = ["mcp", "--folder", "project", "--profile", "project/mine.toml", "--profile", "sharing"];

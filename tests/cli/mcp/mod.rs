@@ -1,6 +1,7 @@
 //! `belljar mcp`. The official client drives one whole loop. The rest is spoken line by line, as no client would.
 
 mod bounds;
+mod clients;
 mod official;
 mod pages;
 mod protocol;

@@ -20,8 +20,11 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Language {
+    #[serde(alias = "bash", alias = "sh")]
     Shell,
+    #[serde(alias = "python3", alias = "py")]
     Python,
+    #[serde(alias = "node", alias = "js")]
     Javascript,
 }
 

@@ -1,5 +1,7 @@
 //! The folder or file that the user gave, and whether it may be shown to untrusted code.
 
+mod credential_stores;
+
 use std::{
     ffi::OsString,
     fs::{self, File},
@@ -68,6 +70,7 @@ impl Engine {
                 .map_err(|error| Problem::unreadable(&text::from_os(&folder), &error))?;
         }
         if file.is_some() {
+            credential_stores::check(&self.host, &path)?;
             File::open(&path).map_err(unreadable)?;
         }
         Ok(Located { path, file, source: Source { folder, only } })
@@ -83,7 +86,7 @@ impl Engine {
         } else if data.starts_with(folder) || config.starts_with(folder) || folder == data.join("runs") {
             "contains Belljar's own data, so the code could read your other runs and profiles"
         } else {
-            return Ok(());
+            return credential_stores::check(&self.host, folder);
         };
         let message = format!("{} {cause}.", text::from_os(folder));
         Err(Problem::new(

@@ -67,7 +67,9 @@ impl Scope {
 }
 
 fn request(name: &str, [first, second]: [u32; 2], memory_bytes: u64, tasks: u64) -> Option<()> {
-    let runtime = PathBuf::from(std::env::var_os("XDG_RUNTIME_DIR")?);
+    // An MCP client or cron starts Belljar without the variable, though the user's session is there all the same.
+    let usual = || format!("/run/user/{}", rustix::process::getuid().as_raw()).into();
+    let runtime = PathBuf::from(std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_else(usual));
     let is_offered =
         runtime.join("systemd").is_dir() && Path::new(CGROUPS).join("cgroup.controllers").exists();
     // From inside a container, these ids would name other processes of the user's.

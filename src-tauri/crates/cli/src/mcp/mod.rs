@@ -1,6 +1,7 @@
 //! `belljar mcp`: the engine as tools for an agent, over the Model Context Protocol.
 
 mod bounds;
+mod jobs;
 mod page;
 mod progress;
 mod reading;
@@ -17,13 +18,21 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
         CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode, Implementation,
-        JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
     },
     service::{RequestContext, ServerInitializeError},
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, value::MapDeserializer};
+use tokio_util::sync::CancellationToken;
 
-use self::{bounds::Bounds, progress::Progress, running::Call};
+use self::{
+    bounds::Bounds,
+    jobs::{Jobs, USUAL_WAIT},
+    progress::Progress,
+    reply::Reply,
+    running::Call,
+    tools::Patience,
+};
 use crate::crew::Crew;
 
 #[derive(clap::Args)]
@@ -41,7 +50,9 @@ pub struct McpArgs {
 
 struct Server {
     crew: Arc<Crew>,
-    bounds: Bounds,
+    bounds: Arc<Bounds>,
+    tools: Vec<Tool>,
+    jobs: Arc<Jobs>,
 }
 
 pub async fn serve(engine: &Engine, args: McpArgs) -> Result<u8, Problem> {
@@ -50,8 +61,9 @@ pub async fn serve(engine: &Engine, args: McpArgs) -> Result<u8, Problem> {
     if std::io::stdin().is_terminal() {
         crate::say("belljar: waiting for an MCP client on standard input. Ctrl-D ends it.");
     }
-    let closing = crew.closing.clone();
-    match (Server { crew, bounds }).serve_with_ct(transport::Stdio::new(closing.clone()), closing).await {
+    let (closing, jobs) = (crew.closing.clone(), Arc::<Jobs>::default());
+    let server = Server { crew, tools: tools::all(&bounds), bounds: bounds.into(), jobs: jobs.clone() };
+    match server.serve_with_ct(transport::Stdio::new(closing.clone()), closing).await {
         Ok(service) => _ = service.waiting().await,
         Err(ServerInitializeError::Cancelled | ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => {
@@ -59,12 +71,80 @@ pub async fn serve(engine: &Engine, args: McpArgs) -> Result<u8, Problem> {
             return Err(Problem::new(ProblemCode::BadOption, message, "Check the client's MCP settings."));
         }
     }
+    jobs.stop_all().await;
     Ok(0)
 }
 
-fn parse<T: DeserializeOwned>(arguments: Option<JsonObject>) -> Result<T, ErrorData> {
-    serde_json::from_value(arguments.unwrap_or_default().into())
-        .map_err(|error| ErrorData::invalid_params(page::brief(&format!("Wrong arguments: {error}")), None))
+/// A wrong argument is the tool's error and not the protocol's, so that the model gets to see it and can correct it.
+fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T, Problem> {
+    let (mut fields, mut current) = (arguments.into_iter(), None);
+    let fields = std::iter::from_fn(|| {
+        let field = fields.next();
+        current = field.as_ref().map(|(name, _)| name.clone());
+        field
+    });
+    T::deserialize(MapDeserializer::new(fields)).map_err(|error: serde_json::Error| {
+        let subject =
+            current.map_or("The arguments are".to_owned(), |name| format!("The argument `{name}` is"));
+        let remedy = "Correct the call to fit the tool's input schema.";
+        Problem::new(ProblemCode::BadOption, format!("{subject} wrong: {error}."), remedy)
+    })
+}
+
+impl Server {
+    /// `cancelled` is set off when the client cancels this call, or goes.
+    async fn answer(
+        &self,
+        tool: &str,
+        mut arguments: JsonObject,
+        progress: Arc<Progress>,
+        cancelled: &CancellationToken,
+    ) -> Result<Reply, Problem> {
+        let call = |stop| Call {
+            crew: self.crew.clone(),
+            bounds: self.bounds.clone(),
+            progress: progress.clone(),
+            stop,
+        };
+        if let "wait" | "stop" = tool {
+            let tools::Wait { job, wait_seconds } = parse(arguments)?;
+            let job = self.jobs.get(job)?;
+            if tool == "stop" {
+                job.stop.cancel();
+            }
+            progress.follow(job.progress.clone());
+            return job.wait(wait_seconds.map_or(USUAL_WAIT, Into::into), cancelled).await;
+        }
+        let patience = tools::LONG.contains(&tool).then(|| arguments.remove_entry("wait_seconds")).flatten();
+        let Patience { wait_seconds: Some(time) } = parse(patience.into_iter().collect())? else {
+            return perform(call(cancelled.clone()), tool.to_owned(), arguments).await;
+        };
+        let stop = self.crew.closing.child_token();
+        let work = perform(call(stop.clone()), tool.to_owned(), arguments);
+        let job = self.jobs.start(stop, progress, work)?;
+        let answer = job.wait(time.into(), cancelled).await;
+        // The answer to a cancelled call is not sent, so nobody would know the job's number and could stop it.
+        if cancelled.is_cancelled() {
+            job.stop.cancel();
+        }
+        answer
+    }
+}
+
+async fn perform(call: Call, tool: String, arguments: JsonObject) -> Result<Reply, Problem> {
+    match &*tool {
+        "scan" => call.scan(parse(arguments)?).await,
+        "vet" => call.vet(parse(arguments)?).await,
+        "run" => call.run(parse(arguments)?).await,
+        "run_snippet" => call.run_snippet(parse(arguments)?).await,
+        "read_output" => call.read(parse(arguments)?, reading::output).await,
+        "read_findings" => call.read(parse(arguments)?, reading::findings).await,
+        "read_changes" => call.read(parse(arguments)?, reading::changes).await,
+        "read_diff" => call.read(parse(arguments)?, reading::diff).await,
+        "read_file" => call.read(parse(arguments)?, reading::file).await,
+        "read_events" => call.read(parse(arguments)?, reading::events).await,
+        _ => unreachable!("`{tool}` is listed as a tool"),
+    }
 }
 
 impl ServerHandler for Server {
@@ -79,7 +159,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::all(&self.bounds)))
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
     }
 
     async fn call_tool(
@@ -87,31 +167,12 @@ impl ServerHandler for Server {
         CallToolRequestParams { name, arguments, .. }: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let progress = Progress::default();
-        let call =
-            Call { crew: &self.crew, bounds: &self.bounds, progress: &progress, stop: context.ct.clone() };
-        let work = async {
-            Ok(match &*name {
-                "scan" => call.scan(parse(arguments)?).await,
-                "vet" => call.vet(parse(arguments)?).await,
-                "run" => call.run(parse(arguments)?).await,
-                "run_snippet" => call.run_snippet(parse(arguments)?).await,
-                "read_output" => call.read(parse(arguments)?, reading::output).await,
-                "read_findings" => call.read(parse(arguments)?, reading::findings).await,
-                "read_changes" => call.read(parse(arguments)?, reading::changes).await,
-                "read_diff" => call.read(parse(arguments)?, reading::diff).await,
-                "read_file" => call.read(parse(arguments)?, reading::file).await,
-                "read_events" => call.read(parse(arguments)?, reading::events).await,
-                _ => {
-                    return Err(ErrorData::invalid_params(
-                        page::brief(&format!("There is no tool `{name}`")),
-                        None,
-                    ));
-                }
-            })
-        };
+        if !self.tools.iter().any(|tool| tool.name == name) {
+            return Err(ErrorData::invalid_params(page::brief(&format!("There is no tool `{name}`")), None));
+        }
+        let progress = Arc::<Progress>::default();
         let answer = tokio::select! {
-            answer = work => answer?,
+            answer = self.answer(&name, arguments.unwrap_or_default(), progress.clone(), &context.ct) => answer,
             never = progress.tell(&context) => match never {},
         };
         Ok(answer.unwrap_or_else(reply::refusal).into_result().into())

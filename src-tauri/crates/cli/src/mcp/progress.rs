@@ -20,6 +20,8 @@ enum Stage {
     #[default]
     Waiting,
     Reading(Arc<ScanProgress>),
+    /// The call waits for a job that an earlier one started.
+    Following(Arc<Progress>),
     Running {
         id: String,
         step: u32,
@@ -37,6 +39,10 @@ impl Progress {
         *self.stage() = Stage::Reading(files);
     }
 
+    pub fn follow(&self, job: Arc<Self>) {
+        *self.stage() = Stage::Following(job);
+    }
+
     pub fn running(&self, info: &RunInfo, news: &[Event]) {
         let mut stage = self.stage();
         let Stage::Running { step, events, .. } = &mut *stage else {
@@ -51,9 +57,10 @@ impl Progress {
         }
     }
 
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         match &*self.stage() {
             Stage::Waiting => "Waiting".to_owned(),
+            Stage::Following(job) => job.describe(),
             Stage::Reading(read) => {
                 format!("Read {}", count(read.files.load(Ordering::Relaxed), "file", "files"))
             }

@@ -16,7 +16,7 @@ use crate::{crew, diff};
 
 type Answer = Result<Reply, Problem>;
 
-impl Call<'_> {
+impl Call {
     pub async fn read<T: Page + Send + 'static>(
         &self,
         args: T,

@@ -12,6 +12,7 @@ const CAUTION: &str = "What is under `untrusted` may come from the code or its p
 const FEW: usize = 10;
 const LISTS: usize = 6 << 10;
 
+#[derive(Clone)]
 pub struct Reply {
     /// Numbers, and words of Belljar's or the user's.
     own: Value,

@@ -1,5 +1,7 @@
 //! The tools that scan and run.
 
+use std::sync::Arc;
+
 use belljar_engine::{Command, Language, RunRequest, Start, Step};
 use belljar_model::{Detail, PlanStep, Problem, ProblemCode, Profile, StepKind, Stream, units};
 use serde_json::json;
@@ -20,11 +22,11 @@ use crate::{
 /// The kernel allows one argument no more than 128 KiB.
 const LONGEST_ARGUMENT: usize = 120 << 10;
 
-pub struct Call<'a> {
-    pub crew: &'a Crew,
-    pub bounds: &'a Bounds,
-    pub progress: &'a Progress,
-    /// Set off when the client cancels the call, or goes.
+pub struct Call {
+    pub crew: Arc<Crew>,
+    pub bounds: Arc<Bounds>,
+    pub progress: Arc<Progress>,
+    /// Set off when the client cancels the call, stops its job, or goes.
     pub stop: CancellationToken,
 }
 
@@ -47,8 +49,8 @@ fn argument(text: String) -> Result<String, Problem> {
     Err(wrong(message, "Pass the text as `input`, to a command such as `cat > main.py`."))
 }
 
-impl<'a> Call<'a> {
-    async fn job(&self) -> Result<Job<'a>, Problem> {
+impl Call {
+    async fn job(&self) -> Result<Job<'_>, Problem> {
         let job = self.crew.job(self.stop.clone()).await?;
         self.progress.reading(job.progress.clone());
         Ok(job)
