@@ -54,10 +54,23 @@ fn plain(value: impl Serialize) -> String {
     }
 }
 
-/// An apostrophe goes before whatever could be read as a formula, a number or a date.
+/// Whether a spreadsheet would make a date or a truth value of these words, though they start with a letter.
+fn is_value(words: &str) -> bool {
+    const MONTHS: &str =
+        "january february march april may june july august september october november december";
+    let words = words.trim_end().to_lowercase();
+    let (name, rest) = words.split_at(words.find(|c: char| !c.is_alphabetic()).unwrap_or(words.len()));
+    let is_month = name.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(name));
+    let mut numbers = rest.split([' ', '-', '/', '.', ',']).filter(|part| !part.is_empty()).peekable();
+    let has_date =
+        numbers.peek().is_some() && numbers.all(|part| part.len() <= 4 && part.parse::<u16>().is_ok());
+    (is_month && has_date) || words == "true" || words == "false"
+}
+
+/// An apostrophe goes before whatever could be read as a formula, a number, a date or a truth value.
 fn text(words: &str) -> String {
     let words = inert(words);
-    let is_plain = words.chars().next().is_none_or(char::is_alphabetic)
+    let is_plain = (words.chars().next().is_none_or(char::is_alphabetic) && !is_value(&words))
         || ["/", "./", "../"].iter().any(|start| words.starts_with(start));
     // Where the comma is the decimal mark, a spreadsheet splits at semicolons, even between these quotes.
     let mut parts = words.split(';');
@@ -80,12 +93,16 @@ mod tests {
         {
             assert_eq!(text(words), format!("\"'{words}\""));
         }
+        for words in ["mar-5", "Sept2", "May 1, 2024", "TRUE"] {
+            assert_eq!(text(words), format!("\"'{words}\""));
+        }
         assert_eq!(text("\t=1\r\n=2"), r#""'\t=1\r\n=2""#);
         assert_eq!(text("a;=1;\"=2; b"), r#""a;'=1;'""=2; b""#);
     }
 
     #[test]
     fn ordinary_text_is_only_quoted() {
+        assert_eq!(["dec1234567", "may", "march/a.py"].map(is_value), [false; 3]);
         assert_eq!(["", "./a", "/b", "é, \"c\""].map(text), ["\"\"", "\"./a\"", "\"/b\"", r#""é, ""c""""#]);
     }
 }

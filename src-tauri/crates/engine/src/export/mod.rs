@@ -29,7 +29,7 @@ impl Engine {
         let written = match format {
             ExportFormat::Html => destination.write_all(html::render(&outline::of(&run)?).as_bytes()),
             ExportFormat::Markdown => destination.write_all(markdown::render(&outline::of(&run)?).as_bytes()),
-            ExportFormat::Sarif => writeln!(InertJson(&mut destination), "{:#}", sarif::log(&run.report)),
+            ExportFormat::Sarif => writeln!(InertJson(&mut destination), "{:#}", sarif::log(&run)?),
             ExportFormat::Jsonl => events(&run, &mut destination)?,
         };
         match written.and_then(|()| destination.finish()) {

@@ -1,17 +1,22 @@
 //! The findings as SARIF 2.1.0.
 
-use belljar_model::{Finding, Outcome, Report, Severity, Verdict};
+mod locations;
+
+use belljar_model::{Finding, Outcome, Problem, Severity, SourceLine, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
+use self::locations::Locations;
 use super::document::{command, line, lines, word};
+use crate::StoredRun;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub fn log(report: &Report) -> Value {
+pub fn log(run: &StoredRun) -> Result<Value, Problem> {
+    let (report, locations) = (&run.report, Locations::of(run)?);
     // A log with no results reads as a clean bill, so each doubt is one.
     let severity =
         if report.verdict == Verdict::Inconclusive { Severity::Suspicious } else { Severity::Note };
@@ -25,13 +30,13 @@ pub fn log(report: &Report) -> Value {
         if index == rules.len() {
             rules.push(finding);
         }
-        results.push(result(finding, index));
+        results.push(result(finding, index, locations.of_finding(finding)));
     }
     let rules: Vec<Value> = rules.into_iter().map(rule).collect();
     let notices = report.notices.iter();
     let notices: Vec<Value> =
         notices.map(|notice| json!({"level": "warning", "message": message(&notice.message)})).collect();
-    json!({
+    Ok(json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
@@ -49,7 +54,7 @@ pub fn log(report: &Report) -> Value {
                 "profile": line(&report.info.profile.name),
             },
         }],
-    })
+    }))
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -58,6 +63,31 @@ fn level(severity: Severity) -> &'static str {
         Severity::Suspicious => "warning",
         Severity::Note => "note",
     }
+}
+
+/// GitHub reads these scores as critical, medium and low.
+fn security_severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Dangerous => "9.5",
+        Severity::Suspicious => "6.0",
+        Severity::Note => "2.0",
+    }
+}
+
+/// A rule's id in words, such as "Credential theft: read then send". It is the same in every log.
+fn title(rule: &str) -> String {
+    let (family, name) = rule.split_once('.').unwrap_or(("", rule));
+    let family = match family {
+        "theft" => "credential theft",
+        "reach" => "network use",
+        "probe" => "probing the system",
+        "entry" => "code that runs by itself",
+        "concealed" => "concealment",
+        other => other,
+    };
+    let mut title = format!("{family}: {name}").replace('-', " ");
+    title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    title
 }
 
 /// Brackets would make a link (section 3.11.6), and braces a placeholder (3.11.5).
@@ -69,14 +99,17 @@ fn message(text: &str) -> Value {
 fn rule(worst: &Finding) -> Value {
     json!({
         "id": worst.rule,
+        "shortDescription": message(&title(&worst.rule)),
         "fullDescription": message(&worst.why),
         "help": message(&worst.why),
         "defaultConfiguration": {"level": level(worst.severity)},
-        "properties": {"tags": ["security"]},
+        "properties": {"tags": ["security"], "security-severity": security_severity(worst.severity)},
     })
 }
 
-fn result(finding: &Finding, rule_index: usize) -> Value {
+fn result(finding: &Finding, rule_index: usize, source: &SourceLine) -> Value {
+    // GitHub makes one alert of results that have the same rule, file and fingerprint, and several can share a line.
+    let fingerprint = belljar_sandbox::hash_file(finding.summary.as_bytes()).unwrap_or_default();
     let chain: Vec<Value> = finding
         .chain
         .iter()
@@ -87,16 +120,15 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
         "ruleIndex": rule_index,
         "level": level(finding.severity),
         "message": message(&finding.summary),
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": uri(&source.file), "uriBaseId": "%SRCROOT%"},
+            "region": {"startLine": source.line.max(1)},
+        }}],
+        "partialFingerprints": {"primaryLocationLineHash": format!("{fingerprint:.16}:1")},
         "properties": {"chain": chain, "events": finding.events},
     });
     if let Some(excerpt) = &finding.excerpt {
         result["properties"]["excerpt"] = lines(excerpt).into();
-    }
-    if let Some(source) = &finding.source {
-        result["locations"] = json!([{"physicalLocation": {
-            "artifactLocation": {"uri": uri(&source.file), "uriBaseId": "%SRCROOT%"},
-            "region": {"startLine": source.line.max(1)},
-        }}]);
     }
     result
 }
