@@ -56,7 +56,7 @@ fn without_drawing(screen: &Finished) -> String {
 fn a_run_is_inert_in_every_command_and_export() {
     let s = Scratch::new();
     let plain = s.sh("true").run().succeeds();
-    let run = program(&s).run().succeeds().reports(json!({"verdict": "dangerous"}));
+    let run = program(&s).options("--raw-output").run().succeeds().reports(json!({"verdict": "dangerous"}));
     assert!(is_live(&run.out()), "the control: a pipe gets the program's own bytes");
     for field in ["host", "url", "headers", "body", "address", "argv", "path", "target"] {
         assert!(run.events.iter().any(|event| event[field].to_string().contains("planted")), "no {field}");

@@ -100,6 +100,9 @@ pub struct RunArgs {
     /// Show a web server inside in your own browser, where its pages run outside the sandbox
     #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1024..), help_heading = "Network")]
     pub preview: Vec<u16>,
+    /// Pass every byte to a pipe, even the sequences that would set a terminal's clipboard
+    #[arg(long, help_heading = "Results")]
+    pub raw_output: bool,
     #[command(flatten)]
     pub options: Options,
 }

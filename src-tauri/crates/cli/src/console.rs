@@ -1,6 +1,7 @@
 //! Belljar's own standard streams, as the program's.
 
 use std::{
+    borrow::Cow,
     io::{self, IsTerminal, Read, Write},
     os::fd::AsFd,
     sync::Arc,
@@ -8,10 +9,16 @@ use std::{
 };
 
 use belljar_engine::{Control, Stdio, TerminalSize};
-use belljar_model::{Output, Stream};
-use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+use belljar_model::{Output, Stream, text};
+use rustix::{
+    fs::FileType,
+    termios::{self, OptionalActions, QueueSelector, Termios},
+};
 
-use crate::{ask::Prompt, escapes::Filter};
+use crate::{
+    ask::Prompt,
+    escapes::{Filter, PipeFilter},
+};
 
 /// Ctrl-]. A program can ignore Ctrl-C, so there has to be a key that it never sees.
 const STOP_KEY: u8 = 0x1d;
@@ -89,27 +96,60 @@ pub fn forward_input(stdio: Stdio, control: Control, prompt: Arc<Prompt>) {
     });
 }
 
-/// Writes the program's output: byte for byte to a pipe or file, and filtered to a terminal.
+/// How much of the program's output is filtered where it does not go to a terminal. A terminal is always guarded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filtering {
+    /// Everything is filtered as for a terminal, since it is a log that someone will read on one.
+    Everywhere,
+    /// A file gets every byte. A pipe or socket gets all but clipboard and similar sequences.
+    Pipes,
+    Raw,
+}
+
+impl Filtering {
+    pub fn unless_raw(is_raw: bool) -> Self {
+        if is_raw { Self::Raw } else { Self::Pipes }
+    }
+}
+
+/// Writes the program's output.
 pub struct Screen {
     stdout: Sink<io::Stdout>,
     stderr: Sink<io::Stderr>,
 }
 
+enum Guard {
+    Terminal(Box<Filter>),
+    Pipe(PipeFilter),
+    None,
+}
+
 struct Sink<W> {
     to: W,
-    filter: Option<Filter>,
+    guard: Guard,
     mid_line: bool,
 }
 
 impl<W: AsFd + IsTerminal> Sink<W> {
-    fn new(to: W, gets_keys: bool) -> Self {
-        Self { filter: to.is_terminal().then(|| Filter::new(gets_keys)), to, mid_line: false }
+    fn new(to: W, gets_keys: bool, filtering: Filtering) -> Self {
+        let kind = rustix::fs::fstat(&to).map(|stat| FileType::from_raw_mode(stat.st_mode));
+        let guard = match (filtering, kind) {
+            _ if to.is_terminal() => Guard::Terminal(Filter::new(gets_keys).into()),
+            (Filtering::Everywhere, _) => Guard::Terminal(Box::default()),
+            (Filtering::Pipes, Ok(FileType::Fifo | FileType::Socket)) => Guard::Pipe(PipeFilter::default()),
+            _ => Guard::None,
+        };
+        Self { to, guard, mid_line: false }
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.mid_line = bytes.last().map_or(self.mid_line, |last| *last != b'\n');
-        let filtered = self.filter.as_mut().map(|filter| filter.pass(bytes));
-        self.write_all(filtered.as_deref().unwrap_or(bytes))
+        let passed: Cow<[u8]> = match &mut self.guard {
+            Guard::Terminal(filter) => filter.pass(bytes).into(),
+            Guard::Pipe(filter) => filter.pass(bytes).into(),
+            Guard::None => bytes.into(),
+        };
+        self.write_all(&passed)
     }
 
     /// Unbuffered, and patient with a descriptor that Belljar's parent made non-blocking.
@@ -127,15 +167,29 @@ impl<W: AsFd + IsTerminal> Sink<W> {
         Ok(())
     }
 
-    fn reset(&self) {
-        self.filter.iter().for_each(|filter| _ = self.write_all(&filter.reset()));
+    /// Gives the number of sequences that were kept out of a pipe.
+    fn finish(&mut self) -> u64 {
+        let (last, removed) = match &mut self.guard {
+            Guard::Terminal(filter) => (filter.reset(), 0),
+            Guard::Pipe(filter) => (filter.finish(), filter.removed),
+            Guard::None => (Vec::new(), 0),
+        };
+        let _ = self.write_all(&last);
+        removed
     }
 }
 
 impl Screen {
     /// `gets_keys` is whether what the terminal answers goes to the program.
     pub fn new(gets_keys: bool) -> Self {
-        Self { stdout: Sink::new(io::stdout(), gets_keys), stderr: Sink::new(io::stderr(), gets_keys) }
+        Self::with_filtering(gets_keys, Filtering::Raw)
+    }
+
+    pub fn with_filtering(gets_keys: bool, filtering: Filtering) -> Self {
+        Self {
+            stdout: Sink::new(io::stdout(), gets_keys, filtering),
+            stderr: Sink::new(io::stderr(), gets_keys, filtering),
+        }
     }
 
     pub fn show(&mut self, output: &Output) -> io::Result<()> {
@@ -146,11 +200,19 @@ impl Screen {
     }
 
     /// Leaves the terminal usable and, if Belljar has more to say, standard error at the start of a line.
-    pub fn finish(self, stdio: Stdio, more_to_say: bool) {
-        self.stdout.reset();
-        self.stderr.reset();
-        if more_to_say && (self.stderr.mid_line || (self.stdout.mid_line && stdio.merge_stderr)) {
+    pub fn finish(mut self, stdio: Stdio, more_to_say: bool) {
+        let removed = self.stdout.finish() + self.stderr.finish();
+        let is_mid_line = self.stderr.mid_line || (self.stdout.mid_line && stdio.merge_stderr);
+        if (more_to_say || removed > 0) && is_mid_line {
             let _ = writeln!(io::stderr());
+        }
+        // The reader did not get what the program wrote, so this is said even with --quiet.
+        if removed > 0 {
+            crate::say(&format!(
+                "belljar: Removed {} from the piped output. A terminal could have obeyed such a sequence, as by setting your clipboard.\n         \
+                 For every byte, send the output to a file or give --raw-output.",
+                text::count(removed, "escape sequence", "escape sequences")
+            ));
         }
     }
 }

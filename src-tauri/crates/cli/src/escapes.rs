@@ -9,6 +9,9 @@ use std::io::Write;
 use belljar_model::text::WholeCharacters;
 use vte::{Params, Parser, Perform};
 
+pub use self::pipe::PipeFilter;
+
+mod pipe;
 #[cfg(test)]
 mod properties;
 

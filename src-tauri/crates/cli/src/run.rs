@@ -14,7 +14,7 @@ use crate::{
     args::{FailOn, Options, RunArgs},
     ask::Prompt,
     complain,
-    console::{self, RawMode, Screen},
+    console::{self, Filtering, RawMode, Screen},
     exercise,
     records::Record,
     request, say,
@@ -41,8 +41,9 @@ pub async fn run(engine: &Engine, args: RunArgs) -> Result<u8, Problem> {
     // A terminal would echo the input, and mix the errors with the output.
     let stdio = if expected.is_some() { Stdio::default() } else { console::wiring() };
     let request = RunRequest { stdio, expected, ..request::for_run(engine, &args).await? };
+    let filtering = Filtering::unless_raw(args.raw_output);
     let (report, stopped_by) =
-        match watch(engine, request, &args.options, args.path.as_deref(), &args.preview).await? {
+        match watch(engine, request, &args.options, args.path.as_deref(), &args.preview, filtering).await? {
             Watched::Finished { report, stopped_by } => (report, stopped_by),
             Watched::Abandoned(status) => return Ok(status),
         };
@@ -72,6 +73,7 @@ pub async fn watch(
     args: &Options,
     project: Option<&Path>,
     previews: &[u16],
+    filtering: Filtering,
 ) -> Result<Watched, Problem> {
     let terminal = Prompt::terminal();
     let answer_time = Duration::from_millis(if terminal.is_some() { args.answer_time } else { 0 });
@@ -120,7 +122,10 @@ pub async fn watch(
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
     let steps = if args.quiet { 0 } else { run.info.plan.len() };
-    std::thread::spawn(move || _ = done.send(follow(run.updates, &control, &prompt, events_file, steps)));
+    let screen = Screen::with_filtering(console::wiring().input_from_terminal, filtering);
+    std::thread::spawn(move || {
+        _ = done.send(follow(run.updates, &control, &prompt, screen, events_file, steps))
+    });
 
     let mut stopped_by = None;
     let followed = loop {
@@ -230,12 +235,12 @@ fn follow(
     mut updates: mpsc::Receiver<Update>,
     control: &Control,
     prompt: &Prompt,
+    screen: Screen,
     mut events_file: Option<Record>,
     steps: usize,
 ) -> Followed {
     /// While a question is on the terminal, output waits, so that the program can't draw over it.
     const MOST_HELD: usize = 4 << 20;
-    let screen = Screen::new(console::wiring().input_from_terminal);
     let mut seen = Followed { report: None, screen, highlights: Highlights::default(), failure: None };
     let (mut held, mut held_bytes) = (Vec::new(), 0);
     while let Some(update) = updates.blocking_recv() {

@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 use crate::{
     args::{Options, VetArgs},
-    batch, console, print, request,
+    batch,
+    console::{self, Filtering},
+    print, request,
     run::{self, Watched},
     scan,
     summary::word,
@@ -50,7 +52,7 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
     }
 
     let request = RunRequest { stdio: console::wiring(), ..request(engine, target, &plan, &args.options)? };
-    Ok(match run::watch(engine, request, &args.options, Some(path), &[]).await? {
+    Ok(match run::watch(engine, request, &args.options, Some(path), &[], Filtering::Everywhere).await? {
         Watched::Abandoned(status) => status,
         Watched::Finished { report, .. } if report.outcome == Outcome::Interrupted => run::COULD_NOT_RUN,
         Watched::Finished { report, .. } if run::fails(&args.options, report.verdict) => run::FAIL_ON_MET,

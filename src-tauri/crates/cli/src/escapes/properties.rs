@@ -151,3 +151,66 @@ proptest! {
         prop_assert!(parts.iter().all(|(unseen, _)| !written.contains(unseen)));
     }
 }
+
+/// What a pipe gets of output that comes in pieces of this size, and how many sequences were removed.
+fn piped(bytes: &[u8], size: usize) -> (Vec<Vec<u8>>, u64) {
+    let mut filter = PipeFilter::default();
+    let mut writes: Vec<Vec<u8>> = bytes.chunks(size).map(|piece| filter.pass(piece)).collect();
+    writes.push(filter.finish());
+    (writes, filter.removed)
+}
+
+/// Whether a real terminal's parser is told to set the clipboard.
+fn sets_clipboard(bytes: &[u8]) -> bool {
+    struct Clipboard(bool);
+    impl Perform for Clipboard {
+        fn osc_dispatch(&mut self, params: &[&[u8]], _: bool) {
+            self.0 |= params.len() > 1 && params[0] == b"52";
+        }
+    }
+    let mut clipboard = Clipboard(false);
+    Parser::new().advance(&mut clipboard, &[bytes, b"\x07"].concat());
+    clipboard.0
+}
+
+/// A clipboard sequence with other output, or a single byte, put into it at two places.
+fn interrupted_clipboard() -> impl Strategy<Value = Vec<u8>> {
+    let insert = || {
+        (
+            0..9usize,
+            prop_oneof![output(), prop::collection::vec(any::<u8>(), 0..2), bytes_of("\x1b\\](0|52);c;\x07")],
+        )
+    };
+    (output(), [insert(), insert()]).prop_map(|(before, inserts)| {
+        let mut sequence = b"\x1b]52;c;aGk=\x07".to_vec();
+        for (at, bytes) in inserts {
+            sequence.splice(at..at, bytes);
+        }
+        [before, sequence].concat()
+    })
+}
+
+#[test]
+fn the_parser_sees_a_clipboard_sequence_that_was_not_filtered() {
+    assert!(sets_clipboard(b"\x1b\n]5\x012;c;aGk=") && !sets_clipboard(b"\x1b]0;title"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
+
+    #[test]
+    fn no_pipe_sets_the_clipboard_however_the_output_is_cut(bytes in interrupted_clipboard(), size in 1..6usize) {
+        let (writes, removed) = piped(&bytes, size);
+        prop_assert!(!sets_clipboard(&writes.concat()));
+        prop_assert_eq!(writes.concat(), piped(&bytes, bytes.len()).0.concat());
+        prop_assert_eq!(writes.concat() == bytes, removed == 0);
+    }
+
+    #[test]
+    fn no_write_to_a_pipe_ends_where_another_stream_could_complete_a_sequence(bytes in interrupted_clipboard()) {
+        let passed = PipeFilter::default().pass(&bytes[..bytes.len() - 8]);
+        for rest in ["]52;c;aGk=", "52;c;aGk=", "2;c;aGk=", ";c;aGk="] {
+            prop_assert!(!sets_clipboard(&[&passed, rest.as_bytes()].concat()));
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Keeps clipboard and similar sequences out of a pipe, which may end at a terminal, and lets every other byte through.
+//!
+//! A pipe also carries archives and images, in which any short run of bytes turns up by chance. So a sequence is
+//! removed only if it is too long to be an accident: by its start alone where that is enough, and otherwise when
+//! text and a terminator follow.
+//!
+//! The start of a sequence is held until it proves harmless. What is written therefore never ends inside one, where
+//! the other output stream or a later write could complete it.
+
+const BEL: u8 = 0x07;
+const ESC: u8 = 0x1b;
+/// These two make a terminal abandon a sequence.
+const CAN: u8 = 0x18;
+const SUB: u8 = 0x1a;
+/// In UTF-8, a C1 control is this byte and then the control's own.
+const C1_LEAD: u8 = 0xc2;
+const OSC: u8 = 0x9d;
+const ST: u8 = 0x9c;
+/// A start that is followed by this much text is a sequence, whether or not it is ever terminated.
+const LONGEST_TEXT: usize = 4096;
+
+#[derive(Default)]
+pub struct PipeFilter {
+    state: State,
+    held: Vec<u8>,
+    /// An ESC has come, and since then only bytes that some terminal skips.
+    follows_escape: bool,
+    /// The last write ended in [`C1_LEAD`], which has not been looked at yet.
+    has_lead: bool,
+    previous: u8,
+    /// How many sequences were removed.
+    pub removed: u64,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Data,
+    Start(Start),
+    /// What is held from this index on decides: it is a sequence if that is text.
+    Text(usize),
+    /// The rest of a sequence whose start was removed.
+    Removing,
+    /// The ESC that ended a removed sequence is held. A backslash would make it that sequence's terminator.
+    Terminator,
+}
+
+/// The start of a sequence: `ESC`, the introducer, a number and a word.
+#[derive(Default)]
+struct Start {
+    introducer: u8,
+    number: Option<u32>,
+    word: Vec<u8>,
+    /// It has bytes within it that a terminal skips.
+    is_padded: bool,
+    /// Its introducer was a single byte, which only a terminal that does not use UTF-8 obeys.
+    is_eight_bit: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Remove,
+    RemoveWithText,
+    RemoveIfTextFollows,
+}
+
+impl Start {
+    /// The words that would make it one to remove. A `?` stands for any character.
+    fn words(&self) -> &'static [(&'static str, Action)] {
+        use Action::*;
+        match (self.introducer, self.number) {
+            (_, Some(52)) if self.is_eight_bit => &[(";", RemoveIfTextFollows)],
+            _ if self.is_eight_bit => &[],
+            // The font and the clipboard, and terminals' own extensions, such as file transfers.
+            (b']', Some(50 | 52 | 100..)) => &[(";", RemoveWithText)],
+            // Titles, links, colours and notifications.
+            (b']', Some(_)) if !self.is_padded => &[(";", RemoveIfTextFollows)],
+            // The terminal would type its title, or its icon's.
+            (b'[', Some(20 | 21)) => &[("t", Remove)],
+            // Control modes, in which the terminal takes commands.
+            (b'P', Some(1000..)) => &[("p", Remove), ("tmux;", RemoveWithText)],
+            // Wrappers for other sequences, remote control, and queries that are echoed as input.
+            (b'P', _) => &[
+                ("tmux;", RemoveWithText),
+                ("@kitty", RemoveWithText),
+                ("$q", RemoveIfTextFollows),
+                ("+q", RemoveIfTextFollows),
+                ("+p", RemoveIfTextFollows),
+            ],
+            // Graphics commands, which can name a file to read or delete.
+            (b'_', None) => &[("G?=", RemoveIfTextFollows)],
+            _ => &[],
+        }
+    }
+
+    /// Takes the next byte. None once the sequence is harmless, and Some(None) while that is not known.
+    fn push(&mut self, byte: u8) -> Option<Option<Action>> {
+        let has_more_parameters = self.introducer == b'[' && matches!(self.number, Some(20 | 21));
+        match byte {
+            _ if is_skipped(byte) => self.is_padded = true,
+            b'0'..=b'9' if self.word.is_empty() => {
+                let tens = self.number.unwrap_or(0).saturating_mul(10);
+                self.number = Some(tens.saturating_add(u32::from(byte - b'0')));
+            }
+            b';' | b':' if has_more_parameters => self.word = vec![b';'],
+            b'0'..=b'9' if has_more_parameters => {}
+            _ => {
+                self.word.retain(|_| !has_more_parameters);
+                self.word.push(byte);
+                let fits =
+                    |(known, byte): (u8, &u8)| known == *byte || (known == b'?' && byte.is_ascii_graphic());
+                let (word, action) =
+                    self.words().iter().find(|(word, _)| word.bytes().zip(&self.word).all(fits))?;
+                return Some((word.len() == self.word.len()).then_some(*action));
+            }
+        }
+        Some(None)
+    }
+}
+
+/// Whether a terminal goes on with a sequence after this byte, as if it had not come.
+fn is_skipped(byte: u8) -> bool {
+    byte.is_ascii_control() && !matches!(byte, ESC | CAN | SUB)
+}
+
+impl PipeFilter {
+    pub fn pass(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let joined;
+        let mut rest = bytes;
+        if std::mem::take(&mut self.has_lead) {
+            joined = [&[C1_LEAD], bytes].concat();
+            rest = &joined;
+        }
+        let mut passed = Vec::with_capacity(rest.len());
+        loop {
+            if matches!(self.state, State::Data) && self.held.is_empty() {
+                let plain;
+                (plain, rest) = rest.split_at(memchr::memchr3(ESC, C1_LEAD, OSC, rest).unwrap_or(rest.len()));
+                passed.extend_from_slice(plain);
+                self.previous = plain.last().copied().unwrap_or(self.previous);
+            }
+            let length = match rest {
+                [] => return passed,
+                [C1_LEAD] => {
+                    self.has_lead = true;
+                    return passed;
+                }
+                [C1_LEAD, 0x80..=0x9f, ..] => 2,
+                _ => 1,
+            };
+            self.take(&rest[..length], &mut passed);
+            (self.previous, rest) = (rest[length - 1], &rest[length..]);
+        }
+    }
+
+    /// What is still held when the output ends, unless it would leave a terminal inside a sequence that is removed.
+    pub fn finish(&mut self) -> Vec<u8> {
+        match std::mem::take(&mut self.state) {
+            State::Text(from) if is_text(&self.held[from..]) => self.remove(State::Data),
+            State::Start(Start {
+                introducer: b']',
+                number: Some(_),
+                is_eight_bit: false,
+                is_padded: false,
+                ..
+            }) => self.remove(State::Data),
+            _ => {}
+        }
+        self.held.extend(std::mem::take(&mut self.has_lead).then_some(C1_LEAD));
+        std::mem::take(&mut self.held)
+    }
+
+    /// `unit` is one byte, or a C1 control in UTF-8.
+    fn take(&mut self, unit: &[u8], passed: &mut Vec<u8>) {
+        let byte = unit[unit.len() - 1];
+        // After a byte above 127, a lone C1 byte is the end of a character such as ” or ✜.
+        let is_control = unit.len() == 2 || self.previous.is_ascii();
+        let is_terminator = byte == BEL || (byte == ST && is_control);
+        match self.state {
+            State::Text(from) if is_terminator || byte == ESC || self.held.len() - from >= LONGEST_TEXT => {
+                self.state = State::Data;
+                if is_text(&self.held[from..]) {
+                    self.remove(State::Removing);
+                    return self.take(unit, passed);
+                }
+            }
+            State::Text(_) if unit.len() == 1 && byte >= b' ' && !(byte == OSC && is_control) => {
+                return self.held.push(byte);
+            }
+            State::Removing if is_terminator => return self.state = State::Data,
+            State::Removing if byte == ESC => {
+                (self.state, self.follows_escape) = (State::Terminator, true);
+                return self.held.push(ESC);
+            }
+            State::Removing if (b' '..=b'~').contains(&byte) => return,
+            State::Terminator if byte == b'\\' => {
+                (self.state, self.follows_escape) = (State::Data, false);
+                return self.held.clear();
+            }
+            State::Text(_) | State::Removing | State::Terminator => self.state = State::Data,
+            State::Data | State::Start(_) => {}
+        }
+
+        self.held.extend_from_slice(unit);
+        let followed_escape = self.follows_escape;
+        self.follows_escape = byte == ESC || (followed_escape && (is_skipped(byte) || !byte.is_ascii()));
+        let start = |introducer: u8| Start { introducer, ..Start::default() };
+        self.state = match (std::mem::take(&mut self.state), unit) {
+            (_, [b']' | b'[' | b'P' | b'_']) if followed_escape => {
+                State::Start(Start { is_padded: self.previous != ESC, ..start(byte) })
+            }
+            (_, [C1_LEAD, 0x90 | 0x9b | OSC | 0x9f]) => State::Start(start(byte - 0x40)),
+            (_, [OSC]) if is_control => State::Start(Start { is_eight_bit: true, ..start(b']') }),
+            (State::Start(mut start), _) => match start.push(byte) {
+                None => State::Data,
+                Some(None) => State::Start(start),
+                Some(Some(Action::RemoveIfTextFollows)) => State::Text(self.held.len()),
+                Some(Some(Action::RemoveWithText)) => return self.remove(State::Removing),
+                Some(Some(Action::Remove)) => return self.remove(State::Data),
+            },
+            _ => State::Data,
+        };
+        if matches!(self.state, State::Data) && !self.follows_escape {
+            passed.append(&mut self.held);
+        }
+    }
+
+    /// Starts that this sequence cut short go with it, or what comes next could complete them.
+    fn remove(&mut self, next: State) {
+        self.held.clear();
+        (self.state, self.follows_escape) = (next, false);
+        self.removed += 1;
+    }
+}
+
+/// The last character may be cut short.
+fn is_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none() && bytes.len() >= LONGEST_TEXT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn filtered(bytes: &[u8]) -> Vec<u8> {
+        let mut filter = PipeFilter::default();
+        let mut passed: Vec<u8> = bytes.iter().flat_map(|byte| filter.pass(&[*byte])).collect();
+        passed.extend(filter.finish());
+        passed
+    }
+
+    #[test]
+    fn sequences_that_act_outside_the_screen_are_removed_in_every_spelling() {
+        let long_title = [b"\x1b]2;", &[b'x'; 9000][..], b"\x07"].concat();
+        for sequence in [
+            &b"\x1b]52;c;aGk=\x07"[..],
+            b"\x1b]0052;c;aGk=\x1b\\",
+            b"\x1b\0\n\xff]5\x012\x7f;c;aGk=\xc2\x9c",
+            b"\x1b\xc2\x9b]52;c;aGk=\x07",
+            b"\x1b]5\x1b]52;c;aGk=\x07",
+            b"\xc2\x9d52;c;aGk=\x07",
+            b"\x9d52;c;aGk=\x9c",
+            b"\x1b]1337;File=name=eA==:aGk=\x07",
+            "\x1b]0;é ” title\x07".as_bytes(),
+            &long_title,
+            b"\x1b]8;;https://a.test/\x1b\\",
+            b"\x1b[21t",
+            b"\x1b[021;0t",
+            b"\x1bP$qm\x1b\\",
+            b"\x1bPtmux;\x1b\x1b]52;c;aGk=\x07",
+            b"\x1bP1000p",
+            b"\x1b_Gt=t;L3RtcC94\x1b\\",
+        ] {
+            assert_eq!(filtered(&[b"a", sequence, b"b"].concat()), b"ab", "{}", sequence.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn a_sequence_that_is_never_terminated_takes_no_more_than_its_own_line() {
+        assert_eq!(filtered(b"a\x1b]52;c;aGk=\nb"), b"a\nb");
+        for end in [&b"\x1b]52;c;aGk="[..], b"\x1b]0;title", b"\x1b]52"] {
+            assert_eq!(filtered(&[b"a", end].concat()), b"a");
+        }
+    }
+
+    #[test]
+    fn colours_text_and_what_only_looks_like_a_sequence_are_unchanged() {
+        for bytes in [
+            &b"\x1b[1;31mred\x1b[0m\x1b[21m\x1b[20;5H\x1b[2J\x1b(B\r\n"[..],
+            "“size”52;x\x07 £ \u{85}".as_bytes(),
+            b"\x1b]0;\xff\xfe\x07",
+            b"\x1b]7;a\0b",
+            b"\x1bPq#0;2;0;0;0\x1b\\",
+            b"ends in \x1b\0\0",
+            b"ends in \xc2",
+        ] {
+            assert_eq!(filtered(bytes), bytes, "{}", bytes.escape_ascii());
+        }
+    }
+}
