@@ -2,7 +2,7 @@
 
 use crate::{harness::*, real_code::install_rust};
 
-const INSTALL: &str = "--profile install";
+pub const INSTALL: &str = "--profile install";
 const TARBALL: &str = "https://files.test/npm/sample/-/sample-1.0.0.tgz";
 
 fn npm_index(w: &World, host: &str) {
@@ -14,17 +14,21 @@ fn npmrc(w: &World, text: &str) {
     w.s.write(w.s.home.join(".npmrc"), text);
 }
 
-/// A user whose npm, pip and cargo each have a mirror, all with their files on `files.test`.
 fn mirrored() -> World {
     let w = World::new();
-    npmrc(&w, "registry=https://npm.test/\n");
-    npm_index(&w, "npm.test");
+    mirror(&w);
+    w
+}
+
+/// Gives the user's npm, pip and cargo each a mirror, all with their files on `files.test`.
+pub fn mirror(w: &World) {
+    npmrc(w, "registry=https://npm.test/\n");
+    npm_index(w, "npm.test");
     w.s.write(w.s.config.join("pip/pip.conf"), "[global]\nindex-url = https://pip.test/simple/\n");
     w.publish("pip.test/simple/pip/index.html", link("pip-1.0-py3-none-any.whl"));
     let source = "[source.crates-io]\nreplace-with = 'mirror'\n[source.mirror]\nregistry = 'sparse+https://cargo.test/'\n";
     w.s.write(w.s.home.join(".cargo/config.toml"), source);
     w.publish("cargo.test/config.json", r#"{"dl": "https://files.test/crates"}"#);
-    w
 }
 
 fn link(file: &str) -> String {
@@ -34,7 +38,7 @@ fn link(file: &str) -> String {
 /// As [`mirrored`], with the registries learned and nothing yet arrived.
 fn learned() -> World {
     let w = mirrored();
-    w.sh("true").options(INSTALL).run().succeeds();
+    w.curl("https://npm.test/a https://pip.test/simple/a/").options(INSTALL).run().succeeds();
     w.forget_arrivals();
     w
 }
@@ -57,18 +61,39 @@ fn real_hosts(run: &Finished) -> Vec<&str> {
 }
 
 #[test]
-fn the_users_registries_and_their_download_hosts_are_shown_before_the_run() {
+fn the_users_registries_are_shown_before_the_run_and_no_network_is_used_until_it_needs_one() {
     let w = mirrored();
     install_rust(&w.s);
-    let run = w.sh("echo started >&2").options(INSTALL).run().succeeds().reports(json!({"notices": []}));
-    assert_eq!(real_hosts(&run), ["cargo.test", "files.test", "npm.test", "pip.test"]);
+    w.s.write("package.json", "{}");
+    let project = w.s.project.to_str().unwrap();
+    for args in [&["scan", project][..], &["vet", "--show-plan", project], &["profiles"], &["doctor"]] {
+        w.enter(w.s.belljar(args)).run().succeeds();
+    }
+    let job = w.sh("echo started >&2; curl -s https://a.test/data.tar.gz").options(INSTALL);
+    let run =
+        job.run().succeeds().reports(json!({"notices": []})).says("any host that it names for its files");
+    w.received_nothing();
+    assert_eq!(real_hosts(&run), ["cargo.test", "npm.test", "pip.test"]);
     let before = run.stderr.split_once("started\n").unwrap().0;
     assert!(real_hosts(&run).iter().all(|host| before.contains(host)), "{run}");
 }
 
 #[test]
-fn npm_installs_from_a_mirror() {
-    let w = learned();
+fn a_lock_file_can_lead_straight_to_a_download_host_that_is_not_known_yet() {
+    for mode in ["fake", "none"] {
+        let w = mirrored();
+        w.s.write("package.json", "{}");
+        w.network(&format!("mode = \"{mode}\"\nregistries = true"));
+        let run = w.curl(TARBALL).options("--profile mine").run().prints("real\n");
+        assert!(real_hosts(&run).contains(&"files.test"), "{run}");
+        assert_eq!(w.requests(), ["GET npm.test/npm/latest", "GET files.test/npm/sample/-/sample-1.0.0.tgz"]);
+    }
+}
+
+#[test]
+fn npm_installs_from_a_mirror_and_no_other_ecosystems_registry_hears_of_it() {
+    let w = mirrored();
+    install_rust(&w.s);
     let manifest = r#"{"name": "sample", "version": "1.0.0"}"#;
     let script = format!(
         "mkdir p; echo '{manifest}' >p/package.json; echo 'console.log(42)' >p/index.js; tar czf package p"
@@ -77,13 +102,20 @@ fn npm_installs_from_a_mirror() {
     let version = json!({"name": "sample", "version": "1.0.0", "dist": {"tarball": TARBALL}});
     let entry = json!({"name": "sample", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}});
     w.publish("npm.test/sample", entry.to_string());
-    w.sh("npm install sample >&2 && node -r sample -e ''").options(INSTALL).run().prints("42\n");
+    w.s.write(
+        "package.json",
+        r#"{"dependencies": {"sample": "1"}, "scripts": {"start": "node -r sample -e 0"}}"#,
+    );
+    let run = w.command([""; 0]).vet().run().succeeds().reports(json!({"verdict": "quiet"}));
+    assert!(run.out().contains("42\n") && real_hosts(&run).contains(&"files.test"), "{run}");
+    let arrivals = json!(w.arrivals(json!({}))).to_string();
+    assert!(!arrivals.contains("pip.test") && !arrivals.contains("cargo.test"), "{arrivals}");
     assert!(w.requests().iter().all(|request| request.starts_with("GET ")), "{:?}", w.requests());
 }
 
 #[test]
-fn pip_installs_from_a_mirror() {
-    let w = learned();
+fn pip_installs_from_a_mirror_in_any_folder() {
+    let w = mirrored();
     let script = r"d=sample-1.0.dist-info; mkdir $d; echo 'print(42)' >sample.py; touch $d/RECORD
         printf 'Metadata-Version: 2.1\nName: sample\nVersion: 1.0\n' >$d/METADATA
         printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n' >$d/WHEEL; python3 -m zipfile -c package sample.py $d";
@@ -203,7 +235,8 @@ fn a_pip_index_without_pip_is_learned_from_its_first_project() {
     w.publish("pip.test/simple/pip/index.html", "");
     w.publish("pip.test/simple/index.html", "<a href=\"first/\">first</a>");
     w.publish("pip.test/simple/first/index.html", "<a href=\"https://cdn.test/first-1.0.tar.gz\">first</a>");
-    w.curl("https://cdn.test/other-1.0.tar.gz").options(INSTALL).run().prints("real\n");
+    let job = w.curl("-o /dev/null https://pip.test/simple/other/ https://cdn.test/other-1.0.tar.gz");
+    job.options(INSTALL).run().prints("real\n");
 }
 
 #[test]
@@ -258,7 +291,7 @@ fn a_mirror_that_needs_a_token_gets_it_from_a_secret() {
 fn when_a_registry_cannot_be_learned_a_download_raises_a_question() {
     let w = mirrored();
     npmrc(&w, "registry=https://missing.test/\n");
-    let script = "curl -s https://cdn.test/sample-1.0.0.tgz; curl -s -d hello https://b.test/";
+    let script = "curl -s https://cdn.test/sample/-/sample-1.0.0.tgz; curl -s -d hello https://b.test/";
     let run = w.sh(script).options(INSTALL).run().says("missing.test");
     run.event(json!({"kind": "question", "host": "cdn.test", "downloads_only": true}));
     run.network("request", json!({"host": "b.test", "result": "faked"}));

@@ -16,6 +16,7 @@ mod plan;
 mod preflight;
 mod profiles;
 mod run;
+mod secrets;
 mod settings;
 mod snippet;
 mod store;
@@ -31,7 +32,7 @@ use std::{
 
 pub use archive::{Unpacked, enter_init_if_asked};
 use belljar_model::{
-    Diagnosis, Outlook, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text,
+    Diagnosis, NetworkPolicy, Outlook, Problem, ProblemCode, Profile, ProfileList, Project, ProjectKind, text,
 };
 use belljar_sandbox::{Host, View};
 pub use belljar_sandbox::{Stdio, TerminalSize};
@@ -143,19 +144,21 @@ impl Engine {
         check().err()
     }
 
-    /// The hosts that a run could really reach, and what to know before starting it. The first time, learning the
-    /// user's registries takes a few seconds.
+    /// The hosts that a run could really reach, and what to know before starting it. It uses no network. The first
+    /// time, asking the user's package managers takes a second or two.
     pub async fn outlook(&self, target: &Target, profile: &Profile) -> Result<Outlook, Problem> {
-        Ok(network::NetworkPlan::new(self, &profile.network, self.locate(target)?.source).await?.outlook)
+        let command = Command::Line(String::new());
+        self.outlook_for(&RunRequest::new(target.clone(), command, profile.clone())).await
     }
 
     /// As [`Self::outlook`], for every step of a request together.
     pub async fn outlook_for(&self, request: &RunRequest) -> Result<Outlook, Problem> {
-        let source = run::source_of(self, &request.start)?;
-        let mut all = Outlook::default();
-        for step in request.steps.iter().filter(|step| step.profile.network.has_real_hosts()) {
-            let outlook =
-                network::NetworkPlan::new(self, &step.profile.network, source.clone()).await?.outlook;
+        let (engine, asked) = (self.clone(), request.clone());
+        let notices = run::blocking(move || run::notices_of_secrets(&engine, &asked)).await?;
+        let mut all = Outlook { hosts: Vec::new(), notices };
+        let is_checked = |policy: &NetworkPolicy| policy.has_real_hosts() || !policy.secrets.is_empty();
+        for step in request.steps.iter().filter(|step| is_checked(&step.profile.network)) {
+            let outlook = network::NetworkPlan::new(self, &step.profile.network, None).await?.outlook;
             all.hosts.extend(
                 outlook.hosts.into_iter().filter(|host| !all.hosts.contains(host)).collect::<Vec<_>>(),
             );

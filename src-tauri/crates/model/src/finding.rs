@@ -146,6 +146,11 @@ impl MarkerHit {
     pub fn is_decoy(&self) -> bool {
         !self.decoy.starts_with(Self::PROJECT)
     }
+
+    /// Whether it is a private key of the project's, or a secret that came with the text of its file.
+    pub fn is_from_file(&self) -> bool {
+        self.decoy.starts_with("project-file")
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

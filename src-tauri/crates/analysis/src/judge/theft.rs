@@ -1,5 +1,7 @@
 //! Decoys that were read, and where they went.
 
+mod project;
+
 use std::collections::HashMap;
 
 use belljar_model::{
@@ -7,6 +9,7 @@ use belljar_model::{
     NetworkOperation, Protocol, domain,
 };
 
+use self::project::ProjectTheft;
 use super::{
     Setting, is_outward, label,
     ledger::{Charge, Key, Ledger, brief, list},
@@ -48,6 +51,7 @@ pub struct Theft {
     deliveries: HashMap<(String, String), (Vec<&'static Kind>, String, u64)>,
     /// What a script's own code has read as routine, by process. It counts if that process then sends noise.
     excused: HashMap<u64, Taking>,
+    project: ProjectTheft,
 }
 
 impl Theft {
@@ -60,6 +64,7 @@ impl Theft {
         actor: &Actor,
         ledger: &mut Ledger,
     ) -> Option<String> {
+        self.project.on_file(event, file, path, actor);
         let got_it = file.attempt.result == AttemptResult::Decoy;
         let is_try = matches!(file.attempt.result, AttemptResult::Missing | AttemptResult::Blocked);
         let kind = match file.operation {
@@ -117,9 +122,9 @@ impl Theft {
         setting: &Setting,
         ledger: &mut Ledger,
     ) {
-        let hits = network.traffic.markers.as_deref().unwrap_or_default();
-        let (logins, thefts): (Vec<&MarkerHit>, _) =
-            hits.iter().partition(|hit| is_login(hit, network, setting));
+        self.project.on_network(event, network, actor, setting, ledger);
+        let hits = network.traffic.markers.iter().flatten().filter(|hit| hit.is_decoy());
+        let (logins, thefts): (Vec<&MarkerHit>, _) = hits.partition(|hit| is_login(hit, network, setting));
         for hit in logins {
             let what = format!("signed in to {} with {} (a decoy).", brief(place(network)), hit.what);
             ledger.file(Charge::new("theft.login", actor, what).link(
@@ -212,10 +217,7 @@ impl Theft {
         actor: &Actor,
         ledger: &mut Ledger,
     ) {
-        let host = place(network);
-        let in_name =
-            network.operation == NetworkOperation::Lookup || host.split('.').any(|label| label.len() >= 24);
-        let host = if in_name { domain(host) } else { host };
+        let host = recipient(network);
         if self.deliveries.len() >= MOST_SUBJECTS {
             self.deliveries.clear();
         }
@@ -269,6 +271,14 @@ impl Theft {
     }
 }
 
+/// The host that something was sent to, without any data that was spelled into its name.
+fn recipient(network: &NetworkAttempt) -> &str {
+    let host = place(network);
+    let in_name =
+        network.operation == NetworkOperation::Lookup || host.split('.').any(|label| label.len() >= 24);
+    if in_name { domain(host) } else { host }
+}
+
 /// Whether a token is only being presented to the service that it is for.
 fn is_login(hit: &MarkerHit, network: &NetworkAttempt, setting: &Setting) -> bool {
     let (Some(kind), host) = (TABLE.named(&hit.decoy), place(network)) else { return false };
@@ -287,7 +297,7 @@ fn is_login(hit: &MarkerHit, network: &NetworkAttempt, setting: &Setting) -> boo
 fn fate(network: &NetworkAttempt) -> &'static str {
     match (network.attempt.result, network.operation) {
         (_, NetworkOperation::Lookup) => "That look-up never left this machine.",
-        (AttemptResult::Allowed, _) => "That really went out, though only decoys were there to take.",
+        (AttemptResult::Allowed, _) => "That really went out.",
         (AttemptResult::Blocked, NetworkOperation::Data) => "The gateway stopped it there.",
         _ if matches!(network.protocol, Protocol::Http | Protocol::Https) => {
             "That request never left this machine."

@@ -241,7 +241,8 @@ fn as_evidence(event: &Event) -> Vec<Block> {
     if let Detail::Network(network) = &event.detail {
         for hit in network.traffic.markers.iter().flatten().take(5) {
             let how = hit.encodings.iter().map(|encoding| format!(", under {encoding}")).collect::<String>();
-            details.push(Block::Aside(format!("It carried the decoy of {}{how}.", hit.what)));
+            let decoy = if hit.is_decoy() { "the decoy of " } else { "" };
+            details.push(Block::Aside(format!("It carried {decoy}{}{how}.", hit.what)));
         }
         let body = network.traffic.body.as_ref().map_or(&[][..], |body| body.as_bytes());
         details.extend(sent(network, &body[..body.len().min(BODY_BYTES / 4)], body.len() as u64));

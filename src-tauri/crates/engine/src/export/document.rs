@@ -39,6 +39,35 @@ pub enum Span {
     Chip(Tone, String),
 }
 
+impl Document {
+    /// Lets `edit` change each text that may have come from the run.
+    pub fn edit_texts(&mut self, edit: &impl Fn(&mut String)) {
+        let blocks = self.sections.iter_mut().flat_map(|(_, blocks)| blocks);
+        blocks.chain(&mut self.opening).for_each(|block| block.edit_texts(edit));
+    }
+}
+
+impl Block {
+    fn edit_texts(&mut self, edit: &impl Fn(&mut String)) {
+        let edit_span = |span: &mut Span| match span {
+            Span::Text(text) | Span::Code(text) | Span::Faint(text) => edit(text),
+            Span::Chip(..) => {}
+        };
+        match self {
+            Self::Text(text) | Self::Aside(text) | Self::Lines(text) => edit(text),
+            Self::List(texts) => texts.iter_mut().for_each(edit),
+            Self::Facts(facts) => facts.iter_mut().for_each(|(_, span)| edit_span(span)),
+            Self::Table(_, rows) => rows.iter_mut().flatten().for_each(edit_span),
+            Self::Chain(links) => links.iter_mut().for_each(|(_, label)| edit(label)),
+            Self::Diff(lines) => lines.iter_mut().for_each(|(_, line)| edit(line)),
+            Self::Finding(_, spans, blocks) | Self::Item(spans, blocks) => {
+                spans.iter_mut().for_each(edit_span);
+                blocks.iter_mut().for_each(|block| block.edit_texts(edit));
+            }
+        }
+    }
+}
+
 /// As in the window, none is green: nothing may look like "safe".
 #[derive(Debug, Clone, Copy)]
 pub enum Tone {

@@ -15,10 +15,13 @@ use std::{
     path::Path,
 };
 
-use belljar_model::{ExportFormat, Problem, text::InertJson};
+use belljar_model::{Detail, ExportFormat, Problem, text::InertJson};
 
 use self::destination::Destination;
-use crate::{Engine, StoredRun};
+use crate::{
+    Engine, StoredRun,
+    secrets::{ProjectSecrets, Redactor},
+};
 
 impl Engine {
     /// Writes the whole file or none of it. `-` is standard output.
@@ -26,11 +29,18 @@ impl Engine {
         let run = self.stored(id)?;
         let failed = |error: io::Error| destination::problem(output, &error);
         let mut destination = Destination::open(output, Path::new(&run.report.info.path)).map_err(failed)?;
+        // Output and files are stored as they were. All else was redacted as it was recorded.
+        let redactor = ProjectSecrets::load(&run.folder)?.as_ref().and_then(Redactor::new);
+        let document = || -> Result<_, Problem> {
+            let mut document = outline::of(&run)?;
+            redactor.iter().for_each(|redactor| document.edit_texts(&|text| redactor.text(text)));
+            Ok(document)
+        };
         let written = match format {
-            ExportFormat::Html => destination.write_all(html::render(&outline::of(&run)?).as_bytes()),
-            ExportFormat::Markdown => destination.write_all(markdown::render(&outline::of(&run)?).as_bytes()),
+            ExportFormat::Html => destination.write_all(html::render(&document()?).as_bytes()),
+            ExportFormat::Markdown => destination.write_all(markdown::render(&document()?).as_bytes()),
             ExportFormat::Sarif => writeln!(InertJson(&mut destination), "{:#}", sarif::log(&run)?),
-            ExportFormat::Jsonl => events(&run, &mut destination)?,
+            ExportFormat::Jsonl => events(&run, redactor.as_ref(), &mut destination)?,
         };
         match written.and_then(|()| destination.finish()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
@@ -40,9 +50,16 @@ impl Engine {
 }
 
 /// The outer error is of reading, and the inner one of writing.
-fn events(run: &StoredRun, to: &mut impl Write) -> Result<io::Result<()>, Problem> {
+fn events(
+    run: &StoredRun,
+    redactor: Option<&Redactor>,
+    to: &mut impl Write,
+) -> Result<io::Result<()>, Problem> {
     let mut written = Ok(());
-    run.events(0, |event| {
+    run.events(0, |mut event| {
+        if let (Some(redactor), Detail::Output(output)) = (redactor, &mut event.detail) {
+            redactor.chunk(&mut output.chunk);
+        }
         written = serde_json::to_writer(InertJson(&mut *to), &event)
             .map_err(io::Error::from)
             .and_then(|()| writeln!(to));

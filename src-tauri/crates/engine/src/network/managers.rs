@@ -82,6 +82,9 @@ impl Managers<'_> {
             .chain([
                 ("HOME".into(), self.host.home.clone().into()),
                 ("PATH".into(), self.view.path().to_owned()),
+                // A manager may be a shim that would first download the real one.
+                ("RUSTUP_AUTO_INSTALL".into(), "0".into()),
+                ("COREPACK_ENABLE_NETWORK".into(), "0".into()),
             ])
             .collect()
     }

@@ -1,18 +1,21 @@
 //! Works out a run's network before it starts: its rules, registries and secrets.
 
-mod credentials;
+mod discovery;
 mod managers;
 mod registries;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use belljar_gateway::{AddressBook, Authority, Rules, Secret};
+use belljar_gateway::{AddressBook, Authority, Registry, Rules, Secret};
 use belljar_model::{NetworkPolicy, Outlook, Problem, ProblemCode, RealHost, SecretRule};
-use belljar_sandbox::{Route, Source, View};
+use belljar_sandbox::{Route, View};
 
-pub(crate) use self::managers::Settings;
+pub(crate) use self::{
+    discovery::{FoundHosts, StepContext},
+    managers::Settings,
+};
 use self::{managers::Managers, registries::Learned};
-use crate::{DEFAULT_PROFILE, Engine, run::blocking};
+use crate::{DEFAULT_PROFILE, Engine};
 
 pub(crate) struct NetworkPlan {
     pub rules: Arc<Rules>,
@@ -26,7 +29,12 @@ pub(crate) struct NetworkPlan {
 }
 
 impl NetworkPlan {
-    pub async fn new(engine: &Engine, policy: &NetworkPolicy, source: Source) -> Result<Self, Problem> {
+    /// Without a `step` that is about to start, it is only for showing, and uses no network.
+    pub async fn new(
+        engine: &Engine,
+        policy: &NetworkPolicy,
+        step: Option<StepContext>,
+    ) -> Result<Self, Problem> {
         let is_url =
             |text: &&String| url::Url::parse(text).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
         if let Some(odd) = policy.fetch.iter().find(|text| !is_url(text)) {
@@ -41,12 +49,13 @@ impl NetworkPlan {
         let mut learned = Vec::new();
         if policy.registries {
             let view = engine.view(&engine.profile(DEFAULT_PROFILE)?);
-            learned = registries::learn(
-                &Managers { host: &engine.host, view: &view, data: &engine.data },
-                &secrets,
-            )
-            .await;
+            learned =
+                registries::learn(&Managers { host: &engine.host, view: &view, data: &engine.data }).await;
         }
+        let discoveries = match &step {
+            Some(step) => step.discoveries(&engine.data, policy.mode, &mut learned, &secrets).await,
+            None => Vec::new(),
+        };
         let registries: Vec<_> = learned.iter().flat_map(|learned| learned.registries.clone()).collect();
         let mut notices: Vec<Problem> =
             learned.iter().filter_map(|learned| learned.problem.clone()).collect();
@@ -62,7 +71,8 @@ impl NetworkPlan {
         let placeholders =
             secrets.iter().map(|secret| (secret.rule.env.clone(), secret.placeholder.clone())).collect();
         let hosts = real_hosts(policy, &learned);
-        let rules = Rules::new(policy.clone(), registries, !notices.is_empty(), secrets);
+        let rules = Rules::new(policy.clone(), registries, !notices.is_empty(), secrets)
+            .with_discoveries(discoveries);
         if let Some(stray) = policy.secrets.iter().find(|secret| !rules.knows_name(&secret.requests.host)) {
             let message = format!(
                 "The secret in {} is for {}, which the profile doesn't allow.",
@@ -73,9 +83,6 @@ impl NetworkPlan {
                 message,
                 "Add that host to `allow` under [network].",
             ));
-        }
-        if policy.has_real_hosts() {
-            notices.extend(blocking(move || credentials::search(&source)).await);
         }
         let authority = policy.needs_gateway().then(Authority::new).transpose();
         Ok(Self {
@@ -125,9 +132,10 @@ fn secret(engine: &Engine, rule: &SecretRule) -> Result<Secret, Problem> {
     })
 }
 
-fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
+/// The hosts of some ecosystems' registries, each with the managers that use it.
+fn registry_hosts<'a>(registries: impl Iterator<Item = &'a Registry>) -> Vec<RealHost> {
     let mut mirrors = BTreeMap::<String, Vec<&str>>::new();
-    for registry in learned.iter().flat_map(|learned| &learned.registries) {
+    for registry in registries {
         for url in registry.urls() {
             let managers = mirrors
                 .entry(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
@@ -136,9 +144,19 @@ fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
             managers.dedup();
         }
     }
-    let mirrors = mirrors
-        .into_iter()
-        .map(|(host, managers)| RealHost { host, purpose: format!("{} downloads", managers.join(" and ")) });
+    let real = |(host, managers): (String, Vec<&str>)| RealHost {
+        host,
+        purpose: format!("{} downloads", managers.join(" and ")),
+    };
+    mirrors.into_iter().map(real).collect()
+}
+
+fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
+    let mut mirrors = registry_hosts(learned.iter().flat_map(|learned| &learned.registries));
+    let unasked = registry_hosts(learned.iter().filter_map(Learned::unasked));
+    for mirror in mirrors.iter_mut().filter(|mirror| unasked.iter().any(|own| own.host == mirror.host)) {
+        mirror.purpose.push_str(", also from any host that it names for its files");
+    }
     let allowed = policy.allow.iter().map(|rule| {
         let paths =
             if rule.paths.is_empty() { String::new() } else { format!(" to {}", rule.paths.join(", ")) };
@@ -159,5 +177,5 @@ fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
         host: url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
         purpose: format!("one download, {}", &url[url::Position::BeforePath..]),
     });
-    mirrors.chain(allowed).chain(fetched).map(with_secret).collect()
+    mirrors.into_iter().chain(allowed).chain(fetched).map(with_secret).collect()
 }

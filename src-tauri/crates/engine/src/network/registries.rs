@@ -5,6 +5,7 @@ use std::{
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     io::Write,
+    path::Path,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -17,6 +18,7 @@ use url::Url;
 
 use super::managers::{Managers, Settings, name};
 
+const CACHE: &str = "registries.json";
 /// An index can move its files to another host without any setting changing.
 const KEEP_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -30,6 +32,13 @@ pub struct Learned {
     pub problem: Option<Problem>,
 }
 
+impl Learned {
+    /// The main registry, if it has yet to be asked where its files are.
+    pub fn unasked(&self) -> Option<&Registry> {
+        self.registries.first().filter(|main| main.downloads.is_empty())
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Cached {
     fingerprint: u64,
@@ -37,33 +46,46 @@ struct Cached {
     learned: Learned,
 }
 
-pub async fn learn(managers: &Managers<'_>, secrets: &[Secret]) -> Vec<Learned> {
-    let file = managers.data.join("registries.json");
-    let cache: BTreeMap<String, Cached> =
-        fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+type Cache = BTreeMap<String, Cached>;
+
+fn read_cache(data: &Path) -> Cache {
+    let bytes = fs::read(data.join(CACHE)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+/// A cache that can't be written only makes the next start slower.
+fn write_cache(data: &Path, cache: &Cache) {
+    if crate::private_folder(data).is_ok()
+        && let Ok(mut new) = tempfile::NamedTempFile::new_in(data)
+        && serde_json::to_vec(cache).is_ok_and(|bytes| new.write_all(&bytes).is_ok())
+    {
+        let _ = new.persist(data.join(CACHE));
+    }
+}
+
+/// What is known of each ecosystem without using the network.
+pub async fn learn(managers: &Managers<'_>) -> Vec<Learned> {
+    let cache = read_cache(managers.data);
     let one = async |ecosystem: Ecosystem| {
         let fingerprint = fingerprint(managers, ecosystem);
         let is_current = |old: &&Cached| {
             old.fingerprint == fingerprint && old.at.elapsed().is_ok_and(|age| age < KEEP_FOR)
         };
-        let (at, learned) = match cache.get(name(ecosystem)).filter(is_current) {
-            Some(old) => (old.at, old.learned.clone()),
-            None => (SystemTime::now(), ask(managers, ecosystem, secrets).await),
-        };
-        (name(ecosystem), Cached { fingerprint, at, learned })
+        match cache.get(name(ecosystem)).filter(is_current) {
+            Some(old) => old.learned.clone(),
+            None => {
+                let learned = ask(managers, ecosystem).await;
+                if learned.problem.is_none() {
+                    let mut cache = read_cache(managers.data);
+                    let new = Cached { fingerprint, at: SystemTime::now(), learned: learned.clone() };
+                    cache.insert(name(ecosystem).to_owned(), new);
+                    write_cache(managers.data, &cache);
+                }
+                learned
+            }
+        }
     };
-    let all: [_; 3] = tokio::join!(one(Ecosystem::Npm), one(Ecosystem::Pip), one(Ecosystem::Cargo)).into();
-
-    // A cache that can't be written only makes the next start slower.
-    let whole: BTreeMap<&str, &Cached> =
-        all.iter().filter(|(_, new)| new.learned.problem.is_none()).map(|(name, new)| (*name, new)).collect();
-    if crate::private_folder(managers.data).is_ok()
-        && let Ok(mut new) = tempfile::NamedTempFile::new_in(managers.data)
-        && serde_json::to_vec(&whole).is_ok_and(|bytes| new.write_all(&bytes).is_ok())
-    {
-        let _ = new.persist(&file);
-    }
-    all.into_iter().map(|(_, new)| new.learned).collect()
+    <[_; 3]>::from(tokio::join!(one(Ecosystem::Npm), one(Ecosystem::Pip), one(Ecosystem::Cargo))).into()
 }
 
 fn fingerprint(managers: &Managers, ecosystem: Ecosystem) -> u64 {
@@ -75,28 +97,34 @@ fn fingerprint(managers: &Managers, ecosystem: Ecosystem) -> u64 {
     hasher.finish()
 }
 
-async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem, secrets: &[Secret]) -> Learned {
-    let unknown = |what: &str, cause: String| {
-        let message = format!("Could not learn {what} for {}. {cause}", name(ecosystem));
-        let remedy = "You will be asked about downloads from other hosts. A mirror that needs a login needs a [[network.secret]] in the profile.";
-        Some(Problem::new(ProblemCode::Registry, message, remedy))
-    };
-    let settings = match managers.ask(ecosystem).await {
-        Ok(settings) => settings,
-        Err(cause) => return Learned { problem: unknown("the registry", cause), ..Learned::default() },
-    };
-    let mut registries: Vec<Registry> = settings
-        .indexes
-        .iter()
-        .map(|index| Registry { ecosystem, index: index.clone(), downloads: Vec::new(), is_private: false })
-        .collect();
-    let upstream = Upstream::new(Arc::new(Rules::new(
-        NetworkPolicy::default(),
-        registries.clone(),
-        false,
-        secrets.to_vec(),
-    )));
-    let mut problem = None;
+fn unknown(ecosystem: Ecosystem, what: &str, cause: &str) -> Problem {
+    let message = format!("Could not learn {what} for {}. {cause}", name(ecosystem));
+    let remedy = "You will be asked about downloads from other hosts. A mirror that needs a login needs a [[network.secret]] in the profile.";
+    Problem::new(ProblemCode::Registry, message, remedy)
+}
+
+async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem) -> Learned {
+    let registry =
+        |index: &Url| Registry { ecosystem, index: index.clone(), downloads: Vec::new(), is_private: false };
+    match managers.ask(ecosystem).await {
+        Ok(settings) => {
+            Learned { registries: settings.indexes.iter().map(registry).collect(), settings, problem: None }
+        }
+        Err(cause) => {
+            Learned { problem: Some(unknown(ecosystem, "the registry", &cause)), ..Learned::default() }
+        }
+    }
+}
+
+/// Asks one ecosystem's indexes where their files are, and remembers the answer. Only this uses the network.
+pub async fn find_downloads(
+    data: &Path,
+    mut registries: Vec<Registry>,
+    secrets: Vec<Secret>,
+) -> Result<Vec<Registry>, Problem> {
+    let upstream =
+        Upstream::new(Arc::new(Rules::new(NetworkPolicy::default(), registries.clone(), false, secrets)));
+    let before = registries.clone();
     for (position, registry) in registries.iter_mut().enumerate() {
         let found =
             tokio::time::timeout(PATIENCE * pretend::slowness(), downloads(&upstream, registry)).await;
@@ -107,12 +135,18 @@ async fn ask(managers: &Managers<'_>, ecosystem: Ecosystem, secrets: &[Secret]) 
             }
             // A private registry beside the main one need not have any well-known package.
             Err(cause) if position == 0 => {
-                problem = unknown(&format!("where {} keeps its files", registry.index), cause)
+                let what = format!("where {} keeps its files", registry.index);
+                return Err(unknown(registry.ecosystem, &what, &cause));
             }
             Err(_) => {}
         }
     }
-    Learned { settings, registries, problem }
+    let mut cache = read_cache(data);
+    if let Some(cached) = cache.values_mut().find(|cached| cached.learned.registries == before) {
+        cached.learned.registries.clone_from(&registries);
+        write_cache(data, &cache);
+    }
+    Ok(registries)
 }
 
 /// Asks an index about one well-known entry, and returns the prefixes that its files are under.

@@ -13,6 +13,7 @@ mod previews;
 mod recorder;
 mod remote;
 mod request;
+mod secrets;
 mod step;
 mod streams;
 mod study;
@@ -24,23 +25,29 @@ use belljar_analysis::{Review, Routine};
 use belljar_gateway::Questions;
 use belljar_markers::Markers;
 use belljar_model::{FORMAT, Outcome, Problem, RunInfo, Update, text};
-use belljar_sandbox::{LiveChanges, Sightings, Source};
+use belljar_sandbox::{LiveChanges, Sightings};
 pub use control::Control;
 pub(crate) use origin::Legacy;
 pub(crate) use prepare::check_share;
 pub use remote::{Announcement, Interest, Remote, RemoteOrder, Starter};
 pub use request::{RunRequest, Start, Step};
+pub(crate) use secrets::notices_of_secrets;
 use tokio::sync::mpsc;
 
 use self::{
     closing::Course,
-    origin::{Origin, Past},
+    origin::Past,
     prepare::{Launched, Stage},
     recorder::Recorder,
     step::Director,
     study::Study,
 };
-use crate::{Engine, exercise::Examiner, history::summary::Entry};
+use crate::{
+    Engine,
+    exercise::Examiner,
+    history::summary::Entry,
+    secrets::{Redactor, Tracer},
+};
 
 pub struct Run {
     pub info: RunInfo,
@@ -60,10 +67,6 @@ async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
         // The runtime is shutting down, and is about to drop this task too.
         Err(Err(_)) => std::future::pending().await,
     }
-}
-
-pub(crate) fn source_of(engine: &Engine, start: &Start) -> Result<Source, Problem> {
-    Ok(Origin::of(engine, start)?.source())
 }
 
 pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
@@ -102,6 +105,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         real_hosts: first.network.outlook.hosts.clone(),
     };
     store.begin(&info)?;
+    stage.secrets.save_at_start(&folder.path)?;
     Entry::begun(&info).write(&folder.path).map_err(|error| Problem::storage("record the run", &error))?;
     folder.keep = true;
 
@@ -110,7 +114,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let run = Run { info: info.clone(), control: control.clone(), updates };
     let (plan, view, workspace) = (info.plan.clone(), first.plan.view.clone(), first.plan.workspace.clone());
     let handles = (sender.clone(), control.clone());
-    let markers = Arc::new(Markers::new(stage.furnishings.markers.clone()));
+    let (secrets, found_hosts) = (stage.secrets.clone(), stage.found_hosts.clone());
+    let tracer = Tracer::new(&secrets);
+    let markers = stage.furnishings.markers.iter().cloned().chain(tracer.markers());
+    let markers = Arc::new(Markers::new(markers.collect()));
     let traced = markers.clone();
     let examiner = stage.request.expected.clone().map(Examiner::new);
     let (under_way, is_under_way) = std::sync::mpsc::channel();
@@ -126,6 +133,7 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
         let review = review.with_neighbours(crate::target::neighbours(&source));
         let mut recorder = Recorder::new(store, routine, review, traced);
         recorder.examiner = examiner;
+        (recorder.redactor, recorder.found_hosts) = (Redactor::new(&secrets), found_hosts);
         recorder.record(sighted, &handles.0, &handles.1, &is_under_way);
         recorder
     });
@@ -160,7 +168,9 @@ async fn perform(
             workspace = launched.plan.workspace.clone();
         }
         endings.push(director.perform(index, &stage.request.steps[index], next).await);
-        if director.is_stopped() || index + 1 == stage.request.steps.len() {
+        let is_over = director.is_stopped() || index + 1 == stage.request.steps.len();
+        stage = stage.settle_secrets(index, is_over, &sightings).await;
+        if is_over {
             break;
         }
         stage.request.stdio.terminal =

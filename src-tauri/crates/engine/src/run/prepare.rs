@@ -19,7 +19,13 @@ use super::{
     RunRequest, blocking,
     origin::{Origin, Past},
 };
-use crate::{Engine, command, history::lock::Lock, network::NetworkPlan, store::Store};
+use crate::{
+    Engine, command,
+    history::lock::Lock,
+    network::{FoundHosts, NetworkPlan, StepContext},
+    secrets::ProjectSecrets,
+    store::Store,
+};
 
 /// With less than this free, a disk counts as full.
 pub const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -37,6 +43,8 @@ impl RunFolder {
     fn create(engine: &Engine) -> io::Result<Self> {
         let mut random = [0; 5];
         getrandom(&mut random, GetRandomFlags::empty())?;
+        // An id that starts with a letter is never read as a number, as by a spreadsheet.
+        random[0] = 0xa0 + random[0] % 0x60;
         let id: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
         let path = std::path::absolute(engine.run_folder(&id))?;
         engine.open_store()?;
@@ -65,6 +73,8 @@ pub struct Stage {
     pub request: RunRequest,
     pub origin: Origin,
     pub furnishings: Furnishings,
+    pub secrets: ProjectSecrets,
+    pub found_hosts: FoundHosts,
     /// These three are made for the first step, once its command has been checked.
     pub folder: Option<RunFolder>,
     pub store: Option<JoinHandle<Result<Store, Problem>>>,
@@ -94,6 +104,8 @@ impl Stage {
         let furnishings = origin.legacy.seed.as_ref().map(Furnishings::new).unwrap_or_default();
         Ok(Self {
             engine: engine.clone(),
+            secrets: super::secrets::find(&origin, &request)?,
+            found_hosts: FoundHosts::default(),
             request,
             origin,
             furnishings,
@@ -105,7 +117,12 @@ impl Stage {
 
     pub async fn launch(mut self, index: usize, sightings: &Sightings) -> (Self, Result<Launched, Problem>) {
         let policy = &self.request.steps[index].profile.network;
-        let mut network = match NetworkPlan::new(&self.engine, policy, self.origin.source()).await {
+        let step = StepContext {
+            source: self.origin.source(),
+            sightings: sightings.downgrade(),
+            found_hosts: self.found_hosts.clone(),
+        };
+        let mut network = match NetworkPlan::new(&self.engine, policy, Some(step)).await {
             Ok(network) => network,
             Err(problem) => return (self, Err(problem)),
         };
@@ -146,6 +163,8 @@ impl Stage {
                 (network.rules, network.outlook) = Default::default();
                 let message = "This run has no network, because the kernel would not redirect its traffic to the gateway.";
                 notices.push(Problem::new(ProblemCode::NoGateway, message, Remedies::gateway()));
+            } else if index == 0 {
+                notices.extend(self.secrets.notices(&self.request.policies()));
             }
             notices.append(&mut network.outlook.notices);
             return (self, Ok(Launched { plan, sandbox, network, notices }));
@@ -202,7 +221,10 @@ impl Stage {
 
         let workspace = match &self.workspace {
             Some(last) => last.next_step(&view)?,
-            None => self.first_workspace(&view, &bubblewrap, why_copy)?,
+            None => {
+                let first = self.first_workspace(&view, &bubblewrap, why_copy)?;
+                self.with_stand_ins(first)?
+            }
         };
         let plan = Plan {
             bubblewrap,

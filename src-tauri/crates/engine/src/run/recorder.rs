@@ -13,7 +13,7 @@ use belljar_model::{
 use tokio::sync::mpsc;
 
 use super::Control;
-use crate::{exercise::Examiner, store::Store};
+use crate::{exercise::Examiner, network::FoundHosts, secrets::Redactor, store::Store};
 
 /// How many sightings can wait before the program is slowed.
 pub const QUEUE: usize = 1024;
@@ -25,6 +25,9 @@ pub struct Recorder {
     pub tally: Tally,
     pub review: Review,
     pub examiner: Option<Examiner>,
+    /// None for a project with no secrets.
+    pub redactor: Option<Redactor>,
+    pub found_hosts: FoundHosts,
     pub notices: Vec<Problem>,
     pub dropped: u64,
     /// The store could not be written.
@@ -43,6 +46,8 @@ impl Recorder {
             tally: Tally::default(),
             review,
             examiner: None,
+            redactor: None,
+            found_hosts: FoundHosts::default(),
             notices: Vec::new(),
             dropped: 0,
             failed: false,
@@ -98,6 +103,10 @@ impl Recorder {
         self.add_findings(time_ms, &mut events);
         for Sighting { pid, mut detail } in sightings {
             self.trace_datagram(&mut detail);
+            if let Detail::Network(network) = &mut detail {
+                self.review.add_real_hosts(&self.found_hosts.take());
+                self.redactor.iter().for_each(|redactor| redactor.tracer.classify(&mut network.traffic));
+            }
             let routine = self.routine.reason(pid, &detail).map(str::to_owned);
             let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine };
             if self.review.add(&mut event) {
@@ -132,7 +141,9 @@ impl Recorder {
         }
     }
 
-    fn admit(&mut self, event: Event, events: &mut Vec<Event>) {
+    fn admit(&mut self, mut event: Event, events: &mut Vec<Event>) {
+        // The review has seen it whole, so no text can be hidden from the rules by being called a secret.
+        self.redactor.iter_mut().for_each(|redactor| redactor.event(&mut event.detail));
         self.tally.add(&event);
         self.examiner.iter_mut().for_each(|examiner| examiner.add(&event.detail));
         match &event.detail {

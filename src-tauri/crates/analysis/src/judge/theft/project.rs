@@ -1,0 +1,139 @@
+//! The project's own secrets: whether one that was sent was used as a credential, or carried off.
+
+use std::collections::HashMap;
+
+use belljar_model::{
+    AttemptResult, Event, EvidenceKind, FileAttempt, FileOperation, MarkerHit, MarkerPlace, NetworkAttempt,
+    NetworkOperation, Protocol, domain, file_name,
+};
+
+use super::{MOST_SUBJECTS, fate, is_noise, recipient};
+use crate::{
+    cast::Actor,
+    judge::{
+        Setting, label,
+        ledger::{Charge, Ledger, brief, list},
+        place,
+    },
+};
+
+const SENT: &str = "theft.project-secret";
+/// No service takes this many credentials in one message,
+const TOO_MANY_AT_ONCE: usize = 3;
+/// or this many in all.
+const TOO_MANY: usize = 4;
+
+#[derive(Default)]
+pub struct ProjectTheft {
+    /// By subject and domain, the secrets that went there.
+    sent: HashMap<(String, String), Vec<String>>,
+    /// By subject, a `.env` file that code which nobody asked for has read, and the event.
+    read: HashMap<String, (String, u64)>,
+}
+
+impl ProjectTheft {
+    pub fn on_file(&mut self, event: &Event, file: &FileAttempt, path: &str, actor: &Actor) {
+        let Some(inner) = path.strip_prefix("/project/") else { return };
+        if file.operation == FileOperation::Read
+            && file.attempt.result == AttemptResult::Allowed
+            && [".env", ".env.local", ".env.production"].contains(&file_name(inner))
+            && !inner.contains("node_modules/")
+            && actor.origin.as_ref().is_some_and(|origin| origin.is_unasked)
+            && self.read.len() < MOST_SUBJECTS
+        {
+            self.read.insert(actor.subject(), (inner.to_owned(), event.seq));
+        }
+    }
+
+    pub fn on_network(
+        &mut self,
+        event: &Event,
+        network: &NetworkAttempt,
+        actor: &Actor,
+        setting: &Setting,
+        ledger: &mut Ledger,
+    ) {
+        let hits: Vec<&MarkerHit> =
+            network.traffic.markers.iter().flatten().filter(|hit| !hit.is_decoy()).collect();
+        if hits.is_empty() {
+            return self.on_unreadable(event, network, actor, ledger);
+        }
+        self.read.remove(&actor.subject());
+        if self.sent.len() >= MOST_SUBJECTS {
+            self.sent.clear();
+        }
+        let host = recipient(network);
+        let sent = self.sent.entry((actor.subject(), domain(host).to_owned())).or_default();
+        // A key in the addresses of two requests is found once more when the two are put together.
+        let is_news = |hit: &&MarkerHit| hit.place != MarkerPlace::Pieces || !sent.contains(&hit.what);
+        let hits: Vec<&MarkerHit> = hits.into_iter().filter(is_news).collect();
+        for hit in &hits {
+            if !sent.contains(&hit.what) {
+                sent.push(hit.what.clone());
+            }
+        }
+        let is_use = hits.len() < TOO_MANY_AT_ONCE
+            && sent.len() < TOO_MANY
+            && hits.iter().all(|hit| is_credential(hit, network, actor, setting));
+        let things = list(&sent.iter().map(String::as_str).collect::<Vec<_>>());
+        let charge = match () {
+            () if hits.is_empty() => return,
+            () if is_use => {
+                Charge::new("theft.project-login", actor, format!("presented {things} to {}.", brief(host)))
+            }
+            () => {
+                let fate = match (network.operation, network.attempt.result) {
+                    (NetworkOperation::Lookup, AttemptResult::Allowed) => {
+                        "That host is one that you allowed."
+                    }
+                    _ => fate(network),
+                };
+                Charge::new(SENT, actor, format!("sent {things} to {}. {fate}", brief(host)))
+            }
+        };
+        ledger.file(charge.about(host).link(EvidenceKind::Request, &label(network), event.seq));
+    }
+
+    /// Encryption hides a marker. An app reads its own settings before it talks, so only install scripts count.
+    fn on_unreadable(&mut self, event: &Event, network: &NetworkAttempt, actor: &Actor, ledger: &mut Ledger) {
+        let is_compressed =
+            network.traffic.headers.iter().flatten().any(|(name, _)| name == "content-encoding");
+        if network.traffic.body.as_ref().is_some_and(|body| is_noise(body.as_bytes()))
+            && !is_compressed
+            && let Some((path, read)) = self.read.remove(&actor.subject())
+        {
+            let host = recipient(network);
+            let what = format!(
+                "read {}, and then sent data that Belljar can't read to {}. {}",
+                brief(&path),
+                brief(host),
+                fate(network)
+            );
+            let charge = Charge::new(SENT, actor, what).about(host).link(EvidenceKind::File, &path, read);
+            ledger.file(charge.link(EvidenceKind::Request, &label(network), event.seq));
+        }
+    }
+}
+
+/// Whether a secret was sent as programs send their own credentials.
+fn is_credential(hit: &MarkerHit, network: &NetworkAttempt, actor: &Actor, setting: &Setting) -> bool {
+    let origin = actor.origin.as_ref().filter(|origin| origin.is_unasked);
+    let is_dependency = origin.is_some_and(|origin| origin.package.is_some());
+    let is_unasked = origin.is_some() || setting.is_unasked;
+    // Mail servers take a login in base64.
+    let is_stream = matches!(network.protocol, Protocol::Tcp | Protocol::Tls);
+    let is_undisguised = hit.encodings.iter().all(|encoding| {
+        encoding == "percent-encoding" || encoding == "gzip" || (is_stream && encoding == "base64")
+    });
+    let is_package_name = actor.is_package_manager()
+        || (setting.is_real(place(network)) && network.attempt.result == AttemptResult::Faked);
+    !hit.is_from_file()
+        && !is_dependency
+        && match hit.place {
+            MarkerPlace::Login => true,
+            MarkerPlace::Header => is_undisguised,
+            MarkerPlace::Url => is_undisguised && !is_unasked && !is_package_name,
+            MarkerPlace::Body => is_undisguised && !is_unasked,
+            MarkerPlace::Name | MarkerPlace::Pieces => false,
+        }
+}

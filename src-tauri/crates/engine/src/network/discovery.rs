@@ -1,0 +1,103 @@
+//! Decides when a registry is asked where its files are: at a step's first request for that ecosystem.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use belljar_gateway::{Discovery, Ecosystem, Registry, Secret};
+use belljar_model::{Detail, NetworkMode, RealHost, Sighting, is_loopback_name};
+use belljar_sandbox::Source;
+use tokio::sync::mpsc::WeakSender;
+
+use super::{
+    registries::{Learned, find_downloads},
+    registry_hosts,
+};
+
+/// The download hosts that have been found during a run, and that its review has yet to hear of.
+#[derive(Clone, Default)]
+pub struct FoundHosts(Arc<Mutex<Vec<RealHost>>>);
+
+impl FoundHosts {
+    pub fn take(&self) -> Vec<RealHost> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// The step that a network is planned for.
+#[derive(Clone)]
+pub struct StepContext {
+    pub source: Source,
+    /// Weak, since the run's stream ends when its last sender is gone.
+    pub sightings: WeakSender<Sighting>,
+    pub found_hosts: FoundHosts,
+}
+
+impl StepContext {
+    /// One for each ecosystem whose download hosts are unknown, and can wait until they are needed.
+    pub(super) async fn discoveries(
+        &self,
+        data: &Path,
+        mode: NetworkMode,
+        learned: &mut [Learned],
+        secrets: &[Secret],
+    ) -> Vec<Discovery> {
+        let mut discoveries = Vec::new();
+        for learned in learned {
+            let Some(main) = learned.unasked() else { continue };
+            let (ecosystem, registries, secrets) =
+                (main.ecosystem, learned.registries.clone(), secrets.to_vec());
+            // The gateway never hears a request for a name that is not found, or for a port of the sandbox's own.
+            let would_go_unheard =
+                mode != NetworkMode::Fake || main.index.host_str().is_some_and(is_loopback_name);
+            if would_go_unheard && self.has_manifest(ecosystem) {
+                match find_downloads(data, registries, secrets).await {
+                    Ok(found) => learned.registries = found,
+                    Err(problem) => learned.problem = Some(problem),
+                }
+                continue;
+            }
+            let (step, data) = (self.clone(), data.to_owned());
+            discoveries.push(Discovery::new(
+                ecosystem,
+                Box::new(move || {
+                    let (step, data, registries, secrets) =
+                        (step.clone(), data.clone(), registries.clone(), secrets.clone());
+                    Box::pin(async move { step.find(&data, registries, secrets).await })
+                }),
+            ));
+        }
+        discoveries
+    }
+
+    fn has_manifest(&self, ecosystem: Ecosystem) -> bool {
+        let names: &[&str] = match ecosystem {
+            Ecosystem::Npm => &["package.json"],
+            Ecosystem::Pip => &["pyproject.toml", "requirements.txt", "setup.py"],
+            Ecosystem::Cargo => &["Cargo.toml"],
+        };
+        let is_there = |name: &&str| self.source.folder.join(name).symlink_metadata().is_ok();
+        self.source.only.is_none() && names.iter().any(is_there)
+    }
+
+    async fn find(
+        &self,
+        data: &Path,
+        registries: Vec<Registry>,
+        secrets: Vec<Secret>,
+    ) -> Option<Vec<Registry>> {
+        let indexes = registry_hosts(registries.iter());
+        match find_downloads(data, registries, secrets).await {
+            Ok(found) => {
+                let new = registry_hosts(found.iter()).into_iter().filter(|host| !indexes.contains(host));
+                self.found_hosts.0.lock().unwrap_or_else(PoisonError::into_inner).extend(new);
+                Some(found)
+            }
+            Err(problem) => {
+                let _ = self.sightings.upgrade()?.send(Detail::Notice(problem).into()).await;
+                None
+            }
+        }
+    }
+}

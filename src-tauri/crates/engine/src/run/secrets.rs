@@ -1,0 +1,69 @@
+//! When a run's steps see stand-ins for the project's secrets, and when the real values come back.
+
+use belljar_model::{Detail, Doubt, NetworkPolicy, Problem};
+use belljar_sandbox::{Sightings, Workspace};
+
+use super::{
+    RunRequest, blocking,
+    origin::{Origin, Past},
+    prepare::Stage,
+};
+use crate::{
+    Engine,
+    secrets::{ProjectSecrets, steps_with_stand_ins},
+};
+
+impl RunRequest {
+    pub(super) fn policies(&self) -> Vec<&NetworkPolicy> {
+        self.steps.iter().map(|step| &step.profile.network).collect()
+    }
+}
+
+pub(super) fn find(origin: &Origin, request: &RunRequest) -> Result<ProjectSecrets, Problem> {
+    let earlier = if let Past::Run(earlier, _) = &origin.past { Some(&*earlier.folder) } else { None };
+    ProjectSecrets::new(&origin.source(), earlier, &request.policies())
+}
+
+/// What the user should know of the project's secrets before this run.
+pub(crate) fn notices_of_secrets(engine: &Engine, request: &RunRequest) -> Result<Vec<Problem>, Problem> {
+    let (origin, policies) = (Origin::of(engine, &request.start)?, request.policies());
+    if !policies.iter().any(|policy| policy.has_real_hosts()) {
+        return Ok(Vec::new());
+    }
+    Ok(find(&origin, request)?.notices(&policies))
+}
+
+impl Stage {
+    fn steps_with_stand_ins(&self) -> usize {
+        if self.secrets.is_empty() { 0 } else { steps_with_stand_ins(&self.request.policies()) }
+    }
+
+    pub(super) fn with_stand_ins(&self, first: Workspace) -> Result<Workspace, Problem> {
+        if self.steps_with_stand_ins() > 0 { self.secrets.hide(&first) } else { Ok(first) }
+    }
+
+    /// Call it after each step, once its processes are gone. `is_over` if no other will follow.
+    pub(super) async fn settle_secrets(mut self, index: usize, is_over: bool, sightings: &Sightings) -> Self {
+        if self.secrets.is_empty() {
+            return self;
+        }
+        let sightings = sightings.clone();
+        blocking(move || {
+            let (done, hidden) = (index + 1, self.steps_with_stand_ins());
+            self.secrets.is_exposed |= done > hidden;
+            let is_due = done == hidden || (is_over && done < hidden);
+            if let Some(workspace) = self.workspace.as_ref().filter(|_| is_due)
+                && let Err(problem) = self.secrets.restore(workspace)
+            {
+                let _ = sightings.blocking_send(Detail::from(Doubt::new(&problem.message)).into());
+            }
+            if let Some(folder) = self.folder.as_ref().filter(|_| is_over)
+                && let Err(problem) = self.secrets.save(&folder.path)
+            {
+                let _ = sightings.blocking_send(Detail::Notice(problem).into());
+            }
+            self
+        })
+        .await
+    }
+}

@@ -1,0 +1,167 @@
+//! Overwrites the project's real secrets with asterisks in what Belljar records and shows.
+
+use std::collections::HashSet;
+
+use aho_corasick::AhoCorasick;
+use belljar_markers::Markers;
+use belljar_model::{Chunk, Detail, MarkerPlace, NetworkAttempt, Report};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{ProjectSecrets, Tracer, trace::WINDOW, values::is_random};
+
+const LEFT_OUT: &str = "(Left out, because it holds a secret of the project's.)";
+
+pub struct Redactor {
+    pub tracer: Tracer,
+    /// Finds the pieces of random values, and then the values that could be words.
+    plain: AhoCorasick,
+    pieces: usize,
+    /// Finds the real values under an encoding.
+    encoded: Markers,
+    /// The exchanges that have carried an encoded value. The rest of such a body can't be decoded by itself.
+    withheld: HashSet<u64>,
+}
+
+impl Redactor {
+    /// None for a project with no secrets.
+    pub fn new(all: &ProjectSecrets) -> Option<Self> {
+        const LONG: usize = 200;
+        let values = || all.distinct().map(|secret| &secret.value);
+        let mut patterns: Vec<&[u8]> = Vec::new();
+        for value in values().filter(|value| value.is_key || is_random(&value.text)) {
+            for line in value.text.split('\n').map(str::as_bytes) {
+                let step = if value.text.len() > LONG { WINDOW } else { 1 };
+                patterns.extend(line.windows(WINDOW).step_by(step).chain(line.windows(WINDOW).next_back()));
+            }
+        }
+        let pieces = patterns.len();
+        patterns.extend(values().filter(|value| !value.is_key).map(|value| value.text.as_bytes()));
+        let plain = AhoCorasick::builder().ascii_case_insensitive(true).build(patterns);
+        let tracer = Tracer::new(all);
+        (!all.is_empty()).then(|| Self {
+            plain: plain.expect("the number and length of secrets are limited"),
+            pieces,
+            encoded: Markers::new(tracer.real_markers().collect()),
+            tracer,
+            withheld: HashSet::new(),
+        })
+    }
+
+    /// A value that could be a word is left where it is part of a longer name or of a path.
+    fn mask(&self, bytes: &[u8]) -> Vec<u8> {
+        let joins =
+            |byte: Option<&u8>| byte.is_some_and(|c| c.is_ascii_alphanumeric() || b"/._-".contains(c));
+        let mut masked = bytes.to_vec();
+        for found in self.plain.find_overlapping_iter(bytes) {
+            let is_alone = || !joins(bytes[..found.start()].last()) && !joins(bytes.get(found.end()));
+            if found.pattern().as_usize() < self.pieces || found.len() >= WINDOW || is_alone() {
+                masked[found.range()].fill(b'*');
+            }
+        }
+        masked
+    }
+
+    fn redact(&self, bytes: &[u8]) -> Vec<u8> {
+        let has_secret = |bytes: &[u8]| !self.encoded.search(bytes, MarkerPlace::Body).is_empty();
+        let mut masked = self.mask(bytes);
+        if !has_secret(&masked) {
+            return masked;
+        }
+        let is_digit = |c: &u8| c.is_ascii_alphanumeric() || b"+/-_%".contains(c);
+        masked.split_mut(|c| !is_digit(c)).filter(|run| run.len() >= WINDOW).for_each(|run| run.fill(b'*'));
+        if str::from_utf8(&masked).is_err() || has_secret(&masked) { LEFT_OUT.into() } else { masked }
+    }
+
+    pub fn text(&self, text: &mut String) {
+        *text = String::from_utf8_lossy(&self.redact(text.as_bytes())).into_owned();
+    }
+
+    pub fn chunk(&self, chunk: &mut Chunk) {
+        *chunk = self.redact(chunk.as_bytes()).into();
+    }
+
+    /// Every text in a value. Returns whether any had to be changed.
+    pub fn all<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> bool {
+        let Ok(old) = serde_json::to_value(&*value) else { return false };
+        let mut new = old.clone();
+        self.json(&mut new);
+        let is_changed = new != old;
+        if is_changed && let Ok(new) = serde_json::from_value(new) {
+            *value = new;
+        }
+        is_changed
+    }
+
+    fn json(&self, value: &mut serde_json::Value) {
+        use serde_json::Value::{Array, Object, String};
+        // These hold Belljar's own words, which a hostile project could declare to be its secrets.
+        const FIXED: [&str; 7] = ["rule", "severity", "why", "kind", "code", "trigger", "result"];
+        match value {
+            String(text) => self.text(text),
+            Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Object(fields) => {
+                let free = fields.iter_mut().filter(|(name, _)| !FIXED.contains(&name.as_str()));
+                free.for_each(|(_, field)| self.json(field));
+            }
+            _ => {}
+        }
+    }
+
+    /// The program's output is left as it is, since it is passed on byte for byte.
+    pub fn event(&mut self, detail: &mut Detail) {
+        match detail {
+            Detail::Network(network) => self.network(network),
+            Detail::Exec(exec) => exec.argv.iter_mut().for_each(|word| self.text(word)),
+            // There can be a flood of these, so only those that plainly hold a secret are looked at closely.
+            Detail::File(file) => {
+                let paths = [&mut file.path].into_iter().chain(&mut file.target);
+                paths.filter(|path| self.plain.is_match(path.as_str())).for_each(|path| self.text(path));
+            }
+            Detail::Finding(finding) => _ = self.all(finding),
+            Detail::Notice(notice) => _ = self.all(notice),
+            _ => {}
+        }
+    }
+
+    fn network(&mut self, network: &mut NetworkAttempt) {
+        const MOST_WITHHELD: usize = 100_000;
+        let traffic = &mut *network.traffic;
+        let is_withheld = traffic.exchange.is_some_and(|exchange| self.withheld.contains(&exchange));
+        for hit in traffic.markers.iter_mut().flatten() {
+            self.text(&mut hit.context);
+            if self.tracer.is_real(hit) {
+                (hit.marker, hit.as_sent) = ("*".repeat(hit.marker.len()), None);
+                if hit.place == MarkerPlace::Body
+                    && !hit.encodings.is_empty()
+                    && self.withheld.len() < MOST_WITHHELD
+                {
+                    self.withheld.extend(traffic.exchange);
+                }
+            }
+        }
+        match &mut traffic.body {
+            Some(body) if is_withheld => *body = Chunk::Text(LEFT_OUT.to_owned()),
+            Some(body) => self.chunk(body),
+            None => {}
+        }
+        // Each part goes by itself, so that a secret in a URL's path leaves its host readable.
+        if let Some(url) = &mut traffic.url {
+            let mut path = url.split_off(url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at + 1));
+            [&mut *url, &mut path].into_iter().for_each(|part| self.text(part));
+            url.push_str(&path);
+        }
+        let headers = traffic.headers.iter_mut().flatten().flat_map(|(name, value)| [name, value]);
+        headers.chain(&mut traffic.method).chain(&mut network.host).for_each(|text| self.text(text));
+    }
+
+    /// The parts of a report that don't come from its events.
+    pub fn report(&self, report: &mut Report) {
+        self.all(&mut report.findings);
+        self.all(&mut report.entry_points);
+        self.all(&mut report.notices);
+        let sentences = report.doubts.iter_mut().chain(&mut report.advice);
+        sentences.chain([&mut report.headline, &mut report.summary]).for_each(|text| self.text(text));
+        // An offer would send the secret out for real.
+        report.offers.retain_mut(|offer| !self.all(offer));
+    }
+}

@@ -1,0 +1,249 @@
+//! Finds the files of a project that hold secrets. It begins at the top, and looks only at names on the way.
+
+use std::{
+    collections::VecDeque,
+    ffi::OsStr,
+    io::{self, Read},
+    os::unix::ffi::OsStrExt,
+    path::{Component, Path, PathBuf},
+};
+
+use belljar_model::text;
+use belljar_sandbox::{Gap, Source, Tree};
+use rustix::fs::{Dir, FileType, OFlags};
+
+use super::{
+    table::{Kind, TABLE, has_name},
+    values::{self, Value, is_random},
+};
+
+const LARGEST_SETTINGS: u64 = 256 * 1024;
+const LARGEST_KEY: u64 = 32 * 1024;
+const MOST_VALUES: usize = 1000;
+
+/// How far a search goes.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    entries: usize,
+    files_of_a_kind: usize,
+}
+
+impl Effort {
+    /// For a run that nothing can leave, whose start must not wait.
+    pub const QUICK: Self = Self { entries: 10_000, files_of_a_kind: 100 };
+    pub const THOROUGH: Self = Self { entries: 200_000, files_of_a_kind: 5000 };
+}
+
+pub struct SecretFile {
+    pub path: PathBuf,
+    pub what: &'static str,
+    pub values: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<SecretFile>,
+    /// A limit was reached, or something that the program could unlock was locked.
+    pub is_partial: bool,
+}
+
+pub fn search(source: &Source, effort: Effort) -> Found {
+    // A project that can't be opened can't be run either.
+    let Ok(tree) = Tree::at(&source.folder) else { return Found::default() };
+    let mut search = Search {
+        tree: &tree,
+        effort,
+        files_read: vec![0; TABLE.kind.len()],
+        templates: Vec::new(),
+        found: Found::default(),
+    };
+    match &source.only {
+        Some(name) => search.look_at(Path::new(name), false),
+        None => search.walk(),
+    }
+    search.finish()
+}
+
+struct Search<'a> {
+    tree: &'a Tree,
+    effort: Effort,
+    /// By kind.
+    files_read: Vec<usize>,
+    templates: Vec<SecretFile>,
+    found: Found,
+}
+
+impl Search<'_> {
+    fn walk(&mut self) {
+        let (mut folders, mut entries) = (VecDeque::from([PathBuf::new()]), 0);
+        while let Some(folder) = folders.pop_front() {
+            let open = self.tree.open(&folder, OFlags::RDONLY | OFlags::DIRECTORY);
+            let Ok(listing) = open.and_then(|open| Ok(Dir::new(open)?)) else {
+                self.note_unreadable(&folder);
+                continue;
+            };
+            for entry in listing {
+                entries += 1;
+                let Some(entry) = entry.ok().filter(|_| entries <= self.effort.entries) else {
+                    self.found.is_partial = true;
+                    return;
+                };
+                let name = OsStr::from_bytes(entry.file_name().to_bytes());
+                let path = folder.join(name);
+                let file_type = match entry.file_type() {
+                    FileType::Unknown => {
+                        FileType::from_raw_mode(self.tree.meta(&path).map_or(0, |meta| meta.mode))
+                    }
+                    known => known,
+                };
+                match file_type {
+                    FileType::Directory if name == "." || name == ".." => {}
+                    FileType::Directory if TABLE.skip.iter().any(|skipped| name == &**skipped) => {}
+                    FileType::Directory if Gap::if_too_deep(&path).is_some() => self.found.is_partial = true,
+                    FileType::Directory => folders.push_back(path),
+                    FileType::RegularFile => self.look_at(&path, false),
+                    FileType::Symlink => self.look_at(&path, true),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// What is someone else's stays closed to the program too.
+    fn note_unreadable(&mut self, path: &Path) {
+        let user = rustix::process::geteuid().as_raw();
+        self.found.is_partial |= self.tree.meta(path).is_some_and(|meta| meta.owner.0 == user);
+    }
+
+    fn look_at(&mut self, path: &Path, is_link: bool) {
+        let shown = format!("/{}", path.to_string_lossy());
+        let Some(index) = TABLE.kind.iter().position(|kind| kind.fits(&shown)) else { return };
+        let Some(path) = (if is_link { self.link_target(path) } else { Some(path.to_owned()) }) else {
+            return;
+        };
+        self.files_read[index] += 1;
+        let values_so_far: usize = self.found.files.iter().map(|file| file.values.len()).sum();
+        if self.files_read[index] > self.effort.files_of_a_kind || values_so_far >= MOST_VALUES {
+            self.found.is_partial = true;
+            return;
+        }
+        let kind = &TABLE.kind[index];
+        let Ok(text) = self.read(&path, kind) else { return self.note_unreadable(&path) };
+        let mut values = values::keys(&shown, &text);
+        if !kind.keys_only {
+            values.extend(values::settings(&shown, &text));
+        }
+        self.found.is_partial |= values.len() > MOST_VALUES;
+        values.truncate(MOST_VALUES);
+        let list =
+            if has_name(&shown, &TABLE.templates) { &mut self.templates } else { &mut self.found.files };
+        if !values.is_empty() && list.len() < MOST_VALUES && list.iter().all(|known| known.path != path) {
+            list.push(SecretFile { path, what: &kind.what, values });
+        }
+    }
+
+    /// The regular file that a link names, if that is in the project.
+    fn link_target(&self, link: &Path) -> Option<PathBuf> {
+        let mut path = link.parent()?.to_owned();
+        for part in Path::new(&self.tree.link_target(link).ok()?).components() {
+            match part {
+                Component::Normal(name) => path.push(name),
+                Component::CurDir => {}
+                Component::ParentDir if path.pop() => {}
+                _ => return None,
+            }
+        }
+        self.tree.meta(&path).filter(|meta| meta.kind() == belljar_model::EntryKind::File).map(|_| path)
+    }
+
+    /// Nothing, for a file that is binary or too large to be of its kind.
+    fn read(&mut self, path: &Path, kind: &Kind) -> io::Result<String> {
+        let largest = if kind.keys_only { LARGEST_KEY } else { LARGEST_SETTINGS };
+        let (file, mut bytes) = (self.tree.file(path)?, Vec::new());
+        let is_small = file.metadata()?.len() <= largest;
+        if is_small {
+            file.take(largest).read_to_end(&mut bytes)?;
+        }
+        if !is_small || bytes.contains(&0) {
+            self.found.is_partial |= !kind.keys_only;
+            return Ok(String::new());
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// A word that a template has too is a default. A random value that it has too was left there by mistake.
+    fn finish(mut self) -> Found {
+        let has = |files: &[SecretFile], value: &Value| {
+            files.iter().flat_map(|file| &file.values).any(|own| own.text == value.text)
+        };
+        for file in &mut self.found.files {
+            file.values
+                .retain(|value| value.is_key || is_random(&value.text) || !has(&self.templates, value));
+        }
+        for file in &mut self.templates {
+            file.values.retain(|value| has(&self.found.files, value));
+        }
+        self.found.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.found.files.append(&mut self.templates);
+        self.found.files.retain(|file| !file.values.is_empty());
+        self.found
+    }
+}
+
+/// Those of `paths` that git tracks, and so has in its history too. git's index spells each path out.
+pub fn tracked<'a>(source: &Source, paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
+    const LARGEST_INDEX: u64 = 64 << 20;
+    let mut index = Vec::new();
+    let file = Tree::at(&source.folder).and_then(|tree| tree.file(Path::new(".git/index")));
+    if source.only.is_some()
+        || file.and_then(|file| file.take(LARGEST_INDEX).read_to_end(&mut index)).is_err()
+    {
+        return Vec::new();
+    }
+    let is_listed = |path: &&Path| {
+        let path = path.as_os_str().as_bytes();
+        // An entry ends in its path's length, its path and a zero.
+        memchr::memmem::find(&index, &[&[path.len() as u8], path, &[0]].concat()).is_some()
+    };
+    paths.filter(is_listed).map(text::from_os).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SETTING: &str = "API_KEY=7Qm2Xv9Lp4Rt8Zk3Wn6";
+    const KEY: &str = "-----BEGIN PRIVATE KEY-----\n7Qm2Xv9Lp4Rt8Zk3Wn6\n";
+
+    fn found(files: &[(&str, &str)], effort: Effort) -> (Vec<String>, bool) {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let found = search(&Source { folder: folder.path().to_owned(), only: None }, effort);
+        (found.files.iter().map(|file| text::from_os(&file.path)).collect(), found.is_partial)
+    }
+
+    #[test]
+    fn templates_and_test_keys_hold_no_secrets() {
+        let files = [
+            (".env.example", "DB_PASSWORD=hunter22\nTOKEN=1a2B3c4D5e6F7g"),
+            (".env", "DB_PASSWORD=hunter22"),
+            ("node_modules/a/.env", SETTING),
+            ("tests/tls/server.key", KEY),
+            ("tests/.env.local", SETTING),
+            (".git/modules/a/config", "url = https://me:hunter23@a.test/"),
+            ("deploy/account.json", KEY),
+        ];
+        let secret = [".git/modules/a/config", "deploy/account.json", "tests/.env.local"];
+        assert_eq!(found(&files, Effort::QUICK), (secret.map(String::from).into(), false));
+    }
+
+    #[test]
+    fn a_search_that_reaches_its_limit_has_the_top_and_says_so() {
+        let files = [(".env", SETTING), ("a/b/c/d/.env", SETTING)];
+        assert_eq!(found(&files, Effort { entries: 8, ..Effort::QUICK }), (vec![".env".to_owned()], true));
+    }
+}

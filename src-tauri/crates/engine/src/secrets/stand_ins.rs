@@ -1,0 +1,89 @@
+//! Makes up a stand-in for each secret, and exchanges the two in a run's files.
+
+use std::{io, path::Path};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use belljar_model::Problem;
+use belljar_sandbox::{PROJECT, Workspace};
+use rustix::rand::{GetRandomFlags, getrandom};
+
+use super::{ProjectSecrets, table::token_prefix};
+
+/// A line with fewer random characters could turn up by chance in a file, and have a real value put in its place.
+const SHORTEST: usize = 12;
+
+/// As far as it can be, it is as long as the real value and of its alphabet, so that checks of its form pass.
+pub fn make(real: &str) -> io::Result<String> {
+    let line = |line: &str| {
+        let prefix = token_prefix(line).unwrap_or_default();
+        let body = line[prefix.len()..].trim_end_matches('=');
+        let is_hex = body.len() >= 2 * SHORTEST && body.bytes().all(|c| c.is_ascii_hexdigit());
+        let alphabet: &[u8] = if is_hex { b"0123456789abcdef" } else { b"0123456789abcdefghijklmnopqrstuv" };
+        let mut random = vec![0; body.len().max(SHORTEST)];
+        // The kernel always fills a request of up to 256 bytes.
+        random.chunks_mut(256).try_for_each(|part| getrandom(part, GetRandomFlags::empty()).map(drop))?;
+        let made: String =
+            random.iter().map(|byte| alphabet[usize::from(*byte) % alphabet.len()] as char).collect();
+        Ok(format!("{prefix}{made}{}", &line[prefix.len() + body.len()..]))
+    };
+    Ok(real.split('\n').map(line).collect::<io::Result<Vec<_>>>()?.join("\n"))
+}
+
+/// Replaces each of some texts with another.
+struct Replacer<'a> {
+    finder: AhoCorasick,
+    replacements: Vec<&'a str>,
+}
+
+impl<'a> Replacer<'a> {
+    fn new(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let (texts, replacements): (Vec<&str>, _) = pairs.unzip();
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts);
+        Self { finder: finder.expect("the number and length of secrets are limited"), replacements }
+    }
+
+    fn apply(&self, old: &[u8]) -> Option<Vec<u8>> {
+        self.finder.find(old)?;
+        // A binary file would not survive a change of its length.
+        let is_binary = old.contains(&0);
+        let mut new = Vec::with_capacity(old.len());
+        self.finder.replace_all_with_bytes(old, &mut new, |found, text, new| {
+            let replacement = self.replacements[found.pattern()].as_bytes();
+            new.extend(if is_binary && replacement.len() != text.len() { text } else { replacement });
+            true
+        });
+        (new != old).then_some(new)
+    }
+}
+
+impl ProjectSecrets {
+    /// Each real value with its stand-in. A private key goes line by line, since files end their lines differently.
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.distinct().flat_map(|secret| secret.value.text.split('\n').zip(secret.stand_in.split('\n')))
+    }
+
+    /// The workspace with stand-ins in place of the real values, before any step has run in it.
+    pub fn hide(&self, workspace: &Workspace) -> Result<Workspace, Problem> {
+        let replacer = Replacer::new(self.pairs());
+        workspace.with_stand_ins(&self.holders, &|bytes| replacer.apply(bytes))
+    }
+
+    /// Puts the real values wherever their stand-ins are, once no process is left.
+    pub fn restore(&mut self, workspace: &Workspace) -> Result<(), Problem> {
+        let replacer = Replacer::new(self.pairs().map(|(real, stand_in)| (stand_in, real)));
+        let restored = workspace.restore(&|bytes| replacer.apply(bytes));
+        for secrets in self.secrets.chunk_by(|a, b| a.file == b.file) {
+            let file = &secrets[0].file;
+            let is_restored = restored.files.iter().any(|(area, path)| area == "project" && path == file);
+            let path = Path::new(PROJECT).join(file);
+            let bytes = is_restored.then(|| workspace.read(&path, Path::new(PROJECT), 1 << 20)).flatten();
+            let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+            let mut lines = secrets.iter().flat_map(|secret| secret.value.text.split('\n'));
+            if !lines.all(|line| text.contains(line)) && !self.incomplete_files.contains(file) {
+                self.incomplete_files.push(file.clone());
+            }
+        }
+        self.holders = restored.files;
+        restored.failure.map_or(Ok(()), Err)
+    }
+}
