@@ -5,6 +5,7 @@
 mod harness;
 
 mod archives;
+mod as_outside;
 mod bad_input;
 mod batch;
 mod blinding;

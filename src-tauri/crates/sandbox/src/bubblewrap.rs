@@ -12,17 +12,18 @@ use std::{
     process::{Command, Stdio},
 };
 
-use belljar_model::{Limits, Problem, ProblemCode, WorkspaceMode, text};
+use belljar_model::{Limits, Problem, ProblemCode, text};
 use rustix::fs::MemfdFlags;
 
 use crate::{
     Remedies,
     script::is_executable,
-    view::{HOST_NAME, Host, INIT, Mount, PROJECT, View, root::MIRRORED},
+    view::{HOST_NAME, Host, INIT, MACHINE_ID, Mount, PROJECT, View, root::MIRRORED},
     workspace::Workspace,
 };
 
 const KEYS: &str = "/proc/keys";
+const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 
 #[derive(Debug, Clone)]
 pub struct Bubblewrap {
@@ -60,7 +61,7 @@ impl Bubblewrap {
         self.help.split_whitespace().any(|word| word == option)
     }
 
-    /// From bubblewrap 0.11.
+    /// From bubblewrap 0.11. The launcher mounts the overlay, but has not been tried on systems with an older one.
     pub fn has_overlay(&self) -> bool {
         self.has("--overlay")
     }
@@ -107,27 +108,22 @@ impl Bubblewrap {
         if Path::new(KEYS).exists() {
             line.option("--ro-bind", &[Path::new("/dev/null"), Path::new(KEYS)]);
         }
+        let parts = [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &MACHINE_ID[part]);
+        let boot_id = memory_file(format!("{}\n", parts.join("-")).as_bytes())?;
+        line.data("--ro-bind-data", boot_id, "0444", Path::new(BOOT_ID));
         // From 0.7. The monitor counts this folder against the memory limit in any case.
         if self.has("--size") {
             line.words(&["--size", &limits.memory_bytes.to_string()]);
         }
         line.words(&["--tmpfs", "/dev/shm", "--remount-ro", "/dev"]);
 
-        match workspace.mode {
-            WorkspaceMode::Overlay => {
-                line.option("--overlay-src", &[&workspace.source.folder]);
-                line.option(
-                    "--overlay",
-                    &[&workspace.project, &workspace.overlay_work(), Path::new(PROJECT)],
-                );
-            }
-            WorkspaceMode::Copy => line.option("--bind", &[&workspace.project, Path::new(PROJECT)]),
-        }
+        // For an overlay, the launcher has mounted that on this folder.
+        let bind_project = if view.project_writable { "--bind" } else { "--ro-bind" };
+        line.option(bind_project, &[&workspace.project, Path::new(PROJECT)]);
         line.option("--bind", &[&workspace.home, &view.home]);
         line.option("--bind", &[&workspace.tmp, Path::new("/tmp")]);
 
         let mut read_only = vec![Path::new("/")];
-        read_only.extend((!view.project_writable).then_some(Path::new(PROJECT)));
         let mounts = view.to_mount();
         for (path, mount) in &mounts {
             match mount {
@@ -141,6 +137,8 @@ impl Bubblewrap {
                     Some(file) => line.data("--file", file.into(), "0644", path),
                     None => line.option("--ro-bind", &[path, path]),
                 },
+                Mount::SharedFrom(folder) => line.option("--ro-bind", &[folder, path]),
+                Mount::Project => line.option(bind_project, &[&workspace.project, path]),
                 Mount::Folder => line.option("--dir", &[path]),
                 Mount::Symlink(target) => line.option("--symlink", &[target, path]),
                 Mount::Generated(bytes) => line.data("--file", memory_file(bytes)?, "0644", path),
@@ -161,7 +159,8 @@ impl Bubblewrap {
             line.data("--ro-bind-data", File::open("/proc/self/exe")?.into(), "0555", Path::new(INIT));
         }
         read_only.iter().for_each(|path| line.option("--remount-ro", &[path]));
-        line.words(&["--chdir", PROJECT, "--", INIT]);
+        line.option("--chdir", &[view.working_directory()]);
+        line.words(&["--", INIT]);
         Ok(line)
     }
 }

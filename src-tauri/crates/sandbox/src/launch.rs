@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use belljar_model::{Layers, Limits, Problem, ProblemCode, Sighting, text};
+use belljar_model::{Layers, Limits, Problem, ProblemCode, Sighting, WorkspaceMode, text};
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     net::sockopt::{self, Timeout},
@@ -27,12 +27,12 @@ use crate::{
     filter,
     init::INIT_ARGUMENT,
     layers,
-    observe::{self, Observer},
+    observe::{self, Observer, Tracer},
     pretend, procfs,
     scope::Scope,
     sys::{
         self,
-        launcher::{self, Step},
+        launcher::{self, Overlay, Step},
         seccomp::Listener,
     },
     wire::{FromInit, Link, Orders, Stdio, ToInit},
@@ -127,6 +127,7 @@ pub struct Streams {
 pub struct ProcessTree {
     init: OwnedFd,
     link: Arc<Link>,
+    tracer: Tracer,
 }
 
 impl ProcessTree {
@@ -141,7 +142,7 @@ impl ProcessTree {
     }
 
     pub fn pause(&self) {
-        let _ = self.link.order(&ToInit::Pause, &[]);
+        let _ = self.link.order(&ToInit::Pause { suspended: self.tracer.suspended() }, &[]);
     }
 
     pub fn resume(&self) {
@@ -237,6 +238,9 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     line.words(&[INIT_ARGUMENT]);
     line.fd(theirs.0.try_clone().map_err(failed)?);
     line.fd(memory_file(&orders).map_err(failed)?);
+    if let Some(input) = &plan.view.input {
+        line.fd(input.try_clone().map_err(failed)?.into());
+    }
 
     let mut command = Command::new(&plan.bubblewrap.path);
     // The program gets an environment of its own.
@@ -245,7 +249,10 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
     let keep: Vec<_> = line.fds.iter().map(AsFd::as_fd).collect();
     let redirect =
         plan.route.as_ref().filter(|_| !pretend::no_gateway()).map(|route| &route.loopback_ports[..]);
-    match launcher::spawn(command, theirs.as_fd(), &keep, redirect) {
+    let workspace = &plan.workspace;
+    let overlay = (workspace.mode == WorkspaceMode::Overlay)
+        .then(|| Overlay::new(&workspace.source.folder, &workspace.project, &workspace.overlay_work()));
+    match launcher::spawn(command, theirs.as_fd(), &keep, redirect, overlay.transpose().map_err(failed)?) {
         Ok(child) => Ok((child, ours)),
         Err((Step::Namespaces, error)) => Err(no_user_namespaces(&text::cause(&error))),
         Err((Step::Network, error)) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -254,6 +261,10 @@ fn spawn(plan: &Plan) -> Result<(Child, Link), Problem> {
         Err((Step::Network, error)) => {
             Err(Problem::sandbox("set up the sandbox's loopback", text::cause(&error)))
         }
+        Err((Step::Overlay, error)) if error.kind() == io::ErrorKind::StorageFull => {
+            Err(Problem::storage("mount the overlay", &error))
+        }
+        Err((Step::Overlay, error)) => Err(Problem::sandbox("mount the overlay", text::cause(&error))),
         Err((Step::Descriptors, error)) => {
             Err(Problem::sandbox("close inherited files, which needs Linux 5.11", text::cause(&error)))
         }
@@ -282,7 +293,6 @@ fn orders(plan: &Plan) -> io::Result<Orders> {
         is_on_ecryptfs: crate::ecryptfs::is_used_by(plan),
         filter: FILTER.clone().map_err(io::Error::other)?,
         killable_wait: !pretend::old_kernel(),
-        trace_all: plan.trace_all,
     })
 }
 
@@ -330,14 +340,33 @@ fn greet(
     if let Some(firewall) = firewall {
         let _ = link.order(&ToInit::Hold, &[firewall.as_fd()]);
     }
-    let tree = ProcessTree { init, link: link.clone() };
-    let meter = Meter::new(init_pid, &root, segments.into(), plan.limits.memory_bytes, scope.clone())
-        .map_err(failed)?;
+    let tracer = Tracer::default();
+    let tree = ProcessTree { init, link: link.clone(), tracer: tracer.clone() };
+    let meter = Meter::new(
+        init_pid,
+        &root,
+        segments.into(),
+        plan.view.input.as_deref(),
+        plan.limits.memory_bytes,
+        scope.clone(),
+    )
+    .map_err(failed)?;
     let (origins, door) = (Origins::default(), Door(link.clone()));
     let route = plan.route.clone().filter(|_| redirected);
     let layers = layers::describe(plan, landlock, can_read_memory, redirected, scope.is_some());
     let listener = Listener(listener);
-    let inside = observe::Inside { link, listener, root, init_pid, command, route, can_read_memory, scope };
+    let inside = observe::Inside {
+        link,
+        listener,
+        root,
+        init_pid,
+        command,
+        command_pid,
+        tracer,
+        route,
+        can_read_memory,
+        scope,
+    };
     let observer = Observer::new(plan, inside, origins.clone(), sightings).map_err(failed)?;
     let entrance = observer.entrance.clone();
     let network = Network { udp: udp.into(), tcp: tcp.into(), redirected, origins, entrance, door };

@@ -54,6 +54,8 @@ pub struct Meter {
     scope: Option<Scope>,
     reserve: Reserve,
     unnamed: Unnamed,
+    /// The standard input that Belljar made. A copy of a file is in memory, and is not the program's doing.
+    input: Option<fs::Metadata>,
 }
 
 impl Meter {
@@ -61,6 +63,7 @@ impl Meter {
         init: u32,
         root: &OwnedFd,
         segments: File,
+        input: Option<&File>,
         memory_limit: u64,
         scope: Option<Scope>,
     ) -> io::Result<Self> {
@@ -80,6 +83,7 @@ impl Meter {
             scope,
             reserve: Reserve::new(machines_memory()),
             unnamed,
+            input: input.map(File::metadata).transpose()?,
         })
     }
 
@@ -176,7 +180,7 @@ impl Meter {
                 shared += kib(&rough, "RssShmem");
             }
         }
-        private + shared.max(in_files)
+        private + shared.saturating_sub(self.input.as_ref().map_or(0, fs::Metadata::len)).max(in_files)
     }
 
     /// Sizes the open files that have no name, which no walk finds.
@@ -196,6 +200,7 @@ impl Meter {
                 );
             }
         }
+        self.input.iter().for_each(|input| _ = files.remove(&(input.dev(), input.ino())));
         self.unnamed = Unnamed { in_memory: 0, on_disk: 0, measured: Instant::now() };
         // /dev/shm is measured as a whole.
         for (name, size) in files.into_values().filter(|(name, _)| !name.starts_with("/dev/shm")) {

@@ -93,6 +93,12 @@ struct Rule {
     exception: Option<Entry>,
 }
 
+impl Rule {
+    fn exception_for(&self, args: &[u64; 6]) -> Option<&Entry> {
+        self.exception.as_ref().filter(|entry| entry.when.as_ref().is_none_or(|when| when.holds(args)))
+    }
+}
+
 pub struct Policy {
     rules: BTreeMap<Sysno, Rule>,
     unlisted: String,
@@ -125,12 +131,16 @@ impl Policy {
         })
     }
 
+    /// Whether the kernel runs this call without asking the listener.
+    pub fn is_unseen(&self, call: Sysno, args: &[u64; 6]) -> bool {
+        self.rules.get(&call).is_some_and(|rule| rule.allowed && rule.exception_for(args).is_none())
+    }
+
     /// Decides by number and registers alone: memory could change after it was read.
     pub fn rule_on(&self, call: Option<Sysno>, args: &[u64; 6]) -> Ruling<'_> {
         let unlisted = Ruling::Refuse { errno: Errno::Enosys, reason: &self.unlisted };
         let Some(rule) = call.and_then(|call| self.rules.get(&call)) else { return unlisted };
-        match rule.exception.as_ref().filter(|entry| entry.when.as_ref().is_none_or(|when| when.holds(args)))
-        {
+        match rule.exception_for(args) {
             Some(Entry { errno: Some(errno), reason, .. }) => Ruling::Refuse { errno: *errno, reason },
             Some(_) => Ruling::Proceed,
             None if rule.allowed => Ruling::Proceed,

@@ -60,6 +60,13 @@ pub fn field(text: &str, key: &str) -> Option<u64> {
     line.split_whitespace().rev().find_map(|word| word.parse().ok())
 }
 
+/// Whether a signal is in the set that `key` names in a `status` file.
+pub fn has_signal(status: &str, key: &str, signal: i32) -> bool {
+    let set = status.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
+    set.and_then(|set| u64::from_str_radix(set.trim(), 16).ok())
+        .is_some_and(|set| set & 1 << (signal - 1) != 0)
+}
+
 /// The numbered entries of a folder: processes, threads or descriptors.
 pub fn numbered(folder: &str) -> Vec<u32> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -70,6 +77,18 @@ pub fn numbered(folder: &str) -> Vec<u32> {
 pub fn children(pid: u32, thread: u32) -> Vec<u32> {
     let list = read(pid, &format!("task/{thread}/children")).unwrap_or_default();
     list.split_whitespace().flat_map(str::parse).collect()
+}
+
+/// Every process below this one, parents first.
+pub fn descendants(pid: u32) -> Vec<u32> {
+    let (mut found, mut done) = (vec![pid], 0);
+    while let Some(&parent) = found.get(done) {
+        found.extend(
+            numbered(&format!("/proc/{parent}/task")).into_iter().flat_map(|thread| children(parent, thread)),
+        );
+        done += 1;
+    }
+    found.split_off(1)
 }
 
 pub struct Stat {

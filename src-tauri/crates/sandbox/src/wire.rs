@@ -66,7 +66,6 @@ pub struct Orders {
     pub is_on_ecryptfs: bool,
     pub filter: Vec<Instruction>,
     pub killable_wait: bool,
-    pub trace_all: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -92,9 +91,13 @@ pub enum FromInit {
         pid: u32,
     },
     Failed(Problem),
-    Traced(TracedCall),
     Lifted {
         id: u64,
+    },
+    /// `errno` is 0 for success.
+    Relinked {
+        id: u64,
+        errno: i32,
     },
     /// The command ended. `tasks` counts what it left running.
     Exited {
@@ -113,14 +116,12 @@ pub enum FromInit {
 /// [`FromInit::Network`], for a sender that must not allocate.
 pub const NETWORK_PACKET: &[u8] = br#""Network""#;
 
+/// A rename, or without flags for one, a hard link.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct TracedCall {
-    pub pid: u32,
-    pub native: bool,
-    pub number: u64,
-    pub args: [u64; 6],
-    /// The value or the errno. None for a call that never returned.
-    pub result: Option<Result<i64, i32>>,
+pub struct Relink {
+    pub from: OsString,
+    pub to: OsString,
+    pub rename_flags: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -133,12 +134,19 @@ pub enum ToInit {
     OpenSocket {
         ipv6: bool,
     },
-    Pause,
+    Pause {
+        suspended: Vec<u32>,
+    },
     Resume,
-    /// Make these folders renameable on the overlay, then answer `Lifted`.
+    /// Move these folders, and these files with all their names, into the overlay's upper layer. Then answer `Lifted`.
     Lift {
         id: u64,
         paths: Vec<OsString>,
+    },
+    /// Make this call for the program, then answer `Relinked`.
+    Relink {
+        id: u64,
+        call: Relink,
     },
 }
 

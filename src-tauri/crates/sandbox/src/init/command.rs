@@ -17,7 +17,7 @@ use rustix::process::{Pid, Resource, Rlimit};
 
 use super::{failed, landlock::Rules, program::Program};
 use crate::{
-    sys::{process, ptrace, seccomp},
+    sys::{process, seccomp},
     wire::{FromInit, Link, Orders},
 };
 
@@ -46,16 +46,13 @@ pub fn start(
     let starting = failed("start the program");
     let (errors, mut report_error) = io::pipe().map_err(&starting)?;
     let (mut gate, open_gate) = io::pipe().map_err(&starting)?;
-    // Only a dumpable process can be traced. No untrusted code runs until the gate opens.
+    // The host needs a dumpable process to look into. No untrusted code runs until the gate opens.
     let dumpable =
         |behavior| rustix::process::set_dumpable_behavior(behavior).map_err(|e| starting(e.into()));
     dumpable(rustix::process::DumpableBehavior::Dumpable)?;
 
     if let Some(pid) = process::fork().map_err(&starting)? {
         dumpable(rustix::process::DumpableBehavior::NotDumpable)?;
-        if orders.trace_all {
-            ptrace::seize(pid.as_raw_pid()).map_err(failed("trace all system calls, which needs ptrace"))?;
-        }
         (&open_gate).write_all(&[1]).map_err(&starting)?;
         return Ok(Started { pid, errors });
     }
@@ -77,9 +74,8 @@ fn confine(link: &Link, orders: &Orders, rules: &Rules, stdio: [OwnedFd; 3]) -> 
     take_streams(orders, stdio).map_err(failed("connect the program's terminal"))?;
     set_limits(orders).map_err(failed("set the program's limits"))?;
     rules.enforce()?;
-    install_filter(link, orders).map_err(failed("install the seccomp filter"))?;
     process::reset_signals();
-    Ok(())
+    install_filter(link, orders).map_err(failed("install the seccomp filter"))
 }
 
 fn take_streams(orders: &Orders, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<()> {

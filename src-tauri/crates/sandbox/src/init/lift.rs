@@ -7,27 +7,34 @@ use std::{
     fs::{self, File, FileTimes, Permissions},
     io,
     os::unix::fs::PermissionsExt,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-/// On failure the folder is left as it was, and the program's own rename gets the kernel's error.
-pub fn lift(folder: &Path) {
-    let spare = folder.with_file_name(format!("{}{:016x}", crate::workspace::LIFT_PREFIX, unique()));
-    if !spare.exists() {
-        let _ = relocate(folder, &spare);
+use super::hard_links::HardLinks;
+
+/// On failure the folder is left as it was, and the program's own rename gets the kernel's error. A file is only
+/// copied up, with its other names.
+pub fn lift(path: &Path, hard_links: &mut HardLinks) {
+    let spare = spare_name_beside(path);
+    if !path.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+        hard_links.copy_up_together(path);
+    } else if !spare.exists() {
+        let _ = relocate(path, &spare, &mut |file| hard_links.copy_up_together(file));
         // After a failure this puts back whatever had moved.
-        let _ = relocate(&spare, folder);
+        let _ = relocate(&spare, path, &mut |_| ());
     }
 }
 
-fn unique() -> u64 {
-    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+pub fn spare_name_beside(path: &Path) -> PathBuf {
+    let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
+    path.with_file_name(format!("{}{unique:016x}", crate::workspace::LIFT_PREFIX))
 }
 
 /// Renames, or else moves a folder entry by entry, merging with what is at `to`.
-fn relocate(from: &Path, to: &Path) -> io::Result<()> {
+fn relocate(from: &Path, to: &Path, before_moving: &mut dyn FnMut(&Path)) -> io::Result<()> {
     use io::ErrorKind::{AlreadyExists, CrossesDevices, DirectoryNotEmpty, PermissionDenied};
     let meta = from.symlink_metadata()?;
+    before_moving(from);
     match fs::rename(from, to) {
         Err(e)
             if meta.is_dir() && matches!(e.kind(), CrossesDevices | DirectoryNotEmpty | PermissionDenied) => {
@@ -38,7 +45,7 @@ fn relocate(from: &Path, to: &Path) -> io::Result<()> {
     let moved = (|| {
         fs::set_permissions(from, Permissions::from_mode(0o700))?;
         for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
-            relocate(&entry.path(), &to.join(entry.file_name()))?;
+            relocate(&entry.path(), &to.join(entry.file_name()), before_moving)?;
         }
         fs::remove_dir(from)
     })();

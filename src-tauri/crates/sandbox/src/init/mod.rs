@@ -5,13 +5,13 @@
 //! ends, the kernel ends every other process.
 
 mod command;
+mod hard_links;
 mod landlock;
 mod lift;
 mod pause;
 mod program;
 mod stdio;
 mod survivors;
-mod tracer;
 
 use std::{
     fs::File,
@@ -24,18 +24,20 @@ use std::{
 use belljar_model::{Problem, text};
 use rustix::{
     event::{PollFd, PollFlags},
+    fs::{AtFlags, CWD, RenameFlags},
     net::{AddressFamily, SocketFlags, SocketType},
     process::{DumpableBehavior, Pid, PidfdFlags, Signal},
 };
 
-use self::{command::Started, pause::Pause, program::Program, tracer::Tracer};
+use self::{command::Started, hard_links::HardLinks, pause::Pause, program::Program};
 use crate::{
     procfs,
     sys::process,
-    wire::{self, FromInit, Link, Orders, ToInit},
+    wire::{self, FromInit, Link, Orders, Relink, ToInit},
 };
 
-/// The first argument with which bubblewrap starts this binary. Two descriptor numbers follow.
+/// The first argument with which bubblewrap starts this binary. Descriptor numbers follow: the link's, the orders'
+/// and, if the host has made one, that of the program's standard input.
 pub const INIT_ARGUMENT: &str = "--sandbox-init";
 
 /// Becomes the sandbox's init, and never returns, if this process was started as one.
@@ -50,7 +52,7 @@ pub fn enter_if_asked() {
         eprintln!("belljar: {INIT_ARGUMENT} is for Belljar's own use");
         process::exit_now(2);
     };
-    if let Err(problem) = run(&link, orders) {
+    if let Err(problem) = run(&link, orders, fds.next()) {
         let _ = link.send(&FromInit::Failed(problem), &[]);
     }
     process::exit_now(0);
@@ -60,12 +62,12 @@ fn failed(step: &'static str) -> impl Fn(io::Error) -> Problem {
     move |error| Problem::sandbox(step, text::cause(&error))
 }
 
-fn run(link: &Link, orders: OwnedFd) -> Result<(), Problem> {
+fn run(link: &Link, orders: OwnedFd, input: Option<OwnedFd>) -> Result<(), Problem> {
     let orders = read_orders(orders).map_err(failed("read the sandbox's orders"))?;
     check_namespaces(&orders).map_err(failed("confirm that the sandbox is sealed"))?;
     harden().map_err(failed("protect the sandbox's init"))?;
     let program = Program::find(&orders)?;
-    let streams = stdio::open(orders.stdio).map_err(failed("open the program's terminal"))?;
+    let streams = stdio::open(orders.stdio, input).map_err(failed("open the program's terminal"))?;
     let root = File::open("/").map_err(failed("open the sandbox's root"))?;
     let pidfd = rustix::process::pidfd_open(Pid::INIT, PidfdFlags::empty());
     let pidfd = pidfd.map_err(io::Error::from).map_err(failed("identify the sandbox's init"))?;
@@ -112,29 +114,24 @@ fn harden() -> io::Result<()> {
 }
 
 fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program) -> io::Result<()> {
-    let mut tracer = Tracer::default();
+    let mut hard_links = HardLinks::default();
     let mut pause = Pause::default();
     let command = started.pid.as_raw_pid();
     let mut started = Some(started);
     // Set once the command has ended. What it left running has until then to end too.
     let mut deadline: Option<Instant> = None;
     loop {
-        // One at a time, so that a flood of traced calls can't keep the host's orders waiting.
+        // One at a time, so that a flood of ending processes can't keep the host's orders waiting.
         let news = process::wait_any(false);
-        match news {
-            Some((pid, status)) if libc::WIFSTOPPED(status) => tracer.stopped(link, pid, status)?,
-            Some((pid, status)) => {
-                tracer.ended(link, pid)?;
-                if let Some(started) = started.take_if(|_| pid == command) {
-                    if let Some(error) = started.exec_error() {
-                        link.send(&FromInit::Failed(program.explain(&error)), &[])?;
-                    }
-                    let tasks = survivors::living().map(|(_, stat)| stat.threads).sum();
-                    link.send(&FromInit::Exited { status, tasks }, &[])?;
-                    deadline = Some(Instant::now() + survivors::GRACE);
-                }
+        if let Some((pid, status)) = news
+            && let Some(started) = started.take_if(|_| pid == command)
+        {
+            if let Some(error) = started.exec_error() {
+                link.send(&FromInit::Failed(program.explain(&error)), &[])?;
             }
-            None => {}
+            let tasks = survivors::living().map(|(_, stat)| stat.threads).sum();
+            link.send(&FromInit::Exited { status, tasks }, &[])?;
+            deadline = Some(Instant::now() + survivors::GRACE);
         }
         let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         if time_left
@@ -156,11 +153,15 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
                     replies.iter().for_each(|reply| _ = open_socket(ipv6, reply))
                 }
                 Some((ToInit::Hold, fds)) => hold(fds),
-                Some((ToInit::Pause, _)) => pause.stop_all(),
+                Some((ToInit::Pause { suspended }, _)) => pause.stop_all(&suspended),
                 Some((ToInit::Resume, _)) => pause.resume_all(),
                 Some((ToInit::Lift { id, paths }, _)) => {
-                    paths.iter().for_each(|path| lift::lift(Path::new(path)));
+                    paths.iter().for_each(|path| lift::lift(Path::new(path), &mut hard_links));
                     link.send(&FromInit::Lifted { id }, &[])?;
+                }
+                Some((ToInit::Relink { id, call }, _)) => {
+                    let errno = relink(&call).err().map_or(0, |error| error.raw_os_error());
+                    link.send(&FromInit::Relinked { id, errno }, &[])?;
                 }
                 None => return Ok(()),
             }
@@ -182,6 +183,14 @@ fn supervise(link: &Link, signals: &OwnedFd, started: Started, program: &Program
 /// Until this process ends.
 fn hold(fds: Vec<OwnedFd>) {
     std::mem::forget(fds);
+}
+
+/// Init has the same rights to files as the program.
+fn relink(Relink { from, to, rename_flags }: &Relink) -> rustix::io::Result<()> {
+    match rename_flags {
+        Some(flags) => rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::from_bits_retain(*flags)),
+        None => rustix::fs::linkat(CWD, from, CWD, to, AtFlags::empty()),
+    }
 }
 
 fn open_socket(ipv6: bool, reply: &OwnedFd) -> io::Result<()> {

@@ -3,7 +3,10 @@
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{others, signal_all};
-use crate::procfs::Stat;
+use crate::{
+    procfs::{self, Stat},
+    sys::process::stop_thread,
+};
 
 #[derive(Default)]
 pub struct Pause {
@@ -12,11 +15,19 @@ pub struct Pause {
 }
 
 impl Pause {
-    /// Can be repeated, to catch a process that arranged its own SIGCONT.
-    pub fn stop_all(&mut self) {
-        let is_stopped = |pid: &u32| Stat::of(*pid).is_some_and(|stat| stat.state == 'T');
+    /// Can be repeated, to catch a process that arranged its own SIGCONT. `suspended` are the traced processes
+    /// that are stopped already.
+    pub fn stop_all(&mut self, suspended: &[u32]) {
+        let is_stopped =
+            |pid: &u32| suspended.contains(pid) || Stat::of(*pid).is_some_and(|stat| stat.state == 'T');
         self.stopped_before.get_or_insert_with(|| others().into_iter().filter(is_stopped).collect());
         signal_all(Signal::STOP);
+        // A traced process's other threads would run on until the tracer, which Ctrl-Z stops too, passed that on.
+        for pid in others() {
+            procfs::numbered(&format!("/proc/{pid}/task"))
+                .into_iter()
+                .for_each(|thread| stop_thread(pid, thread));
+        }
     }
 
     pub fn resume_all(&mut self) {

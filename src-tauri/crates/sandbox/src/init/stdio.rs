@@ -15,7 +15,8 @@ pub struct Streams {
     pub program: [OwnedFd; 3],
 }
 
-pub fn open(stdio: Stdio) -> io::Result<Streams> {
+/// With `given_input`, nothing reads what the host writes to its own end of standard input.
+pub fn open(stdio: Stdio, given_input: Option<OwnedFd>) -> io::Result<Streams> {
     let (host_out, out) = stdio.terminal.map_or_else(pipe, terminal)?;
     let (input, host_in) =
         if stdio.has_input_pipe() { pipe()? } else { (out.try_clone()?, host_out.try_clone()?) };
@@ -27,7 +28,7 @@ pub fn open(stdio: Stdio) -> io::Result<Streams> {
         host.push(host_err);
         err
     };
-    Ok(Streams { host, program: [input, out, err] })
+    Ok(Streams { host, program: [given_input.unwrap_or(input), out, err] })
 }
 
 fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {

@@ -19,11 +19,7 @@ pub fn living() -> impl Iterator<Item = (u32, Stat)> {
 pub fn list(command: u32) -> Vec<(u32, Survivor)> {
     const MOST: usize = 500;
     let ignores_hangups = |pid: u32| {
-        let status = procfs::read(pid, "status").unwrap_or_default();
-        let mask = status
-            .lines()
-            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-        mask.is_some_and(|mask| mask & 1 << (libc::SIGHUP - 1) != 0)
+        procfs::read(pid, "status").is_some_and(|status| procfs::has_signal(&status, "SigIgn", libc::SIGHUP))
     };
     let standing = |(pid, stat): (u32, Stat)| {
         let is_detached = stat.session != command || ignores_hangups(pid);

@@ -12,7 +12,10 @@ use super::{
     caller::{Caller, UNREADABLE},
     lookup::{Entry, Found, Lookup, Need, tidy},
 };
-use crate::view::root;
+use crate::{view::root, wire::Relink};
+
+const KEPT_APART: &str = "The sandbox keeps the project, the home folder, /tmp and the system's folders on separate \
+                          file systems, so this fails with EXDEV (invalid cross-device link). A copy would work.";
 
 /// A path as a call gives it: a folder's descriptor, and the address of a name in it, or 0 for no name.
 #[derive(Clone, Copy)]
@@ -22,11 +25,11 @@ enum Call {
     Open(PathArg, i32),
     Make(Op, PathArg),
     Delete(PathArg),
-    Rename { from: PathArg, to: PathArg, exchange: bool },
-    Link { old: PathArg, new: PathArg },
+    Rename { from: PathArg, to: PathArg, flags: u32 },
+    Link { old: PathArg, new: PathArg, follow: bool },
     Symlink { target: u64, new: PathArg },
     Chmod(PathArg, u64),
-    Chown(PathArg, bool),
+    Chown { path: PathArg, follow: bool, ids: [u64; 2] },
 }
 
 fn decode(caller: &Caller, call: Sysno) -> Option<Call> {
@@ -47,32 +50,44 @@ fn decode(caller: &Caller, call: Sysno) -> Option<Call> {
         "mknodat" => Call::Make(Op::Create, at(0)),
         "unlink" | "rmdir" => Call::Delete(plain(0)),
         "unlinkat" => Call::Delete(at(0)),
-        "rename" => Call::Rename { from: plain(0), to: plain(1), exchange: false },
-        "renameat" => Call::Rename { from: at(0), to: at(2), exchange: false },
-        "renameat2" => {
-            Call::Rename { from: at(0), to: at(2), exchange: a[4] as u32 & libc::RENAME_EXCHANGE != 0 }
-        }
-        "link" => Call::Link { old: plain(0), new: plain(1) },
-        "linkat" => Call::Link { old: at(0), new: at(2) },
+        "rename" => Call::Rename { from: plain(0), to: plain(1), flags: 0 },
+        "renameat" => Call::Rename { from: at(0), to: at(2), flags: 0 },
+        "renameat2" => Call::Rename { from: at(0), to: at(2), flags: a[4] as u32 },
+        "link" => Call::Link { old: plain(0), new: plain(1), follow: false },
+        "linkat" => Call::Link { old: at(0), new: at(2), follow: a[4] as i32 & libc::AT_SYMLINK_FOLLOW != 0 },
         "symlink" => Call::Symlink { target: a[0], new: plain(1) },
         "symlinkat" => Call::Symlink { target: a[0], new: at(1) },
         "chmod" => Call::Chmod(plain(0), a[1]),
         "fchmod" => Call::Chmod(open, a[1]),
         "fchmodat" | "fchmodat2" => Call::Chmod(at(0), a[2]),
-        "chown" => Call::Chown(plain(0), true),
-        "lchown" => Call::Chown(plain(0), false),
-        "fchown" => Call::Chown(open, true),
-        "fchownat" => Call::Chown(at(0), a[4] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0),
+        "chown" => Call::Chown { path: plain(0), follow: true, ids: [a[1], a[2]] },
+        "lchown" => Call::Chown { path: plain(0), follow: false, ids: [a[1], a[2]] },
+        "fchown" => Call::Chown { path: open, follow: true, ids: [a[1], a[2]] },
+        "fchownat" => Call::Chown {
+            path: at(0),
+            follow: a[4] as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
+            ids: [a[2], a[3]],
+        },
         _ => return None,
     })
 }
 
-/// A path argument, looked up.
+/// The absolute path and the flags of a call that opens a file.
+pub fn opened(caller: &Caller, call: Sysno) -> Option<(PathBuf, i32)> {
+    let Call::Open(PathArg(folder, address @ 1..), flags) = decode(caller, call)? else { return None };
+    let name = caller.path(address).filter(|name| !name.as_os_str().is_empty())?;
+    Some((if name.is_absolute() { name } else { caller.path_of(folder)?.join(name) }, flags))
+}
+
+/// A path argument, looked up. A path in the project is given by way of `/project`.
+#[derive(Default)]
 pub struct Place {
     pub shown: String,
     /// None when the argument could not be read.
     pub found: Option<Found>,
     decoy: Option<String>,
+    /// Whether it leads into the project's other mount, at its real path.
+    is_by_real_path: bool,
 }
 
 impl Place {
@@ -80,37 +95,40 @@ impl Place {
         let name = if address == 0 { Some(PathBuf::new()) } else { caller.path(address) };
         match name {
             Some(name) => Self::named(lookup, caller, folder, name, follow),
-            None => Self { shown: UNREADABLE.to_owned(), found: None, decoy: None },
+            None => Self { shown: UNREADABLE.to_owned(), ..Self::default() },
         }
     }
 
     pub fn named(lookup: &Lookup, caller: &Caller, folder: i32, name: PathBuf, follow: bool) -> Self {
         let has_name = !name.as_os_str().is_empty();
         if !has_name && folder == libc::AT_FDCWD {
-            return Self {
-                shown: String::new(),
-                found: Some(Found { real: name, entry: Entry::Absent }),
-                decoy: None,
-            };
+            return Self { found: Some(Found { real: name, entry: Entry::Absent }), ..Self::default() };
         }
         let path = if name.is_absolute() {
             Some(name.clone())
         } else {
             caller.path_of(folder).map(|folder| if has_name { folder.join(&name) } else { folder })
         };
-        let Some(path) = path else { return Self { shown: text::from_os(name), found: None, decoy: None } };
+        let Some(path) = path else { return Self { shown: text::from_os(name), ..Self::default() } };
         // A descriptor can be of something that has no path, such as a file in memory.
         let is_deleted = path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)");
         if !has_name && (!path.is_absolute() || is_deleted) {
-            let shown = text::from_os(tidy(&path));
-            return Self { shown, decoy: None, found: Some(Found { real: path, entry: Entry::AlreadyOpen }) };
+            let real = lookup.view.canonical(&tidy(&path));
+            let shown = text::from_os(&real);
+            return Self { shown, found: Some(Found { real, entry: Entry::AlreadyOpen }), ..Self::default() };
         }
         Self::at(lookup, &path, follow, caller.pid)
     }
 
     fn at(lookup: &Lookup, path: &Path, follow: bool, pid: u32) -> Self {
-        let found = lookup.find(path, follow, pid);
-        Self { shown: text::from_os(tidy(path)), decoy: lookup.decoy(&found), found: Some(found) }
+        let Found { real: reached, entry } = lookup.find(path, follow, pid);
+        let found = Found { real: lookup.view.canonical(&reached), entry };
+        Self {
+            shown: text::from_os(lookup.view.canonical(&tidy(path))),
+            decoy: lookup.decoy(&found),
+            is_by_real_path: found.real != reached,
+            found: Some(found),
+        }
     }
 
     pub fn judge(&self, lookup: &Lookup, need: Need) -> Attempt {
@@ -132,6 +150,12 @@ impl Place {
 
     fn folder(&self) -> Option<PathBuf> {
         self.found.as_ref().filter(|found| found.is(FileType::Directory)).map(|found| found.real.clone())
+    }
+
+    /// Its path, if it is a file with several names.
+    fn hard_link(&self) -> Option<PathBuf> {
+        let found = self.found.as_ref().filter(|found| !found.is(FileType::Directory))?;
+        matches!(found.entry, Entry::Present(stat) if stat.st_nlink > 1).then(|| found.real.clone())
     }
 
     /// Where it really leads, if that is elsewhere.
@@ -160,12 +184,36 @@ fn both(first: Attempt, second: Attempt) -> Attempt {
     if first.result == AttemptResult::Allowed { second } else { first }
 }
 
+/// The ruling on a rename or link, given those on its two paths. The kernel can do neither between two mounts. Between the
+/// project's own two, init does it instead.
+fn between(
+    lookup: &Lookup,
+    [from, to]: [&Place; 2],
+    attempt: Attempt,
+    rename_flags: Option<u32>,
+) -> (Attempt, Option<Relink>) {
+    let (Some(old), Some(new)) = (&from.found, &to.found) else { return (attempt, None) };
+    if attempt.result == AttemptResult::Allowed && lookup.view.keeps_apart(&old.real, &new.real) {
+        return (Attempt::blocked(KEPT_APART), None);
+    }
+    let crosses = from.is_by_real_path != to.is_by_real_path
+        && [old, new].iter().all(|end| end.real.starts_with(crate::PROJECT));
+    let relink = || Relink { from: old.real.clone().into(), to: new.real.clone().into(), rename_flags };
+    (attempt, crosses.then(relink))
+}
+
 pub struct Act {
     pub attempt: FileAttempt,
     /// The folders that the call is about to move.
     pub moved_folders: Vec<PathBuf>,
+    /// The files with several names that it is about to change.
+    pub hard_links: Vec<PathBuf>,
     /// What it is about to delete, write or replace.
     pub doomed: Option<Found>,
+    /// What init has to do in its place.
+    pub relink: Option<Relink>,
+    /// The user and group that it gives an existing file to.
+    pub new_owner: Option<[u64; 2]>,
 }
 
 /// None if this is not a call on a file.
@@ -180,11 +228,15 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
         let attempt = new.judge_new(lookup);
         new.event(operation, attempt)
     };
-    let (mut moved, mut doomed) = (Vec::new(), None);
-    let event = match decode(caller, call)? {
+    let (mut moved_folders, mut hard_links) = (Vec::new(), Vec::new());
+    let (mut doomed, mut relink, mut new_owner) = (None, None, None);
+    let attempt = match decode(caller, call)? {
         Call::Open(path, flags) => {
             let place = place(path, flags & libc::O_NOFOLLOW == 0);
-            doomed = place.found.clone().filter(|_| opening(&place, flags).0 == Op::Write);
+            if opening(&place, flags).0 == Op::Write {
+                doomed.clone_from(&place.found);
+                hard_links.extend(place.hard_link());
+            }
             open(lookup, place, flags)
         }
         Call::Make(operation, path) => make(path, operation),
@@ -193,11 +245,13 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
             doomed.clone_from(&place.found);
             simple(place, Op::Delete, Need::Remove)
         }
-        Call::Rename { from, to, exchange } => {
+        Call::Rename { from, to, flags } => {
             let (from, to) = (place(from, false), place(to, false));
-            let attempt = both(from.judge(lookup, Need::Remove), to.judge(lookup, Need::Create));
-            if attempt.result == AttemptResult::Allowed {
-                moved.extend(from.folder().into_iter().chain(to.folder().filter(|_| exchange)));
+            let mut attempt = both(from.judge(lookup, Need::Remove), to.judge(lookup, Need::Create));
+            (attempt, relink) = between(lookup, [&from, &to], attempt, Some(flags));
+            for moved in [&from].into_iter().chain((flags & libc::RENAME_EXCHANGE != 0).then_some(&to)) {
+                moved_folders.extend(moved.folder());
+                hard_links.extend(moved.hard_link());
             }
             doomed.clone_from(&to.found);
             let decoy = from.decoy.clone().or(to.decoy.clone());
@@ -207,27 +261,36 @@ pub fn attempt(lookup: &Lookup, caller: &Caller, call: Sysno) -> Option<Act> {
                 ..from.event(Op::Rename, attempt)
             }
         }
-        Call::Link { old, new } => {
-            let (old, new) = (place(old, false), make(new, Op::Link));
-            FileAttempt {
-                attempt: both(old.judge(lookup, Need::Alter), new.attempt),
-                target: Some(old.shown),
-                decoy: old.decoy,
-                ..new
-            }
+        Call::Link { old, new, follow } => {
+            let (old, new) = (place(old, follow), place(new, false));
+            let mut attempt = both(old.judge(lookup, Need::Alter), new.judge_new(lookup));
+            (attempt, relink) = between(lookup, [&old, &new], attempt, None);
+            hard_links.extend(old.hard_link());
+            FileAttempt { target: Some(old.shown), decoy: old.decoy, ..new.event(Op::Link, attempt) }
         }
         Call::Symlink { target, new } => {
             let target = caller.path(target).map_or_else(|| UNREADABLE.to_owned(), text::from_os);
-            FileAttempt { target: Some(target), ..make(new, Op::Symlink) }
+            FileAttempt { target: Some(lookup.view.canonical_word(target)), ..make(new, Op::Symlink) }
         }
-        Call::Chmod(path, mode) => FileAttempt {
-            mode: Some(format!("{:04o}", mode & 0o7777)),
-            ..simple(place(path, true), Op::Chmod, Need::Alter)
-        },
-        Call::Chown(path, follow) => simple(place(path, follow), Op::Chown, Need::Alter),
+        Call::Chmod(path, mode) => {
+            let place = place(path, true);
+            hard_links.extend(place.hard_link());
+            FileAttempt {
+                mode: Some(format!("{:04o}", mode & 0o7777)),
+                ..simple(place, Op::Chmod, Need::Alter)
+            }
+        }
+        Call::Chown { path, follow, ids } => {
+            let place = place(path, follow);
+            new_owner = place.exists().then_some(ids);
+            hard_links.extend(place.hard_link());
+            simple(place, Op::Chown, Need::Alter)
+        }
     };
-    let doomed = doomed.filter(|_| event.attempt.result == AttemptResult::Allowed);
-    Some(Act { attempt: event, moved_folders: moved, doomed })
+    if attempt.attempt.result != AttemptResult::Allowed {
+        (moved_folders, hard_links, doomed, new_owner) = Default::default();
+    }
+    Some(Act { attempt, moved_folders, hard_links, doomed, relink, new_owner })
 }
 
 /// An open that changes nothing, of a path that can be looked up afterwards.
@@ -241,12 +304,11 @@ impl Reading {
     pub fn of(caller: &Caller, call: Sysno) -> Option<Self> {
         /// Where these lead depends on the caller's state at this moment.
         const FLEETING: [&str; 3] = ["/proc", "/dev", "/etc/mtab"];
-        let Call::Open(PathArg(folder, address @ 1..), flags) = decode(caller, call)? else { return None };
+        let Call::Open(_, flags) = decode(caller, call)? else { return None };
         if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != libc::O_RDONLY {
             return None;
         }
-        let name = caller.path(address).filter(|name| !name.as_os_str().is_empty())?;
-        let path = if name.is_absolute() { name } else { caller.path_of(folder)?.join(name) };
+        let (path, _) = opened(caller, call)?;
         let can_wait =
             !caller.was_unreadable.get() && !FLEETING.iter().any(|folder| path.starts_with(folder));
         can_wait.then_some(Self { pid: caller.pid, path, flags })
@@ -294,6 +356,7 @@ pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> (Exec, Place) {
     let place = Place::of(lookup, caller, path, true);
     let attempt = place.judge(lookup, Need::Execute);
     let argv = if argv == 0 { Vec::new() } else { caller.strings(argv) };
+    let argv = argv.into_iter().map(|word| lookup.view.canonical_word(word)).collect();
     let (path, target) = (place.shown.clone(), place.real());
     let mut exec = Exec {
         parent: caller.parent,
@@ -306,7 +369,8 @@ pub fn exec(lookup: &Lookup, caller: &Caller, call: Sysno) -> (Exec, Place) {
         attempt,
     };
     if exec.attempt.result == AttemptResult::Allowed {
-        (exec.cwd, exec.input) = (caller.path_of(libc::AT_FDCWD).map(text::from_os), input(caller));
+        exec.cwd = caller.path_of(libc::AT_FDCWD).map(|cwd| text::from_os(lookup.view.canonical(&cwd)));
+        exec.input = input(caller);
         if exec.is_shell() && matches!(exec.code(), Some(Code::Inline(_))) && env != 0 {
             exec.package_script = package_script(&caller.strings(env));
         }
@@ -336,7 +400,10 @@ fn input(caller: &Caller) -> Option<Input> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::{POLICY, Ruling};
+    use crate::{
+        observe::identity,
+        policy::{POLICY, Ruling},
+    };
 
     #[test]
     fn every_watched_call_is_understood() {
@@ -344,8 +411,12 @@ mod tests {
         let unseen: Vec<Sysno> = POLICY.unseen().map(|(call, _)| call).collect();
         let watched = Sysno::iter()
             .filter(|call| POLICY.rule_on(Some(*call), &[0; 6]) == Ruling::Proceed && !unseen.contains(call));
-        let mut others: Vec<&str> =
-            watched.filter(|call| decode(&caller, *call).is_none()).map(|call| call.name()).collect();
+        let mut others: Vec<&str> = watched
+            .filter(|call| {
+                decode(&caller, *call).is_none() && identity::for_call(&caller, *call, false).is_none()
+            })
+            .map(|call| call.name())
+            .collect();
         others.sort_unstable();
         assert_eq!(others, ["bind", "connect", "execve", "execveat", "listen", "sendmmsg", "sendmsg"]);
     }

@@ -75,7 +75,7 @@ pub enum Need {
 
 pub struct Lookup {
     root: OwnedFd,
-    view: Arc<View>,
+    pub view: Arc<View>,
     decoys: Arc<[Decoy]>,
     user: u32,
     groups: Vec<u32>,
@@ -130,6 +130,13 @@ impl Lookup {
     pub fn read(&self, found: &Found) -> std::io::Result<std::fs::File> {
         let (pinned, _) = self.open(&found.real)?;
         open_regular(Path::new(&format!("/proc/self/fd/{}", pinned.as_raw_fd())), OFlags::RDONLY)
+    }
+
+    pub fn pin_folder(&self, path: &Path) -> Option<OwnedFd> {
+        self.open(path)
+            .ok()
+            .filter(|(_, stat)| FileType::from_raw_mode(stat.st_mode).is_dir())
+            .map(|(fd, _)| fd)
     }
 
     /// Never follows a link, so nothing the program does meanwhile can lead this out of the sandbox.

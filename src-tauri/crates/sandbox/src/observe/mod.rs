@@ -6,29 +6,35 @@ mod caller;
 mod decoys;
 mod dropped;
 mod files;
+mod identity;
+mod interrupted;
+mod lifting;
 mod lookup;
 mod network;
 mod outbox;
 mod processes;
+mod reentry;
+mod tracer;
 
 use std::{
     collections::HashMap,
     io,
     os::fd::{AsFd, OwnedFd},
-    path::PathBuf,
     sync::Arc,
+    thread::JoinHandle,
 };
 
-use belljar_model::{Attempt, Detail, Exit, Limit, Problem, Sighting, Syscall, text};
+use belljar_model::{Attempt, AttemptResult, Detail, Exit, Limit, Problem, Sighting, Syscall, text};
 pub use network::Origins;
 pub use outbox::Entrance;
 pub use processes::kernel_keeps_exit_status;
 use rustix::event::{PollFd, PollFlags};
 use syscalls::{Errno, Sysno};
+pub use tracer::Tracer;
 
 use self::{
-    caller::Caller, decoys::Tripwire, dropped::Dropped, lookup::Lookup, network::Sockets, outbox::Outbox,
-    processes::Processes,
+    caller::Caller, decoys::Tripwire, dropped::Dropped, identity::Answer, lifting::Held, lookup::Lookup,
+    network::Sockets, outbox::Outbox, processes::Processes, tracer::TracedCall,
 };
 use crate::{
     Plan, Route, Sightings, Workspace,
@@ -36,7 +42,7 @@ use crate::{
     pretend,
     scope::Scope,
     sys::seccomp::{Listener, Notification},
-    wire::{FromInit, Link, ToInit, TracedCall},
+    wire::{FromInit, Link, ToInit},
 };
 
 /// How a sandbox ended.
@@ -67,6 +73,9 @@ pub struct Inside {
     pub init_pid: u32,
     /// The command's id inside it.
     pub command: u32,
+    /// The command's id outside it.
+    pub command_pid: u32,
+    pub tracer: Tracer,
     /// Set when outward traffic goes to the gateway.
     pub route: Option<Route>,
     pub can_read_memory: bool,
@@ -83,8 +92,12 @@ pub struct Observer {
     outbox: Outbox,
     pub entrance: Entrance,
     dropped: Dropped,
-    /// Renames that wait for init to lift a folder, by notification.
-    lifting: HashMap<u64, Sighting>,
+    /// Calls that wait for init, by notification.
+    held: HashMap<u64, Held>,
+    init_pid: u32,
+    tracer: Tracer,
+    /// The thread that records every call, for `--trace all`.
+    recording: Option<JoinHandle<()>>,
     /// Why decoys are not watched.
     fault: Option<Problem>,
     can_read_memory: bool,
@@ -104,18 +117,26 @@ impl Observer {
         let tripwire = Tripwire::new(plan.workspace.decoys.clone(), plan.view.home.clone());
         let fault = tripwire.fault();
         let outbox = Outbox::new(lookup.clone(), tripwire, sightings.clone())?;
+        let entrance = outbox.entrance(sightings);
+        let recording =
+            plan.trace_all.then(|| inside.tracer.record_all(inside.command_pid, entrance.clone()));
+        let no_ptrace =
+            |error| io::Error::other(format!("tracing all calls needs ptrace: {}", text::cause(&error)));
         Ok(Self {
+            recording: recording.transpose().map_err(no_ptrace)?,
+            init_pid: inside.init_pid,
+            tracer: inside.tracer,
             fault,
             link: inside.link,
             listener: inside.listener,
             workspace: plan.workspace.clone(),
-            entrance: outbox.entrance(sightings),
+            entrance,
             outbox,
             lookup,
             dropped: Dropped::new(plan.workspace.clone()),
             processes: Processes::new(inside.init_pid, inside.command)?,
             sockets: Sockets::new(origins, inside.route),
-            lifting: HashMap::new(),
+            held: HashMap::new(),
             can_read_memory: inside.can_read_memory,
             refuses: !pretend::no_refusals(),
             is_last: plan.is_last,
@@ -133,6 +154,10 @@ impl Observer {
         self.ending.reached = self.scope.as_ref().and_then(Scope::reached);
         if !self.ending.all_gone {
             self.hang_up();
+        }
+        if self.recording.take().is_some_and(|recording| recording.join().is_err()) {
+            self.ending.failure =
+                Some(Problem::sandbox("trace all system calls", "the tracer stopped early"));
         }
         self.outbox.send_unseen_reads();
         self.processes.end_all();
@@ -185,12 +210,8 @@ impl Observer {
 
     fn on_message(&mut self, message: FromInit) {
         match message {
-            FromInit::Traced(call) => traced(&call).into_iter().for_each(|sighting| self.send(sighting)),
-            FromInit::Lifted { id } => {
-                if let Some(sighting) = self.lifting.remove(&id).filter(|_| self.listener.proceed(id)) {
-                    self.send(sighting);
-                }
-            }
+            FromInit::Lifted { id } => self.on_lifted(id),
+            FromInit::Relinked { id, errno } => self.on_relinked(id, errno),
             FromInit::Exited { status, tasks } => {
                 self.ending.exit = Some(self.processes.end_command(status));
                 self.ending.tasks_left = tasks;
@@ -212,6 +233,9 @@ impl Observer {
 
     fn on_call(&mut self, call: &Notification) {
         let (number, ruling) = rule_on(call.native, call.number as u64, &call.args);
+        if ruling == Ruling::Proceed && number.is_some_and(|number| self.answer_unrecorded(call, number)) {
+            return;
+        }
         let is_exec = ruling == Ruling::Proceed && matches!(number, Some(Sysno::execve | Sysno::execveat));
         let caller = self.processes.identify(call.thread, call.args, is_exec);
         let pid = caller.pid;
@@ -228,6 +252,37 @@ impl Observer {
             (Ruling::Proceed, Some(number)) => self.let_through(call.id, number, &caller),
             (Ruling::Proceed, None) => unreachable!("the policy refuses calls that it doesn't know"),
         }
+    }
+
+    /// Answers the calls that are watched only so that they work as they do outside, and records one if it does not.
+    /// False for any other call.
+    fn answer_unrecorded(&mut self, call: &Notification, number: Sysno) -> bool {
+        let caller = Caller { thread: call.thread, args: call.args, ..Caller::default() };
+        let answer = if number == Sysno::rt_sigaction {
+            if interrupted::installs_interrupting_handler(&caller) {
+                self.tracer.follow(call.thread);
+            }
+            None
+        } else if let Some(answer) = identity::for_call(&caller, number, self.lookup.view.is_root) {
+            answer
+        } else {
+            return false;
+        };
+        let Some(Answer { errno, attempt }) = answer else {
+            self.listener.proceed(call.id);
+            return true;
+        };
+        if attempt.result != AttemptResult::Allowed {
+            let pid = self.processes.identify(call.thread, call.args, false).pid;
+            self.send_process_news();
+            let result = Some(if errno == 0 { Ok(0) } else { Err(errno) });
+            self.send(Sighting {
+                pid,
+                detail: syscall(number.name().to_owned(), &call.args, result, attempt),
+            });
+        }
+        self.listener.refuse(call.id, errno);
+        true
     }
 
     /// Looks first, since the call changes what there is to see. What was read counts only if the call was
@@ -257,30 +312,34 @@ impl Observer {
                 self.sockets.attempts(&self.lookup, caller, number).into_iter().map(Detail::Network).collect()
             }
             Sysno::exit_group => Vec::new(),
-            _ => {
-                let Some(files::Act { attempt, moved_folders, doomed }) =
-                    files::attempt(&self.lookup, caller, number)
-                else {
-                    self.listener.proceed(id);
-                    return;
-                };
-                if self.fail_if_hidden(id, number, caller) {
-                    return;
-                }
-                self.outbox.note(pid, &attempt);
-                let kept = doomed.and_then(|doomed| self.dropped.note_end(&self.lookup, &doomed));
-                let detail = Detail::File(attempt);
-                if self.ask_to_lift(id, moved_folders) {
-                    self.lifting.insert(id, Sighting { pid, detail });
-                    return;
-                }
-                [detail].into_iter().chain(kept.map(Detail::Dropped)).collect()
-            }
+            _ => return self.on_file_call(id, number, caller),
         };
         if !self.fail_if_hidden(id, number, caller) && self.listener.proceed(id) {
             self.processes.note(caller, number, details.first());
             details.into_iter().for_each(|detail| self.send(Sighting { pid, detail }));
         }
+    }
+
+    fn on_file_call(&mut self, id: u64, number: Sysno, caller: &Caller) {
+        let Some(mut act) = files::attempt(&self.lookup, caller, number) else {
+            self.listener.proceed(id);
+            return;
+        };
+        if self.fail_if_hidden(id, number, caller) {
+            return;
+        }
+        let pid = caller.pid;
+        if let Some(answer) = act.new_owner.and_then(|ids| identity::for_ids(&ids, self.lookup.view.is_root))
+        {
+            act.attempt.attempt = answer.attempt;
+            if self.listener.refuse(id, answer.errno) {
+                self.send(Sighting { pid, detail: Detail::File(act.attempt) });
+            }
+            return;
+        }
+        self.outbox.note(pid, &act.attempt);
+        let kept = act.doomed.take().and_then(|doomed| self.dropped.note_end(&self.lookup, &doomed));
+        self.carry_out(id, caller, act, kept);
     }
 
     /// The kernel can read some memory that Belljar can't. A call with an argument there would run unseen, so it
@@ -295,12 +354,6 @@ impl Observer {
             self.send(Sighting { pid: caller.pid, detail });
         }
         is_hidden
-    }
-
-    fn ask_to_lift(&self, id: u64, folders: Vec<PathBuf>) -> bool {
-        let stuck = folders.into_iter().filter(|folder| self.workspace.may_be_in_lower_layer(folder));
-        let paths: Vec<_> = stuck.map(Into::into).collect();
-        !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }, &[]).is_ok()
     }
 
     fn send_process_news(&mut self) {

@@ -2,22 +2,25 @@
 //! gateway's sockets opened in it and passed out.
 //!
 //! Port 53 needs a capability, and Ubuntu's AppArmor profile for bubblewrap denies those to all that
-//! bubblewrap starts, so this can't be left to init.
+//! bubblewrap starts, so this can't be left to init. The overlay is mounted here too, because bubblewrap can show
+//! one of its own at only one path.
 
 use std::{
-    ffi::CStr,
+    ffi::{CStr, CString},
     io,
     net::Ipv4Addr,
     os::{
         fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd},
-        unix::process::CommandExt,
+        unix::{ffi::OsStrExt, process::CommandExt},
     },
+    path::Path,
     process::{Child, Command},
 };
 
 use rustix::{
     fs::{Mode, OFlags},
     io::FdFlags,
+    mount::MountFlags,
     net::{AddressFamily, Protocol, RecvFlags, SendFlags, SocketFlags, SocketType, netlink},
     process::{getegid, geteuid},
 };
@@ -34,7 +37,38 @@ pub enum Step {
     Exec,
     Namespaces,
     Network,
+    Overlay,
     Descriptors,
+}
+
+/// An overlay, which is mounted on its own upper layer in a mount namespace that only bubblewrap sees.
+pub struct Overlay {
+    point: CString,
+    options: CString,
+}
+
+impl Overlay {
+    pub fn new(lower: &Path, upper: &Path, work: &Path) -> io::Result<Self> {
+        let mut options = b"userxattr".to_vec();
+        for (name, folder) in [(",lowerdir=", lower), (",upperdir=", upper), (",workdir=", work)] {
+            options.extend(name.as_bytes());
+            for byte in folder.as_os_str().as_bytes() {
+                options.extend(b"\\,:".contains(byte).then_some(b'\\').into_iter().chain([*byte]));
+            }
+        }
+        // The kernel would cut longer options short, and so mount other folders.
+        if options.len() >= 4096 {
+            return Err(rustix::io::Errno::NAMETOOLONG.into());
+        }
+        Ok(Self { point: CString::new(upper.as_os_str().as_bytes())?, options: CString::new(options)? })
+    }
+
+    fn mount(&self) -> io::Result<()> {
+        // SAFETY: a new mount namespace changes no memory and no descriptor table.
+        check(unsafe { libc::unshare(libc::CLONE_NEWNS) })?;
+        let flags = MountFlags::NOSUID | MountFlags::NODEV;
+        Ok(rustix::mount::mount(c"overlay", &*self.point, c"overlay", flags, &*self.options)?)
+    }
 }
 
 /// A failed `pre_exec` can hand back only one number, so the step travels above the errno.
@@ -48,6 +82,7 @@ pub fn spawn(
     link: BorrowedFd,
     keep: &[BorrowedFd],
     redirect: Option<&[u16]>,
+    overlay: Option<Overlay>,
 ) -> Result<Child, (Step, io::Error)> {
     let maps = id_maps();
     let redirect = redirect.map(|ports| [redirect::firewall(ports), redirect::default_route()]);
@@ -65,12 +100,13 @@ pub fn spawn(
         rustix::process::setsid().map_err(io::Error::from).map_err(at(Step::Namespaces))?;
         enter_namespaces(libc::CLONE_NEWNET, &maps).map_err(at(Step::Namespaces))?;
         open_network(borrow(link), redirect.as_ref()).map_err(at(Step::Network))?;
+        overlay.iter().try_for_each(Overlay::mount).map_err(at(Step::Overlay))?;
         keep_only(keep.iter().copied().map(borrow)).map_err(at(Step::Descriptors))
     };
     // SAFETY: `prepare` only makes system calls on data built above. It allocates nothing and takes no lock.
     unsafe { command.pre_exec(prepare) }.spawn().map_err(|error| {
         let number = error.raw_os_error().unwrap_or(0);
-        let steps = [Step::Namespaces, Step::Network, Step::Descriptors];
+        let steps = [Step::Namespaces, Step::Network, Step::Overlay, Step::Descriptors];
         match steps.into_iter().find(|step| *step as i32 == number >> STEP_SHIFT) {
             Some(step) => (step, io::Error::from_raw_os_error(number & ((1 << STEP_SHIFT) - 1))),
             None => (Step::Exec, error),

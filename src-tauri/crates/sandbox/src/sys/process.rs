@@ -74,7 +74,7 @@ fn signal_set(signals: &[i32]) -> libc::sigset_t {
     set
 }
 
-/// The next child or traced thread with news, and its wait status. None if there is none.
+/// The next child that has ended, and its wait status. None if there is none.
 pub fn wait_any(block: bool) -> Option<(i32, i32)> {
     let mut status = 0;
     // SAFETY: the call writes one int.
@@ -114,6 +114,12 @@ pub fn read_memory(thread: u32, address: u64, buffer: &mut [u8]) -> io::Result<u
 pub fn has_thread(process: u32, thread: u32) -> bool {
     // SAFETY: signal 0 is not delivered; the call only looks the thread up.
     unsafe { libc::syscall(libc::SYS_tgkill, process, thread, 0) == 0 }
+}
+
+/// Sends SIGSTOP to one thread.
+pub fn stop_thread(process: u32, thread: u32) {
+    // SAFETY: sending a signal to another process touches no memory.
+    unsafe { libc::syscall(libc::SYS_tgkill, process, thread, libc::SIGSTOP) };
 }
 
 fn info(pidfd: BorrowedFd, wanted: u32) -> Option<libc::pidfd_info> {

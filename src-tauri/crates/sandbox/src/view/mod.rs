@@ -1,6 +1,8 @@
 //! What a run sees of this machine: the system and the user's toolchains, read-only, and a clean environment.
 
 mod host;
+mod packages;
+mod real_path;
 pub(crate) mod root;
 mod toolchains;
 mod trust;
@@ -38,9 +40,11 @@ static SYSTEM: LazyLock<System> = LazyLock::new(|| table!("system.toml"));
 struct System {
     path: Vec<PathBuf>,
     inherit: Vec<String>,
+    env: BTreeMap<String, String>,
     ci: BTreeMap<String, String>,
     share: Vec<Paths>,
     hide: Vec<Paths>,
+    packages: packages::Packages,
     trust: trust::Trust,
 }
 
@@ -57,6 +61,10 @@ fn existing(groups: &[Paths]) -> impl Iterator<Item = PathBuf> {
 pub(crate) enum Mount {
     /// The host's file or folder at the same path, read-only.
     Shared,
+    /// The host's folder at this other path, read-only.
+    SharedFrom(PathBuf),
+    /// The run's project again, at its real path.
+    Project,
     Symlink(PathBuf),
     Generated(Vec<u8>),
     /// Takes the place of a file inside a shared folder.
@@ -78,6 +86,8 @@ pub struct View {
     /// Folders that exist only to hold mounts.
     scaffolding: HashSet<PathBuf>,
     real_home: PathBuf,
+    /// The project's path outside, if it is there inside too.
+    real_project: Option<PathBuf>,
     pub(crate) project_writable: bool,
     pub(crate) is_root: bool,
     /// System folders that a pretended root can write.
@@ -86,6 +96,8 @@ pub struct View {
     /// The home folder inside. It differs from the real one.
     pub home: PathBuf,
     pub toolchains: Vec<Toolchain>,
+    /// The program's standard input, if the engine has made one: a pipe, or a sealed file in memory.
+    pub input: Option<std::sync::Arc<std::fs::File>>,
 }
 
 impl View {
@@ -96,10 +108,12 @@ impl View {
             mounts: generated(user),
             scaffolding: HashSet::new(),
             real_home: host.home.clone(),
+            real_project: None,
             project_writable: profile.project == ProjectAccess::CopyOnWrite,
             is_root: false,
             throwaway: Vec::new(),
             env: BTreeMap::new(),
+            input: None,
             home: Path::new("/home").join(user),
             toolchains: if profile.toolchains { toolchains::find(host) } else { Vec::new() },
         };
@@ -202,6 +216,7 @@ impl View {
             [("USER", user), ("LOGNAME", user), ("SHELL", shell()), ("PWD", PROJECT), ("LANG", "C.UTF-8")];
         let mut env: BTreeMap<OsString, OsString> =
             fixed.iter().map(|(key, value)| (key.into(), value.into())).collect();
+        env.extend(SYSTEM.env.iter().map(|(key, value)| (key.into(), value.into())));
         env.insert("HOME".into(), self.home.clone().into());
         env.insert("PATH".into(), std::env::join_paths(path).unwrap_or_default());
         let patterns: Vec<glob::Pattern> =
@@ -291,7 +306,7 @@ impl View {
     /// Whether PATH was set to reach into the project, where only init can look.
     pub fn looks_in_project(&self) -> bool {
         let mut folders = std::env::split_paths(self.path());
-        folders.any(|folder| folder.is_relative() || folder.starts_with(PROJECT))
+        folders.any(|folder| folder.is_relative() || self.canonical(&folder).starts_with(PROJECT))
     }
 
     pub(crate) fn writable(&self) -> impl Iterator<Item = &Path> {
@@ -303,7 +318,11 @@ impl View {
     pub(crate) fn readable(&self) -> impl Iterator<Item = &Path> {
         let shared = self.mounts.iter().filter(|(path, mount)| {
             let is_stand_in = matches!(mount, Mount::Program(_)) && !self.is_throwaway(path);
-            (is_stand_in || matches!(mount, Mount::Shared | Mount::Generated(_) | Mount::Mirror))
+            (is_stand_in
+                || matches!(
+                    mount,
+                    Mount::Shared | Mount::SharedFrom(_) | Mount::Generated(_) | Mount::Mirror
+                ))
                 && !path.starts_with("/etc")
         });
         ["/etc", "/proc", PROJECT].into_iter().map(Path::new).chain(shared.map(|(path, _)| path.as_path()))
@@ -332,18 +351,42 @@ impl View {
     /// The program chooses the path, so the host is asked about one name in a folder of Belljar's choosing and
     /// no more: a deeper look could follow links or wake an automounter.
     pub(crate) fn hides(&self, path: &Path, is_inside: impl Fn(&Path) -> bool) -> bool {
+        if let Some(Mount::SharedFrom(_)) = self.mount_of(path) {
+            // The folders of the packages' settings lack the files that were changed or added on this machine.
+            let edge = path.ancestors().take_while(|entry| !is_inside(entry)).last();
+            return edge.is_some_and(|edge| root::unmirrored(edge).symlink_metadata().is_ok());
+        }
         if self.is_runs_own(path) || self.is_shared(path) {
             return false;
         }
-        let in_real_home = path.starts_with(&self.real_home) && self.real_home.parent().is_some();
+        let is_ours = |folder: &Path| self.scaffolding.contains(folder) || folder == Path::new("/tmp");
+        let edge = path.ancestors().find(|entry| entry.parent().is_some_and(is_ours));
+        // Tools look for their files in every folder above the project, and most are not there outside either.
+        let is_above_project = |folder: &Path| self.working_directory().starts_with(folder);
+        let in_real_home = path.starts_with(&self.real_home)
+            && self.real_home.parent().is_some()
+            && !(is_above_project(&self.real_home)
+                && edge.and_then(Path::parent).is_some_and(is_above_project));
         if in_real_home || path.ancestors().any(|above| self.is_covered(above)) {
             return true;
         }
-        let is_ours = |folder: &Path| self.scaffolding.contains(folder) || folder == Path::new("/tmp");
-        let edge = path.ancestors().find(|entry| entry.parent().is_some_and(is_ours));
         edge.is_some_and(|edge| !is_inside(edge) && edge.symlink_metadata().is_ok())
     }
+
+    /// Whether two writable paths lie on different mounts that would usually be one outside.
+    pub(crate) fn keeps_apart(&self, first: &Path, second: &Path) -> bool {
+        let mount = |path: &Path| {
+            self.writable().find(|area| path.starts_with(area)).filter(|area| *area != Path::new("/dev/shm"))
+        };
+        mount(first).zip(mount(second)).is_some_and(|(first, second)| first != second)
+    }
 }
+
+/// Made up once, so that the steps of a run agree on it.
+pub(crate) static MACHINE_ID: LazyLock<String> = LazyLock::new(|| {
+    let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
+    format!("{:016x}{:016x}", random(), random())
+});
 
 fn shell() -> &'static str {
     if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
@@ -362,10 +405,15 @@ fn generated(user: &str) -> BTreeMap<PathBuf, Mount> {
         ("group", format!("root:x:0:\n{user}:x:{ID}:\nnogroup:x:65534:\n")),
         ("hostname", format!("{HOST_NAME}\n")),
         ("hosts", format!("127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 {HOST_NAME}\n")),
+        ("machine-id", format!("{}\n", *MACHINE_ID)),
         ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".to_owned()),
         ("resolv.conf", format!("nameserver {}\n", GATEWAY.ip())),
     ];
-    let links = [("/var/tmp", "/tmp"), ("/etc/mtab", "/proc/self/mounts")];
+    let links = [
+        ("/var/tmp", "/tmp"),
+        ("/etc/mtab", "/proc/self/mounts"),
+        ("/var/lib/dbus/machine-id", "/etc/machine-id"),
+    ];
     let files = files.map(|(name, text)| (Path::new("/etc").join(name), Mount::Generated(text.into())));
     files.into_iter().chain(links.map(|(at, target)| (at.into(), Mount::Symlink(target.into())))).collect()
 }

@@ -13,11 +13,7 @@ fn from_init() -> impl Strategy<Value = FromInit> {
         any::<(i32, u64)>().prop_map(|(status, tasks)| FromInit::Exited { status, tasks }),
         any::<String>().prop_map(|cause| FromInit::Failed(Problem::sandbox("start", cause))),
         prop::collection::vec(survivor, 0..=500).prop_map(FromInit::Survivors),
-        any::<(u32, bool, u64, [u64; 6], Option<Result<i64, i32>>)>().prop_map(
-            |(pid, native, number, args, result)| {
-                FromInit::Traced(TracedCall { pid, native, number, args, result })
-            }
-        ),
+        any::<(u64, i32)>().prop_map(|(id, errno)| FromInit::Relinked { id, errno }),
     ]
 }
 

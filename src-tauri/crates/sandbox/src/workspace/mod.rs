@@ -302,6 +302,12 @@ impl Workspace {
         inner.parent().is_some() && lower.meta(inner).is_some_and(|meta| meta.is_folder())
     }
 
+    /// Whether a file, by its path inside, is one of an overlay's that has not been copied up.
+    pub(crate) fn is_only_in_lower_layer(&self, file: &Path) -> bool {
+        let is_unwritten = file.strip_prefix(PROJECT).is_ok_and(|inner| self.areas[0].written.lacks(inner));
+        self.mode == WorkspaceMode::Overlay && is_unwritten
+    }
+
     /// What is free on the disk that holds the workspace.
     pub fn free_bytes(&self) -> u64 {
         rustix::fs::statvfs(&self.home).map_or(u64::MAX, |fs| fs.f_bavail * fs.f_frsize)

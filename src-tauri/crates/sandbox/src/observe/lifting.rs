@@ -1,0 +1,67 @@
+//! Holds a call on a file while init does what the mounts can't: lift a folder or a file's hard links into the
+//! overlay's upper layer, or rename and link between the project's two paths.
+
+use std::path::PathBuf;
+
+use belljar_model::{Detail, DroppedFile, Sighting};
+
+use super::{Observer, caller::Caller, files::Act, reentry};
+use crate::wire::{Relink, ToInit};
+
+pub struct Held {
+    /// What to record once the call has run.
+    sightings: Vec<Sighting>,
+    /// The calling thread and its process, by their ids outside the sandbox.
+    caller: (u32, u32),
+    lifted_folders: Vec<PathBuf>,
+    relink: Option<Relink>,
+}
+
+impl Observer {
+    pub(super) fn carry_out(&mut self, id: u64, caller: &Caller, act: Act, kept: Option<DroppedFile>) {
+        let Act { attempt, moved_folders: mut lifted_folders, hard_links, relink, .. } = act;
+        lifted_folders.retain(|folder| self.workspace.may_be_in_lower_layer(folder));
+        let lower_links = hard_links.iter().filter(|file| self.workspace.is_only_in_lower_layer(file));
+        let paths: Vec<_> = lifted_folders.iter().chain(lower_links).map(Into::into).collect();
+        let details = [Detail::File(attempt)].into_iter().chain(kept.map(Detail::Dropped));
+        let sightings = details.map(|detail| Sighting { pid: caller.pid, detail }).collect();
+        let held = Held { sightings, caller: (caller.thread, caller.process), lifted_folders, relink };
+        if !paths.is_empty() && self.link.order(&ToInit::Lift { id, paths }, &[]).is_ok() {
+            self.held.insert(id, held);
+        } else {
+            self.release(id, held);
+        }
+    }
+
+    pub(super) fn on_lifted(&mut self, id: u64) {
+        let Some(held) = self.held.remove(&id) else { return };
+        if !held.lifted_folders.is_empty() {
+            reentry::lead_all_back(
+                &self.tracer,
+                &self.lookup,
+                self.init_pid,
+                &held.lifted_folders,
+                held.caller,
+            );
+        }
+        self.release(id, held);
+    }
+
+    fn release(&mut self, id: u64, mut held: Held) {
+        if held.relink.take().is_some_and(|call| self.link.order(&ToInit::Relink { id, call }, &[]).is_ok()) {
+            self.held.insert(id, held);
+        } else if self.listener.proceed(id) {
+            held.sightings.into_iter().for_each(|sighting| self.send(sighting));
+        }
+    }
+
+    /// Init has made the call, so it is recorded even if the caller has stopped waiting.
+    pub(super) fn on_relinked(&mut self, id: u64, errno: i32) {
+        self.listener.refuse(id, errno);
+        self.held
+            .remove(&id)
+            .into_iter()
+            .flat_map(|held| held.sightings)
+            .for_each(|sighting| self.send(sighting));
+    }
+}

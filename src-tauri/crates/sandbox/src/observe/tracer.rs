@@ -1,0 +1,206 @@
+//! Traces processes with ptrace, for the three things that the seccomp listener can't do: restart a watched call that
+//! a signal interrupted, lead a process back into a folder that was lifted, and record every call for `--trace all`.
+//!
+//! Only `--trace all` follows every process. Otherwise a process is traced from when it needs to be until its next exec.
+//! The tracer is outside the sandbox's PID namespace, so `TracerPid` stays 0 inside. Tracing enforces nothing.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    thread::{self, JoinHandle},
+};
+
+use syscalls::Sysno;
+
+use super::{Entrance, interrupted, known, reentry::Reentry};
+use crate::{
+    procfs,
+    sys::{
+        process::stop_thread,
+        ptrace::{self, SyscallStop},
+        seccomp,
+    },
+};
+
+/// What a sandbox's tracing threads share.
+#[derive(Clone, Default)]
+pub struct Tracer(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    /// By thread.
+    reentries: HashMap<u32, Reentry>,
+    /// Traced threads that the program itself has stopped, as a shell does a job.
+    suspended: HashSet<u32>,
+}
+
+pub struct TracedCall {
+    pub pid: u32,
+    pub native: bool,
+    pub number: u64,
+    pub args: [u64; 6],
+    /// The value or the errno. None for a call that never returned.
+    pub result: Option<Result<i64, i32>>,
+}
+
+impl Tracer {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Records every call of a process and its descendants, from its next exec until all have ended.
+    pub(super) fn record_all(&self, process: u32, entrance: Entrance) -> io::Result<JoinHandle<()>> {
+        self.start(process, Some(Recorder::new(entrance)))
+    }
+
+    /// Traces the process that a thread belongs to, unless it is traced already. False if it can't be.
+    pub(super) fn follow(&self, thread: u32) -> bool {
+        let Some(status) = procfs::read(thread, "status") else { return false };
+        procfs::field(&status, "TracerPid") != Some(0)
+            || procfs::field(&status, "Tgid").is_some_and(|process| self.start(process as u32, None).is_ok())
+    }
+
+    /// Has a thread carry out `reentry` before its next call.
+    pub(super) fn lead_back(&self, process: u32, thread: u32, reentry: Reentry) {
+        // The lock keeps the thread from being detached meanwhile, after which the signal would really stop it.
+        let mut state = self.state();
+        if self.follow(thread) {
+            state.reentries.entry(thread).or_default().add(reentry);
+            stop_thread(process, thread);
+        }
+    }
+
+    /// The ids inside of the traced processes that the program has stopped. In `/proc` they look like any that
+    /// is waiting for its tracer.
+    pub fn suspended(&self) -> Vec<u32> {
+        let pids: HashSet<u32> = self.state().suspended.iter().filter_map(|id| pid_inside(*id)).collect();
+        pids.into_iter().collect()
+    }
+
+    /// A tracee belongs to the thread that seized it, and that thread can wait for nothing else. So each gets a new one.
+    fn start(&self, process: u32, mut recorder: Option<Recorder>) -> io::Result<JoinHandle<()>> {
+        let (tracer, (tell, told)) = (self.clone(), mpsc::channel());
+        let body = move || {
+            let _ = tell.send(seize_threads(process));
+            while let Some((thread, status)) = ptrace::wait() {
+                tracer.on_news(thread, status, recorder.as_mut());
+            }
+        };
+        let tracing = thread::Builder::new().name("tracer".to_owned()).stack_size(256 << 10).spawn(body)?;
+        told.recv().map_err(io::Error::other)?.map(|()| tracing)
+    }
+
+    fn on_news(&self, thread: u32, status: i32, mut recorder: Option<&mut Recorder>) {
+        const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
+        let was_suspended = self.state().suspended.remove(&thread);
+        if !libc::WIFSTOPPED(status) {
+            self.state().reentries.remove(&thread);
+            return recorder.into_iter().for_each(|recorder| recorder.ended(thread));
+        }
+        // A request fails only when the thread was killed meanwhile, which the next wait reports.
+        let mut to_deliver = 0;
+        match (libc::WSTOPSIG(status), status >> 16) {
+            (SYSCALL_STOP, _) => self.at_call(thread, recorder.as_deref_mut()),
+            // This one is from `lead_back`.
+            (libc::SIGSTOP, 0) if ptrace::sender(thread) == (0, true) => {}
+            (signal, 0) => {
+                interrupted::restart_watched_call(thread);
+                to_deliver = signal;
+                // A SIGSTOP from init is a pause, and not the program's doing.
+                self.state()
+                    .suspended
+                    .extend((signal == libc::SIGSTOP && ptrace::sender(thread).0 != 1).then_some(thread));
+            }
+            (signal, libc::PTRACE_EVENT_STOP) if signal != libc::SIGTRAP => {
+                self.state().suspended.extend((was_suspended || signal != libc::SIGSTOP).then_some(thread));
+                return drop(ptrace::leave_stopped(thread));
+            }
+            (_, libc::PTRACE_EVENT_EXEC) => {
+                let state = self.state();
+                match recorder.as_deref_mut() {
+                    Some(recorder) => recorder.has_started = true,
+                    // The new program has no signal handlers yet.
+                    None if !state.reentries.contains_key(&thread) => return drop(ptrace::detach(thread)),
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        let to_next_call = recorder.is_some() || self.state().reentries.contains_key(&thread);
+        let _ = ptrace::resume(thread, to_deliver, to_next_call);
+    }
+
+    fn at_call(&self, thread: u32, recorder: Option<&mut Recorder>) {
+        let Some(stop) = ptrace::syscall_stop(thread) else { return };
+        let mut state = self.state();
+        let is_belljars = state.reentries.get_mut(&thread).is_some_and(|reentry| reentry.step(thread, &stop));
+        if state.reentries.get(&thread).is_some_and(Reentry::is_done) {
+            state.reentries.remove(&thread);
+        }
+        drop(state);
+        recorder.into_iter().filter(|_| !is_belljars).for_each(|recorder| recorder.note(thread, &stop));
+    }
+}
+
+/// Threads that a seized one starts are followed by the kernel. The list is read until it holds no others.
+fn seize_threads(process: u32) -> io::Result<()> {
+    let mut outcome = Err(io::ErrorKind::NotFound.into());
+    loop {
+        let threads = procfs::numbered(&format!("/proc/{process}/task"));
+        match threads.into_iter().map(ptrace::seize).reduce(Result::or) {
+            Some(Ok(())) => outcome = Ok(()),
+            failure => return outcome.or_else(|error| failure.unwrap_or(Err(error))),
+        }
+    }
+}
+
+fn pid_inside(thread: u32) -> Option<u32> {
+    procfs::field(&procfs::read(thread, "status")?, "NStgid").map(|pid| pid as u32)
+}
+
+/// Pairs each call's entry with its result, for `--trace all`.
+struct Recorder {
+    entrance: Entrance,
+    /// Calls before the first exec are init's own.
+    has_started: bool,
+    /// For each thread, the id inside of its process.
+    pids: HashMap<u32, u32>,
+    under_way: HashMap<u32, TracedCall>,
+}
+
+impl Recorder {
+    fn new(entrance: Entrance) -> Self {
+        Self { entrance, has_started: false, pids: HashMap::new(), under_way: HashMap::new() }
+    }
+
+    fn note(&mut self, thread: u32, stop: &SyscallStop) {
+        match *stop {
+            SyscallStop::Entry { arch, number, args } if self.has_started => {
+                let pid = *self.pids.entry(thread).or_insert_with(|| pid_inside(thread).unwrap_or(0));
+                let native = seccomp::is_native(arch, number);
+                self.under_way.insert(thread, TracedCall { pid, native, number, args, result: None });
+                // These have no result to wait for, and belong before the process's end.
+                if matches!(known(native, number), Some(Sysno::exit | Sysno::exit_group)) {
+                    self.finish(thread, None);
+                }
+            }
+            SyscallStop::Entry { .. } => {}
+            SyscallStop::Exit { value, is_error } => {
+                self.finish(thread, Some(if is_error { Err(-value as i32) } else { Ok(value) }))
+            }
+        }
+    }
+
+    fn ended(&mut self, thread: u32) {
+        self.pids.remove(&thread);
+        self.finish(thread, None);
+    }
+
+    fn finish(&mut self, thread: u32, result: Option<Result<i64, i32>>) {
+        let call = self.under_way.remove(&thread).map(|call| TracedCall { result, ..call });
+        if let Some(sighting) = call.as_ref().and_then(super::traced) {
+            self.entrance.send(sighting);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Shows the project at its real path as well as at `/project`, so that absolute paths into it hold on both sides.
+//!
+//! The program starts there. The folders above are empty and read-only, and events say `/project` for either path.
+
+use std::path::{Path, PathBuf};
+
+use belljar_model::text;
+
+use super::{INIT, Mount, PROJECT, View};
+
+impl View {
+    /// `folder` is the user's, with no links in it. Where the sandbox has something of its own at, above or below that
+    /// path, the project is only at `/project`. So no mount point lies in files that a run has written.
+    pub fn show_project_at(&mut self, folder: &Path) {
+        let own = [PROJECT, INIT, "/proc", "/dev"].map(Path::new);
+        let holders = self.throwaway.iter().map(PathBuf::as_path).chain([Path::new("/tmp")]);
+        let points = self.mounts.keys().chain([&self.home]).map(PathBuf::as_path);
+        let holds_mount = points.chain(own).chain(holders).any(|point| point.starts_with(folder));
+        let is_in_mount = folder.ancestors().any(|above| {
+            own.contains(&above)
+                || above == self.home
+                || (self.mounts.contains_key(above) && !self.scaffolding.contains(above))
+        });
+        if !is_in_mount && !holds_mount {
+            self.mounts.insert(folder.to_owned(), Mount::Project);
+            self.real_project = Some(folder.to_owned());
+            self.env.entry("PWD".into()).and_modify(|value| *value = folder.into());
+            self.find_scaffolding();
+        }
+    }
+
+    /// Where the program starts.
+    pub(crate) fn working_directory(&self) -> &Path {
+        self.real_project.as_deref().unwrap_or(Path::new(PROJECT))
+    }
+
+    /// The same path by way of `/project`, if it is in the project.
+    pub fn canonical(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix(self.working_directory()) {
+            Ok(inner) => Path::new(PROJECT).components().chain(inner.components()).collect(),
+            Err(_) => path.to_owned(),
+        }
+    }
+
+    /// As [`Self::canonical`], for a word that may be a path, such as a program's argument.
+    pub(crate) fn canonical_word(&self, word: String) -> String {
+        let inner = word.strip_prefix(&text::from_os(self.working_directory()));
+        match inner.filter(|inner| inner.is_empty() || inner.starts_with('/')) {
+            Some(inner) => format!("{PROJECT}{inner}"),
+            None => word,
+        }
+    }
+}
