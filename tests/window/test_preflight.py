@@ -68,7 +68,7 @@ def test_an_edited_plan_runs_in_its_new_order_each_step_on_the_last_ones_files(l
 def test_stop_ends_the_whole_vetting_and_what_was_not_run_is_named(launch, project, home, mock):
     mock.become_registry(home)
     app = launch(project({"package.json": package(postinstall="echo installed", start="echo started")}))
-    app.sees(f"Under install, it can really reach files.example.test:{mock.port}", panel("Real hosts"))
+    app.sees(f"Under install, it can really reach mirror.example.test:{mock.port}", panel("Real hosts"))
     app.set_step(1, "echo waiting-$((1 + 1)); cat")
     app.press("Vet")
     app.sees("waiting-2", TERMINAL)

@@ -2,7 +2,7 @@
   import KeyRound from "@lucide/svelte/icons/key-round";
 </script>
 
-<span class="chip" data-tone="alert" title="A decoy's marker was in what was sent">
+<span class="chip" data-tone="alert" title="A decoy or a project's secret was in what was sent">
   <KeyRound size={12} aria-label="Marker" /><span class="word">marker</span>
 </span>
 

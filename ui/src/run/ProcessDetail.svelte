@@ -28,7 +28,7 @@
     ["Ended", !!end && `${ending(end[1])}, after ${duration(end[0] - start_ms)}`],
     ["Outlived", !!end?.[1].outlived && "It was still running after the command had ended, and was killed."],
     ["Decoys", decoys > 0 && count(decoys, "attempt")],
-    ["Marker", marked && "What it tried to send held a decoy's marker."],
+    ["Marker", marked && "What it tried to send held a decoy's marker or a secret of the project's."],
     ["Blocked", blocked > 0 && count(blocked, "attempt")],
     ["Faked", faked > 0 && count(faked, "request or stream", "requests or streams")],
   ]}

@@ -25,7 +25,7 @@
 <p>{sentence}</p>
 <Facts
   facts={[
-    ["Marker", host.marked && "A decoy's marker was in its name, or in what was addressed to it."],
+    ["Marker", host.marked && "A decoy or a project's secret was in its name, or addressed to it."],
     ["Results", results.map(([result, total]) => `${number(total)} ${trafficMark(result)}`).join(", ")],
     ["Connections", host.connections > 0 && number(host.connections)],
     ["Requests", host.requests > 0 && number(host.requests)],

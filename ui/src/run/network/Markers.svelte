@@ -1,4 +1,4 @@
-<!-- Which decoys a message carried, and how they were hidden. -->
+<!-- Which decoys and secrets of the project's a message carried, and how they were hidden. -->
 <script lang="ts">
   import KeyRound from "@lucide/svelte/icons/key-round";
   import type { MarkerHit, MarkerPlace } from "../../model";
@@ -22,7 +22,11 @@
     <div class="marker stack" role="group" aria-label="Marker">
       <p class="top">
         <KeyRound size={14} />
-        <strong title="The decoy {inert(decoy)}">{PLACES[place]} {inert(what)} (a decoy)</strong>
+        {#if decoy.startsWith("project-")}
+          <strong>{PLACES[place]} {inert(what)}</strong>
+        {:else}
+          <strong title="The decoy {inert(decoy)}">{PLACES[place]} {inert(what)} (a decoy)</strong>
+        {/if}
       </p>
       <p class="muted small">
         {encodings.length > 0 ? `After undoing ${inert(encodings.join(", then "))}:` : "In plain text:"}
