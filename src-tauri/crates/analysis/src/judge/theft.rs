@@ -295,10 +295,14 @@ fn is_login(hit: &MarkerHit, network: &NetworkAttempt, setting: &Setting) -> boo
 
 /// What the gateway's record says became of it.
 fn fate(network: &NetworkAttempt) -> &'static str {
+    let is_last_piece = network.traffic.markers.iter().flatten().any(|hit| hit.place == MarkerPlace::Pieces);
     match (network.attempt.result, network.operation) {
         (_, NetworkOperation::Lookup) => "That look-up never left this machine.",
         (AttemptResult::Allowed, _) => "That really went out.",
-        (AttemptResult::Blocked, NetworkOperation::Data) => "The gateway stopped it there.",
+        (AttemptResult::Blocked, NetworkOperation::Data | NetworkOperation::End) => {
+            "The gateway stopped it there."
+        }
+        _ if is_last_piece => "The request with its last piece never left this machine.",
         _ if matches!(network.protocol, Protocol::Http | Protocol::Https) => {
             "That request never left this machine."
         }

@@ -79,7 +79,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let (sightings, sighted) = mpsc::channel(recorder::QUEUE);
     let engine = engine.clone();
     let (mut stage, first) =
-        blocking(move || Stage::new(&engine, request)).await?.launch(0, &sightings).await;
+        blocking(move || Stage::new(&engine, request).map(Stage::without_secrets_in_plan))
+            .await?
+            .launch(0, &sightings)
+            .await;
     // Before the folder can be removed, and a full disk is the better explanation.
     let store = match stage.store.take() {
         Some(making) => Some(joined(making).await?),

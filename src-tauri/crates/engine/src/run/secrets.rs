@@ -1,6 +1,6 @@
 //! When a run's steps see stand-ins for the project's secrets, and when the real values come back.
 
-use belljar_model::{Detail, Doubt, NetworkPolicy, Problem};
+use belljar_model::{Detail, Doubt, NetworkPolicy, Problem, StepKind};
 use belljar_sandbox::{Sightings, Workspace};
 
 use super::{
@@ -36,6 +36,16 @@ pub(crate) fn notices_of_secrets(engine: &Engine, request: &RunRequest) -> Resul
 impl Stage {
     fn steps_with_stand_ins(&self) -> usize {
         if self.secrets.is_empty() { 0 } else { steps_with_stand_ins(&self.request.policies()) }
+    }
+
+    /// An editor's task is quoted from the project's files, and so can hold one of its secrets.
+    pub(super) fn without_secrets_in_plan(mut self) -> Self {
+        let hidden = self.steps_with_stand_ins();
+        let planned = self.request.steps[..hidden].iter_mut().filter_map(|step| step.planned.as_mut());
+        planned
+            .filter(|step| step.kind == StepKind::Open)
+            .for_each(|step| self.secrets.hide_in(&mut step.line));
+        self
     }
 
     pub(super) fn with_stand_ins(&self, first: Workspace) -> Result<Workspace, Problem> {

@@ -4,6 +4,7 @@
 //! A registry is reached without the user's naming it, and a package's name can spell anything. So until the last
 //! step that reaches registries has ended, no process of a run sees a real value.
 
+mod copies;
 mod notices;
 mod redact;
 mod search;
@@ -12,9 +13,14 @@ mod table;
 mod trace;
 mod values;
 
-use std::{ffi::OsString, fs, io, path::Path};
+use std::{
+    collections::{BTreeSet, HashSet},
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use belljar_model::{NetworkPolicy, Problem, ProblemCode, text};
+use belljar_model::{EntryPointKind, NetworkPolicy, Problem, ProblemCode, Scan, text};
 use belljar_sandbox::{RunFile, Source};
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +44,7 @@ struct Secret {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ProjectSecrets {
     secrets: Vec<Secret>,
-    /// Every file of the run's that holds a real value: the project's own, and those that a step copied one into.
+    /// The files that get stand-ins: the project's that hold a real value, and those that a step copied one into.
     holders: Vec<RunFile>,
     /// The project's files that git tracks, and that hold a secret.
     tracked: Vec<String>,
@@ -55,6 +61,16 @@ pub(crate) fn steps_with_stand_ins(policies: &[&NetworkPolicy]) -> usize {
         .iter()
         .rposition(|policy| policy.registries && policy.allow.is_empty())
         .map_or(0, |last| last + 1)
+}
+
+/// Takes the secrets out of what preflight quotes. A command stays whole, since a plan may be made from it.
+pub(crate) fn redact_scan(source: &Source, scan: &mut Scan) -> Result<(), Problem> {
+    if let Some(redactor) = Redactor::new(&ProjectSecrets::search(source, &[])?) {
+        redactor.all(&mut scan.findings);
+        let quoted = scan.entry_points.iter_mut().filter(|entry| entry.kind != EntryPointKind::Command);
+        quoted.for_each(|entry| redactor.text(&mut entry.command));
+    }
+    Ok(())
 }
 
 impl ProjectSecrets {
@@ -87,10 +103,14 @@ impl ProjectSecrets {
         let found = search::search(source, if can_leave { Effort::THOROUGH } else { Effort::QUICK });
         let mut all = Self { is_partial: found.is_partial, ..Self::default() };
         if !found.files.is_empty() && steps_with_stand_ins(policies) > 0 {
-            all.tracked = search::tracked(source, found.files.iter().map(|file| &*file.path));
+            let values = found.files.iter().flat_map(|file| &file.values);
+            let copies = copies::holding(&source.folder, found.nearest, values);
+            let paths: BTreeSet<PathBuf> =
+                found.files.iter().map(|file| file.path.clone()).chain(copies).collect();
+            all.tracked = search::tracked(source, paths.iter().map(PathBuf::as_path));
+            all.holders = paths.into_iter().map(|path| ("project".to_owned(), path.into())).collect();
         }
         for file in found.files {
-            all.holders.push(("project".to_owned(), file.path.clone().into()));
             for value in file.values {
                 let stand_in = match all.secrets.iter().find(|known| known.value.text == value.text) {
                     Some(known) => known.stand_in.clone(),
@@ -138,7 +158,7 @@ impl ProjectSecrets {
 
     /// Each secret once, however many files have it.
     fn distinct(&self) -> impl Iterator<Item = &Secret> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         self.secrets.iter().filter(move |secret| seen.insert(&secret.value.text))
     }
 

@@ -13,6 +13,7 @@ use belljar_sandbox::{Gap, Source, Tree};
 use rustix::fs::{Dir, FileType, OFlags};
 
 use super::{
+    copies,
     table::{Kind, TABLE, has_name},
     values::{self, Value, is_random},
 };
@@ -43,6 +44,8 @@ pub struct SecretFile {
 #[derive(Default)]
 pub struct Found {
     pub files: Vec<SecretFile>,
+    /// The regular files nearest the top, whatever they hold.
+    pub nearest: Vec<PathBuf>,
     /// A limit was reached, or something that the program could unlock was locked.
     pub is_partial: bool,
 }
@@ -101,7 +104,12 @@ impl Search<'_> {
                     FileType::Directory if TABLE.skip.iter().any(|skipped| name == &**skipped) => {}
                     FileType::Directory if Gap::if_too_deep(&path).is_some() => self.found.is_partial = true,
                     FileType::Directory => folders.push_back(path),
-                    FileType::RegularFile => self.look_at(&path, false),
+                    FileType::RegularFile => {
+                        self.look_at(&path, false);
+                        if self.found.nearest.len() < copies::MOST_FILES {
+                            self.found.nearest.push(path);
+                        }
+                    }
                     FileType::Symlink => self.look_at(&path, true),
                     _ => {}
                 }

@@ -68,6 +68,13 @@ impl ProjectSecrets {
         workspace.with_stand_ins(&self.holders, &|bytes| replacer.apply(bytes))
     }
 
+    /// A command line with stand-ins in place of the real values.
+    pub fn hide_in(&self, line: &mut String) {
+        if let Some(hidden) = Replacer::new(self.pairs()).apply(line.as_bytes()) {
+            *line = String::from_utf8_lossy(&hidden).into_owned();
+        }
+    }
+
     /// Puts the real values wherever their stand-ins are, once no process is left.
     pub fn restore(&mut self, workspace: &Workspace) -> Result<(), Problem> {
         let replacer = Replacer::new(self.pairs().map(|(real, stand_in)| (stand_in, real)));

@@ -1,0 +1,42 @@
+//! Finds the project's other files that hold one of its tokens, such as a build's output or a compose file.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use aho_corasick::AhoCorasick;
+use belljar_sandbox::Tree;
+
+use super::values::{Value, is_random};
+
+/// The search for secrets notes this many files for it, from the top down.
+pub const MOST_FILES: usize = 5000;
+const LARGEST: u64 = 4 << 20;
+const MOST_BYTES: u64 = 64 << 20;
+
+/// Those of `files` that hold one of `values`. A value that could be a word would be found where it means something else.
+pub fn holding<'a>(
+    folder: &Path,
+    mut files: Vec<PathBuf>,
+    values: impl Iterator<Item = &'a Value>,
+) -> Vec<PathBuf> {
+    // Keys of one type all begin with the same line.
+    let tokens = values.filter_map(|value| value.text.lines().nth(value.text.lines().count() * 2 / 3));
+    let tokens = tokens.filter(|token| is_random(token));
+    let finder = AhoCorasick::new(tokens).expect("the number and length of secrets are limited");
+    let (Ok(tree), 1..) = (Tree::at(folder), finder.patterns_len()) else { return Vec::new() };
+    let (mut room, mut bytes) = (MOST_BYTES, Vec::new());
+    files.retain(|path| {
+        let Ok(file) = tree.file(path) else { return false };
+        let Some(size) =
+            file.metadata().ok().map(|meta| meta.len()).filter(|size| *size <= LARGEST.min(room))
+        else {
+            return false;
+        };
+        room -= size;
+        bytes.clear();
+        file.take(size).read_to_end(&mut bytes).is_ok() && finder.is_match(&bytes)
+    });
+    files
+}
