@@ -109,7 +109,7 @@ impl Opened {
     pub fn forget(&self, id: usize) {
         let mut inner = self.lock();
         inner.open.remove(&id);
-        inner.targets.remove(&id);
+        release(inner.targets.remove(&id));
     }
 
     pub fn tell(&self, signal: Signal) {
@@ -124,11 +124,11 @@ impl Opened {
         self.lock().open.get(&id).map(|opening| opening.path.clone()).ok_or_else(not_open)
     }
 
-    /// Holds what the engine made of a path, so that an archive is unpacked once.
+    /// Holds what the engine made of a path, so that an archive stays unpacked.
     pub fn keep(&self, id: usize, target: Target) {
         let mut inner = self.lock();
         if inner.open.contains_key(&id) {
-            inner.targets.insert(id, target);
+            release(inner.targets.insert(id, target));
         }
     }
 
@@ -138,6 +138,13 @@ impl Opened {
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Letting go of an archive may remove its files, which the window must not wait for.
+fn release(target: Option<Target>) {
+    if let Some(archive) = target.and_then(|target| target.unpacked) {
+        tauri::async_runtime::spawn_blocking(|| drop(archive));
     }
 }
 

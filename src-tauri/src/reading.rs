@@ -19,11 +19,12 @@ pub struct Open<'a> {
 }
 
 impl<'a> Open<'a> {
+    /// Those that can be kept, which include the changes of the runs that it went on from.
     pub fn changes(&self) -> Result<&Changes<'a>, Problem> {
         if let Some(changes) = self.changes.get() {
             return Ok(changes);
         }
-        let changes = self.run.changes()?;
+        let changes = self.run.total_changes()?;
         Ok(self.changes.get_or_init(|| changes))
     }
 }

@@ -273,6 +273,8 @@ fn it_is_unpacked_once_and_no_run_changes_it() {
 
         fs::remove_file(place.join("files/a")).unwrap();
         job.run().prints("first\n");
+        s.write(place.join("files/a"), "other\n");
+        job.run().prints("first\n");
         s.write("a.zip", zip(&[("a", "second\n")]));
         job.run().prints("second\n");
     });
@@ -281,4 +283,91 @@ fn it_is_unpacked_once_and_no_run_changes_it() {
 #[test]
 fn it_unpacks_on_every_kernel() {
     on_every_kernel(|s| _ = inside(s, "a.zip", zip(&[("a", "text")]), "cat a").prints("text"));
+}
+
+#[track_caller]
+fn vets_quietly(s: &Scratch, name: &str, bytes: impl AsRef<[u8]>, output: &str) {
+    let run = s.detect(s.write(name, bytes)).vet().offline().run().succeeds();
+    assert!(run.out().contains(output), "{run}");
+    assert_eq!(run.listed("findings", json!({"severity": "suspicious"})), [] as [&Value; 0]);
+    run.reports(json!({"verdict": "quiet"}));
+}
+
+#[test]
+fn the_programs_in_an_archive_from_windows_can_be_run() {
+    let s = Scratch::new();
+    let files = [
+        ("demo/Makefile", "all:\n\t./build.sh\n"),
+        ("demo/build.sh", "./tool\n"),
+        ("demo/tool", "#!/bin/sh\ntest ! -x Makefile && echo built-$((1 + 1))\n"),
+    ];
+    // The index says that MS-DOS made each entry, with the archive attribute and no mode.
+    let from_windows = patch(patch(zip(&files), b"PK\x01\x02", 5, &[0]), b"PK\x01\x02", 38, &[0x20, 0, 0, 0]);
+    vets_quietly(&s, "a.zip", from_windows, "built-2");
+    vets_quietly(&s, "a.tar", tar(&files.map(|(name, text)| (name, Regular, 0o666, text))), "built-2");
+    inside(&s, "from-unix.zip", zip(&files), "test ! -x build.sh -a ! -x tool").succeeds();
+}
+
+const APPLE_DOUBLE: &str = "\0\x05\x16\x07\0\x02\0\0Mac OS X        \0\x02\0\0\0\x09";
+
+#[test]
+fn what_macos_packs_beside_a_folder_is_passed_over_unless_it_is_something_else() {
+    let s = Scratch::new();
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, text) in [
+        ("._demo", APPLE_DOUBLE),
+        (".DS_Store", "\0\0\0\x01Bud1\0"),
+        ("__MACOSX/.DS_Store", "\0\0\0\x01Bud1\0"),
+        ("demo/._main.py", APPLE_DOUBLE),
+        ("demo/._package.json", APPLE_DOUBLE),
+        ("demo/._run.sh", APPLE_DOUBLE),
+        ("demo/.DS_Store", "\0\0\0\x01Bud1\0"),
+        ("demo/main.py", "print('ran', 1 + 1)"),
+    ] {
+        let attributes =
+            [("mtime", &b"1700000000.5"[..]), ("SCHILY.xattr.com.apple.provenance", b"\x01\n\0\xff")];
+        builder.append_pax_extensions(attributes).unwrap();
+        let mut header = tar::Header::new_ustar();
+        header.set_mode(0o644);
+        header.set_size(text.len() as u64);
+        builder.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    vets_quietly(&s, "a.tgz", gzip(&builder.into_inner().unwrap()), "ran 2");
+    for hidden in ["._demo", ".DS_Store", "__MACOSX/._demo"] {
+        let listed =
+            inside(&s, "a.tar", tar_of(&[(hidden, "echo code"), ("demo/a", "")]), LIST).succeeds().out();
+        assert!(listed.contains(hidden), "{listed}");
+    }
+}
+
+#[test]
+fn a_zip_that_lists_its_own_folder_as_a_slash_is_quiet() {
+    vets_quietly(&Scratch::new(), "a.zip", zip(&[("/", ""), ("main.py", "print('ran', 1 + 1)")]), "ran 2");
+}
+
+#[test]
+fn what_other_tools_would_find_in_an_archive_is_never_passed_over() {
+    let s = Scratch::new();
+    let (shown, hidden) = (zip(&[("shown", "1")]), zip(&[("hidden", "2")]));
+    let renamed = patch(shown.clone(), b"PK\x03\x04", 30, b"other");
+    let with_header = |kind: EntryType, contents: &[u8]| {
+        let mut header = tar::Header::new_ustar();
+        header.set_entry_type(kind);
+        header.set_size(contents.len() as u64);
+        let mut builder = tar::Builder::new(Vec::new());
+        builder.append_data(&mut header, "first", contents).unwrap();
+        [builder.get_ref().clone(), tar_of(&[("shown", "1")])].concat()
+    };
+    for (name, bytes, cause) in [
+        ("joined.zip", [hidden, shown].concat(), "its index doesn't list"),
+        ("renamed.zip", renamed, "`shown` in it is also called `other`"),
+        ("filled.zip", zip(&[("a/", "code"), ("b", "")]), "no file but has contents"),
+        ("filled.tar", with_header(Directory, &tar_of(&[("hidden", "2")])), "no file but has contents"),
+        ("global.tar", with_header(EntryType::XGlobalHeader, b"14 path=other\n"), "one `path`"),
+        ("sparse.tar", with_header(EntryType::XHeader, b"22 GNU.sparse.major=1\n"), "doesn't read"),
+    ] {
+        inside(&s, name, bytes, "true").exits(125).says(cause);
+    }
+    let from_git = with_header(EntryType::XGlobalHeader, b"15 comment=abc\n");
+    inside(&s, "git.tar", from_git, LIST).prints("shown\n");
 }

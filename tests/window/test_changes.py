@@ -95,3 +95,24 @@ def test_a_dangerous_runs_files_are_saved_only_once_confirmed(launch, project, t
     proceed(app)
     app.sees("Saved 1 change", panel("Keep"))
     assert (saved / "made").read_text() == "made\n"
+
+
+def test_a_run_that_went_on_from_another_applies_both_and_says_what_it_leaves_out(launch, project):
+    folder = project({"a.txt": "a"})
+    app = launch(folder)
+    app.run("touch lib.py Makefile")
+    app.reaches("done")
+    app.press("Continue from here")
+    app.fill("input", "id", "command", "touch main.py")
+    app.press("Run")
+    app.sees("Went on from", "nav")
+    app.reaches("done")
+    app.press("Changes")
+    app.sees_row("Changes", "lib.py", "added")
+    app.tick("Project")
+    app.press("Apply to the original")
+    app.sees("1 path would be left out.")
+    app.sees("Apply only 2 changes")
+    proceed(app)
+    app.sees("Applied 2 changes", panel("Keep"))
+    assert sorted(path.name for path in folder.iterdir()) == ["a.txt", "lib.py", "main.py"]

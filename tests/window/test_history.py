@@ -1,7 +1,9 @@
 """Stored runs: reopening, going on, comparing, exporting and deleting."""
 
+import hashlib
 import json
 import shutil
+import zipfile
 
 from harness.app import SCRATCH, TERMINAL, group, panel
 
@@ -114,6 +116,9 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     app.press("Set the limits")
     app.sees("Past 2 runs or 10 GiB")
     assert stored(home) == sorted([ids[0], ids[2]])
+    app.sees(f"1 run was removed to make room in the history: {ids[1]}")
+    app.click("summary")
+    app.sees(f"{ids[1]} project a run that left no file to keep", "details")
 
     app.press("Open")
     app.sees("oldest", TERMINAL)
@@ -124,3 +129,22 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     app.press("Delete the run")
     app.sees("No run has all of those words.")
     assert stored(home) == [ids[2]]
+
+
+def test_an_archive_that_was_replaced_runs_anew_under_its_own_hash(launch, tmp_path, home):
+    def pack(number):
+        with zipfile.ZipFile(tmp_path / "pkg.zip", "w") as archive:
+            archive.writestr("main.py", f"print('version', {number} + 10)")
+        return hashlib.sha256((tmp_path / "pkg.zip").read_bytes()).hexdigest()
+
+    hashes = [pack(1)]
+    app = launch(tmp_path / "pkg.zip")
+    app.press("Vet")
+    app.reaches("done")
+    app.sees("version 11", TERMINAL)
+    hashes.append(pack(2))
+    app.press("Run again")
+    app.sees("version 12", TERMINAL)
+    app.reaches("done")
+    runs = [json.loads(file.read_text()) for file in home.glob(".local/share/belljar/runs/*/summary.json")]
+    assert [run["input_sha256"] for run in sorted(runs, key=lambda run: run["started_at_ms"])] == hashes

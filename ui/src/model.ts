@@ -310,7 +310,7 @@ export type Place = { list: List, key: LineKey, routine: boolean, };
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "changed_on_disk" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "wants_folder" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "retention" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "changed_on_disk" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "wants_folder" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "unseen" | "sandbox" | "storage";
 
 export type RunEvent = { 
 /**
@@ -1238,16 +1238,29 @@ export type History = {
  */
 runs: Array<RunSummary>, 
 /**
- * Of the whole store, with the copies of originals that runs share.
+ * Of the whole store, with the copies of originals and the unpacked archives that runs share.
  */
 disk_bytes: number, retention: Retention, 
+/**
+ * The runs that were removed to make room in the last 7 days, the latest first.
+ */
+removed: Array<Removal>, 
 /**
  * Runs that could not be read.
  */
 problems: Array<Problem>, };
 
 /**
- * Past either, the oldest runs that are not pinned are removed.
+ * A run that was removed to make room.
+ */
+export type Removal = { id: string, path: string, removed_at_ms: number, 
+/**
+ * What kind of run it was, such as "a batch's result".
+ */
+reason: string, };
+
+/**
+ * Past either, the least valuable runs are removed. Pinned runs and recent work stay.
  */
 export type Retention = { runs: number, bytes: number, };
 
@@ -1360,7 +1373,11 @@ to: string | null,
 /**
  * The user knows that the run was found dangerous.
  */
-confirmed: boolean, };
+confirmed: boolean, 
+/**
+ * The user has seen that something is left out, and wants the rest all the same.
+ */
+partial: boolean, };
 
 /**
  * What keeping would do, or did.

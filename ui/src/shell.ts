@@ -36,7 +36,13 @@ import type {
 /** An opened path, which the page knows by number only, or the files that a stored run left. */
 export type Subject = { id: number; include_folder: boolean } | { run: string };
 /** `destination` is a folder that the user picked, by its number. Null for the original. */
-export type Wish = { named: string[]; ticked: string[]; destination: number | null; confirmed: boolean };
+export type Wish = {
+  named: string[];
+  ticked: string[];
+  destination: number | null;
+  confirmed: boolean;
+  partial: boolean;
+};
 export type Work =
   { kind: "command"; line: string; profile: string } | { kind: "vetting"; steps: PlanStep[] };
 export type Order = { subject: Subject; work: Work; allowances: Allowance[]; trace_all: boolean };
@@ -125,7 +131,7 @@ export const acknowledge = (run: string) => call<null>("acknowledge", { run });
 export const history = (search: string) => call<History>("history", { search });
 export const pin = (run: string, pinned: boolean) => call<null>("pin", { run, pinned });
 export const remove = (run: string) => call<null>("remove", { run });
-export const setRetention = (retention: Retention) => call<null>("set_retention", { retention });
+export const setRetention = (retention: Retention) => call<Problem[]>("set_retention", { retention });
 export const compare = (first: string, second: string) => call<Comparison>("compare", { first, second });
 /** A `brief` one has no `changes`, like the one that ends a live run: they can be many, so `look` pages them. */
 export const report = (run: string, brief = false) => call<Report>("report", { run, brief });

@@ -35,8 +35,11 @@ pub async fn remove(
 }
 
 #[tauri::command]
-pub async fn set_retention(backend: State<'_, Backend>, retention: Retention) -> Result<(), Problem> {
-    backend.blocking(move |engine| engine.set_retention(retention)).await
+pub async fn set_retention(
+    backend: State<'_, Backend>,
+    retention: Retention,
+) -> Result<Vec<Problem>, Problem> {
+    backend.blocking(move |engine| engine.set_retention(Some(retention.runs), Some(retention.bytes))).await
 }
 
 #[tauri::command]

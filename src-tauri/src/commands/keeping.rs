@@ -15,6 +15,7 @@ pub struct Wish {
     /// None for the original.
     destination: Option<usize>,
     confirmed: bool,
+    partial: bool,
 }
 
 impl Wish {
@@ -24,7 +25,13 @@ impl Wish {
             return Err(Problem::new(ProblemCode::Keep, "No file is chosen.", "Tick the ones to keep."));
         }
         let to = self.destination.map(|id| destinations.get(id)).transpose()?;
-        Ok(KeepRequest { paths: self.named, ticked: self.ticked, to, confirmed: self.confirmed })
+        Ok(KeepRequest {
+            paths: self.named,
+            ticked: self.ticked,
+            to,
+            confirmed: self.confirmed,
+            partial: self.partial,
+        })
     }
 }
 
@@ -109,7 +116,7 @@ mod tests {
         let picked = destinations.add("/picked".into()).unwrap();
         let request = |paths: &[&str], id| {
             let paths = paths.iter().map(ToString::to_string).collect();
-            Wish { named: Vec::new(), ticked: paths, destination: Some(id), confirmed: false }
+            Wish { named: Vec::new(), ticked: paths, destination: Some(id), confirmed: false, partial: false }
                 .request(&destinations)
         };
         assert_eq!(request(&["a"], picked).unwrap().to.as_deref(), Some("/picked"));

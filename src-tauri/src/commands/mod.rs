@@ -57,6 +57,17 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// As [`Self::start`], with the path read again, since its file may have been replaced. An archive that is no
+    /// longer there runs as it was unpacked.
+    async fn reopen(self, backend: &Backend, opened: &Opened) -> Result<Start, Problem> {
+        if let Self::Opened { id, .. } = self
+            && let Some(path) = Some(opened.path(id)?).filter(|path| path.exists())
+        {
+            opened.keep(id, backend.0.clone()?.open(path, false).await?);
+        }
+        self.start(opened)
+    }
+
     fn start(self, opened: &Opened) -> Result<Start, Problem> {
         Ok(match self {
             Self::Opened { id, include_folder } => {

@@ -87,7 +87,7 @@ pub async fn outlook(
     runs.offered.check(&allowances)?;
     let profile = backend.profile(profile, &allowances).await?;
     let engine = backend.0.clone()?;
-    match subject.start(&opened)? {
+    match subject.reopen(&backend, &opened).await? {
         Start::Target(target) => engine.outlook(&target, &profile).await,
         start => engine.outlook_for(&one_command(start, String::new(), profile)).await,
     }

@@ -83,13 +83,13 @@ pub async fn start(
 ) -> Result<(), Problem> {
     let Order { subject, work, allowances, trace_all } = order;
     runs.offered.check(&allowances)?;
-    let start = subject.start(&opened)?;
+    let asked = runs.stops();
+    let start = subject.reopen(&backend, &opened).await?;
     let mut request = backend.blocking(move |engine| work.request(&engine, start)).await?;
     allowances.iter().for_each(|allowance| request.allow(allowance));
     request.trace_all = trace_all;
     request.answer_time = ANSWER_TIME;
     request.stdio = Stdio::terminal(size.into());
-    let asked = runs.stops();
     let mut run = backend.0.clone()?.start(request).await?;
     run.updates = desktop.follow(&run.info, None, run.updates);
     let control = run.control.clone();

@@ -2,6 +2,9 @@
 
 mod diffs;
 mod formats;
+mod inputs;
+mod leftovers;
+mod retention;
 mod snapshots;
 mod store;
 

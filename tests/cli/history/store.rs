@@ -146,16 +146,19 @@ fn many_command_lines_can_use_the_store_at_once() {
     let s = Scratch::new();
     s.write("a", "one");
     s.belljar(["runs", "--keep-runs", "8"]).run().succeeds();
-    let mut all: Vec<Running> = (0..12).map(|n| s.sh(&format!("echo {n} >a")).start()).collect();
+    let mut all: Vec<Running> =
+        (0..12).map(|n| s.sh(&format!("mkdir .cache; echo {n} >.cache/a")).start()).collect();
     (0..5).for_each(|_| assert_eq!(s.belljar(["runs"]).run().succeeds().stderr, ""));
     for running in &mut all {
-        running.finish().succeeds().reports(json!({"notices": []}));
+        let run = running.finish().succeeds();
+        assert_eq!(run.listed("notices", json!({})), run.listed("notices", json!({"code": "retention"})));
     }
     s.sh("true").run();
     let left = listed(&s, &[]);
     assert!((2..=8).contains(&left.len()), "{left:?}");
+    s.belljar(["runs", "--keep-runs", "100"]).run().succeeds();
     for id in &left[1..] {
-        assert!(s.belljar(["diff", id]).run().succeeds().out().contains("-one"));
+        assert!(s.belljar(["run", "--from", id, "--", "cat", "a"]).run().succeeds().out() == "one");
     }
 }
 
@@ -173,7 +176,7 @@ fn an_apply_that_can_be_undone_is_spared_and_a_size_with_no_unit_deletes_nothing
     s.write("a", "mine");
     s.write("moved", "mine too");
     let runs = [s.sh("echo theirs >a; mv moved /tmp").run(), s.sh("true").run(), s.sh("true").run()];
-    s.belljar(["keep", id(&runs[0]), "--apply"]).run().succeeds();
+    s.belljar(["keep", id(&runs[0]), "--apply", "--partial"]).run().succeeds();
     assert_eq!([s.read("a"), s.read("moved")], ["theirs\n", "mine too"]);
     s.belljar(["runs", "--keep-size", "10"]).run().exits(1).says("unit");
     assert_eq!(listed(&s, &[]).len(), 3);

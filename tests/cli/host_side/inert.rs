@@ -70,7 +70,8 @@ fn a_run_is_inert_in_every_command_and_export() {
         assert!(!is_live(str::from_utf8(&bytes).unwrap()), "--report or --events");
     }
     let compare = format!("compare {}", id(&plain));
-    for words in ["show", "diff", "diff --list", &compare, "keep --apply --dry-run", "keep --to saved --yes"]
+    for words in
+        ["show", "diff", "diff --list", &compare, "keep --apply --dry-run", "keep --to saved --yes --partial"]
     {
         for json in ["", " --json"] {
             check_all_of(
@@ -79,7 +80,7 @@ fn a_run_is_inert_in_every_command_and_export() {
             );
         }
     }
-    for words in ["keep --apply --yes", "keep --undo"] {
+    for words in ["keep --apply --yes --partial", "keep --undo"] {
         check_all_of(words, &on(&s, &run, words).run().succeeds());
     }
     for words in [&["runs"][..], &["runs", "--json"]] {

@@ -41,7 +41,7 @@ fn shown_everywhere(s: &Scratch, run: &Finished) -> String {
 /// What `keep` left out, and whether naming it would keep it.
 #[track_caller]
 fn kept_but_for(s: &Scratch, run: &Finished, words: &str) -> Vec<(String, bool)> {
-    let keeping = on(s, run, &format!("keep --yes --json {words}")).run().succeeds().json();
+    let keeping = on(s, run, &format!("keep --yes --partial --json {words}")).run().succeeds().json();
     let left_out = keeping["left_out"].as_array().unwrap().iter();
     left_out.map(|left| (left["path"].as_str().unwrap().to_owned(), left["can_be_named"] == true)).collect()
 }
@@ -51,12 +51,11 @@ fn stored_bytes(s: &Scratch, run: &Finished) -> u64 {
     belljar(s, ["runs", "--json", id(run)]).run().succeeds().json()[0]["disk_bytes"].as_u64().unwrap()
 }
 
-/// Retention removes all but the newest run and one that was applied, `rm` removes those, and nothing of them stays.
+/// Retention removes the runs that hold no work, `rm` removes the others, and nothing of them stays.
 #[track_caller]
 fn store_can_be_emptied(s: &Scratch) {
     let left = belljar(s, ["runs", "--json", "--keep-runs", "1"]).run().succeeds().json();
     let left: Vec<&str> = left.as_array().unwrap().iter().map(|run| run["id"].as_str().unwrap()).collect();
-    assert!(left.len() <= 2, "{left:?}");
     belljar(s, [&["rm"], &left[..]].concat()).run().succeeds();
     for folder in ["runs", "bases"] {
         assert_eq!(names_in(&s.data.join("belljar").join(folder)), [""; 0]);

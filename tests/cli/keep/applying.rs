@@ -138,27 +138,11 @@ fn an_undo_works_when_the_store_is_on_another_mount() {
 }
 
 #[test]
-fn a_run_that_went_on_from_another_needs_that_one_applied_first() {
-    let s = Scratch::new();
-    s.write("a", "0\n");
-    let earlier = ran(&s, "echo 1 >>a");
-    s.belljar(["run", "--report", "later.json", "--from", &earlier, "--", "sh", "-c", "echo 2 >>a"])
-        .run()
-        .succeeds();
-    let report: Value = serde_json::from_str(&s.read(s.outside("work/later.json"))).unwrap();
-    let later = keep(&s, report["id"].as_str().unwrap(), "--apply");
-    later.run().exits(1).says(&format!("{earlier}: apply that one first"));
-    keep(&s, &earlier, "--apply").run().succeeds();
-    later.run().succeeds();
-    assert_eq!(s.read("a"), "0\n1\n2\n");
-}
-
-#[test]
 fn a_lone_file_is_applied_alone_unless_others_are_named() {
     let s = Scratch::new();
     s.write("tool.sh", "");
     let id = id_of(s.sh("echo new >tool.sh; touch extra").path("tool.sh").run().succeeds());
-    assert_eq!(left_out(&keep(&s, &id, "--apply --json").run().json()), [("extra", true)]);
+    assert_eq!(left_out(&keep(&s, &id, "--apply --json --partial").run().json()), [("extra", true)]);
     assert_eq!((names(&s.project), s.read("tool.sh")), (vec!["tool.sh".to_owned()], "new\n".to_owned()));
     keep(&s, &id, "extra --apply").run().succeeds();
     assert_eq!(names(&s.project), ["extra", "tool.sh"]);

@@ -49,3 +49,34 @@ fn a_dangerous_run_is_kept_only_after_a_yes() {
     keep(&s, &id, "b --apply --yes").run().succeeds();
     assert_eq!(names(&s.project), ["a", "b"]);
 }
+
+#[test]
+fn nothing_is_left_out_until_the_person_has_chosen_and_a_script_can_tell() {
+    let s = Scratch::new();
+    s.write("a.c", "int main() {}");
+    s.write("Makefile", "a.out: a.c\n");
+    let (first, id) = (tree(&s.project), ran(&s, "mv a.c b.c; sed -i s/a.c/b.c/ Makefile"));
+    let answer = |words: &str| {
+        let mut running = keep(&s, &id, "--apply --yes").start_in_terminal();
+        running.await_output("[N]othing?");
+        assert!(running.out().contains("Makefile") && tree(&s.project) == first);
+        running.send(words);
+        running.finish()
+    };
+    for words in ["--apply --json", "--apply --json --yes", "--to out --json"] {
+        let refused = keep(&s, &id, words).input("r\n").run().exits(1).says("--partial").json();
+        assert_eq!((left_out(&refused), &refused["kept"]), (vec![("Makefile", true)], &json!([])));
+    }
+    answer("\n").exits(1);
+    assert!(tree(&s.project) == first && !s.outside("work/out").exists());
+    for (words, makefile) in [("i\n", "a.out: b.c\n"), ("r\n", "a.out: a.c\n")] {
+        answer(words).succeeds();
+        assert_eq!(
+            (names(&s.project).join(" "), &*s.read("Makefile")),
+            ("Makefile b.c".to_owned(), makefile)
+        );
+        keep(&s, &id, "--undo").run().succeeds();
+    }
+    keep(&s, &id, ". Makefile --apply").run().succeeds();
+    assert_eq!(s.read("Makefile"), "a.out: b.c\n");
+}

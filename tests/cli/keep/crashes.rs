@@ -205,3 +205,19 @@ fn a_full_store_is_named_and_loses_no_earlier_run() {
     );
     on_small_disk(&s, &s.data, &script).prints("125\n1 a old\n0\nnew\n").says("the disk is full");
 }
+
+#[test]
+fn work_can_be_saved_to_another_disk_while_the_stores_is_full() {
+    let s = Scratch::new();
+    let id = ran(&s, "mkdir d; echo work >d/a; touch $(seq 40)");
+    fs::rename(s.data.join("belljar"), s.outside("work/store")).unwrap();
+    // The second time, there is room to begin a journal but not to finish it.
+    let script = format!(
+        r#"cp -a store $XDG_DATA_HOME/belljar; head -c 5M /dev/zero >$XDG_DATA_HOME/filler 2>/dev/null
+        $0 keep {id} --to full >&2 && truncate -s -4096 $XDG_DATA_HOME/filler && $0 keep {id} --to nearly >&2"#
+    );
+    on_small_disk(&s, &s.data, &script).succeeds();
+    for folder in ["work/full", "work/nearly"].map(|folder| s.outside(folder)) {
+        assert_eq!((names(&folder).len(), &*s.read(folder.join("d/a"))), (42, "work\n"));
+    }
+}

@@ -52,7 +52,7 @@ fn changed_entry_points_are_left_out_until_they_are_named() {
     guarded.sort_unstable();
 
     let first = tree(&s.project);
-    let keeping = keep(&s, &id, ". .git tools --apply --json --yes").run().succeeds().json();
+    let keeping = keep(&s, &id, ". .git tools --apply --json --yes --partial").run().succeeds().json();
     assert_eq!(left_out(&keeping), guarded.iter().map(|path| (*path, true)).collect::<Vec<_>>());
     let applied = tree(&s.project);
     assert!(guarded.iter().all(|path| applied.get(Path::new(path)) == first.get(Path::new(path))));
@@ -60,7 +60,10 @@ fn changed_entry_points_are_left_out_until_they_are_named() {
         controls.iter().all(|path| s.read(path).contains("canary")) && !s.project.join(".vscode").exists()
     );
 
-    keep(&s, &id, "--to out --yes").run().succeeds().says(".git/hooks/pre-commit: It changes what runs");
+    keep(&s, &id, "--to out --yes --partial")
+        .run()
+        .succeeds()
+        .says(".git/hooks/pre-commit: It changes what runs");
     assert!(written.iter().all(|path| !s.outside("work/out").join(path).exists()));
 
     keep(&s, &id, &format!("{} --apply --yes", guarded.join(" "))).run().succeeds();
@@ -78,7 +81,7 @@ fn an_install_is_kept_whole_but_for_a_lock_file_that_names_a_new_host() {
         echo '{"scripts": {"prepare": "true"}, "dependencies": {"a": "1"}}' >package.json
         echo '{"resolved": "https://known.test/a.tgz"}' >package-lock.json
         echo 'resolved "https://other.test/a.tgz"' >yarn.lock"#;
-    let keeping = keep(&s, &ran(&s, script), "--apply --json --yes").run().succeeds().json();
+    let keeping = keep(&s, &ran(&s, script), "--apply --json --yes --partial").run().succeeds().json();
     assert_eq!(left_out(&keeping), [("yarn.lock", true)]);
     assert!(s.read("package.json").contains("dependencies") && s.read("node_modules/.bin/a") == "{}\n");
 }
@@ -88,7 +91,7 @@ fn a_manifest_too_large_to_read_and_a_rename_onto_an_entry_point_are_left_out() 
     let s = Scratch::new();
     s.write("notes", "echo canary");
     let id = ran(&s, "mv notes .envrc; (printf '%2000000s' ''; echo {}) >package.json; touch control");
-    let keeping = keep(&s, &id, "--apply --json --yes").run().json();
+    let keeping = keep(&s, &id, "--apply --json --yes --partial").run().json();
     assert_eq!(left_out(&keeping), [(".envrc", true), ("notes", true), ("package.json", true)]);
     assert_eq!(names(&s.project), ["control", "notes"]);
 }
@@ -104,7 +107,7 @@ fn links_that_leave_are_left_out_until_they_are_named() {
         canary.display()
     );
     let id = ran(&s, &script);
-    let keeping = keep(&s, &id, "--apply --json --yes").run().json();
+    let keeping = keep(&s, &id, "--apply --json --yes --partial").run().json();
     assert_eq!(
         left_out(&keeping),
         ["absolute", "chain", "d/up", "dangling", "through"].map(|path| (path, true))
@@ -184,7 +187,7 @@ fn set_id_bits_pipes_and_vast_holes_are_dropped() {
     let s = Scratch::new();
     let id =
         ran(&s, "touch tool; chmod 6755 tool; mkfifo pipe; truncate -s 1100M vast; truncate -s 1M small");
-    let keeping = keep(&s, &id, ". pipe tool --apply --json --yes").run().succeeds().json();
+    let keeping = keep(&s, &id, ". pipe tool --apply --json --yes --partial").run().succeeds().json();
     assert_eq!(left_out(&keeping), [("pipe", false), ("tool", false), ("vast", true)]);
     assert_eq!(names(&s.project), ["small", "tool"]);
     assert_eq!(tree(&s.project)[Path::new("tool")], "100755 ");

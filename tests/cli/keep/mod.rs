@@ -3,7 +3,9 @@
 mod applying;
 mod command_line;
 mod crashes;
+mod damage;
 mod guards;
+mod lineage;
 mod random;
 mod saving;
 
@@ -54,6 +56,25 @@ fn id_of(run: Finished) -> String {
 #[track_caller]
 fn ran(s: &Scratch, script: &str) -> String {
     id_of(s.sh(&format!("set -e; umask 22; {script}")).run().succeeds())
+}
+
+/// The id of a run that goes on from the run `earlier`.
+#[track_caller]
+fn went_on(s: &Scratch, earlier: &str, script: &str) -> String {
+    id_of(s.sh(&format!("set -e; umask 22; {script}")).options(&format!("--from {earlier}")).run().succeeds())
+}
+
+fn stored(s: &Scratch, id: &str) -> PathBuf {
+    s.data.join("belljar/runs").join(id)
+}
+
+/// Takes from a run what the first release did not store.
+fn make_old(s: &Scratch, id: &str) {
+    let code = "import shutil, sqlite3; shutil.rmtree('inherited', True); db = sqlite3.connect('run.db'); \
+                db.executescript('CREATE TABLE old AS SELECT area, path, shown, old_mode, old_size, old_target, \
+                old_sha256, new_mode, new_size, new_target FROM changes; DROP TABLE changes; \
+                ALTER TABLE old RENAME TO changes'); db.close()";
+    s.python(code).path(stored(s, id)).unconfined().run().succeeds();
 }
 
 /// `words` are split at spaces.

@@ -23,12 +23,17 @@ fn added_and_modified_files_are_saved_and_nothing_is_deleted() {
 fn home_and_tmp_files_go_in_subfolders_and_decoys_go_nowhere() {
     let s = Scratch::new();
     let id = ran(&s, "echo new | tee ~/note /tmp/note ~/.aws/credentials");
-    let keeping =
-        keep(&s, &id, "~ /tmp/note ~/.aws/credentials --to new/out --json --yes").run().succeeds().json();
+    let keeping = keep(&s, &id, "~ /tmp/note ~/.aws/credentials --to new/out --json --yes --partial")
+        .run()
+        .succeeds()
+        .json();
     assert_eq!(left_out(&keeping), [("~/.aws/credentials", false)]);
     let saved = ["sandbox-home", "sandbox-home/note", "sandbox-tmp", "sandbox-tmp/note"];
     assert_eq!(names(&s.outside("work/new/out")), saved);
-    assert_eq!(left_out(&keep(&s, &id, "~/note --apply --json --yes").run().json()), [("~/note", false)]);
+    assert_eq!(
+        left_out(&keep(&s, &id, "~/note --apply --json --yes --partial").run().json()),
+        [("~/note", false)]
+    );
     assert!(names(&s.project).is_empty() && names(&s.home).is_empty());
 }
 

@@ -21,7 +21,7 @@
   </span>
   <strong>{size(disk_bytes)} on disk</strong>
   {#if edited}
-    <p class="muted">Runs past a lower limit are deleted at once, unless pinned.</p>
+    <p class="muted">Runs past a lower limit are deleted at once. Pinned runs and recent work stay.</p>
     <label>
       <input aria-label="Most runs" type="number" required min="1" max="1e9" bind:value={edited.runs} /> runs
     </label>
@@ -40,8 +40,8 @@
     <button class="button" type="button" onclick={() => (edited = null)}>Cancel</button>
   {:else}
     <p class="muted">
-      Past {count(retention.runs, "run")} or {size(retention.bytes)}, the oldest are removed. Pinned runs
-      stay.
+      Past {count(retention.runs, "run")} or {size(retention.bytes)}, the least valuable are removed. Pinned
+      runs and recent work stay.
     </p>
     <button
       class="button"

@@ -5,8 +5,12 @@
   import { count } from "../text";
 
   let { keeper, proposal }: { keeper: Keeper; proposal: Proposal } = $props();
-  const { kept, needs_confirmation } = $derived(proposal.keeping);
+  const { kept, left_out, needs_confirmation } = $derived(proposal.keeping);
   const applying = $derived(proposal.destination === null);
+  const partial = $derived({
+    message: `${count(left_out.length, "path")} would be left out.`,
+    remedy: "The rest may not work alone. Include what you want, or go on with only the rest.",
+  });
   const DANGER = {
     message: "This run was found dangerous.",
     remedy: "Its files may do the same outside the sandbox, where nothing stops them.",
@@ -22,6 +26,7 @@
       </label>
     </Note>
   {/if}
+  {#if left_out.length > 0 && kept.length > 0}<Note problem={partial} />{/if}
   {#if keeper.problem}<Note problem={keeper.problem} tone="alert" />{/if}
   <div>
     <button class="button" disabled={keeper.busy} onclick={() => keeper.cancel()}>Back to the changes</button>
@@ -35,6 +40,7 @@
       onclick={(event) => event.detail < 2 && keeper.keep()}
     >
       {applying ? "Apply" : "Save"}
+      {left_out.length > 0 ? "only" : ""}
       {count(kept.length, "change")}
     </button>
   </div>

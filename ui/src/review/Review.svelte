@@ -30,6 +30,11 @@
 {:else if keeper.proposal}
   <KeepPreview {keeper} proposal={keeper.proposal} />
 {:else}
+  {#if report.from}
+    <p class="muted">
+      These are against the original, so they include the changes of the runs before this one.
+    </p>
+  {/if}
   <div inert={keeper.busy}>
     <Tree {review} />
     <section class="card" aria-label="Change">

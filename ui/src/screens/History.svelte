@@ -1,6 +1,7 @@
 <script lang="ts">
   import HistoryIcon from "@lucide/svelte/icons/history";
   import { onMount } from "svelte";
+  import Removed from "../history/Removed.svelte";
   import RunCard from "../history/RunCard.svelte";
   import RunList from "../history/RunList.svelte";
   import Storage from "../history/Storage.svelte";
@@ -24,6 +25,12 @@
   {#if library.refusal}
     <Note problem={library.refusal} tone="alert" ondismiss={() => (library.refusal = null)} />
   {/if}
+  {#each library.notices as problem (problem)}
+    <Note
+      {problem}
+      ondismiss={() => (library.notices = library.notices.filter((other) => other !== problem))}
+    />
+  {/each}
   {#if history?.problems.length}
     <div class="problems stack">
       <Few items={history.problems} first={1}>{#snippet row(problem)}<Note {problem} />{/snippet}</Few>
@@ -53,6 +60,7 @@
     </div>
   {/if}
 </main>
+{#if history?.removed.length}<Removed removed={history.removed} />{/if}
 {#if history}<Storage {history} onlimit={library.limit} />{/if}
 
 <style>

@@ -54,8 +54,10 @@ export class Keeper {
   keep() {
     if (!this.proposal || !this.allowed) return;
     const { wish, destination } = this.proposal;
+    // The preview has shown what is left out.
+    const partial = this.proposal.keeping.left_out.length > 0;
     void this.#attempt(async () => {
-      const keeping = await shell.keep(this.run, { ...wish, confirmed: this.confirmed });
+      const keeping = await shell.keep(this.run, { ...wish, confirmed: this.confirmed, partial });
       this.deed = { kind: destination === null ? "applied" : "saved", keeping };
       this.proposal = null;
     });
@@ -68,7 +70,13 @@ export class Keeper {
 
   async #preview(destination: number | null, named: Exclusion[]) {
     const names = named.map(({ path }) => path);
-    const wish = { named: names, ticked: tickedPaths(this.tree), destination, confirmed: false };
+    const wish = {
+      named: names,
+      ticked: tickedPaths(this.tree),
+      destination,
+      confirmed: false,
+      partial: false,
+    };
     this.proposal = { keeping: await shell.previewKeep(this.run, wish), wish, named, destination };
     this.confirmed = false;
     this.deed = null;

@@ -13,6 +13,8 @@ export class Library {
   unreadable = $state.raw<Problem | null>(null);
   /** Why the last pin, deletion or limit came to nothing. */
   refusal = $state.raw<Problem | null>(null);
+  /** What came of the last change of the limits. */
+  notices = $state.raw<Problem[]>([]);
   search = $state("");
   selected = $state<string | null>(null);
   /** The run for which another is being picked, to compare it with. */
@@ -68,7 +70,8 @@ export class Library {
 
   pin = (id: string, pinned: boolean) => this.#change(shell.pin(id, pinned));
   remove = (id: string) => this.#change(shell.remove(id).then(() => (this.selected = null)));
-  limit = (retention: Retention) => this.#change(shell.setRetention(retention));
+  limit = (retention: Retention) =>
+    this.#change(shell.setRetention(retention).then((notices) => (this.notices = notices)));
 
   async #change(change: Promise<unknown>) {
     this.refusal = await change.then(

@@ -13,7 +13,7 @@ use belljar_model::{
 };
 
 use crate::{
-    print, print_json, print_json_list,
+    print, print_json, print_json_list, say,
     summary::{styled, word},
 };
 
@@ -30,6 +30,9 @@ pub struct DiffArgs {
     /// Don't fold bulk such as node_modules
     #[arg(long)]
     all: bool,
+    /// Show the changes against the original, with those of the runs that it went on from, as `keep` takes them
+    #[arg(long)]
+    total: bool,
     /// Print JSON, with nothing folded
     #[arg(long)]
     json: bool,
@@ -48,7 +51,14 @@ fn is_under(detail: &ChangeDetail, path: &str) -> bool {
 
 pub fn diff(engine: &Engine, args: DiffArgs) -> Result<u8, Problem> {
     let run = engine.stored(&args.run)?;
-    let changes = run.changes()?;
+    let changes = if args.total { run.total_changes()? } else { run.changes()? };
+    changes.missing.iter().for_each(|missing| say(&format!("belljar: {}", inert(missing))));
+    if let Some(earlier) = run.report.info.from.as_ref().filter(|_| !args.total) {
+        say(&format!(
+            "belljar: these are the changes since the run {}. --total shows all that `keep` would take.",
+            inert(earlier)
+        ));
+    }
     if let Some(path) =
         args.paths.iter().find(|path| !changes.list.iter().any(|detail| is_under(detail, path)))
     {

@@ -2,7 +2,7 @@
 
 use belljar_engine::{Engine, StoredRun};
 use belljar_model::{
-    Detail, History, Outcome, Problem, Retention, RunSummary,
+    Detail, History, Outcome, Problem, Removal, RunSummary,
     text::{count, inert},
     units,
 };
@@ -45,13 +45,9 @@ pub struct ShowArgs {
 
 pub fn runs(engine: &Engine, args: RunsArgs) -> Result<u8, Problem> {
     if args.keep_runs.or(args.keep_size).is_some() {
-        let now = engine.retention()?;
-        engine.set_retention(Retention {
-            runs: args.keep_runs.unwrap_or(now.runs),
-            bytes: args.keep_size.unwrap_or(now.bytes),
-        })?;
+        engine.set_retention(args.keep_runs, args.keep_size)?.iter().for_each(complain);
     }
-    let History { runs, disk_bytes, retention, problems } = engine.runs(&args.search.join(" "))?;
+    let History { runs, disk_bytes, retention, removed, problems } = engine.runs(&args.search.join(" "))?;
     problems.iter().for_each(complain);
     if args.json {
         return print_json(&runs);
@@ -67,13 +63,26 @@ pub fn runs(engine: &Engine, args: RunsArgs) -> Result<u8, Problem> {
         runs.iter().try_for_each(|run| writeln!(out, "{}", line(run)))?;
         writeln!(
             out,
-            "{}. The store takes {}. Past {} or {}, the oldest that are not pinned are removed.",
+            "{}. The store takes {}. Past {} or {}, the least valuable are removed. Pinned runs and recent work stay.",
             count(runs.len() as u64, "run", "runs"),
             units::show_size(disk_bytes),
             count(retention.runs, "run", "runs"),
             units::show_size(retention.bytes),
-        )
+        )?;
+        removals(&removed).iter().try_for_each(|line| writeln!(out, "{line}"))
     })
+}
+
+fn removals(removed: &[Removal]) -> Vec<String> {
+    const MOST_LISTED: usize = 5;
+    let runs = count(removed.len() as u64, "run was", "runs were");
+    let latest = if removed.len() > MOST_LISTED { ". The latest" } else { "" };
+    let heading =
+        (!removed.is_empty()).then(|| format!("{runs} removed to make room in the last 7 days{latest}:"));
+    let line = |Removal { id, path, reason, .. }: &Removal| {
+        inert(&format!("  {id}  {}, {reason}", belljar_model::file_name(path)))
+    };
+    heading.into_iter().chain(removed.iter().take(MOST_LISTED).map(line)).collect()
 }
 
 fn started(run: &RunSummary) -> String {

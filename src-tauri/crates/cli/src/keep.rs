@@ -42,6 +42,9 @@ pub struct KeepArgs {
     /// Keep files even from a run that was found dangerous
     #[arg(long, short)]
     yes: bool,
+    /// Keep the rest even if some of the chosen changes are left out
+    #[arg(long, conflicts_with = "undo")]
+    partial: bool,
 }
 
 pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
@@ -49,9 +52,15 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
         return show(&engine.undo(&args.run)?, &args, "Undid", "in").map_err(after_the_fact);
     }
     let paths = args.paths.iter().map(text::from_os).collect();
-    let mut request = KeepRequest { paths, ticked: Vec::new(), to: args.to.clone(), confirmed: args.yes };
-    let preview = engine.preview_keep(&args.run, &request)?;
-    warn(&engine.stored(&args.run)?.report, args.apply);
+    let mut request = KeepRequest {
+        paths,
+        ticked: Vec::new(),
+        to: args.to.clone(),
+        confirmed: args.yes,
+        partial: args.partial,
+    };
+    let mut preview = engine.preview_keep(&args.run, &request)?;
+    warn(&engine.stored(&args.run)?.report);
     if args.dry_run {
         let can = preview.conflicts.is_empty();
         show(&preview, &args, if can { "Would keep" } else { "Could not keep" }, "in")?;
@@ -61,16 +70,27 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
         confirm(engine, &args.run, &preview)?;
         request.confirmed = true;
     }
+    while !request.partial && !preview.left_out.is_empty() && preview.conflicts.is_empty() {
+        choose(&mut request, &preview).inspect_err(|_| print_refusal(&preview, &args))?;
+        preview = engine.preview_keep(&args.run, &request)?;
+    }
     let keeping = engine.keep(&args.run, &request).inspect_err(|_| {
-        if args.json && !preview.conflicts.is_empty() {
-            let refused = Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() };
-            print_json(&refused).err().iter().for_each(complain);
-        } else if preview.conflicts.len() > 1 {
-            explain("In the way", &preview.conflicts);
+        if !preview.conflicts.is_empty() {
+            print_refusal(&preview, &args);
         }
     })?;
     let (verb, preposition) = if args.apply { ("Applied", "to") } else { ("Saved", "in") };
     show(&keeping, &args, verb, preposition).map_err(after_the_fact)
+}
+
+/// Lists why nothing was kept, where the error alone can't.
+fn print_refusal(preview: &Keeping, args: &KeepArgs) {
+    if args.json {
+        let refused = Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() };
+        print_json(&refused).err().iter().for_each(complain);
+    } else if preview.conflicts.len() > 1 {
+        explain("In the way", &preview.conflicts);
+    }
 }
 
 /// Any other failure of a keep means that nothing was changed.
@@ -78,31 +98,69 @@ fn after_the_fact(problem: Problem) -> Problem {
     Problem { message: format!("{} The files were changed as asked.", problem.message), ..problem }
 }
 
-fn warn(report: &belljar_model::Report, is_apply: bool) {
+fn warn(report: &belljar_model::Report) {
     if !matches!(report.outcome, belljar_model::Outcome::Exited { .. }) {
         say(&format!(
             "belljar: the program did not end by itself, so a file may be half written. {}",
             inert(&report.summary)
         ));
     }
-    if let Some(earlier) = report.info.from.as_ref().filter(|_| is_apply) {
-        say(&format!(
-            "belljar: this applies only this run's changes, not those of the run {earlier} before it."
-        ));
+}
+
+/// The answer in lower case. It is empty if there is no terminal to ask.
+fn ask(question: &str) -> String {
+    let mut answer = String::new();
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "{question} ");
+        let _ = io::stdin().read_line(&mut answer);
     }
+    answer.trim().to_lowercase()
+}
+
+/// Has the person decide about what would be left out, and puts the decision in the request.
+fn choose(request: &mut KeepRequest, preview: &Keeping) -> Result<(), Problem> {
+    explain_left_out(preview);
+    let nameable: Vec<&Exclusion> = preview.left_out.iter().filter(|left| left.can_be_named).collect();
+    let rest = count(preview.kept.len() as u64, "other change", "other changes");
+    let question = match nameable.len() as u64 {
+        0 => format!("Will you keep the [r]est ({rest}), or [N]othing?"),
+        number => format!(
+            "Will you [i]nclude {}, keep only the [r]est ({rest}), or keep [N]othing?",
+            count(number, "path", "paths")
+        ),
+    };
+    match &*ask(&question) {
+        "r" | "rest" => request.partial = true,
+        "i" | "include" if !nameable.is_empty() => {
+            request.paths.extend(request.paths.is_empty().then(|| ".".to_owned()));
+            request.paths.extend(nameable.iter().map(|left| left.path.clone()));
+        }
+        _ => {
+            let left = count(preview.left_out.len() as u64, "path", "paths");
+            let remedy = match nameable.first() {
+                Some(Exclusion { path, .. }) => format!(
+                    "To keep one as well, name it after the others, as in `. {path}`. To keep only the rest, add --partial."
+                ),
+                None => "To keep the rest, add --partial.".to_owned(),
+            };
+            let message = format!(
+                "Nothing was changed, because {left} would be left out, and the rest may not work alone."
+            );
+            return Err(Problem::new(ProblemCode::Keep, message, remedy));
+        }
+    }
+    Ok(())
 }
 
 fn confirm(engine: &Engine, run: &str, preview: &Keeping) -> Result<(), Problem> {
-    if io::stdin().is_terminal() && io::stderr().is_terminal() {
-        say(&format!("This run was found dangerous. {}", inert(&engine.stored(run)?.report.headline)));
-        let changes = count(preview.kept.len() as u64, "change", "changes");
-        let _ = write!(io::stderr(), "Keep {changes} in {} all the same? [y/N] ", inert(&preview.target));
-        let mut answer = String::new();
-        if io::stdin().read_line(&mut answer).is_ok()
-            && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
-        {
-            return Ok(());
-        }
+    let question = format!(
+        "This run was found dangerous. {}\nKeep {} in {} all the same? [y/N]",
+        inert(&engine.stored(run)?.report.headline),
+        count(preview.kept.len() as u64, "change", "changes"),
+        inert(&preview.target)
+    );
+    if ["y", "yes"].contains(&&*ask(&question)) {
+        return Ok(());
     }
     Err(Problem::new(
         ProblemCode::Keep,
@@ -124,15 +182,22 @@ fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) -> Re
     lines.push(format!("{verb} {changes} {preposition} {}.", inert(&keeping.target)));
     let printed = print(|out| writeln!(out, "{}", lines.join("\n")));
 
-    let (named, never): (Vec<_>, Vec<_>) =
-        keeping.left_out.iter().cloned().partition(|left| left.can_be_named);
-    explain("Left out, unless you give its own path", &named);
-    explain("Left out", &never);
+    explain_left_out(keeping);
     explain("In the way", &keeping.conflicts);
     if keeping.needs_confirmation {
         say("This run was found dangerous, so keeping its files needs --yes.");
     }
+    if args.dry_run && !args.partial && !keeping.left_out.is_empty() {
+        say("Keeping the rest without what is left out needs --partial.");
+    }
     printed
+}
+
+fn explain_left_out(keeping: &Keeping) {
+    let (named, never): (Vec<_>, Vec<_>) =
+        keeping.left_out.iter().cloned().partition(|left| left.can_be_named);
+    explain("Left out, unless you give its own path", &named);
+    explain("Left out", &never);
 }
 
 fn describe(change: &Change) -> String {

@@ -1,6 +1,9 @@
 //! `settings.toml`. Each part of Belljar reads and changes only its own table.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use belljar_model::{Problem, ProblemCode, text};
 use serde::de::DeserializeOwned;
@@ -41,7 +44,14 @@ impl Engine {
     fn settings_text(&self) -> Result<String, Problem> {
         match fs::read_to_string(self.settings_file()) {
             Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                // The settings behind such a link, as on a disk that is not mounted, may be anything.
+                let is_broken = |path: &Path| path.is_symlink() && !path.exists();
+                match self.settings_file().ancestors().any(is_broken) {
+                    true => Err(self.bad_settings("it is behind a link that leads nowhere")),
+                    false => Ok(String::new()),
+                }
+            }
             Err(error) => Err(self.bad_settings(&text::cause(&error))),
         }
     }

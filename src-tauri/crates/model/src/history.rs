@@ -36,14 +36,27 @@ pub struct RunSummary {
 pub struct History {
     /// The newest first.
     pub runs: Vec<RunSummary>,
-    /// Of the whole store, with the copies of originals that runs share.
+    /// Of the whole store, with the copies of originals and the unpacked archives that runs share.
     pub disk_bytes: u64,
     pub retention: Retention,
+    /// The runs that were removed to make room in the last 7 days, the latest first.
+    pub removed: Vec<Removal>,
     /// Runs that could not be read.
     pub problems: Vec<Problem>,
 }
 
-/// Past either, the oldest runs that are not pinned are removed.
+/// A run that was removed to make room.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Removal {
+    pub id: String,
+    pub path: String,
+    pub removed_at_ms: u64,
+    /// What kind of run it was, such as "a batch's result".
+    pub reason: String,
+}
+
+/// Past either, the least valuable runs are removed. Pinned runs and recent work stay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Retention {

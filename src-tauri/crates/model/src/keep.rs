@@ -16,6 +16,8 @@ pub struct KeepRequest {
     pub to: Option<String>,
     /// The user knows that the run was found dangerous.
     pub confirmed: bool,
+    /// The user has seen that something is left out, and wants the rest all the same.
+    pub partial: bool,
 }
 
 /// What keeping would do, or did.

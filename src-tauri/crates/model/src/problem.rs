@@ -28,6 +28,8 @@ pub enum ProblemCode {
     /// The store was written by a newer Belljar.
     NewerStore,
     BadSettings,
+    /// Old runs were removed to make room, or the history is past its limits.
+    Retention,
     /// Files could not be kept, or what was kept could not be undone.
     Keep,
     NoCommand,

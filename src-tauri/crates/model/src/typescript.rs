@@ -26,7 +26,7 @@ fn the_typescript_types_are_current() {
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, Question, Choice, Answer,
         Preview, HostUse, Outlook, RealHost, Input, PackageScript, Survivor, Pretend, Allowance, Evidence, EvidenceKind,
         SourceLine, Offer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, EntryPoint, Trigger,
-        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, RunSummary, History, Retention,
+        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, RunSummary, History, Removal, Retention,
         ChangeDetail, FileState, Author, FileDiff, Contents, Hunk, DiffLine, LineKind, KeepRequest, Keeping,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
     ];

@@ -47,6 +47,7 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
         said: Mutex::default(),
         args,
     });
+    let began_ms = jiff::Timestamp::now().as_millisecond() as u64;
     let batch = Batch { format: FORMAT, results: vet_all(&work).await };
     let VetArgs { options, json, csv, .. } = &work.args;
 
@@ -56,6 +57,7 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
         (_, true) => print(|out| csv::write(out, &batch.results)),
         _ => print(|out| table::write(out, &batch.results)),
     }?;
+    engine.removed_since(began_ms).filter(|_| !options.quiet).iter().for_each(crate::complain);
     written?;
     let any = |holds: &dyn Fn(&BatchResult) -> bool| batch.results.iter().any(holds);
     Ok(if any(&|result| result.verdict.is_some_and(|verdict| run::fails(options, verdict))) {
@@ -134,7 +136,9 @@ impl Work {
                 _ => self.say(text::inert(&format!("belljar: {notice}"))),
             }
         }
-        job.run(request, self.input.clone(), |_, _| ()).await
+        // One path with --json or --csv is a vetting like any other.
+        let is_batch = self.args.paths.len() > 1 || self.expected.is_some();
+        job.run(RunRequest { is_batch, ..request }, self.input.clone(), |_, _| ()).await
     }
 
     async fn request(&self, job: &Job<'_>, path: &Path) -> Result<RunRequest, Problem> {

@@ -11,12 +11,13 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 use rustix::fs::FileType;
 use tar::EntryType;
-use zip::{CompressionMethod, ZipArchive, result::ZipError};
+use zip::{CompressionMethod, System, ZipArchive, result::ZipError};
 
 use super::{
     kind::Kind,
     outcome::{Fault, shown},
     writer::{Entry, Writer},
+    zip_layout::{self, Extent},
 };
 
 const BLOCK: u64 = 512;
@@ -47,6 +48,7 @@ fn read_zip(file: BufReader<File>, writer: &mut Writer) -> Result<(), Fault> {
     if archive.has_duplicate_names() {
         return Err(Fault::Duplicate(None));
     }
+    let mut extents = Vec::new();
     for index in 0..archive.len() {
         let listed = archive.by_index_data(index).map_err(zip_fault)?;
         // Windows tools write backslashes between folders.
@@ -58,7 +60,15 @@ fn read_zip(file: BufReader<File>, writer: &mut Writer) -> Result<(), Fault> {
             return Err(Fault::Compression);
         }
         let mut contents = archive.by_index(index).map_err(zip_fault)?;
+        let data_start = contents.data_start().ok_or_else(|| damaged("an entry has no data"))?;
+        extents.push(Extent {
+            header: contents.header_start(),
+            data_end: data_start.saturating_add(contents.compressed_size()),
+            index_record: contents.central_header_start(),
+        });
         let mode = contents.unix_mode().unwrap_or_default();
+        let has_mode =
+            contents.system() != System::Dos && (contents.external_attributes() >> 16) & 0o777 != 0;
         let mut target = Vec::new();
         let entry = match FileType::from_raw_mode(mode) {
             _ if name.ends_with(b"/") => Entry::Folder,
@@ -73,9 +83,31 @@ fn read_zip(file: BufReader<File>, writer: &mut Writer) -> Result<(), Fault> {
             {
                 Entry::Special
             }
-            _ => Entry::File { mode, modified: None },
+            _ => Entry::File { mode: unless_from_windows(mode).filter(|_| has_mode), modified: None },
         };
         writer.add(&name, entry, &mut contents)?;
+    }
+    let index_start = archive.central_directory_start();
+    zip_layout::check(archive.into_inner().get_ref(), extents, index_start)
+}
+
+/// On Windows, `tar` and Python give every file the mode 666, which says nothing of whether it is a program.
+fn unless_from_windows(mode: u32) -> Option<u32> {
+    (mode & 0o777 != 0o666).then_some(mode)
+}
+
+/// Refuses the pax records that the reader passes over, and that would give other tools other files.
+fn check_pax<R: Read>(entry: &mut tar::Entry<R>) -> Result<(), Fault> {
+    let is_global = entry.header().entry_type() == EntryType::XGlobalHeader;
+    // The reader can't parse a value with a line feed in it, such as macOS's binary attributes can have.
+    for record in entry.pax_extensions().map_err(damaged)?.into_iter().flatten().flatten() {
+        let key = record.key_bytes();
+        if key.starts_with(b"GNU.sparse.") {
+            return Err(Fault::Compression);
+        }
+        if is_global && matches!(key, b"path" | b"linkpath" | b"size") {
+            return Err(Fault::Ambiguous(format!("it gives all of its entries one `{}`", shown(key))));
+        }
     }
     Ok(())
 }
@@ -111,6 +143,7 @@ fn read_tar(stream: impl Read, writer: &mut Writer) -> Result<(), Fault> {
             io::ErrorKind::OutOfMemory => Fault::Crashed,
             _ => damaged(error),
         })?;
+        check_pax(&mut contents)?;
         let name = contents.path_bytes().into_owned();
         let target = contents.link_name_bytes().unwrap_or_default().into_owned();
         let header = contents.header();
@@ -121,7 +154,10 @@ fn read_tar(stream: impl Read, writer: &mut Writer) -> Result<(), Fault> {
             EntryType::Link => Entry::HardLink(&target),
             EntryType::Char | EntryType::Block | EntryType::Fifo => Entry::Special,
             _ if name.ends_with(b"/") => Entry::Folder,
-            _ => Entry::File { mode: header.mode().unwrap_or_default(), modified: header.mtime().ok() },
+            _ => Entry::File {
+                mode: header.mode().ok().and_then(unless_from_windows),
+                modified: header.mtime().ok(),
+            },
         };
         writer.add(&name, entry, &mut contents)?;
         since_last_entry.set(0);

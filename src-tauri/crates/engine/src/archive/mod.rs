@@ -10,16 +10,19 @@ mod outcome;
 #[cfg(test)]
 mod properties;
 mod shelf;
+mod top_folder;
 mod writer;
+mod zip_layout;
 
 use std::{path::PathBuf, sync::Arc};
 
 use belljar_model::{Finding, Problem, text};
 
+pub(crate) use self::shelf::{RECORD, folder};
 use self::{
     kind::Kind,
     outcome::Fault,
-    shelf::{Fingerprint, Shelf},
+    shelf::{Hold, Shelf},
 };
 use crate::{Engine, ScanProgress, Target, run::blocking};
 
@@ -29,6 +32,10 @@ pub struct Unpacked {
     pub folder: PathBuf,
     /// The entries that were refused.
     pub findings: Vec<Finding>,
+    /// The hash of the very bytes that were unpacked.
+    pub sha256: String,
+    /// Keeps the files in place.
+    pub(crate) _hold: Option<Arc<Hold>>,
 }
 
 /// Becomes a sandbox's init, its unpacker or the doctor's trial, and never returns, if this process was started as one.
@@ -61,14 +68,14 @@ impl Engine {
         let explain = |fault: Fault| fault.explain(&name);
         let Some(kind) = Kind::of(&found.path).map_err(explain)? else { return Ok(as_it_is) };
 
-        let (path, data) = (found.path.clone(), self.data.clone());
-        let fingerprint = blocking(move || Fingerprint::of(&path)).await.map_err(explain)?;
-        let shelf = Shelf::new(&data, &fingerprint)?;
+        let path = found.path.clone();
+        let sha256 = blocking(move || shelf::hash(&path)).await.map_err(explain)?;
+        let shelf = Shelf::new(self, &sha256)?;
         let kept = shelf.clone();
         let unpacked = match blocking(move || kept.get()).await {
             Some(unpacked) => unpacked,
             None => {
-                let scratch = shelf.scratch()?;
+                let (scratch, _in_use) = shelf.scratch()?;
                 let (files, left_out) =
                     match confined::unpack(self, scratch.path(), found.source, kind, progress).await? {
                         Err(Fault::NoTarInside) if !kind::is_named_as_archive(&found.path) => {
@@ -76,7 +83,11 @@ impl Engine {
                         }
                         outcome => outcome.map_err(explain)?,
                     };
-                fingerprint.check(&found.path).map_err(explain)?;
+                // The unpacker read its workspace's copy, which was made after the file was hashed.
+                let copy = scratch.path().join("project").join(found.path.file_name().unwrap_or_default());
+                if blocking(move || shelf::hash(&copy)).await.map_err(explain)? != sha256 {
+                    return Err(explain(Fault::Changing));
+                }
                 blocking(move || shelf.put(scratch, &files, left_out)).await?
             }
         };

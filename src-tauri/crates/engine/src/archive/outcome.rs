@@ -31,6 +31,8 @@ pub enum Fault {
     Compression,
     /// None where the format's reader doesn't say which name.
     Duplicate(Option<String>),
+    /// Tools would find different files in it. This completes "Could not unpack NAME: …".
+    Ambiguous(String),
     LongName(String),
     TooLarge,
     TooMany,
@@ -46,6 +48,7 @@ impl Fault {
         const AGAIN: &str = "Download it again.";
         const REPACK: &str =
             "Ask for it as a plain .zip or .tar.gz, or unpack it yourself and give the folder.";
+        const HIDES: &str = "That can hide code from a check. Ask for a clean archive, or unpack it yourself and give the folder.";
         const BOMB: &str =
             "It may be made to exhaust a machine. If you trust it, unpack it yourself and give the folder.";
         let (cause, remedy) = match self {
@@ -79,8 +82,9 @@ impl Fault {
                     "it holds {} twice, and tools differ on which one they keep",
                     entry.map_or_else(|| "a name".to_owned(), |entry| format!("`{entry}`"))
                 ),
-                "That can hide code from a check. Ask for a clean archive, or unpack it yourself and give the folder.",
+                HIDES,
             ),
+            Self::Ambiguous(cause) => (format!("{cause}, and tools differ on what they make of that"), HIDES),
             Self::LongName(entry) => {
                 (format!("the name `{entry}` is too long or deep, or is no file's name"), REPACK)
             }

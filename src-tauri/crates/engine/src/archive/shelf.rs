@@ -1,15 +1,14 @@
-//! Keeps what an archive held in `archives/HASH` among Belljar's data. That folder appears whole, by one rename.
+//! Keeps what an archive held in `archives/HASH` among Belljar's data. That folder appears whole, by one rename, and
+//! stays for as long as the archive is open or a stored run is of it.
 
 use std::{
-    fs::{self, File, Metadata},
-    io,
-    os::unix::fs::MetadataExt,
+    fs, io,
     path::{Path, PathBuf},
-    time::Duration,
+    sync::Arc,
 };
 
 use belljar_model::{EntryKind, Problem, text};
-use belljar_sandbox::{Tree, remove_all, script::open_regular};
+use belljar_sandbox::{Tree, script::open_regular, size_on_disk};
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -17,82 +16,99 @@ use tempfile::TempDir;
 use super::{
     Unpacked,
     outcome::{Fault, LeftOut, MOST_BYTES},
+    top_folder::project_in,
+};
+use crate::{
+    Engine,
+    history::{flush, lock::Lock},
 };
 
 const FILES: &str = "files";
-const RECORD: &str = "record.json";
-/// Far longer than unpacking may take.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+pub const RECORD: &str = "record.json";
 
-pub struct Fingerprint {
-    sha256: String,
-    stamp: [i64; 4],
+/// The folder of all unpacked archives.
+pub fn folder(engine: &Engine) -> PathBuf {
+    engine.data.join("archives")
 }
 
-fn stamp(meta: &Metadata) -> [i64; 4] {
-    [meta.ino() as i64, meta.size() as i64, meta.ctime(), meta.ctime_nsec()]
-}
-
-impl Fingerprint {
-    pub fn of(archive: &Path) -> Result<Self, Fault> {
-        let unreadable = |error| Fault::Unreadable(text::cause(&error));
-        let file = open_regular(archive, OFlags::RDONLY).map_err(unreadable)?;
-        let meta = file.metadata().map_err(unreadable)?;
-        if meta.size() > MOST_BYTES {
-            return Err(Fault::TooLarge);
-        }
-        let sha256 = belljar_sandbox::hash_file(file).map_err(unreadable)?;
-        Ok(Self { sha256, stamp: stamp(&meta) })
+pub fn hash(archive: &Path) -> Result<String, Fault> {
+    let unreadable = |error| Fault::Unreadable(text::cause(&error));
+    let file = open_regular(archive, OFlags::RDONLY).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > MOST_BYTES {
+        return Err(Fault::TooLarge);
     }
-
-    /// What was unpacked must be what was hashed.
-    pub fn check(&self, archive: &Path) -> Result<(), Fault> {
-        let is_same = archive.metadata().is_ok_and(|meta| stamp(&meta) == self.stamp);
-        if is_same { Ok(()) } else { Err(Fault::Changing) }
-    }
+    belljar_sandbox::hash_file(file).map_err(unreadable)
 }
 
+/// An archive whose record can't be read as this, such as an earlier release's, is unpacked again.
 #[derive(Serialize, Deserialize)]
 struct Record {
     left_out: LeftOut,
-    /// Shows files that were lost since, to a power cut or a clean-up.
-    census: (u64, u64),
+    census: Census,
+    disk_bytes: u64,
+}
+
+/// Shows files that were lost or edited after they were unpacked.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Census {
+    entries: u64,
+    bytes: u64,
+    last_change: (i64, i64),
+}
+
+/// Keeps an unpacked archive in place. When it is dropped, the files are removed unless something else needs them.
+#[derive(Debug)]
+pub struct Hold {
+    engine: Engine,
+    lock: Option<Lock>,
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.lock = None;
+        self.engine.sweep();
+    }
 }
 
 #[derive(Clone)]
 pub struct Shelf {
+    engine: Engine,
+    sha256: String,
     archives: PathBuf,
     place: PathBuf,
 }
 
 impl Shelf {
-    pub fn new(data: &Path, fingerprint: &Fingerprint) -> Result<Self, Problem> {
-        let archives = data.join("archives");
+    pub fn new(engine: &Engine, sha256: &str) -> Result<Self, Problem> {
+        let archives = folder(engine);
         let made = crate::private_folder(&archives).and_then(|()| archives.canonicalize());
-        let archives =
-            made.map_err(|error| Problem::storage(&format!("write in {}", text::from_os(data)), &error))?;
-        Ok(Self { place: archives.join(&fingerprint.sha256), archives })
+        let step = || format!("write in {}", text::from_os(&engine.data));
+        let archives = made.map_err(|error| Problem::storage(&step(), &error))?;
+        Ok(Self { engine: engine.clone(), sha256: sha256.to_owned(), place: archives.join(sha256), archives })
     }
 
     /// Blocks.
     pub fn get(&self) -> Option<Unpacked> {
+        let lock = Lock::shared(&self.place).ok()??;
         let record: Record = serde_json::from_slice(&fs::read(self.place.join(RECORD)).ok()?).ok()?;
-        let files = self.place.join(FILES);
-        // The time of its last use decides when it is removed.
-        let _ = File::open(&self.place).and_then(|place| place.set_modified(std::time::SystemTime::now()));
-        (census(&files).ok()? == record.census)
-            .then(|| Unpacked { folder: project_in(files), findings: record.left_out.findings() })
+        (census(&self.place.join(FILES)).ok()? == record.census).then(|| self.unpacked(&record, Some(lock)))
     }
 
-    /// A folder to unpack in. Those that a killed Belljar left are removed.
-    pub fn scratch(&self) -> Result<TempDir, Problem> {
-        for entry in fs::read_dir(&self.archives).into_iter().flatten().flatten() {
-            let age = entry.metadata().ok().and_then(|meta| meta.modified().ok()?.elapsed().ok());
-            if entry.file_name().as_encoded_bytes().starts_with(b".") && age > Some(ABANDONED_AFTER) {
-                let _ = remove_all(&entry.path());
-            }
+    fn unpacked(&self, record: &Record, lock: Option<Lock>) -> Unpacked {
+        Unpacked {
+            folder: project_in(self.place.join(FILES)),
+            findings: record.left_out.findings(),
+            sha256: self.sha256.clone(),
+            _hold: Some(Arc::new(Hold { engine: self.engine.clone(), lock })),
         }
-        crate::scratch_folder(&self.archives)
+    }
+
+    /// A folder to unpack in, and the lock that tells it from one that a killed Belljar left.
+    pub fn scratch(&self) -> Result<(TempDir, Lock), Problem> {
+        let scratch = crate::scratch_folder(&self.archives)?;
+        let lock =
+            Lock::wait_for(scratch.path()).map_err(|error| Problem::storage("unpack the archive", &error))?;
+        Ok((scratch, lock))
     }
 
     /// Blocks. If another process was quicker, its files stay: a run may be using them.
@@ -101,65 +117,35 @@ impl Shelf {
             let whole = scratch.path().join("whole");
             crate::private_folder(&whole)?;
             fs::rename(files, whole.join(FILES))?;
-            let record = Record { left_out, census: census(&whole.join(FILES))? };
+            let record =
+                Record { left_out, disk_bytes: size_on_disk(&whole), census: census(&whole.join(FILES))? };
             fs::write(whole.join(RECORD), serde_json::to_vec(&record)?)?;
+            flush::tree(&whole)?;
 
-            let turn = File::open(&self.archives)?;
-            turn.lock()?;
+            let lock = Lock::shared(&whole)?;
+            let _turn = Lock::wait_for(&self.archives)?;
             if let Some(unpacked) = self.get() {
                 return Ok(unpacked);
             }
             let _ = fs::rename(&self.place, scratch.path().join("spoilt"));
             fs::rename(whole, &self.place)?;
-            Ok(Unpacked { folder: project_in(self.place.join(FILES)), findings: record.left_out.findings() })
+            flush::name(&self.place)?;
+            Ok(self.unpacked(&record, lock))
         };
         put().map_err(|error: io::Error| Problem::storage("keep the archive's files", &error))
     }
 }
 
-/// How many entries a folder holds, and how many bytes.
-fn census(folder: &Path) -> io::Result<(u64, u64)> {
+fn census(folder: &Path) -> io::Result<Census> {
     if !folder.symlink_metadata()?.is_dir() {
         return Err(io::ErrorKind::NotADirectory.into());
     }
-    let (mut entries, mut bytes) = (0, 0);
+    let mut census = Census::default();
     Tree::at(folder)?.walk(Path::new(""), |_, meta| {
-        entries += 1;
-        bytes += if meta.kind() == EntryKind::File { meta.size } else { 0 };
+        census.entries += 1;
+        census.bytes += if meta.kind() == EntryKind::File { meta.size } else { 0 };
+        census.last_change = census.last_change.max(meta.changed);
         true
     });
-    Ok((entries, bytes))
-}
-
-/// The single top folder, if there is one. A link is no folder, and `.vscode` or a wheel's metadata means
-/// something only under its own name.
-fn project_in(files: PathBuf) -> PathBuf {
-    let paths = fs::read_dir(&files).into_iter().flatten().flatten().map(|entry| entry.path());
-    let tops: Vec<PathBuf> = paths.filter(|path| !is_finder_metadata(path)).take(2).collect();
-    let is_wrapper = |top: &Path| {
-        let name = text::from_os(top.file_name().unwrap_or_default());
-        top.symlink_metadata().is_ok_and(|meta| meta.is_dir())
-            && !name.starts_with('.')
-            && !name.ends_with(".dist-info")
-    };
-    match &tops[..] {
-        [top] if is_wrapper(top) => top.clone(),
-        _ => files,
-    }
-}
-
-/// What macOS adds beside a folder that it compresses, as long as it holds nothing else.
-fn is_finder_metadata(path: &Path) -> bool {
-    let Some(tree) =
-        (path.ends_with("__MACOSX") && !path.is_symlink()).then(|| Tree::at(path).ok()).flatten()
-    else {
-        return false;
-    };
-    let mut is_all = true;
-    tree.walk(Path::new(""), |path, meta| {
-        is_all &= meta.is_folder()
-            || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-        is_all
-    });
-    is_all
+    Ok(census)
 }

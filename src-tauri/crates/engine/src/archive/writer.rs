@@ -25,9 +25,9 @@ const CHUNK: usize = 64 * 1024;
 
 #[derive(Clone, Copy)]
 pub enum Entry<'a> {
-    /// `modified` is in seconds since 1970.
+    /// `mode` is None from a system that has no execute bits. `modified` is in seconds since 1970.
     File {
-        mode: u32,
+        mode: Option<u32>,
         modified: Option<u64>,
     },
     Folder,
@@ -101,7 +101,10 @@ impl Writer {
 
     pub fn add(&mut self, name: &[u8], entry: Entry, contents: &mut dyn Read) -> Result<(), Fault> {
         self.budget.spend_entry()?;
+        let is_file = matches!(entry, Entry::File { .. });
         match (self.resolve(name), entry) {
+            // Some zips list the folder that they are of as `/`, which writes nothing anywhere.
+            (_, Entry::Folder) if name == b"/" => {}
             (Err(how), _) => self.left_out.refuse(name, how),
             (Ok(path), _) if path.iter().count() > DEEPEST => return Err(Fault::LongName(shown(name))),
             (_, Entry::Special) => self.left_out.special += 1,
@@ -114,7 +117,10 @@ impl Writer {
             (Ok(path), Entry::HardLink(target)) => self.hard_link(name, &path, target)?,
         }
         // What was not written has to be decompressed all the same.
-        self.pour(contents, |_| Ok(())).map(drop)
+        if self.pour(contents, |_| Ok(()))? > 0 && !is_file {
+            return Err(Fault::Ambiguous(format!("`{}` in it is no file but has contents", shown(name))));
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<LeftOut, Fault> {
@@ -169,11 +175,16 @@ impl Writer {
     fn file(
         &mut self,
         path: &Path,
-        mode: u32,
+        mode: Option<u32>,
         modified: Option<u64>,
         contents: &mut dyn Read,
     ) -> Result<(), Fault> {
-        let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
+        let mut head = Vec::new();
+        contents.take(4).read_to_end(&mut head).map_err(damaged)?;
+        let is_program =
+            || head.starts_with(b"#!") || head == b"\x7fELF" || path.extension() == Some("sh".as_ref());
+        let mode = if mode.map_or_else(is_program, |mode| mode & 0o111 != 0) { 0o755 } else { 0o644 };
+        let contents = &mut head.as_slice().chain(contents);
         let create = |at: &Path| OpenOptions::new().write(true).create_new(true).mode(mode).open(at);
         let mut file = self.make(path, Made::File { size: 0 }, create)?;
         let size = self.pour(contents, |chunk| file.write_all(chunk).map_err(unwritable(path)))?;
@@ -262,7 +273,7 @@ impl Writer {
 mod tests {
     use super::*;
 
-    const FILE: Entry = Entry::File { mode: 0o644, modified: None };
+    const FILE: Entry = Entry::File { mode: Some(0o644), modified: None };
 
     fn write(entries: &[(&str, Entry, &str)]) -> Result<LeftOut, Fault> {
         let folder = tempfile::tempdir().unwrap();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use belljar_model::{ChangeDetail, ChangeKind, Contents, EntryKind, FileDiff, Hunk, Problem, text, units};
 
 use super::document::{Block, Span, Tone, clip, left_out, word};
-use crate::StoredRun;
+use crate::{Changes, StoredRun};
 
 const MOST_FILES: usize = 400;
 const MOST_FOLDERS: usize = 50;
@@ -15,7 +15,17 @@ const MOST_LINES: usize = 120;
 const LARGEST: u64 = 64 << 20;
 
 pub fn blocks(run: &StoredRun) -> Result<Vec<Block>, Problem> {
-    let changes = run.changes()?;
+    let mut blocks = list(run, &run.changes()?);
+    if run.report.info.from.is_some() {
+        let total = run.total_changes()?;
+        blocks.push(Block::Aside("Against the original, with the runs that it went on from:".to_owned()));
+        blocks.extend(total.missing.clone().map(Block::Aside));
+        blocks.extend(list(run, &total));
+    }
+    Ok(blocks)
+}
+
+fn list(run: &StoredRun, changes: &Changes) -> Vec<Block> {
     let (mut files, mut bulk) = (Vec::new(), BTreeMap::<&str, u64>::new());
     for detail in &changes.list {
         // Tools add bulk. A file in it that was there before and has been altered is worth seeing.
@@ -47,7 +57,7 @@ pub fn blocks(run: &StoredRun) -> Result<Vec<Block>, Problem> {
         Block::Item(vec![chip, Span::Code(format!("{folder}/")), number], Vec::new())
     }));
     blocks.extend(left_out(bulk.len().saturating_sub(MOST_FOLDERS), "folder of bulk", "folders of bulk"));
-    Ok(blocks)
+    blocks
 }
 
 fn title(ChangeDetail { change, before, after, by, .. }: &ChangeDetail) -> Vec<Span> {

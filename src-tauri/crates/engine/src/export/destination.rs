@@ -1,21 +1,22 @@
 //! Where an export goes: a private file that appears whole, or a stream.
 
 use std::{
-    fs::OpenOptions,
-    io::{self, BufWriter, Write},
+    fs::{File, OpenOptions, Permissions},
+    io::{self, BufWriter, Seek, Write},
+    os::{fd::AsRawFd, unix::fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use belljar_model::{Problem, ProblemCode, text};
-use tempfile::NamedTempFile;
+use rustix::fs::{AtFlags, CWD};
 
 /// Links here stand for a file that is already open, and no project can put one here.
 const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
 
 pub struct Destination {
     writer: BufWriter<Box<dyn Write>>,
-    /// Removed if it is dropped unfinished.
-    draft: Option<(NamedTempFile, PathBuf)>,
+    /// The file has no name until it is finished, so nothing stays of it however Belljar ends.
+    draft: Option<(File, PathBuf)>,
 }
 
 impl Destination {
@@ -37,20 +38,36 @@ impl Destination {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return stream(Box::new(OpenOptions::new().append(true).open(&path)?));
         }
-        // The error as it comes would name the draft.
-        let draft = tempfile::Builder::new().prefix(".belljar-").tempfile_in(folder);
-        let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-        Ok(Self {
-            writer: BufWriter::new(Box::new(draft.as_file().try_clone()?)),
-            draft: Some((draft, path)),
-        })
+        // The error as it comes may name the draft.
+        let draft = tempfile::tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+        Ok(Self { writer: BufWriter::new(Box::new(draft.try_clone()?)), draft: Some((draft, path)) })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
         self.writer.flush()?;
-        let Some((draft, path)) = self.draft else { return Ok(()) };
-        draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(|error| error.error)
+        let Some((mut draft, path)) = self.draft else { return Ok(()) };
+        // Not every file system has modes.
+        let _ = draft.set_permissions(Permissions::from_mode(0o600));
+        draft.sync_all()?;
+        let open = format!("/proc/self/fd/{}", draft.as_raw_fd());
+        let link = |name: &Path| Ok(rustix::fs::linkat(CWD, &open, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        if link(&path).is_ok() {
+            return Ok(());
+        }
+        // Only a rename can replace a file, and that needs a name to start from.
+        let (mut named, folder) = (tempfile::Builder::new(), path.parent().unwrap_or(&path));
+        let whole = match named.prefix(".belljar-").make_in(folder, link) {
+            Ok(linked) => linked.into_temp_path(),
+            // FAT and NFS can't give a name to a file that has none.
+            Err(_) => {
+                let mut copy = named.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+                draft.rewind()?;
+                io::copy(&mut draft, copy.as_file_mut())?;
+                copy.as_file().sync_all()?;
+                copy.into_temp_path()
+            }
+        };
+        whole.persist(&path).map_err(|error| error.error)
     }
 }
 

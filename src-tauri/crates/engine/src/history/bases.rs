@@ -3,22 +3,24 @@
 //! Runs on an untouched project share one copy, which is named by the project's fingerprint.
 
 use std::{
-    collections::HashSet,
     fs, io,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
-use belljar_sandbox::{Source, Survey, hash_file, remove_all, size_on_disk};
+use belljar_sandbox::{Source, Survey, remove_all, size_on_disk};
 use serde::{Deserialize, Serialize};
 
-use super::lock::Lock;
+use super::{flush, lock::Lock, scans::SETTLING_MS};
 use crate::Engine;
 
 /// A larger project is neither hashed nor copied.
 const LARGEST: u64 = 2 << 30;
 /// What a copy must leave free.
 const SPARE_BYTES: u64 = 256 << 20;
-const ABOUT: &str = "about.json";
+pub(super) const ABOUT: &str = "about.json";
+/// Marks a copy that was the same as the project at a time when [`has_reliable_times`] held.
+const SETTLED: &str = "settled";
 
 #[derive(Serialize, Deserialize)]
 struct About {
@@ -52,31 +54,49 @@ fn about(base: &Path) -> Option<About> {
     serde_json::from_slice(&fs::read(base.join(ABOUT)).ok()?).ok()
 }
 
-/// Hashes what a run started from and, for an overlay, copies it. `archive` is the file that it was unpacked from.
-pub fn capture(
-    engine: &Engine,
-    (source, survey): (&Source, Option<Survey>),
-    archive: Option<&Path>,
-    is_overlay: bool,
-    started_ms: u64,
-) -> Input {
-    let is_fit = |survey: &Survey| survey.is_whole && survey.is_as_of(started_ms) && survey.bytes <= LARGEST;
+/// Whether a project can be hashed whole, and in a reasonable time.
+pub fn can_be_hashed(survey: &Survey) -> bool {
+    survey.is_whole && survey.bytes <= LARGEST
+}
+
+/// Whether any change to the project after `started_ms` is sure to change its fingerprint. Recent times may be too
+/// coarse for that, and on another disk, such as an image that came from someone else, times can be forged.
+pub(super) fn has_reliable_times(engine: &Engine, survey: &Survey, started_ms: u64) -> bool {
+    engine.data.metadata().is_ok_and(|data| survey.device == Some(data.dev()))
+        && survey.is_as_of(started_ms.saturating_sub(SETTLING_MS))
+}
+
+/// Hashes and copies the original that an overlay lies on.
+pub fn capture(engine: &Engine, source: &Source, survey: Option<Survey>, started_ms: u64) -> Input {
+    let is_fit = |survey: &Survey| can_be_hashed(survey) && survey.is_as_of(started_ms);
     let Some(survey) = survey.filter(is_fit) else { return Input::default() };
-    let name = survey.fingerprint.clone();
-    let known = || Some((open(engine, &name)?.1, about(&shelf(engine).join(&name))?.sha256));
+    let is_settled = has_reliable_times(engine, &survey, started_ms);
+    let known = |name: &str| Some((open(engine, name)?.1, about(&shelf(engine).join(name))?));
+    let hash_original = || survey.hash(&source.folder).ok().filter(|_| survey.is_current());
+
+    let mut name = survey.fingerprint.clone();
+    let mut found = known(&name);
+    let is_sure = is_settled && shelf(engine).join(&name).join(SETTLED).exists();
+    if let Some((_, about)) = found.as_ref().filter(|_| !is_sure) {
+        let Some(sha256) = hash_original() else { return Input::default() };
+        if sha256 != about.sha256 {
+            name = format!("{name}-{sha256}");
+            found = known(&name);
+        }
+    }
     let mut new_bytes = 0;
-    let copied = || {
+    if found.is_none() {
         // If another run was quicker, its copy is as good.
         let _ = copy(engine, &survey, &name);
-        new_bytes = bytes_of(engine, &name);
-        known()
-    };
-    let (lock, sha256) = is_overlay.then(|| known().or_else(copied)).flatten().unzip();
-    let own = || survey.hash(&source.folder).ok().filter(|_| survey.is_current());
-    let sha256 = match archive {
-        Some(archive) => fs::File::open(archive).and_then(hash_file).ok(),
-        None => sha256.or_else(own),
-    };
+        found = known(&name);
+        new_bytes = found.as_ref().map_or(0, |(_, about)| about.disk_bytes);
+    }
+    if is_settled && !is_sure && found.is_some() {
+        // Without this mark, the next run only has to compare them again.
+        let _ = fs::write(shelf(engine).join(&name).join(SETTLED), "");
+    }
+    let (lock, sha256) = found.map(|(lock, about)| (lock, about.sha256)).unzip();
+    let sha256 = sha256.or_else(hash_original);
     Input { sha256, base: lock.map(|lock| (name, lock)), new_bytes, survey: Some(survey) }
 }
 
@@ -87,7 +107,7 @@ fn copy(engine: &Engine, survey: &Survey, name: &str) -> io::Result<()> {
         return Err(io::ErrorKind::StorageFull.into());
     }
     let new = tempfile::Builder::new().prefix(".").tempdir_in(shelf(engine))?.keep();
-    let (_lock, files) = (Lock::shared(&new)?, new.join("files"));
+    let (_lock, files, place) = (Lock::shared(&new)?, new.join("files"), shelf(engine).join(name));
     let fill = || {
         fs::create_dir(&files)?;
         survey.copy_to(&files)?;
@@ -96,37 +116,10 @@ fn copy(engine: &Engine, survey: &Survey, name: &str) -> io::Result<()> {
             return Err(io::Error::other("it changed meanwhile"));
         }
         fs::write(new.join(ABOUT), serde_json::to_vec(&about)?)?;
-        fs::rename(&new, shelf(engine).join(name))
+        // The copy gets its name only once a power cut can no longer empty its files.
+        flush::tree(&new)?;
+        fs::rename(&new, &place)?;
+        flush::name(&place)
     };
     fill().inspect_err(|_| _ = remove_all(&new))
-}
-
-fn all(engine: &Engine) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(shelf(engine)).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-pub fn disk_bytes(engine: &Engine) -> u64 {
-    all(engine).filter_map(|base| about(&base)).map(|about| about.disk_bytes).sum()
-}
-
-pub fn bytes_of(engine: &Engine, name: &str) -> u64 {
-    about(&shelf(engine).join(name)).map_or(0, |about| about.disk_bytes)
-}
-
-/// Removes the copies that no run needs.
-pub fn sweep(engine: &Engine) {
-    // A run that is under way holds its copy until it has named it, so the locks come first.
-    let needed = || engine.entries().map(|entry| Some(entry.ok()?.base)).collect::<Option<HashSet<_>>>();
-    let is_needed = |base: &Path, needed: &HashSet<Option<String>>| {
-        needed.contains(&base.file_name().and_then(|name| name.to_str()).map(str::to_owned))
-    };
-    let Some(first) = needed() else { return };
-    let free = all(engine).filter(|base| !is_needed(base, &first));
-    let free: Vec<(Lock, PathBuf)> =
-        free.filter_map(|base| Some((Lock::exclusive(&base).ok()??, base))).take(200).collect();
-    let Some(needed) = (!free.is_empty()).then(needed).flatten() else { return };
-    for (_lock, base) in free.iter().filter(|(_, base)| !is_needed(base, &needed)) {
-        let _ = fs::remove_file(base.join(ABOUT));
-        let _ = remove_all(base);
-    }
 }

@@ -1,11 +1,15 @@
 //! A stored run's changes, each with what it was, what it became and who did it.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, path::PathBuf};
 
-use belljar_model::{ChangeDetail, ChangeKind, FileState, Problem, text};
+use belljar_model::{Change, ChangeDetail, ChangeKind, FileState, Problem, text};
 use belljar_sandbox::{Record, Side};
 
-use super::{StoredRun, authors::Authors};
+use super::{
+    StoredRun,
+    authors::Authors,
+    lineage::{BEFORE, NetChange},
+};
 
 /// Folders that tools fill with other people's files, or with what they build.
 const BULK: [&str; 12] = [
@@ -28,17 +32,43 @@ pub struct Changes<'a> {
     pub(super) run: &'a StoredRun,
     /// None for a name that several have, as when two steps write one system file.
     pub(super) records: HashMap<String, Option<Record>>,
+    /// The folders that hold the old versions of its files.
+    pub(super) old_versions: Vec<PathBuf>,
     pub list: Vec<ChangeDetail>,
+    /// A sentence on the changes that the list lacks, if it lacks any.
+    pub missing: Option<String>,
 }
 
 impl StoredRun {
+    /// The changes against where the run started, as in its report.
     pub fn changes(&self) -> Result<Changes<'_>, Problem> {
+        self.describe(&self.report.changes, self.reader.records()?, vec![self.folder.join(BEFORE)])
+    }
+
+    /// The changes against the original, with those of the runs that it went on from. They are what can be kept.
+    pub fn total_changes(&self) -> Result<Changes<'_>, Problem> {
+        if self.report.info.from.is_none() || self.legacy().is_err() {
+            return self.changes();
+        }
+        let mut lineage = self.lineage()?;
+        let records: Vec<Record> =
+            lineage.take_net_changes().into_iter().filter_map(NetChange::into_record).collect();
+        let changes = self.describe(&lineage.list(&records), records, lineage.old_versions)?;
+        Ok(Changes { missing: lineage.lost.map(|lost| self.explain_lost(&lost)), ..changes })
+    }
+
+    fn describe(
+        &self,
+        list: &[Change],
+        all: Vec<Record>,
+        old_versions: Vec<PathBuf>,
+    ) -> Result<Changes<'_>, Problem> {
         let mut records = HashMap::<String, Option<Record>>::new();
-        for record in self.reader.records()? {
+        for record in all {
             records.entry(record.shown.clone()).and_modify(|twin| *twin = None).or_insert(Some(record));
         }
         let authors = Authors::read(&self.reader, &self.report.info.home)?;
-        let detail = |change: &belljar_model::Change| {
+        let detail = |change: &Change| {
             let old = records
                 .get(change.from.as_ref().unwrap_or(&change.path))
                 .filter(|_| change.change != ChangeKind::Added);
@@ -51,7 +81,13 @@ impl StoredRun {
                 change: change.clone(),
             }
         };
-        Ok(Changes { list: self.report.changes.iter().map(detail).collect(), records, run: self })
+        Ok(Changes {
+            list: list.iter().map(detail).collect(),
+            records,
+            old_versions,
+            run: self,
+            missing: None,
+        })
     }
 }
 
@@ -65,7 +101,7 @@ fn state(side: &Side) -> FileState {
     }
 }
 
-fn bulk(path: &str) -> Option<String> {
+pub(super) fn bulk(path: &str) -> Option<String> {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     let is_bulk = |folder: &&str| match belljar_model::file_name(folder) {
         "objects" => folder.ends_with(".git/objects"),

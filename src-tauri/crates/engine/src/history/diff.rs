@@ -9,7 +9,7 @@ use std::{
 use belljar_model::{
     ChangeDetail, ChangeKind, Contents, DiffLine, EntryKind, FileDiff, FileState, Hunk, LineKind, units,
 };
-use belljar_sandbox::{Ration, Tree, hash_file};
+use belljar_sandbox::{Meta, Ration, Tree, hash_file};
 use similar::{ChangeTag, TextDiff};
 
 use super::changes::Changes;
@@ -65,8 +65,15 @@ impl Changes<'_> {
             let open = || Tree::at(&self.run.folder.join(&record.area))?.file(&record.path);
             let mut read = || -> io::Result<()> {
                 let file = open()?;
-                is_whole = after.size <= LARGEST_HASHED && ration.admits(&rustix::fs::fstat(&file)?.into());
-                after.sha256 = is_whole.then(|| hash_file(open()?)).transpose()?;
+                let meta: Meta = rustix::fs::fstat(&file)?.into();
+                is_whole = after.size <= LARGEST_HASHED && ration.admits(&meta);
+                let hash = is_whole.then(|| hash_file(open()?)).transpose()?;
+                if meta.size != after.size
+                    || hash.as_ref().zip(after.sha256.as_ref()).is_some_and(|(now, left)| now != left)
+                {
+                    return Err(io::Error::other("it is damaged, and is not what the run left"));
+                }
+                after.sha256 = hash.or(after.sha256.take());
                 let most = if is_whole && after.size <= LARGEST_TEXT { LARGEST_TEXT } else { HEAD as u64 };
                 file.take(most).read_to_end(&mut new).map(drop)
             };
@@ -82,7 +89,10 @@ impl Changes<'_> {
             return Ok(Contents::Same);
         }
 
-        let copy = |hash: &String| fs::read(self.run.folder.join("before").join(hash)).ok();
+        let copy = |hash: &String| {
+            let mut copies = self.old_versions.iter().filter_map(|folder| fs::read(folder.join(hash)).ok());
+            copies.find(|bytes| hash_file(&bytes[..]).is_ok_and(|found| found == *hash))
+        };
         let old = hashes[0].map_or(Some(Vec::new()), |hash| hash.and_then(copy));
         if let Some(bytes) = [Some(&new), old.as_ref()].into_iter().flatten().find(|bytes| is_binary(bytes)) {
             let format = FORMATS
@@ -101,7 +111,7 @@ impl Changes<'_> {
         }
         let old = old.ok_or(match hashes[0] {
             Some(None) => "The original had changed or could not be read when the run ended, so what it held is not known.",
-            _ => "The run changed too much for a copy of the original to be kept.",
+            _ => "The run changed too much for a copy of the original to be kept, or that copy is damaged.",
         })?;
         Ok(Contents::Text { hunks: hunks(&old, &new) })
     }

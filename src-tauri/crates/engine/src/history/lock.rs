@@ -8,6 +8,7 @@ use std::{
     path::Path,
 };
 
+#[derive(Debug)]
 pub struct Lock(File);
 
 impl Lock {
@@ -21,7 +22,7 @@ impl Lock {
         Self::take(folder, File::try_lock_shared)
     }
 
-    /// Exclusively. Only for a new folder, which a reader holds for no more than a glance.
+    /// Exclusively. Only for a folder that nobody holds for long.
     pub fn wait_for(folder: &Path) -> io::Result<Self> {
         let file = File::open(folder)?;
         file.lock().map(|()| Self(file))

@@ -5,17 +5,24 @@ pub(crate) mod bases;
 mod changes;
 mod diff;
 mod files;
+mod finish;
+pub(crate) mod flush;
+mod limits;
+pub(crate) mod lineage;
 pub(crate) mod lock;
 mod recover;
+mod removals;
 mod retention;
 pub mod scans;
 mod stored;
 pub(crate) mod summary;
+mod sweep;
 
 use std::{
     fs, io,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    time::{Duration, SystemTime},
 };
 
 use belljar_model::{FORMAT, History, Problem, ProblemCode, RunSummary, text};
@@ -39,7 +46,7 @@ impl Engine {
     /// The runs that have every word of `search` in their id, path, command, profile, verdict, hosts or findings.
     pub fn runs(&self, search: &str) -> Result<History, Problem> {
         self.check_format()?;
-        let (mut runs, mut problems, mut disk_bytes) = (Vec::new(), Vec::new(), bases::disk_bytes(self));
+        let (mut runs, mut problems, mut disk_bytes) = (Vec::new(), Vec::new(), self.bytes_besides_runs());
         for entry in self.entries() {
             match entry {
                 Ok(entry) => {
@@ -50,19 +57,48 @@ impl Engine {
             }
         }
         runs.sort_by(|a: &RunSummary, b| (b.started_at_ms, &b.id).cmp(&(a.started_at_ms, &a.id)));
-        Ok(History { runs, disk_bytes, retention: self.retention()?, problems })
+        Ok(History {
+            runs,
+            disk_bytes,
+            retention: self.retention()?,
+            removed: self.recent_removals(),
+            problems,
+        })
     }
 
-    /// Deletes a run, pinned or not. Runs that went on from it have files of their own.
+    /// Deletes a run, pinned or not, and whatever was stored for it alone. Runs that went on from it stay whole.
     pub fn remove(&self, id: &str) -> Result<(), Problem> {
-        self.discard(&self.find_run(id)?)?;
-        bases::sweep(self);
+        let (folder, entries): (_, Vec<_>) = (self.find_run(id)?, self.entries().flatten().collect());
+        let run = entries.iter().map(|entry| &entry.run).find(|run| folder.ends_with(&run.id));
+        // A damaged run, or any run on a full disk, can still be deleted. Its successors then say what they lack.
+        run.iter().for_each(|run| _ = self.hand_on_changes(&run.id, &entries));
+        self.discard(&folder)?;
+        if let Some(run) =
+            run.filter(|run| entries.iter().filter(|entry| entry.run.path == run.path).count() == 1)
+        {
+            self.forget_snippet(Path::new(&run.path));
+        }
+        self.sweep();
+        Ok(())
+    }
+
+    /// Gives the finished runs that went on from the run `id` their own copy of its changes, if they lack one.
+    fn hand_on_changes(&self, id: &str, entries: &[summary::Entry]) -> Result<(), Problem> {
+        let runs = entries.iter().map(|entry| &entry.run);
+        for successor in runs.filter(|run| run.from.as_deref() == Some(id) && run.outcome.is_some()) {
+            let folder = self.run_folder(&successor.id);
+            if let Ok(Some(_lock)) = Lock::shared(&folder) {
+                lineage::save(&folder, Some(id))?;
+                summary::measure_again(&folder);
+            }
+        }
         Ok(())
     }
 
     pub fn pin(&self, id: &str, pinned: bool) -> Result<(), Problem> {
         let mark = self.find_run(id)?.join(summary::PIN);
-        match if pinned { fs::write(mark, "") } else { fs::remove_file(mark) } {
+        let changed = if pinned { fs::write(&mark, "") } else { fs::remove_file(&mark) };
+        match changed.and_then(|()| flush::name(&mark)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 Err(Problem::storage("pin the run", &error))
             }
@@ -71,8 +107,7 @@ impl Engine {
     }
 
     fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let all = fs::read_dir(self.run_folder("")).into_iter().flatten().flatten();
-        all.map(|entry| entry.path()).filter(|folder| !is_hidden(folder))
+        children(&self.run_folder("")).filter(|folder| !is_hidden(folder))
     }
 
     fn entries(&self) -> impl Iterator<Item = Result<summary::Entry, Problem>> {
@@ -88,7 +123,13 @@ impl Engine {
         let mut alike = self.folders().filter(begins);
         let (message, remedy) = match (alike.next(), alike.next()) {
             (Some(folder), None) => return Ok(folder),
-            (None, _) => (format!("There is no run `{id}`."), "`belljar runs` lists them."),
+            (None, _) => match self.removal_of(id) {
+                Some(removal) => (
+                    format!("There is no run `{id}`. It was removed to make room, as {}.", removal.reason),
+                    "Pin the runs that you want to stay, or raise the limits that `belljar runs` shows.",
+                ),
+                None => (format!("There is no run `{id}`."), "`belljar runs` lists them."),
+            },
             _ => (format!("Several runs begin with `{id}`."), "Give more of the id."),
         };
         Err(Problem::new(ProblemCode::BadRun, message, remedy))
@@ -135,6 +176,22 @@ impl Engine {
             fs::write(format, format!("{FORMAT}\n"))
         }
     }
+}
+
+/// The paths in a folder. An absent folder has none.
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The time since a path was last modified. It is the longest possible for an absent path.
+fn age(path: &Path) -> Duration {
+    path.metadata()
+        .and_then(|meta| meta.modified())
+        .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+}
+
+fn now_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 /// A run that is being deleted.

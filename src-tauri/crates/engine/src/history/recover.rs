@@ -28,7 +28,7 @@ pub fn finish(folder: &Path) -> Result<Option<(Report, Entry)>, Problem> {
     else {
         return Ok(None);
     };
-    let base = reader.get::<Legacy>("legacy")?.and_then(|legacy| legacy.base);
+    let legacy = reader.get::<Legacy>("legacy")?;
     let report = match reader.get("report")? {
         Some(report) => report,
         None => {
@@ -38,7 +38,7 @@ pub fn finish(folder: &Path) -> Result<Option<(Report, Entry)>, Problem> {
             report
         }
     };
-    let entry = Entry::finished(&report, folder, base);
+    let entry = Entry::finished(&report, folder, legacy.as_ref());
     let _ = entry.write(folder);
     Ok(Some((report, entry)))
 }

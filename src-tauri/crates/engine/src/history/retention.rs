@@ -1,136 +1,154 @@
-//! How much is kept, and removing the rest.
+//! Removes the least valuable runs when the history is past its limits.
 
-use std::{collections::HashMap, fs, path::Path, time::Duration};
+use std::{collections::HashMap, fs, path::PathBuf, time::Duration};
 
-use belljar_model::{Problem, ProblemCode, Retention, units};
-use serde::Deserialize;
-use toml::Value;
+use belljar_model::{Problem, ProblemCode, Removal, Retention, Verdict, text};
 
-use super::{bases, is_hidden, lock::Lock, summary::Entry};
+use super::{
+    age,
+    lock::Lock,
+    now_ms, removals,
+    summary::{Contents, Entry},
+    sweep::shared_bytes,
+};
 use crate::Engine;
 
-const USUAL: Retention = Retention { runs: 1000, bytes: 10 << 30 };
 /// Sizes are added up at least this often, and after any large run.
 const INTERVAL: Duration = Duration::from_secs(600);
-/// For what a Belljar that died left half made.
-const ABANDONED: Duration = Duration::from_secs(3600);
+/// A run's work, and an apply's undo, are spared for this long.
+const RECENT: Duration = Duration::from_secs(30 * 24 * 3600);
+/// However much the spared runs take, the others may have this fraction of each limit.
+const LEAST_SHARE: u64 = 10;
 
-/// For an unpacked archive. It can be unpacked again, and a run on it has a copy of its own.
-const UNUSED: Duration = Duration::from_secs(7 * 24 * 3600);
-
-const UNDO_KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
-
-/// Other tables are left for the releases that know them.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings {
-    history: Table,
+/// What a set of runs takes, with the folders that they share counted once.
+#[derive(Default)]
+struct Usage {
+    runs: u64,
+    bytes: u64,
+    /// The size of each shared folder, and how many of the runs need it.
+    shared: HashMap<PathBuf, (u64, u64)>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Table {
-    runs: Option<Value>,
-    size: Option<Value>,
-}
+impl Usage {
+    fn add(&mut self, engine: &Engine, entry: &Entry) {
+        (self.runs, self.bytes) = (self.runs + 1, self.bytes + entry.run.disk_bytes);
+        for folder in engine.shared_by(entry) {
+            let (bytes, users) =
+                self.shared.entry(folder).or_insert_with_key(|folder| (shared_bytes(folder), 0));
+            self.bytes += if *users == 0 { *bytes } else { 0 };
+            *users += 1;
+        }
+    }
 
-fn age(path: &Path) -> Duration {
-    path.metadata()
-        .and_then(|meta| meta.modified())
-        .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+    fn subtract(&mut self, engine: &Engine, entry: &Entry) {
+        (self.runs, self.bytes) = (self.runs - 1, self.bytes - entry.run.disk_bytes);
+        for folder in engine.shared_by(entry) {
+            let (bytes, users) = self.shared.entry(folder).or_default();
+            *users -= 1;
+            self.bytes -= if *users == 0 { *bytes } else { 0 };
+        }
+    }
+
+    fn fits(&self, limits: Retention) -> bool {
+        self.runs <= limits.runs && self.bytes <= limits.bytes
+    }
 }
 
 impl Engine {
-    pub fn retention(&self) -> Result<Retention, Problem> {
-        let Table { runs, size } = self.settings::<Settings>()?.history;
-        let read = |value: Option<Value>, parse: fn(&str) -> Result<u64, String>, usual: u64| {
-            let value = value.map(|value| parse(&value.as_str().map_or(value.to_string(), str::to_owned)));
-            value.unwrap_or(Ok(usual)).map_err(|cause| self.bad_settings(&cause))
+    /// After the run `newest`, which took `bytes`. The notices say what was removed, or why nothing could be.
+    pub(super) fn make_room(&self, newest: &str, bytes: u64) -> Vec<Problem> {
+        let retention = match self.retention() {
+            Ok(retention) => retention,
+            Err(problem) => {
+                let message = format!("{} No run is removed until that is put right.", problem.message);
+                return vec![Problem { message, ..problem }];
+            }
         };
-        Ok(Retention {
-            runs: read(runs, units::parse_count, USUAL.runs)?,
-            bytes: read(size, units::parse_size, USUAL.bytes)?,
-        })
-    }
-
-    /// Takes effect at once.
-    pub fn set_retention(&self, retention: Retention) -> Result<(), Problem> {
-        self.check_format()?;
-        if retention.runs == 0 || retention.bytes < 1 << 20 {
-            return Err(Problem::new(
-                ProblemCode::BadOption,
-                "So small a limit would delete every run.",
-                "Give a size with its unit, such as 10G.",
-            ));
-        }
-        let runs = i64::try_from(retention.runs).unwrap_or(i64::MAX);
-        let size = units::write_size(retention.bytes);
-        self.set_settings("history", &[("runs", runs.into()), ("size", size.into())])?;
-        self.prune(retention, "");
-        Ok(())
-    }
-
-    /// After the run `newest`, which took `bytes`. With settings that can't be read, nothing is removed.
-    pub(crate) fn make_room(&self, newest: &str, bytes: u64) {
-        let (Ok(retention), stamp) = (self.retention(), self.data.join("pruned")) else { return };
-        if self.folders().count() as u64 > retention.runs
-            || bytes > retention.bytes / 200
-            || age(&stamp) > INTERVAL
+        let stamp = self.data.join("pruned");
+        if self.folders().count() as u64 <= retention.runs
+            && bytes <= retention.bytes / 200
+            && age(&stamp) <= INTERVAL
         {
-            let _ = fs::write(stamp, newest);
-            self.prune(retention, newest);
+            return Vec::new();
         }
+        let _ = fs::write(stamp, newest);
+        self.prune(retention, newest)
     }
 
-    fn prune(&self, retention: Retention, newest: &str) {
+    pub(super) fn prune(&self, retention: Retention, newest: &str) -> Vec<Problem> {
+        // Two at once would each count the runs that the other is removing.
+        let _turn = Lock::wait_for(&self.data);
         let mut entries: Vec<Entry> = self.entries().flatten().collect();
         entries.sort_by_key(|entry| entry.run.started_at_ms);
-        let mut users = HashMap::<&String, u64>::new();
-        entries.iter().flat_map(|entry| &entry.base).for_each(|base| *users.entry(base).or_default() += 1);
-        let mut runs = entries.len() as u64;
-        let mut bytes = entries
-            .iter()
-            .map(|entry| entry.run.disk_bytes)
-            .chain(users.keys().map(|base| bases::bytes_of(self, base)))
-            .sum::<u64>();
-
         let latest = entries.last().map(|entry| entry.run.id.as_str());
-        for Entry { run, base, .. } in &entries {
-            if runs <= retention.runs && bytes <= retention.bytes {
+        let (mut usage, mut candidates, mut with_work) = (Usage::default(), Vec::new(), 0);
+        for entry in &entries {
+            let run = &entry.run;
+            let is_current = run.outcome.is_none() || run.id == newest || Some(run.id.as_str()) == latest;
+            match self.value_of(entry) {
+                Some(value) if !run.pinned && !is_current => candidates.push((value, entry)),
+                value => {
+                    with_work += u64::from(value.is_none() && !is_current);
+                    usage.add(self, entry);
+                }
+            }
+        }
+        let limits = Retention {
+            runs: retention.runs.max(usage.runs + retention.runs / LEAST_SHARE),
+            bytes: retention.bytes.max(usage.bytes + retention.bytes / LEAST_SHARE),
+        };
+        candidates.iter().for_each(|(_, entry)| usage.add(self, entry));
+        candidates.sort_by_key(|((rank, _), _)| *rank);
+
+        let mut removed = Vec::new();
+        for ((_, reason), entry) in candidates {
+            if usage.fits(limits) {
                 break;
             }
-            let is_spared = run.pinned || run.id == newest || Some(run.id.as_str()) == latest;
-            // An undo's copies are the only ones left of the files that were replaced.
-            let has_undo =
-                || self.can_undo(&run.id) && age(&self.run_folder(&run.id).join("keep")) < UNDO_KEPT;
-            if !is_spared && !has_undo() && self.discard(&self.run_folder(&run.id)).is_ok() {
-                let users = base.as_ref().and_then(|base| Some((base, users.get_mut(base)?)));
-                let freed = users.map_or(0, |(base, users)| {
-                    *users -= 1;
-                    if *users == 0 { bases::bytes_of(self, base) } else { 0 }
-                });
-                (runs, bytes) = (runs - 1, bytes.saturating_sub(run.disk_bytes + freed));
-            }
-        }
-        bases::sweep(self);
-        let unpacked = fs::read_dir(self.data.join("archives"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        unpacked
-            .filter(|folder| age(folder) > UNUSED)
-            .for_each(|folder| _ = belljar_sandbox::remove_all(&folder));
-
-        let all = fs::read_dir(self.run_folder("")).into_iter().flatten().flatten().map(|entry| entry.path());
-        for folder in all.filter(|folder| !folder.join("summary.json").exists() || is_hidden(folder)) {
-            let never_started =
-                || age(&folder) > ABANDONED && matches!(super::summary::of(&folder), Ok(None));
-            if (is_hidden(&folder) || never_started())
-                && Lock::exclusive(&folder).is_ok_and(|lock| lock.is_some())
+            let (id, path) = (entry.run.id.clone(), entry.run.path.clone());
+            if self.hand_on_changes(&id, &entries).and_then(|()| self.discard(&self.run_folder(&id))).is_ok()
             {
-                let _ = belljar_sandbox::remove_all(&folder);
+                usage.subtract(self, entry);
+                removed.push(Removal { id, path, removed_at_ms: now_ms(), reason: reason.to_owned() });
             }
         }
+        self.sweep();
+        let logged = if removed.is_empty() { Ok(()) } else { self.log_removals(&removed) };
+        let unlogged = logged.err().map(|error| Problem::storage("log the runs that were removed", &error));
+        let overflow = (with_work > 0 && !usage.fits(retention)).then(|| past_the_limits(with_work));
+        [removals::notice(&removed), unlogged, overflow].into_iter().flatten().collect()
     }
+
+    /// A run's rank, of which the lowest goes first, and what to call it. None for one with recent work or a recent
+    /// undo, whose files may be the only copies.
+    fn value_of(&self, entry: &Entry) -> Option<(u8, &'static str)> {
+        let (run, folder) = (&entry.run, self.run_folder(&entry.run.id));
+        let was_applied = crate::keep::has_undo(&folder);
+        if was_applied && age(&folder.join("keep")) < RECENT {
+            return None;
+        }
+        let is_recent = now_ms().saturating_sub(run.started_at_ms) < RECENT.as_millis() as u64;
+        let is_flagged = matches!(run.verdict, Some(Verdict::Dangerous | Verdict::Suspicious));
+        Some(match entry.contents() {
+            Contents::BatchResult => (0, "a batch's result"),
+            Contents::Nothing => (u8::from(is_flagged), "a run that left no file to keep"),
+            Contents::Bulk => (1, "a run that left only packages, caches or build output"),
+            Contents::Work if is_recent => return None,
+            Contents::Work if was_applied => (2, "a run that was applied over 30 days ago"),
+            Contents::Work => (3, "a run that was over 30 days old"),
+        })
+    }
+}
+
+fn past_the_limits(with_work: u64) -> Problem {
+    let message = format!(
+        "The history is past its limits. It has {} with work or an undo from the last 30 days, which Belljar does not \
+         remove by itself.",
+        text::count(with_work, "earlier run", "earlier runs")
+    );
+    Problem::new(
+        ProblemCode::Retention,
+        message,
+        "Delete the runs that you are done with, or raise the limits.",
+    )
 }

@@ -29,10 +29,8 @@ struct Key {
 impl Memo {
     /// None unless the fingerprint is sure to change with the files.
     pub fn of(engine: &Engine, source: &Source, survey: &Survey, started_ms: u64) -> Option<Self> {
-        let (own, data) = (std::fs::metadata("/proc/self/exe").ok()?, engine.data.metadata().ok()?);
-        // On any other disk, such as an image that came from someone else, times can be forged.
-        let is_trusted =
-            survey.device == Some(data.dev()) && survey.is_as_of(started_ms.saturating_sub(SETTLING_MS));
+        let own = std::fs::metadata("/proc/self/exe").ok()?;
+        let is_trusted = bases::has_reliable_times(engine, survey, started_ms);
         (is_trusted && survey.is_whole && !survey.has_own_output && source.only.is_none()).then(|| Self {
             file: bases::shelf(engine).join(&survey.fingerprint).join("scan.json"),
             key: Key {

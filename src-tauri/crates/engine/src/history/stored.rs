@@ -1,10 +1,11 @@
 //! One finished run, open for reading.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use belljar_model::{Detail, Event, Output, Problem, ProblemCode, Report, RunSummary};
+use belljar_model::{Detail, EntryKind, Event, Output, Problem, ProblemCode, Report, RunSummary};
+use belljar_sandbox::Tree;
 
-use super::{lock::Lock, recover, summary};
+use super::{lineage::NetChange, lock::Lock, recover, summary};
 use crate::{Engine, run::Legacy, store::Reader};
 
 /// The run can't be deleted while this is held. Its methods block.
@@ -48,6 +49,26 @@ impl StoredRun {
             Detail::Output(output) => each(output),
             _ => true,
         })
+    }
+
+    /// Fails if a file that the run left in its project, home or `/tmp` has gone or changed size, as after a fault
+    /// of the disk.
+    pub(crate) fn check_sizes(&self) -> Result<(), Problem> {
+        let files =
+            Tree::at(&self.folder).map_err(|error| Problem::storage("open the run's files", &error))?;
+        for NetChange { record, .. } in self.lineage()?.take_net_changes() {
+            let size = || files.meta(&Path::new(&record.area).join(&record.path)).map(|meta| meta.size);
+            if record
+                .after
+                .as_ref()
+                .is_some_and(|after| after.kind() == EntryKind::File && size() != Some(after.size))
+            {
+                return Err(self
+                    .reader
+                    .damaged(format!("its copy of `{}` is not what it left", record.shown)));
+            }
+        }
+        Ok(())
     }
 
     /// It fails for a run that was cut off, whose files were never listed.

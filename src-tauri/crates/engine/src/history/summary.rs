@@ -2,12 +2,13 @@
 
 use std::{fs, io, path::Path};
 
-use belljar_model::{FORMAT, Problem, Report, RunInfo, RunSummary};
+use belljar_model::{ChangeKind, EntryKind, FORMAT, Problem, Report, RunInfo, RunSummary};
 use serde::{Deserialize, Serialize};
 
-use super::{lock::Lock, recover, replace, too_new};
+use super::{changes::bulk, lineage::Lineage, lock::Lock, recover, replace, too_new};
+use crate::run::Legacy;
 
-const FILE: &str = "summary.json";
+pub const FILE: &str = "summary.json";
 pub const PIN: &str = "pinned";
 
 #[derive(Serialize, Deserialize)]
@@ -15,8 +16,43 @@ pub struct Entry {
     format: u32,
     /// The shared copy of its original, if it needs one.
     pub base: Option<String>,
+    /// None from the first release.
+    contents: Option<Contents>,
     #[serde(flatten)]
     pub run: RunSummary,
+}
+
+/// What would be lost with a run's files. Those that it inherited count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Contents {
+    BatchResult,
+    Nothing,
+    /// Files that tools added to folders such as `node_modules`, and can add again.
+    Bulk,
+    Work,
+}
+
+impl Contents {
+    fn of(report: &Report, folder: &Path, legacy: Option<&Legacy>) -> Self {
+        match legacy {
+            Some(legacy) if legacy.is_batch => return Self::BatchResult,
+            // Nothing can be kept from a run that was cut off.
+            None => return Self::Nothing,
+            Some(_) => {}
+        }
+        let inherited = Lineage::before(folder, report.info.from.as_deref()).ok();
+        let Some(mut lineage) = inherited.filter(|lineage| lineage.lost.is_none()) else { return Self::Work };
+        let records: Vec<_> = lineage.take_net_changes().into_iter().map(|change| change.record).collect();
+        let inherited = lineage.list(&records);
+        let files =
+            report.changes.iter().chain(&inherited).filter(|change| change.entry != EntryKind::Directory);
+        let each = files.map(|file| match bulk(&file.path) {
+            Some(_) if file.change == ChangeKind::Added => Self::Bulk,
+            _ => Self::Work,
+        });
+        each.max().unwrap_or(Self::Nothing)
+    }
 }
 
 #[derive(Deserialize)]
@@ -43,10 +79,10 @@ impl Entry {
             disk_bytes: 0,
             pinned: false,
         };
-        Self { format: FORMAT, base: None, run }
+        Self { format: FORMAT, base: None, contents: None, run }
     }
 
-    pub fn finished(report: &Report, folder: &Path, base: Option<String>) -> Self {
+    pub fn finished(report: &Report, folder: &Path, legacy: Option<&Legacy>) -> Self {
         const FEW: usize = 10;
         let mut hosts: Vec<String> =
             report.hosts.iter().take(FEW * 5).map(|used| used.host.clone()).collect();
@@ -61,7 +97,13 @@ impl Entry {
             disk_bytes: belljar_sandbox::size_on_disk(folder),
             ..Self::begun(&report.info).run
         };
-        Self { format: FORMAT, base, run }
+        let base = legacy.and_then(|legacy| legacy.base.clone());
+        Self { format: FORMAT, base, contents: Some(Contents::of(report, folder, legacy)), run }
+    }
+
+    pub fn contents(&self) -> Contents {
+        let has_changes = self.run.changes > 0 || self.run.from.is_some();
+        self.contents.unwrap_or(if has_changes { Contents::Work } else { Contents::Nothing })
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
@@ -94,6 +136,16 @@ pub fn of(folder: &Path) -> Result<Option<Entry>, Problem> {
     }
     entry.iter_mut().for_each(|entry| entry.run.pinned = folder.join(PIN).exists());
     Ok(entry)
+}
+
+/// Brings a finished run's size up to date. On a full disk the old size stays.
+pub fn measure_again(folder: &Path) {
+    if let Ok(Some(mut entry)) = of(folder) {
+        let before = std::mem::replace(&mut entry.run.disk_bytes, belljar_sandbox::size_on_disk(folder));
+        if entry.run.disk_bytes != before {
+            let _ = entry.write(folder);
+        }
+    }
 }
 
 pub fn matches(run: &RunSummary, search: &str) -> bool {

@@ -11,6 +11,8 @@ use super::{
     step::{SET_ID, State, Step, Want, is_folder, parent},
 };
 
+const DAMAGED: &str = "Its stored copy is damaged";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Save,
@@ -58,6 +60,10 @@ impl Check<'_> {
         let since = if self.purpose == Purpose::Undo { "since the apply" } else { "since the run" };
         let conflict = |reason: &str| Ok(Standing::Conflict(reason.replace("{since}", since)));
 
+        if !self.is_source_intact(want)? {
+            let what = if self.purpose == Purpose::Undo { "the apply replaced" } else { "the run left" };
+            return conflict(&format!("{DAMAGED}: it is not what {what}."));
+        }
         let seen = site.look(path)?;
         let above = parent(path);
         if !above.as_os_str().is_empty() && !self.wants.contains_key(above) {
@@ -133,6 +139,25 @@ impl Check<'_> {
         Ok(Standing::ToDo(Box::new(Step { path, before: now, after, source, seen })))
     }
 
+    /// Whether the stored file that would be written has the size and, if one was recorded, the hash that it had.
+    fn is_source_intact(&self, want: &Want) -> io::Result<bool> {
+        let Some(after) = want.after.as_ref().filter(|after| after.kind() == EntryKind::File) else {
+            return Ok(true);
+        };
+        let Some(meta) = self.files.meta(&want.source) else { return Ok(false) };
+        // A backup may be the user's very file, which can be locked, or written since through another name or a
+        // descriptor that was open.
+        if self.purpose == Purpose::Undo
+            && (meta.hard_linked || meta.mode & 0o400 == 0 || meta.size > after.size)
+        {
+            return Ok(true);
+        }
+        match &after.sha256 {
+            Some(hash) if meta.size == after.size => Ok(hash_file(self.files.file(&want.source)?)? == *hash),
+            _ => Ok(meta.size == after.size),
+        }
+    }
+
     fn is_as_found(&self, now: &State, before: &State) -> bool {
         if self.purpose != Purpose::Apply(WorkspaceMode::Copy) {
             return same(now, before);
@@ -144,6 +169,18 @@ impl Check<'_> {
         };
         copied.into_iter().any(|mode| same(&State { mode, ..now.clone() }, before))
     }
+}
+
+/// Whether a conflict is with the run's own files, and not with the folder that is written.
+pub fn is_damage(conflict: &Exclusion) -> bool {
+    conflict.reason.starts_with(DAMAGED)
+}
+
+/// Whether it is certain that a path in the folder is in this state now.
+pub fn holds(site: &Site, path: &Path, state: &Option<State>) -> bool {
+    let sizes: Vec<u64> = state.iter().filter(|state| !is_unknown(state)).map(|state| state.size).collect();
+    let now = site.look(path).and_then(|seen| seen.map(|meta| site.state(path, &meta, &sizes)).transpose());
+    now.is_ok_and(|now| both(&now, state, same))
 }
 
 fn unless_locked(error: io::Error) -> io::Result<()> {

@@ -7,15 +7,21 @@ use std::{
 
 use belljar_analysis::Furnishings;
 use belljar_model::{Change, ChangeKind, EntryKind, Exclusion, KeepRequest, Problem, text};
-use belljar_sandbox::{Record, Tree};
+use belljar_sandbox::{Record, Side, Tree};
 
 use super::{
+    check,
     guards::{Guards, Original},
     refusal,
     site::Site,
     step::{SET_ID, State, Want, is_folder, parent},
 };
-use crate::{StoredRun, run::Legacy};
+use crate::{
+    StoredRun,
+    history::lineage::{self, NetChange},
+    run::Legacy,
+    secrets::ProjectSecrets,
+};
 
 const PROJECT: &str = "project";
 
@@ -45,7 +51,11 @@ type Items = BTreeMap<PathBuf, Item>;
 type Kept<'a> = BTreeMap<&'a Path, &'a Want>;
 
 pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site) -> Result<Choice, Problem> {
-    let (legacy, records, is_save) = (run.legacy()?, run.reader.records()?, request.to.is_some());
+    let (legacy, mut lineage, is_save) = (run.legacy()?, run.lineage()?, request.to.is_some());
+    let net_changes = lineage.take_net_changes().into_iter();
+    let rebased = net_changes.map(|change| if is_save { change } else { rebase(change, site) });
+    let records: Vec<Record> = rebased.filter_map(NetChange::into_record).collect();
+    let changes = lineage.list(&records);
     let is_all = request.paths.is_empty() && request.ticked.is_empty();
     let (named, ticked) =
         (picks(&records, &request.paths, is_all)?, picks(&records, &request.ticked, false)?);
@@ -56,7 +66,7 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
         .collect();
     let index: HashMap<&str, usize> = records.iter().map(|record| &*record.shown).zip(0..).collect();
     let ends = |change: &Change| Some((*index.get(&**change.from.as_ref()?)?, *index.get(&*change.path)?));
-    let renames: Vec<(usize, usize)> = run.report.changes.iter().filter_map(ends).collect();
+    let renames: Vec<(usize, usize)> = changes.iter().filter_map(ends).collect();
     let is_within =
         |(old, new): &&(usize, usize)| [old, new].iter().all(|end| records[**end].area == PROJECT);
     let moves: Vec<(usize, usize)> = renames.iter().filter(is_within).filter(|_| !is_save).copied().collect();
@@ -113,7 +123,8 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
     let moves: Vec<(&Path, &Path)> =
         moves.iter().map(|(old, new)| (&*records[*old].path, &*records[*new].path)).collect();
     let original = Original::of(&legacy);
-    let guards = Guards::new(&original, files, site, &run.report.info.real_hosts);
+    let secrets = ProjectSecrets::load(&run.folder)?.unwrap_or_default();
+    let guards = Guards::new(&original, files, site, &lineage.real_hosts, &secrets.incomplete_files);
     let (kept, barred) = sift(&items, &moves, &guards);
     left_out.extend(barred.into_values());
     let with_set_id = kept.keys().map(|path| &items[*path]).filter(|item| item.has_set_id);
@@ -121,14 +132,30 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
         with_set_id
             .map(|item| exclusion(&item.want.shown, "Its set-id bit is dropped. The file is kept.", false)),
     );
+    left_out.extend(lineage.lost.iter().map(|lost| exclusion(".", &run.explain_lost(lost), false)));
     left_out.sort_by(|a, b| a.path.cmp(&b.path));
 
     let shown: HashSet<&str> = kept.values().map(|want| &*want.shown).collect();
-    let changes = run.report.changes.iter().filter_map(|change| kept_part(change, &shown, is_save)).collect();
+    let changes = changes.iter().filter_map(|change| kept_part(change, &shown, is_save)).collect();
     let paths: BTreeSet<PathBuf> = kept.into_keys().map(Path::to_owned).collect();
     let wants =
         items.into_iter().filter(|(path, _)| paths.contains(path)).map(|(_, item)| item.want).collect();
     Ok(Choice { wants, kept: changes, left_out })
+}
+
+/// Where the original is as an earlier run left it, because that run was applied, the change starts from there.
+fn rebase(mut change: NetChange, site: &Site) -> NetChange {
+    let NetChange { record, between } = &mut change;
+    let is_there = |side: &&Option<Side>| {
+        !lineage::is_same(side, &record.after)
+            && check::holds(site, &record.path, &side.as_ref().map(State::of))
+    };
+    if record.area == PROJECT
+        && let Some(found) = between.iter().find(is_there)
+    {
+        record.before = found.clone();
+    }
+    change
 }
 
 fn exclusion(path: &str, reason: &str, can_be_named: bool) -> Exclusion {

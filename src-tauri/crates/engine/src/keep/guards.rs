@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +11,7 @@ use belljar_preflight::{Obeyed, Version};
 use belljar_sandbox::{Gap, Meta, Ration, Tree};
 
 use super::{
-    links,
+    check, links,
     site::Site,
     step::{State, Want, is_folder},
 };
@@ -51,12 +52,20 @@ pub struct Guards<'a> {
     files: &'a Tree,
     site: &'a Site,
     real_hosts: &'a [RealHost],
+    /// The project's files that have lost a secret's real value.
+    incomplete_files: &'a [OsString],
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(original: &'a Original, files: &'a Tree, site: &'a Site, real_hosts: &'a [RealHost]) -> Self {
+    pub fn new(
+        original: &'a Original,
+        files: &'a Tree,
+        site: &'a Site,
+        real_hosts: &'a [RealHost],
+        incomplete_files: &'a [OsString],
+    ) -> Self {
         let before = Obeyed::in_version(&original.folder, &original.version());
-        Self { original, before, files, site, real_hosts }
+        Self { original, before, files, site, real_hosts, incomplete_files }
     }
 
     /// Why a change can't be kept even by its name, if it can't.
@@ -104,6 +113,10 @@ impl<'a> Guards<'a> {
             if kind == Some(EntryKind::Symlink) && links::leaves(&want.path, &target_of) {
                 return Some("It is a link that leads out of the folder.".to_owned());
             }
+            if self.incomplete_files.iter().any(|file| want.source == Path::new("project").join(file)) {
+                let reason = "It held a secret, of which the run saw only a stand-in, and the real value would be lost.";
+                return Some(reason.to_owned());
+            }
             let meta = version.get(&*want.path).map(|(.., meta)| meta);
             if let Some(meta) = meta.filter(|meta| kind == Some(EntryKind::File) && !ration.admits(meta)) {
                 let reason = match meta.hard_linked {
@@ -118,6 +131,8 @@ impl<'a> Guards<'a> {
             let when = Obeyed::altered([&self.before, &after], &want.path, kind, is_trusted)?;
             Some(format!("It changes what runs on your machine. {when}"))
         };
-        kept.iter().filter_map(|(path, want)| Some((*path, objection(want)?))).collect()
+        let objections = kept.iter().filter_map(|(path, want)| Some((*path, objection(want)?)));
+        // Keeping what is there already, as after an earlier run's apply, writes nothing.
+        objections.filter(|(path, _)| !check::holds(self.site, path, &kept[path].after)).collect()
     }
 }

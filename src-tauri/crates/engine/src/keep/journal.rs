@@ -7,9 +7,11 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     io::{self, Seek, SeekFrom, Write},
+    os::fd::AsRawFd,
     path::{Path, PathBuf},
 };
 
+use rustix::fs::MemfdFlags;
 use serde::{Deserialize, Serialize};
 
 use super::{fault, step::Step};
@@ -52,6 +54,15 @@ impl Journal {
             File::open(folder)?.sync_all()?;
         }
         Ok(journal)
+    }
+
+    /// A journal that needs no disk, and ends with this process.
+    pub fn in_memory() -> io::Result<Self> {
+        Ok(Self { file: rustix::fs::memfd_create("journal", MemfdFlags::CLOEXEC)?.into(), number: 0 })
+    }
+
+    pub fn progress(&self) -> io::Result<Progress> {
+        read(Path::new(&format!("/proc/self/fd/{}", self.file.as_raw_fd())))
     }
 
     /// A line that fails is cut off again, so that it is not taken for done.

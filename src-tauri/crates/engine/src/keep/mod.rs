@@ -31,7 +31,7 @@ use self::{
     site::Site,
     step::{Step, Want},
 };
-use crate::{Engine, StoredRun};
+use crate::{Engine, StoredRun, history::summary};
 
 impl Engine {
     /// What [`Self::keep`] would do. It writes nothing.
@@ -49,7 +49,8 @@ impl Engine {
         })
     }
 
-    /// All or nothing. It fails on any conflict, and on a dangerous run unless that is confirmed.
+    /// All or nothing. It fails on any conflict, on a dangerous run unless that is confirmed, and if something would
+    /// be left out unless the request is partial.
     pub fn keep(&self, id: &str, request: &KeepRequest) -> Result<Keeping, Problem> {
         let run = self.stored(id)?;
         let (target, purpose) = self.target_of(&run, request)?;
@@ -66,12 +67,27 @@ impl Engine {
         let beginning =
             Beginning { target: target.clone().into(), can_be_undone: request.to.is_none(), undoes: None };
         let made = fs::create_dir_all(&target).map_err(|error| unwritable(&text::from_os(&target), &error));
-        let result = made.and_then(|()| {
-            self.transact(&run, beginning, |site| {
-                let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, site)?;
-                carry_out(&run, site, &files, wants, purpose)?;
-                Ok(Keeping { target: text::from_os(&target), kept, left_out, ..Keeping::default() })
-            })
+        let work = |site: &Site| {
+            let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, site)?;
+            let steps = steps_for(site, &files, wants, purpose)?;
+            if let Some(first) = left_out.first().filter(|_| !request.partial) {
+                let message = format!(
+                    "Nothing was changed, because `{}` would be left out. {}",
+                    first.path, first.reason
+                );
+                return Err(refusal(message, "Look at what is left out, and choose again."));
+            }
+            stage::perform(site, &files, &steps, purpose)?;
+            Ok(Keeping { target: text::from_os(&target), kept, left_out, ..Keeping::default() })
+        };
+        let result = made.and_then(|()| match self.transact(&run, beginning, work) {
+            // Saving replaces nothing, so it can do without the store. It is also how to get work off a full disk.
+            Err(problem)
+                if purpose == Purpose::Save && problem == unrecorded(io::ErrorKind::StorageFull.into()) =>
+            {
+                transact_in_memory(&target, work)
+            }
+            result => result,
         });
         if result.is_err() {
             absent.iter().for_each(|folder| _ = fs::remove_dir(folder));
@@ -81,7 +97,7 @@ impl Engine {
 
     /// Whether the run has an apply that can be undone.
     pub fn can_undo(&self, id: &str) -> bool {
-        self.find_run(id).is_ok_and(|folder| journal::last_applied(&folder).is_some())
+        self.find_run(id).is_ok_and(|folder| has_undo(&folder))
     }
 
     /// Undoes the run's last apply, all or nothing.
@@ -102,7 +118,9 @@ impl Engine {
         let files = files_of(&run)?;
         let beginning =
             Beginning { target: target.clone().into(), can_be_undone: false, undoes: Some(number) };
-        self.transact(&run, beginning, |site| carry_out(&run, site, &files, wants, Purpose::Undo))?;
+        self.transact(&run, beginning, |site| {
+            stage::perform(site, &files, &steps_for(site, &files, wants, Purpose::Undo)?, Purpose::Undo)
+        })?;
         Ok(Keeping { target: text::from_os(&target), kept, ..Keeping::default() })
     }
 
@@ -141,38 +159,47 @@ impl Engine {
         let journal = self.mark(&run.folder).and_then(|()| Journal::begin(&run.folder, beginning));
         let result =
             journal.map_err(unrecorded).and_then(|journal| work(&Site::new(&target, Some(journal))?));
-        self.settle(&run.folder).and(result)
+        let settled = self.settle(&run.folder);
+        // The files that an apply replaced are stored with the run.
+        summary::measure_again(&run.folder);
+        settled.and(result)
     }
 }
 
-fn carry_out(
-    run: &StoredRun,
-    site: &Site,
-    files: &Tree,
-    wants: Vec<Want>,
-    purpose: Purpose,
-) -> Result<(), Problem> {
+/// As [`Engine::transact`], with a journal that a crash loses.
+fn transact_in_memory<T>(
+    target: &Path,
+    work: impl FnOnce(&Site) -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    let site = Site::new(target, Some(Journal::in_memory().map_err(unrecorded)?))?;
+    let result = work(&site);
+    let tidied = site.journal.iter().try_for_each(|journal| settle::tidy(&site, &journal.progress()?));
+    tidied.map_err(|error| unwritable(&text::from_os(target), &error)).and(result)
+}
+
+/// Whether the run in this folder has an apply that can be undone.
+pub(crate) fn has_undo(run: &Path) -> bool {
+    journal::last_applied(run).is_some()
+}
+
+/// Fails on any conflict.
+fn steps_for(site: &Site, files: &Tree, wants: Vec<Want>, purpose: Purpose) -> Result<Vec<Step>, Problem> {
     let (steps, conflicts) = check::compare(site, files, wants, purpose);
-    let Some(first) = conflicts.first() else { return stage::perform(site, files, &steps, purpose) };
+    let Some(first) = conflicts.first() else { return Ok(steps) };
     let others = match conflicts.len() as u64 - 1 {
         0 => String::new(),
         more => format!(" {} in the way too.", text::count(more, "other path is", "other paths are")),
     };
-    let remedy = match (purpose, &run.report.info.from) {
-        (Purpose::Save, _) => "Choose other files, or an empty folder.".to_owned(),
-        (Purpose::Undo, _) => "Put it back as the apply left it, and undo again.".to_owned(),
-        (Purpose::Apply(_), Some(earlier)) => {
-            format!(
-                "This run went on from the run {earlier}: apply that one first, or save to another folder."
-            )
-        }
-        (Purpose::Apply(_), None) => {
-            "Choose other files, save to another folder, or run it again.".to_owned()
-        }
+    let remedy = match purpose {
+        _ if check::is_damage(first) && purpose != Purpose::Undo => "Choose other files, or run it again.",
+        Purpose::Save => "Choose other files, or an empty folder.",
+        Purpose::Undo if check::is_damage(first) => "Restore the file from a backup of your own.",
+        Purpose::Undo => "Put it back as the apply left it, and undo again.",
+        Purpose::Apply(_) => "Choose other files, save to another folder, or run it again.",
     };
     Err(refusal(
         format!("Nothing was changed, because of `{}`. {}{others}", first.path, first.reason),
-        &remedy,
+        remedy,
     ))
 }
 

@@ -1,7 +1,8 @@
 //! Ends a keep: forward if its journal says that it was committed, and otherwise back.
 //!
 //! It needs no free space, and can itself be cut off and begun again. While a keep is unfinished, the folder
-//! `keeping` among Belljar's data has a marker named after its run. That folder's lock gives keeps their turns.
+//! `keeping` among Belljar's data has a marker named after its run. The lock on the folder of all runs, which is
+//! there even when the disk is too full to make another, gives keeps their turns.
 
 use std::{
     collections::BTreeMap,
@@ -36,7 +37,7 @@ impl Engine {
     /// Ends whatever a Belljar that died left unfinished. What can't be ended yet stays for the next to try.
     pub(crate) fn settle_keeps(&self) {
         if !self.marked_runs().is_empty()
-            && let Ok(Some(_turn)) = Lock::exclusive(&self.markers())
+            && let Ok(Some(_turn)) = Lock::exclusive(&self.run_folder(""))
         {
             self.marked_runs().iter().for_each(|run| _ = self.settle(run));
         }
@@ -44,8 +45,7 @@ impl Engine {
 
     /// It fails if an earlier keep of this run, or in this folder, can't be ended.
     pub(super) fn wait_for_turn(&self, run: &Path, target: &Path) -> Result<Lock, Problem> {
-        let turn = crate::private_folder(&self.markers()).and_then(|()| Lock::wait_for(&self.markers()));
-        let turn = turn.map_err(super::unrecorded)?;
+        let turn = Lock::wait_for(&self.run_folder("")).map_err(super::unrecorded)?;
         for other in self.marked_runs() {
             let overlaps = |folder: PathBuf| folder.starts_with(target) || target.starts_with(folder);
             if let Err(problem) = self.settle(&other)
@@ -58,6 +58,7 @@ impl Engine {
     }
 
     pub(super) fn mark(&self, run: &Path) -> io::Result<()> {
+        crate::private_folder(&self.markers())?;
         File::create(self.markers().join(run.file_name().unwrap_or_default()))?;
         File::open(self.markers())?.sync_all()
     }
@@ -124,7 +125,7 @@ fn end(run: &Path, number: u32) -> io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
-fn tidy(site: &Site, progress: &Progress) -> io::Result<()> {
+pub(super) fn tidy(site: &Site, progress: &Progress) -> io::Result<()> {
     let mut modes: BTreeMap<&Path, u32> =
         progress.unlocked.iter().map(|(path, mode)| (&**path, *mode)).collect();
     for step in progress.steps.iter().filter(|_| progress.is_committed) {

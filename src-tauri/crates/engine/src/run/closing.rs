@@ -17,7 +17,6 @@ use super::{
 use crate::history::{
     bases::{self, Input},
     scans::SETTLING_MS,
-    summary::Entry,
 };
 
 /// How a run went.
@@ -35,8 +34,9 @@ pub struct Course {
 /// With the report come the last events, if the final changes led to any.
 pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Option<Update>, Report) {
     let Course { stage, input, workspace, endings, cut_short, scan } = course;
-    let (engine, folder) = (&stage.engine, stage.engine.run_folder(&info.id));
+    let engine = &stage.engine;
     let mut legacy = stage.origin.legacy.clone();
+    legacy.is_batch = stage.request.is_batch;
     legacy.base = input.base.as_ref().map(|(name, _)| name.clone());
     let is_stale = |_: &&String| {
         !workspace.stands_on_files_as_of(info.started_at_ms.saturating_sub(SETTLING_MS))
@@ -102,7 +102,7 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     }
     let events = recorder.keep(std::iter::empty());
 
-    let Recorder { mut store, tally, review, mut notices, dropped, .. } = recorder;
+    let Recorder { store, tally, review, mut notices, dropped, redactor, .. } = recorder;
     let hints: Vec<Problem> = review
         .notices
         .into_iter()
@@ -133,19 +133,8 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
         dropped_events: dropped,
         exercise,
     };
-    let stored = store
-        .put_changes(&records)
-        .and_then(|()| store.hand_on(&legacy))
-        .and_then(|()| store.finish(&report));
-    drop(store);
-    let entry = Entry::finished(&report, &folder, legacy.base.clone());
-    let listed = |()| entry.write(&folder).map_err(|error| Problem::storage("record the run", &error));
-    if let Err(problem) = stored.and_then(listed)
-        && !report.notices.contains(&problem)
-    {
-        report.notices.push(problem);
-    }
-    engine.make_room(&report.info.id, entry.run.disk_bytes + input.new_bytes);
+    redactor.iter().for_each(|redactor| redactor.report(&mut report));
+    engine.finish_run(store, &mut report, records, &legacy, input.new_bytes);
     ((!events.is_empty()).then_some(Update::Events(events)), report)
 }
 

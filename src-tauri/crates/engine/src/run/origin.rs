@@ -1,10 +1,13 @@
 //! What a run starts from: the user's files, or those that an earlier run left, with its decoys and findings.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use belljar_analysis::Seed;
 use belljar_model::{Problem, ProblemCode, Report, WorkspaceMode, text};
-use belljar_sandbox::{Earlier, Source, Survey};
+use belljar_sandbox::{Earlier, Source, Survey, Workspace};
 use serde::{Deserialize, Serialize};
 
 use super::Start;
@@ -33,6 +36,9 @@ pub struct Legacy {
     pub is_archive: bool,
     /// For an overlay, the copy of the original that it lay on, if that could be made.
     pub base: Option<String>,
+    /// Whether this run, and not one before it, is one of a batch.
+    #[serde(default)]
+    pub is_batch: bool,
 }
 
 pub struct Origin {
@@ -42,6 +48,8 @@ pub struct Origin {
     pub had_decoys: bool,
     /// What lies under the earlier run's overlay, if that is not the original itself.
     pub lower: Option<PathBuf>,
+    /// The hash of the private copy of the user's files, as it was before the program started.
+    pub copy_sha256: Option<String>,
     /// On the files that this run starts from, so that nobody deletes them meanwhile.
     _holds: Vec<Lock>,
 }
@@ -68,13 +76,22 @@ impl Origin {
             doubts: Vec::new(),
             is_archive: target.unpacked.is_some(),
             base: None,
+            is_batch: false,
         };
-        Ok(Self { legacy, past: Past::None(found), had_decoys: false, lower: None, _holds: Vec::new() })
+        Ok(Self {
+            legacy,
+            past: Past::None(found),
+            had_decoys: false,
+            lower: None,
+            copy_sha256: None,
+            _holds: Vec::new(),
+        })
     }
 
     fn of_run(engine: &Engine, id: &str) -> Result<Self, Problem> {
         let run = engine.stored(id)?;
         let mut legacy = run.legacy()?;
+        run.check_sizes()?;
         let StoredRun { report, folder, lock, .. } = run;
         let (mode, started) = (report.info.layers.workspace.mode, report.info.started_at_ms);
         let (lower, hold) = legacy.base.take().and_then(|name| bases::open(engine, &name)).unzip();
@@ -83,6 +100,7 @@ impl Origin {
             legacy,
             past: Past::Run(Earlier { folder, mode }, report.into()),
             lower,
+            copy_sha256: None,
             _holds: hold.into_iter().chain([lock]).collect(),
         };
         let is_unchanged =
@@ -99,6 +117,17 @@ impl Origin {
             ));
         }
         Ok(origin)
+    }
+
+    /// Call it once the workspace in the run's `folder` is made. A copy holds the very bytes that will run, whatever
+    /// becomes of the user's files.
+    pub fn hash_copy(&mut self, folder: &Path, workspace: &Workspace) {
+        let is_whole_copy = workspace.mode == WorkspaceMode::Copy && workspace.notices.is_empty();
+        if is_whole_copy && matches!(self.past, Past::None(_)) && !self.legacy.is_archive {
+            let copy = Source { folder: folder.join("project"), ..self.source() };
+            let survey = Survey::of(&copy, &Default::default()).ok().filter(bases::can_be_hashed);
+            self.copy_sha256 = survey.and_then(|survey| survey.hash(&copy.folder).ok());
+        }
     }
 
     pub fn source(&self) -> Source {

@@ -278,7 +278,10 @@ impl Stage {
             decoy: Some(name.clone()),
         });
         let beginning = Beginning { source, earlier, plantings: new.chain(left).collect() };
-        Workspace::new(&self.folder.insert(folder).path, &beginning, view, why_copy)
+        let folder = &self.folder.insert(folder).path;
+        let workspace = Workspace::new(folder, &beginning, view, why_copy)?;
+        self.origin.hash_copy(folder, &workspace);
+        Ok(workspace)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct RunRequest {
     pub answer_time: Duration,
     /// Makes it an exercise: the report says whether its standard output was this.
     pub expected: Option<Arc<[u8]>>,
+    /// A batch's results are the first to be removed when the history is full.
+    pub is_batch: bool,
 }
 
 /// The files that a run starts from.
@@ -60,6 +62,7 @@ impl RunRequest {
             workspace: None,
             answer_time: Duration::ZERO,
             expected: None,
+            is_batch: false,
         }
     }
 

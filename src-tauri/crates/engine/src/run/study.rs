@@ -9,9 +9,9 @@ use belljar_model::{Detail, Finding, Problem, Scan, WorkspaceMode};
 use belljar_sandbox::{Sightings, Source, Survey};
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::{Start, control::Order, origin::Past, prepare::Stage, step::Director};
+use super::{Start, blocking, control::Order, origin::Past, prepare::Stage, step::Director};
 use crate::{
-    Engine, ScanProgress,
+    Engine, ScanProgress, Target,
     history::{
         bases::{self, Input},
         scans::Memo,
@@ -25,6 +25,8 @@ pub struct Study {
     subject: Arc<Subject>,
     preflight: JoinHandle<Scanned>,
     capture: JoinHandle<Input>,
+    /// The input's hash, if that was settled before the run: by an earlier run, an archive or a private copy.
+    known_sha256: Option<Option<String>>,
 }
 
 struct Subject {
@@ -52,7 +54,17 @@ impl Study {
         });
         let is_overlay = mode == WorkspaceMode::Overlay;
         let preflight = preflight(stage, subject.clone(), is_overlay, sightings);
-        Self { capture: capture(stage, subject.clone(), is_overlay), preflight, subject }
+        let known_sha256 = match (&stage.origin.past, &stage.request.start) {
+            (Past::Run(_, report), _) => Some(report.input_sha256.clone()),
+            (_, Start::Target(Target { unpacked: Some(archive), .. })) => Some(Some(archive.sha256.clone())),
+            _ => (!is_overlay).then(|| stage.origin.copy_sha256.clone()),
+        };
+        let original = is_overlay.then(|| subject.clone());
+        let capture = spawn_blocking(move || {
+            let Some(subject) = original else { return Input::default() };
+            bases::capture(&subject.engine, &subject.source, subject.survey().cloned(), subject.started_ms)
+        });
+        Self { capture, known_sha256, preflight, subject }
     }
 
     /// Waits for both, unless the run is stopped.
@@ -65,38 +77,25 @@ impl Study {
             }
         };
         // Stop doesn't wait long for a large project's copy. Going on from the run then needs the original unchanged.
-        let input = loop {
+        let mut input = loop {
             tokio::select! {
                 input = &mut self.capture => break input.unwrap_or_default(),
                 () = tokio::time::sleep(Duration::from_millis(150)), if director.is_stopped() => break Input::default(),
                 Some(_) = director.orders.recv() => {}
             }
         };
+        if let Some(sha256) = self.known_sha256 {
+            input.sha256 = sha256;
+        } else if let Some(survey) = input.survey.clone() {
+            // An overlay shows the program every edit of the original, and then no one hash is of what ran.
+            let is_untouched = blocking(move || survey.is_current()).await;
+            input.sha256.take_if(|_| !is_untouched);
+        }
         if let Ok((scan, Some(memo))) = &scanned {
             memo.write(scan);
         }
         (scanned.map(|(scan, _)| scan), input)
     }
-}
-
-fn capture(stage: &Stage, subject: Arc<Subject>, is_overlay: bool) -> JoinHandle<Input> {
-    let (inherited, archive) = match &stage.origin.past {
-        Past::Run(_, report) => (Some(report.input_sha256.clone()), None),
-        Past::None(found) => (None, stage.origin.legacy.is_archive.then(|| found.path.clone())),
-    };
-    spawn_blocking(move || match inherited {
-        Some(sha256) => Input { sha256, ..Input::default() },
-        None => {
-            let Subject { engine, source, started_ms, .. } = &*subject;
-            bases::capture(
-                engine,
-                (source, subject.survey().cloned()),
-                archive.as_deref(),
-                is_overlay,
-                *started_ms,
-            )
-        }
-    })
 }
 
 /// A run that goes on from another has that one's findings and entry points instead of a scan.

@@ -3,7 +3,7 @@
 mod details;
 mod reader;
 
-use belljar_sandbox::{Record, Side};
+use belljar_sandbox::Record;
 pub use reader::{RawEvent, Reader};
 use std::{io, path::Path};
 
@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::details::Details;
 
-/// Written without fsync: the log survives a crash of Belljar, and a run never waits for the disk.
+/// Written without fsync: the log survives a crash of Belljar, and the run's whole folder is flushed once, at its end.
 const SCHEMA: &str = "
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = WAL;
@@ -39,7 +39,8 @@ const SCHEMA: &str = "
         old_sha256 TEXT,
         new_mode INTEGER,
         new_size INTEGER,
-        new_target BLOB
+        new_target BLOB,
+        new_sha256 TEXT
     );";
 
 pub struct Store {
@@ -83,19 +84,18 @@ impl Store {
     pub fn put_changes(&mut self, records: &[Record]) -> Result<(), Problem> {
         let insert = |connection: &mut Connection| {
             let transaction = connection.transaction()?;
-            let mut add = transaction.prepare("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+            let mut add =
+                transaction.prepare("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
             for Record { area, path, shown, before, after } in records {
                 let [(mode, size, target), (new_mode, new_size, new_target)] = [before, after].map(|side| {
                     let target =
                         side.as_ref().and_then(|side| Some(side.target.as_ref()?.as_encoded_bytes()));
                     (side.as_ref().map(|side| side.mode), side.as_ref().map(|side| side.size as i64), target)
                 });
-                let (path, hash) = (
-                    path.as_os_str().as_encoded_bytes(),
-                    before.as_ref().and_then(|side: &Side| side.sha256.as_ref()),
-                );
+                let path = path.as_os_str().as_encoded_bytes();
+                let [hash, new_hash] = [before, after].map(|side| side.as_ref()?.sha256.as_ref());
                 add.execute(params![
-                    area, path, shown, mode, size, target, hash, new_mode, new_size, new_target
+                    area, path, shown, mode, size, target, hash, new_mode, new_size, new_target, new_hash
                 ])?;
             }
             drop(add);
@@ -104,7 +104,7 @@ impl Store {
         if records.is_empty() { Ok(()) } else { insert(&mut self.connection).map_err(failed) }
     }
 
-    fn put(&self, key: &str, value: &impl Serialize) -> Result<(), Problem> {
+    pub fn put(&self, key: &str, value: &impl Serialize) -> Result<(), Problem> {
         self.connection
             .execute("INSERT OR REPLACE INTO run VALUES (?, ?)", params![key, json(value)])
             .map(drop)

@@ -161,9 +161,12 @@ impl Reader {
         };
         let read = || {
             let mut query = self.connection.prepare("SELECT * FROM changes ORDER BY rowid")?;
+            // The first release stored no hash of what a run left.
+            let new_hash = query.column_index("new_sha256").ok();
             let records = query.query_map([], |row| {
                 let (path, before) = (OsString::from_vec(row.get(1)?).into(), side(row, 3, row.get(6)?)?);
-                Ok(Record { area: row.get(0)?, path, shown: row.get(2)?, before, after: side(row, 7, None)? })
+                let after = side(row, 7, new_hash.map_or(Ok(None), |column| row.get(column))?)?;
+                Ok(Record { area: row.get(0)?, path, shown: row.get(2)?, before, after })
             })?;
             records.collect::<rusqlite::Result<_>>()
         };

@@ -1,0 +1,93 @@
+//! Nothing stays of what was deleted or killed, and sizes are true.
+
+use std::{fs, os::unix::process::ExitStatusExt};
+
+use super::{id, listed};
+use crate::harness::*;
+
+const SECRET: &str = "canary-in-dot-env";
+
+/// An archive with a secret, and 2 MiB besides.
+fn archive(s: &Scratch) -> std::path::PathBuf {
+    s.write(".env", format!("KEY={SECRET}\n"));
+    s.sh("head -c 2M /dev/urandom >data; tar cf ../a.tar .env data").unconfined().run().succeeds();
+    s.outside("work/a.tar")
+}
+
+fn files_with_the_secret(s: &Scratch) -> String {
+    s.sh("grep -rl $0 $1; true").arg(SECRET).arg(&s.data).unconfined().run().out()
+}
+
+/// The store's size as `belljar runs` gives it, and as `du` does, in whole MiB.
+fn mebibytes(s: &Scratch) -> [u64; 2] {
+    let table = s.belljar(["runs"]).run().succeeds().out();
+    let said: Vec<&str> = table.split("The store takes ").nth(1).unwrap().split(' ').collect();
+    let said = if said[1].starts_with("MiB") { said[0].parse::<f64>().unwrap() as u64 } else { 0 };
+    let used = s.sh("find $0 -type f -print0 | du -ck --files0-from=- | tail -1 | cut -f1").arg(&s.data);
+    [said, used.unconfined().run().out().trim().parse::<u64>().unwrap() >> 10]
+}
+
+#[test]
+fn an_unpacked_archive_is_counted_and_goes_with_its_last_run() {
+    let s = Scratch::new();
+    let job = s.sh("true").options("--profile classroom").path(archive(&s));
+    let runs = [job.run(), job.run()];
+    let [said, used] = mebibytes(&s);
+    assert!(said == used && used >= 2, "{said} and {used}");
+    s.belljar(["rm", id(&runs[0])]).run().succeeds();
+    assert!(files_with_the_secret(&s).contains("archives/"));
+    s.belljar(["rm", id(&runs[1])]).run().succeeds();
+    assert_eq!((files_with_the_secret(&s), mebibytes(&s)), (String::new(), [0, 0]));
+}
+
+#[test]
+fn an_archive_that_no_run_comes_of_leaves_nothing() {
+    let s = Scratch::new();
+    s.belljar(["scan"]).arg(archive(&s)).run().succeeds();
+    assert_eq!(files_with_the_secret(&s), "");
+    s.command(["no-such-program"]).path(s.outside("work/a.tar")).run().exits(125);
+    assert_eq!(files_with_the_secret(&s), "");
+}
+
+#[test]
+fn what_a_killed_belljar_left_in_the_store_goes_with_the_next_rm_and_a_live_runs_archive_stays() {
+    let s = Scratch::new();
+    let earlier = s.sh("true").run();
+    let mut live = s.sh("echo ready; read go; wc -c <data").path(archive(&s)).start();
+    live.await_output("ready");
+    let left = [
+        "archives/.tmpkilled/tmp/a",
+        "bases/.tmpkilled/files/a",
+        "runs/.0123456789/a",
+        "runs/abcdef0123/home/a",
+    ];
+    let left = left.map(|path| s.write(s.data.join("belljar").join(path), ""));
+    s.belljar(["rm", id(&earlier)]).run().succeeds();
+    assert!(left.iter().all(|path| !path.exists()));
+    live.send("\n");
+    live.finish().prints("ready\n2097152\n");
+    assert_eq!(listed(&s, &[]).len(), 1);
+}
+
+#[test]
+fn the_files_that_an_apply_replaced_are_counted() {
+    let s = Scratch::in_mode("copy");
+    s.sh("head -c 5M /dev/urandom >data").unconfined().run().succeeds();
+    let run = s.sh("rm data").options("--profile classroom").run();
+    s.belljar(["keep", id(&run), "--apply"]).run().succeeds();
+    assert_eq!(mebibytes(&s), [5, 5]);
+}
+
+#[test]
+fn an_export_that_is_killed_leaves_no_file_and_spoils_none() {
+    let s = Scratch::new();
+    let (run, out) = (s.sh("seq 20000").run(), s.mkdir(s.outside("work/out")));
+    s.write(out.join("old"), "as it was");
+    for name in ["out/new", "out/old"] {
+        let export = s.belljar(["export", id(&run), "--format", "jsonl", "-o", name]);
+        // The kernel kills it at the write that passes this size.
+        let killed = export.through(["prlimit", "--fsize=50000", "--core=0", "--"]).run();
+        assert_eq!(killed.status.signal(), Some(Signal::XFSZ.as_raw()), "{killed}");
+    }
+    assert_eq!((fs::read_dir(&out).unwrap().count(), &*s.read(out.join("old"))), (1, "as it was"));
+}
