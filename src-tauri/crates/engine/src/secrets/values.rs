@@ -274,7 +274,7 @@ mod tests {
             #[test]
             fn whatever_is_found_is_in_the_text(text in "(key|password|export |https|://|[=:@ \"'#/\\\\\né\u{feff}]|a1B2c3D4){0,30}") {
                 for value in settings(".netrc", &text) {
-                    prop_assert!(text.contains(&format!("{}{}", value.lead, value.text)));
+                    prop_assert!(text.contains(&(value.lead + &value.text)));
                 }
             }
         }

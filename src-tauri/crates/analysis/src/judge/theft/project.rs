@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use belljar_model::{
     AttemptResult, Event, EvidenceKind, FileAttempt, FileOperation, MarkerHit, MarkerPlace, NetworkAttempt,
-    NetworkOperation, Protocol, domain, file_name,
+    NetworkOperation, Protocol, file_name,
 };
 
 use super::{MOST_SUBJECTS, fate, is_noise, recipient};
@@ -25,7 +25,7 @@ const TOO_MANY: usize = 4;
 
 #[derive(Default)]
 pub struct ProjectTheft {
-    /// By subject and domain, the secrets that went there.
+    /// By subject and host, the secrets that went there.
     sent: HashMap<(String, String), Vec<String>>,
     /// By subject, a `.env` file that code which nobody asked for has read, and the event.
     read: HashMap<String, (String, u64)>,
@@ -63,10 +63,10 @@ impl ProjectTheft {
             self.sent.clear();
         }
         let host = recipient(network);
-        let sent = self.sent.entry((actor.subject(), domain(host).to_owned())).or_default();
         // A key in the addresses of two requests is found once more when the two are put together.
-        let is_news = |hit: &&MarkerHit| hit.place != MarkerPlace::Pieces || !sent.contains(&hit.what);
+        let is_news = |hit: &&MarkerHit| hit.place != MarkerPlace::Pieces || self.sent.values().all(|sent| !sent.contains(&hit.what));
         let hits: Vec<&MarkerHit> = hits.into_iter().filter(is_news).collect();
+        let sent = self.sent.entry((actor.subject(), host.to_owned())).or_default();
         for hit in &hits {
             if !sent.contains(&hit.what) {
                 sent.push(hit.what.clone());
