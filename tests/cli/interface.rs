@@ -5,7 +5,7 @@ use crate::harness::*;
 #[test]
 fn every_byte_passes_from_standard_input_to_standard_output() {
     let bytes: Vec<u8> = (0..=255).chain(*b"\r\n\x1b]0;title\x07").cycle().take(1 << 20).collect();
-    let run = Scratch::new().command(["cat"]).options("--raw-output").input(&bytes).run().succeeds();
+    let run = Scratch::new().command(["cat"]).input(&bytes).run().succeeds();
     assert!(run.stdout == bytes, "{} bytes arrived", run.stdout.len());
 }
 

@@ -28,6 +28,8 @@ pub struct PipeFilter {
     /// The last write ended in [`C1_LEAD`], which has not been looked at yet.
     has_lead: bool,
     previous: u8,
+    /// A NUL has come, so the output is not text.
+    is_binary: bool,
     /// How many sequences were removed.
     pub removed: u64,
 }
@@ -51,8 +53,9 @@ struct Start {
     introducer: u8,
     number: Option<u32>,
     word: Vec<u8>,
-    /// It has bytes within it that a terminal skips.
-    is_padded: bool,
+    /// It has bytes within it that a terminal skips, or comes in binary data. Compiled programs hold the title and
+    /// link sequences that they print.
+    is_amid_data: bool,
     /// Its introducer was a single byte, which only a terminal that does not use UTF-8 obeys.
     is_eight_bit: bool,
 }
@@ -74,7 +77,7 @@ impl Start {
             // The font and the clipboard, and terminals' own extensions, such as file transfers.
             (b']', Some(50 | 52 | 100..)) => &[(";", RemoveWithText)],
             // Titles, links, colours and notifications.
-            (b']', Some(_)) if !self.is_padded => &[(";", RemoveIfTextFollows)],
+            (b']', Some(_)) if !self.is_amid_data => &[(";", RemoveIfTextFollows)],
             // The terminal would type its title, or its icon's.
             (b'[', Some(20 | 21)) => &[("t", Remove)],
             // Control modes, in which the terminal takes commands.
@@ -97,7 +100,7 @@ impl Start {
     fn push(&mut self, byte: u8) -> Option<Option<Action>> {
         let has_more_parameters = self.introducer == b'[' && matches!(self.number, Some(20 | 21));
         match byte {
-            _ if is_skipped(byte) => self.is_padded = true,
+            _ if is_skipped(byte) => self.is_amid_data = true,
             b'0'..=b'9' if self.word.is_empty() => {
                 let tens = self.number.unwrap_or(0).saturating_mul(10);
                 self.number = Some(tens.saturating_add(u32::from(byte - b'0')));
@@ -137,6 +140,7 @@ impl PipeFilter {
                 let plain;
                 (plain, rest) = rest.split_at(memchr::memchr3(ESC, C1_LEAD, OSC, rest).unwrap_or(rest.len()));
                 passed.extend_from_slice(plain);
+                self.is_binary = self.is_binary || plain.contains(&0);
                 self.previous = plain.last().copied().unwrap_or(self.previous);
             }
             let length = match rest {
@@ -161,7 +165,7 @@ impl PipeFilter {
                 introducer: b']',
                 number: Some(_),
                 is_eight_bit: false,
-                is_padded: false,
+                is_amid_data: false,
                 ..
             }) => self.remove(State::Data),
             _ => {}
@@ -173,6 +177,7 @@ impl PipeFilter {
     /// `unit` is one byte, or a C1 control in UTF-8.
     fn take(&mut self, unit: &[u8], passed: &mut Vec<u8>) {
         let byte = unit[unit.len() - 1];
+        self.is_binary |= byte == 0;
         // After a byte above 127, a lone C1 byte is the end of a character such as ” or ✜.
         let is_control = unit.len() == 2 || self.previous.is_ascii();
         let is_terminator = byte == BEL || (byte == ST && is_control);
@@ -204,10 +209,10 @@ impl PipeFilter {
         self.held.extend_from_slice(unit);
         let followed_escape = self.follows_escape;
         self.follows_escape = byte == ESC || (followed_escape && (is_skipped(byte) || !byte.is_ascii()));
-        let start = |introducer: u8| Start { introducer, ..Start::default() };
+        let start = |introducer: u8| Start { introducer, is_amid_data: self.is_binary, ..Start::default() };
         self.state = match (std::mem::take(&mut self.state), unit) {
             (_, [b']' | b'[' | b'P' | b'_']) if followed_escape => {
-                State::Start(Start { is_padded: self.previous != ESC, ..start(byte) })
+                State::Start(Start { is_amid_data: self.is_binary || self.previous != ESC, ..start(byte) })
             }
             (_, [C1_LEAD, 0x90 | 0x9b | OSC | 0x9f]) => State::Start(start(byte - 0x40)),
             (_, [OSC]) if is_control => State::Start(Start { is_eight_bit: true, ..start(b']') }),
@@ -293,6 +298,7 @@ mod tests {
             b"\x1bPq#0;2;0;0;0\x1b\\",
             b"ends in \x1b\0\0",
             b"ends in \xc2",
+            b"\x7fELF\0\x1b]8;;\x1b\\",
         ] {
             assert_eq!(filtered(bytes), bytes, "{}", bytes.escape_ascii());
         }
