@@ -225,7 +225,8 @@ impl PipeFilter {
             },
             _ => State::Data,
         };
-        if matches!(self.state, State::Data) && !self.follows_escape {
+        // A lone lead byte would make a C1 control of a byte that followed a removed sequence.
+        if matches!(self.state, State::Data) && !self.follows_escape && unit != [C1_LEAD] {
             passed.append(&mut self.held);
         }
     }
@@ -264,6 +265,7 @@ mod tests {
             b"\x1b\xc2\x9b]52;c;aGk=\x07",
             b"\x1b]5\x1b]52;c;aGk=\x07",
             b"\xc2\x9d52;c;aGk=\x07",
+            b"\xc2\x1b]52;c;aGk=\x07",
             b"\x9d52;c;aGk=\x9c",
             b"\x1b]1337;File=name=eA==:aGk=\x07",
             "\x1b]0;é ” title\x07".as_bytes(),
