@@ -95,6 +95,47 @@ fn csv_keeps_a_chosen_name_in_one_cell_of_text() {
 }
 
 #[test]
+fn every_id_in_csv_is_usable_as_it_stands_and_is_no_number() {
+    let s = mixed();
+    let csv = vet(&s, &format!("--csv {}", ["project/honest.sh"; 10].join(" "))).run().succeeds().out();
+    let ids: Vec<&str> =
+        csv.lines().skip(1).map(|row| row.split(',').nth(1).unwrap().trim_matches('"')).collect();
+    assert_eq!(ids.len(), 10);
+    for id in ids {
+        assert!(id.starts_with(char::is_alphabetic), "{csv}");
+        s.belljar(["show", id]).run().succeeds();
+    }
+}
+
+#[test]
+fn a_step_that_was_watched_as_planned_is_not_said_to_be_at_a_limit() {
+    let s = Scratch::new();
+    s.write("server.sh", "exec sleep 50");
+    let csv = vet(&s, "--csv --watch 0.3 project/server.sh").run().succeeds().out();
+    s.detect("server.sh").options("--timeout 0.3").run().exits(124);
+    let listed = |search: &str| s.belljar(["runs", search]).run().succeeds().out();
+    let check = || {
+        let (vetting, plain) = (listed("watched"), listed("limit"));
+        assert!(
+            vetting.contains(" watched ") && vetting.contains("vetting") && !vetting.contains("at a limit"),
+            "{vetting}"
+        );
+        assert!(plain.contains("at a limit") && !plain.contains("vetting"), "{plain}");
+    };
+    check();
+    assert!(csv.contains(",reached_bound\r\n") && csv.ends_with(",true\r\n"), "{csv}");
+
+    // The first release's summaries lack both fields.
+    for run in std::fs::read_dir(s.data.join("belljar/runs")).unwrap() {
+        let file = run.unwrap().path().join("summary.json");
+        let mut summary: Value = serde_json::from_str(&s.read(&file)).unwrap();
+        summary.as_object_mut().unwrap().retain(|name, _| name != "reached_bound" && name != "contents");
+        s.write(file, summary.to_string());
+    }
+    check();
+}
+
+#[test]
 fn jobs_are_bounded_and_signals_reach_them_all() {
     let s = Scratch::new();
     s.write("slow.sh", "exec sleep 50");

@@ -26,9 +26,13 @@ fn run_and_show_keep_the_clipboard_out_of_a_pipe_and_say_so() {
     let s = Scratch::new();
     let run = outside(&s, "$0 run --quiet --report report.json main.sh").run().prints("ab\n");
     let id = serde_json::from_str::<Value>(&s.read("report.json")).unwrap()["id"].take();
-    run.says("removed 2 escape sequences").says("--raw-output");
+    let shown = outside(&s, "$0 show --output $1").arg(id.as_str().unwrap()).run().prints("ab\n");
+    for ended in [run, shown] {
+        assert!(ended.stderr.starts_with("cd\n"), "{ended}");
+        ended.says("removed 2 escape sequences").says("--raw-output");
+    }
     let whole = format!("a{CLIPBOARD}b\n");
-    for command in ["run -q main.sh", "run main.sh"] {
+    for command in ["run -q main.sh", "show --output $1"] {
         for script in [format!("$0 {command} --raw-output"), format!("$0 {command} >file 2>errors; cat file")]
         {
             let ended = outside(&s, &script).arg(id.as_str().unwrap()).run().prints(&whole);

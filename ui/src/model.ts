@@ -1218,7 +1218,11 @@ from: string | null, input_sha256: string | null,
 /**
  * Null, like `verdict`, while it is running.
  */
-outcome: Outcome | null, verdict: Verdict | null, 
+outcome: Outcome | null, 
+/**
+ * The time limit in `outcome` was only the planned end of the last step's watch.
+ */
+reached_bound: boolean, verdict: Verdict | null, 
 /**
  * The summaries of its worst few findings.
  */

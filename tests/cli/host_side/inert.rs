@@ -160,7 +160,7 @@ fn a_terminal_gets_no_clipboard_sequence_from_output_a_replay_or_a_question() {
     let s = Scratch::new();
     let job = program(&s);
     let run = job.run().succeeds();
-    let unfiltered = on(&s, &run, "show --output").through(["sh", "-c", "\"$@\" | cat", "sh"]);
+    let unfiltered = on(&s, &run, "show --output --raw-output").through(["sh", "-c", "\"$@\" | cat", "sh"]);
     let control = without_drawing(&unfiltered.start_in_terminal().finish());
     assert!(control.contains("\x1b]52;c;") && control.contains("\u{9d}52;c;"), "{control:?}");
 

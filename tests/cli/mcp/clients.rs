@@ -64,6 +64,15 @@ fn a_long_vetting_is_started_and_then_polled() {
 }
 
 #[test]
+fn a_planned_watch_is_told_apart_from_a_limit() {
+    let s = Scratch::new();
+    s.write("main.sh", "exec sleep 50");
+    let mut session = Session::new(&s);
+    assert_eq!(session.call("vet", json!({"path": ".", "watch_seconds": 0.3}))["reached_bound"], true);
+    assert_eq!(session.call("run", json!({"path": ".", "timeout_seconds": 0.3}))["reached_bound"], false);
+}
+
+#[test]
 fn a_job_ends_when_it_is_stopped_or_its_client_goes() {
     let s = Scratch::new();
     let mut session = Session::new(&s);

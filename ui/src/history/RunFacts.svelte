@@ -25,7 +25,7 @@
     facts={[
       ["Path", run.path],
       ["Started", date(run.started_at_ms)],
-      ["Outcome", ending(run.outcome)],
+      ["Outcome", ending(run)],
       ["Profile", !run.is_vetting && run.profile],
       ["Files", !!run.outcome && `${count(run.changes, "change")}, ${size(run.disk_bytes)} on disk`],
       ["Run", run.id],

@@ -1,5 +1,5 @@
 /** Stored runs and their files, in words. */
-import type { FileDiff, FileState, Hunk, LineKind, Outcome, RunSummary } from "../model";
+import type { FileDiff, FileState, Hunk, LineKind, RunSummary } from "../model";
 import { baseName, commandLine, size } from "../text";
 
 /** The line as it was typed, where a shell was only there to run it. */
@@ -22,7 +22,8 @@ export function ago(ms: number, now: number): string {
   return `${Math.floor(minutes / 60)} h ago`;
 }
 
-export function ending(outcome: Outcome | null): string {
+export function ending({ outcome, reached_bound }: RunSummary): string {
+  if (reached_bound) return "Its last step was watched as planned";
   switch (outcome?.kind) {
     case undefined:
       return "Still running, in another window or a terminal";

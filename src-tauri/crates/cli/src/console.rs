@@ -181,11 +181,7 @@ impl<W: AsFd + IsTerminal> Sink<W> {
 
 impl Screen {
     /// `gets_keys` is whether what the terminal answers goes to the program.
-    pub fn new(gets_keys: bool) -> Self {
-        Self::with_filtering(gets_keys, Filtering::Raw)
-    }
-
-    pub fn with_filtering(gets_keys: bool, filtering: Filtering) -> Self {
+    pub fn new(gets_keys: bool, filtering: Filtering) -> Self {
         Self {
             stdout: Sink::new(io::stdout(), gets_keys, filtering),
             stderr: Sink::new(io::stderr(), gets_keys, filtering),

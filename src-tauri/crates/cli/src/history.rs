@@ -9,7 +9,7 @@ use belljar_model::{
 
 use crate::{
     complain,
-    console::{self, Screen},
+    console::{self, Filtering, Screen},
     print, print_json,
     summary::{self, Highlights, word},
     verdict,
@@ -41,6 +41,9 @@ pub struct ShowArgs {
     /// Print the program's output, and nothing else
     #[arg(long, conflicts_with = "json")]
     output: bool,
+    /// With --output: pass every byte to a pipe, even the sequences that would set a terminal's clipboard
+    #[arg(long, requires = "output")]
+    raw_output: bool,
 }
 
 pub fn runs(engine: &Engine, args: RunsArgs) -> Result<u8, Problem> {
@@ -103,6 +106,7 @@ fn line(run: &RunSummary) -> String {
         None => "running".to_owned(),
         Some(Outcome::Exited { code }) => format!("status {code}"),
         Some(Outcome::Signalled { signal }) => format!("signal {signal}"),
+        Some(_) if run.reached_bound => "watched".to_owned(),
         Some(Outcome::Limit { .. }) => "at a limit".to_owned(),
         Some(other) => word(other),
     };
@@ -116,7 +120,7 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
         return print_json(&run.report);
     }
     if args.output {
-        return replay(&run);
+        return replay(&run, Filtering::unless_raw(args.raw_output));
     }
     let mut highlights = Highlights::default();
     run.events(0, |event| {
@@ -140,9 +144,9 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
     })
 }
 
-/// Filtered for a terminal, as it was at the time.
-fn replay(run: &StoredRun) -> Result<u8, Problem> {
-    let (mut screen, mut failure) = (Screen::new(false), None);
+/// The output is filtered as that of `run` is.
+fn replay(run: &StoredRun, filtering: Filtering) -> Result<u8, Problem> {
+    let (mut screen, mut failure) = (Screen::new(false, filtering), None);
     run.events(0, |event| {
         if let Detail::Output(output) = &event.detail {
             failure = screen.show(output).err();

@@ -122,7 +122,7 @@ pub async fn watch(
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
     let steps = if args.quiet { 0 } else { run.info.plan.len() };
-    let screen = Screen::with_filtering(console::wiring().input_from_terminal, filtering);
+    let screen = Screen::new(console::wiring().input_from_terminal, filtering);
     std::thread::spawn(move || {
         _ = done.send(follow(run.updates, &control, &prompt, screen, events_file, steps))
     });

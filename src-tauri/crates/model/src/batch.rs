@@ -22,11 +22,16 @@ pub struct BatchResult {
     pub id: Option<String>,
     pub verdict: Option<Verdict>,
     pub outcome: Option<Outcome>,
+    /// The time limit in `outcome` was only the planned end of the last step's watch.
+    #[serde(default)]
+    pub reached_bound: bool,
     pub summary: Option<String>,
     pub usage: Option<Usage>,
     pub exercise: Option<Exercise>,
     pub findings: Vec<Finding>,
     pub doubts: Vec<String>,
+    #[serde(default)]
+    pub notices: Vec<Problem>,
     /// Why it could not be run, or not to its end.
     pub error: Option<Problem>,
 }
@@ -37,6 +42,7 @@ impl BatchResult {
             Err(problem) => Self { path, error: Some(problem), ..Self::default() },
             Ok(mut report) => Self {
                 path,
+                reached_bound: report.reached_bound(),
                 error: (report.outcome == Outcome::Interrupted).then(|| {
                     report.notices.pop().unwrap_or(Problem::sandbox("finish the run", "it was interrupted"))
                 }),
@@ -48,6 +54,7 @@ impl BatchResult {
                 exercise: report.exercise,
                 findings: report.findings,
                 doubts: report.doubts,
+                notices: report.notices,
             },
         }
     }

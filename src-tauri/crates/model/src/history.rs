@@ -20,6 +20,9 @@ pub struct RunSummary {
     pub input_sha256: Option<String>,
     /// Null, like `verdict`, while it is running.
     pub outcome: Option<Outcome>,
+    /// The time limit in `outcome` was only the planned end of the last step's watch.
+    #[serde(default)]
+    pub reached_bound: bool,
     pub verdict: Option<Verdict>,
     /// The summaries of its worst few findings.
     pub findings: Vec<String>,

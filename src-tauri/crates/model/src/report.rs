@@ -79,6 +79,14 @@ pub struct Report {
     pub exercise: Option<Exercise>,
 }
 
+impl Report {
+    /// Whether the time limit that ended it was only the planned end of its last step's watch.
+    pub fn reached_bound(&self) -> bool {
+        matches!(self.outcome, Outcome::Limit { .. })
+            && self.steps.last().is_some_and(|step| step.reached_bound)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]

@@ -8,14 +8,14 @@ use serde::Serialize;
 use super::table::details;
 
 const HEADING: &str = "path,id,verdict,exercise,outcome,limit,exit_code,signal,\
-                       wall_ms,cpu_ms,peak_memory_bytes,dangerous,suspicious,detail";
+                       wall_ms,cpu_ms,peak_memory_bytes,dangerous,suspicious,detail,reached_bound";
 
 pub fn write(out: &mut dyn Write, results: &[BatchResult]) -> io::Result<()> {
     write!(out, "{HEADING}\r\n")?;
     results.iter().try_for_each(|result| write!(out, "{}\r\n", row(result).join(",")))
 }
 
-fn row(result: &BatchResult) -> [String; 14] {
+fn row(result: &BatchResult) -> [String; 15] {
     let number = |value: Option<u64>| value.map(|value| value.to_string()).unwrap_or_default();
     let findings = |severity: Severity| {
         number(
@@ -42,6 +42,7 @@ fn row(result: &BatchResult) -> [String; 14] {
         findings(Severity::Dangerous),
         findings(Severity::Suspicious),
         text(&details(result).join(" ")),
+        plain(result.outcome.map(|_| result.reached_bound)),
     ]
 }
 

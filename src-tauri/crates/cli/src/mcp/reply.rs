@@ -72,6 +72,7 @@ pub fn of_run(report: &Report, [stdout, stderr]: [Ends; 2]) -> Reply {
     let own = json!({
         "run": info.id,
         "outcome": report.outcome,
+        "reached_bound": report.reached_bound(),
         "summary": report.summary,
         "verdict": report.verdict,
         "headline": report.headline,

@@ -2,11 +2,11 @@
 
 use std::{fs, io, path::Path};
 
-use belljar_model::{ChangeKind, EntryKind, FORMAT, Problem, Report, RunInfo, RunSummary};
+use belljar_model::{ChangeKind, EntryKind, FORMAT, Limit, Outcome, Problem, Report, RunInfo, RunSummary};
 use serde::{Deserialize, Serialize};
 
 use super::{changes::bulk, lineage::Lineage, lock::Lock, recover, replace, too_new};
-use crate::run::Legacy;
+use crate::{run::Legacy, store::Reader};
 
 pub const FILE: &str = "summary.json";
 pub const PIN: &str = "pinned";
@@ -72,6 +72,7 @@ impl Entry {
             from: info.from.clone(),
             input_sha256: None,
             outcome: None,
+            reached_bound: false,
             verdict: None,
             findings: Vec::new(),
             hosts: Vec::new(),
@@ -90,6 +91,7 @@ impl Entry {
         let run = RunSummary {
             input_sha256: report.input_sha256.clone(),
             outcome: Some(report.outcome),
+            reached_bound: report.reached_bound(),
             verdict: Some(report.verdict),
             findings: report.findings.iter().take(FEW).map(|finding| finding.summary.clone()).collect(),
             hosts,
@@ -134,7 +136,15 @@ pub fn of(folder: &Path) -> Result<Option<Entry>, Problem> {
             entry = recover::finish(folder)?.map(|(_, entry)| entry);
         }
     }
-    entry.iter_mut().for_each(|entry| entry.run.pinned = folder.join(PIN).exists());
+    if let Some(Entry { run, contents, .. }) = &mut entry {
+        run.pinned = folder.join(PIN).exists();
+        // The first release kept this only in the report.
+        if contents.is_none() && run.is_vetting && run.outcome == Some(Outcome::Limit { limit: Limit::Time })
+        {
+            let report = Reader::open(folder).and_then(|reader| reader.get::<Report>("report"));
+            run.reached_bound = matches!(report, Ok(Some(report)) if report.reached_bound());
+        }
+    }
     Ok(entry)
 }
 
@@ -154,7 +164,11 @@ pub fn matches(run: &RunSummary, search: &str) -> bool {
     }
     let words = [
         run.verdict.map(|verdict| format!("{verdict:?}")).unwrap_or_default(),
-        run.outcome.map_or("running".to_owned(), |outcome| format!("{outcome:?}")),
+        match run.outcome {
+            None => "running".to_owned(),
+            Some(_) if run.reached_bound => "watched".to_owned(),
+            Some(outcome) => format!("{outcome:?}"),
+        },
         if run.pinned { "pinned".to_owned() } else { String::new() },
     ];
     let fields = [&run.id, &run.path, &run.profile].into_iter().chain(&run.input_sha256).chain(&words);
