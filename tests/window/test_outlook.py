@@ -51,6 +51,10 @@ def test_opening_a_project_uses_no_network_and_its_install_only_its_own_registry
     app.reaches("done")
     assert [path for _, path in mock.seen] == ["/npm/npm/latest", "/npm/left-pad"]
 
+    # Finding the download hosts has changed nothing that the user was shown.
+    app.press("Run again")
+    app.wait(lambda: len(mock.seen) == 3, "the second install")
+
 
 def test_a_secret_that_is_sent_is_named_and_not_shown(launch, project):
     app = launch(project({".env": "API_KEY=7Qm2Xv9Lp4Rt8Zk3Wn6Bd1Hs\n"}))

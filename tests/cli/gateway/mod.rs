@@ -12,4 +12,5 @@ mod protocols;
 mod real_installs;
 mod registries;
 mod secrets;
+mod stand_ins;
 mod upstream;

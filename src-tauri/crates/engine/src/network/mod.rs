@@ -54,7 +54,12 @@ impl NetworkPlan {
         }
         let discoveries = match &step {
             Some(step) => step.discoveries(&engine.data, policy.mode, &mut learned, &secrets).await,
-            None => Vec::new(),
+            // What is shown beforehand is the same whether or not an earlier run has found the download hosts.
+            None => {
+                let registries = learned.iter_mut().flat_map(|learned| &mut learned.registries);
+                registries.for_each(|registry| registry.downloads.clear());
+                Vec::new()
+            }
         };
         let registries: Vec<_> = learned.iter().flat_map(|learned| learned.registries.clone()).collect();
         let mut notices: Vec<Problem> =
@@ -132,14 +137,17 @@ fn secret(engine: &Engine, rule: &SecretRule) -> Result<Secret, Problem> {
     })
 }
 
+/// `HOST[:PORT]`.
+fn place(url: &url::Url) -> String {
+    url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()
+}
+
 /// The hosts of some ecosystems' registries, each with the managers that use it.
 fn registry_hosts<'a>(registries: impl Iterator<Item = &'a Registry>) -> Vec<RealHost> {
     let mut mirrors = BTreeMap::<String, Vec<&str>>::new();
     for registry in registries {
         for url in registry.urls() {
-            let managers = mirrors
-                .entry(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
-                .or_default();
+            let managers = mirrors.entry(place(url)).or_default();
             managers.push(managers::name(registry.ecosystem));
             managers.dedup();
         }
@@ -153,8 +161,12 @@ fn registry_hosts<'a>(registries: impl Iterator<Item = &'a Registry>) -> Vec<Rea
 
 fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
     let mut mirrors = registry_hosts(learned.iter().flat_map(|learned| &learned.registries));
-    let unasked = registry_hosts(learned.iter().filter_map(Learned::unasked));
-    for mirror in mirrors.iter_mut().filter(|mirror| unasked.iter().any(|own| own.host == mirror.host)) {
+    let indexes: Vec<String> = learned
+        .iter()
+        .flat_map(|learned| &learned.registries)
+        .map(|registry| place(&registry.index))
+        .collect();
+    for mirror in mirrors.iter_mut().filter(|mirror| indexes.contains(&mirror.host)) {
         mirror.purpose.push_str(", also from any host that it names for its files");
     }
     let allowed = policy.allow.iter().map(|rule| {
@@ -174,7 +186,7 @@ fn real_hosts(policy: &NetworkPolicy, learned: &[Learned]) -> Vec<RealHost> {
         real
     };
     let fetched = policy.fetch.iter().flat_map(|url| url::Url::parse(url)).map(|url| RealHost {
-        host: url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
+        host: place(&url),
         purpose: format!("one download, {}", &url[url::Position::BeforePath..]),
     });
     mirrors.into_iter().chain(allowed).chain(fetched).map(with_secret).collect()
