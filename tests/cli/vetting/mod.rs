@@ -10,6 +10,8 @@ mod root;
 mod routine;
 mod steps;
 mod unearned;
+mod unparsed;
+mod unsearched;
 mod verdicts;
 
 use crate::harness::*;

@@ -1,39 +1,40 @@
 //! A connection from the sandbox: where it was going, whether that may be real, and what it speaks.
+//!
+//! Whatever becomes of a connection, it is read to its end, and each byte goes to some exchange.
 
 use std::{
     io,
     net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4},
-    sync::{Arc, atomic::AtomicBool},
+    os::fd::{AsFd, OwnedFd},
+    sync::Arc,
     time::Duration,
 };
 
 use belljar_model::{
-    Attempt, AttemptResult, Choice, MarkerPlace, NetworkMode, NetworkOperation, Protocol, Traffic,
-    is_host_name,
+    Attempt, AttemptResult, Choice, Doubt, NetworkMode, NetworkOperation, Protocol, Traffic, is_host_name,
 };
-use rustls::server::Acceptor;
 use tokio::{
+    io::AsyncWriteExt,
     net::{TcpListener, TcpStream},
     sync::watch,
     time::timeout,
 };
-use tokio_rustls::LazyConfigAcceptor;
 
 use crate::{
-    Gateway, MOST_CONNECTIONS, http,
-    log::{self, Exchange, Peer},
+    Gateway, MOST_CONNECTIONS,
+    exchange::{Exchange, Shown, kept_back},
+    http,
+    log::Peer,
     names,
-    registry::same_host,
     rules::{Grant, is_public},
     sniff::{Disguise, Peeked, Speech},
-    stream,
+    stream, tls,
     upstream::PRIVATE,
 };
 
-pub const FAKED: &str = "The gateway answered in its place. Nothing left this machine.";
+pub const FAKED: &str = "The gateway answered in its place, and did not pass it on.";
 pub const NAMES_DIFFER: &str =
     "It connected to one host and asked for another, which could reach a host that is not allowed.";
-const HANDSHAKE_TIME: Duration = Duration::from_secs(20);
 /// How long a client has to speak before the server is given the chance to.
 const FIRST_WORD: Duration = Duration::from_millis(200);
 
@@ -41,6 +42,11 @@ pub fn faked() -> Attempt {
     Attempt::because(AttemptResult::Faked, FAKED)
 }
 
+fn too_late() -> Attempt {
+    Attempt::because(AttemptResult::Missing, "The step ended before the real host was reached.")
+}
+
+#[derive(Clone)]
 pub struct Connection {
     pub gateway: Arc<Gateway>,
     pub peer: Peer,
@@ -48,8 +54,8 @@ pub struct Connection {
     pub tls: bool,
     /// The TLS name was not the host's.
     pub names_differ: bool,
-    /// An HTTP request has arrived on it.
-    pub has_asked: AtomicBool,
+    /// The client's socket, if a stream may be relayed from it, so that it can be cut off from under TLS.
+    socket: Option<Arc<OwnedFd>>,
 }
 
 pub async fn accept(
@@ -79,27 +85,22 @@ pub async fn accept(
                 continue;
             }
         };
-        let peer = destination(gateway, &stream, from.port());
+        let (gateway, from_port) = (gateway.clone(), from.port());
         match gateway.connections.clone().try_acquire_owned() {
             Ok(place) => {
-                let gateway = gateway.clone();
                 tokio::spawn(async move {
-                    serve(gateway, peer, stream).await;
+                    Connection::new(gateway, &stream, from_port).serve(stream).await;
                     drop(place);
                 });
             }
             Err(_) => {
-                let full = Attempt::blocked(format!(
-                    "The gateway takes at most {MOST_CONNECTIONS} connections at once."
-                ));
-                gateway
-                    .log
-                    .add(
-                        peer.pid,
-                        peer.event(NetworkOperation::Connect, Protocol::Tcp, full, Traffic::default()),
-                    )
-                    .await;
-                reset(stream);
+                let connection = Connection::new(gateway, &stream, from_port);
+                let full = format!("The gateway takes at most {MOST_CONNECTIONS} connections at once.");
+                let doubt =
+                    Doubt::new(format!("{full} What the program would have sent on more was not seen."));
+                connection.gateway.log.add_now(connection.peer.pid, doubt.into());
+                connection.record(NetworkOperation::Connect, Protocol::Tcp, Attempt::blocked(&full)).await;
+                connection.reset(stream, Attempt::blocked(full));
             }
         }
     }
@@ -121,79 +122,82 @@ fn destination(gateway: &Gateway, stream: &TcpStream, from_port: u16) -> Peer {
     }
 }
 
-fn reset(stream: TcpStream) {
-    let _ = rustix::net::sockopt::set_socket_linger(&stream, Some(Duration::ZERO));
-}
-
-async fn serve(gateway: Arc<Gateway>, peer: Peer, stream: TcpStream) {
-    let _ = stream.set_nodelay(true);
-    let mut connection = Connection {
-        grant: gateway.rules.grant(&peer.host, peer.port),
-        gateway,
-        peer,
-        tls: false,
-        names_differ: false,
-        has_asked: false.into(),
-    };
-    if connection.peer.port == 53 {
-        return connection.serve_names(Peeked::new(stream)).await;
-    }
-    let attempt = connection.admit().await;
-    let refused = matches!(attempt.result, AttemptResult::Blocked | AttemptResult::Missing);
-    connection.record(NetworkOperation::Connect, Protocol::Tcp, attempt).await;
-    if refused {
-        return reset(stream);
+impl Connection {
+    fn new(gateway: Arc<Gateway>, stream: &TcpStream, from_port: u16) -> Self {
+        let peer = destination(&gateway, stream, from_port);
+        let grant = gateway.rules.grant(&peer.host, peer.port);
+        Self { gateway, peer, grant, tls: false, names_differ: false, socket: None }
     }
 
-    let mut client = Peeked::new(stream);
-    client.hear_out = connection.grant == Grant::Nothing;
-    let Some(mut speech) = connection.hear(&mut client).await else { return };
-    if speech == Speech::Tls {
-        let Some(decrypted) = connection.shake_hands(client).await else { return };
-        client = decrypted;
-        let Some(inner) = connection.hear(&mut client).await else { return };
-        speech = inner;
-        if client.first.is_empty() {
-            let reason = "It left after the TLS handshake, as a client that pins its certificate does. Nothing left this machine.";
-            let result = if connection.grant == Grant::Nothing {
-                AttemptResult::Faked
-            } else {
-                AttemptResult::Blocked
-            };
-            connection
-                .record(NetworkOperation::Handshake, Protocol::Tls, Attempt::because(result, reason))
-                .await;
+    async fn serve(mut self, stream: TcpStream) {
+        let _ = stream.set_nodelay(true);
+        if self.peer.port == 53 {
+            return self.serve_names(Peeked::new(stream)).await;
+        }
+        let attempt = self.gateway.clone().until_closing(self.admit()).await.unwrap_or_else(too_late);
+        self.record(NetworkOperation::Connect, Protocol::Tcp, attempt.clone()).await;
+        if matches!(attempt.result, AttemptResult::Blocked | AttemptResult::Missing) {
+            // To the program the connection has succeeded, so it may be about to say what it came for.
+            let _ = timeout(FIRST_WORD, stream.readable()).await;
+            return self.reset(stream, attempt);
+        }
+        if self.may_stream() {
+            self.socket = stream.as_fd().try_clone_to_owned().ok().map(Arc::new);
+        }
+
+        let mut client = Peeked::new(stream);
+        client.hear_out = self.grant == Grant::Nothing;
+        match self.hear(&mut client).await {
+            Some(Speech::Tls) => tls::serve(&mut self, &mut client).await,
+            Some(speech) => self.converse(&mut client, speech).await,
+            None => {}
         }
     }
-    match speech {
-        Speech::Http1 | Speech::Http2 => http::serve(Arc::new(connection), client, speech).await,
-        Speech::Tls | Speech::Other => connection.carry(client).await,
-    }
-}
 
-impl Connection {
-    async fn record(&self, operation: NetworkOperation, protocol: Protocol, attempt: Attempt) {
+    /// Serves a client to its end, once any TLS has been taken off.
+    pub async fn converse(&self, client: &mut Peeked<'_>, speech: Speech) {
+        match speech {
+            Speech::Http1 | Speech::Http2 => http::serve(Arc::new(self.clone()), client, speech).await,
+            Speech::Tls | Speech::Other => self.carry(client).await,
+        }
+    }
+
+    /// Records what has arrived on a refused connection, and makes further sends fail.
+    fn reset(&self, stream: TcpStream, attempt: Attempt) {
+        let mut arrived = vec![0; rustix::io::ioctl_fionread(&stream).unwrap_or(0) as usize];
+        let length = rustix::io::read(&stream, &mut arrived).unwrap_or(0);
+        let _ = rustix::net::sockopt::set_socket_linger(&stream, Some(Duration::ZERO));
+        drop(stream);
+        let shown = if arrived.starts_with(&[0x16, 3]) { Shown::IfMarked } else { Shown::IfAny };
+        self.exchange(attempt, shown).sent(&arrived[..length]);
+    }
+
+    /// An exchange for bytes that are not part of an HTTP request.
+    pub fn exchange(&self, attempt: Attempt, shown: Shown) -> Exchange {
+        let protocol = if self.tls { Protocol::Tls } else { Protocol::Tcp };
+        Exchange::new(&self.gateway.log, &self.peer, protocol, attempt, shown)
+    }
+
+    pub async fn record(&self, operation: NetworkOperation, protocol: Protocol, attempt: Attempt) {
         self.gateway
             .log
             .add(self.peer.pid, self.peer.event(operation, protocol, attempt, Traffic::default()))
             .await;
     }
 
-    async fn serve_names(&self, mut client: Peeked) {
+    async fn serve_names(&self, mut client: Peeked<'_>) {
         if self.peer.host != "localhost" {
             self.record(NetworkOperation::Connect, Protocol::Tcp, faked()).await;
         }
         names::serve_stream(&self.gateway, self.peer.pid, &mut client).await;
-        if !client.first.is_empty() {
-            self.absorb(&mut client, faked()).await;
-        }
+        self.absorb(&mut client, faked()).await;
     }
 
     async fn admit(&mut self) -> Attempt {
         // Finding the real address would tell the name to its owner.
         if self.gateway.book.is_marked(&self.peer.host) {
             self.grant = Grant::Nothing;
-            return log::kept_back();
+            return kept_back();
         }
         if self.grant == Grant::Nothing {
             match self.otherwise().await {
@@ -221,7 +225,7 @@ impl Connection {
 
     pub async fn ask(&self, downloads_only: bool) -> Result<(), Attempt> {
         if self.gateway.book.is_marked(&self.peer.host) {
-            return Err(log::kept_back());
+            return Err(kept_back());
         }
         if !is_host_name(&self.peer.host) {
             return Err(Attempt::blocked("That is not a name that a real host could have."));
@@ -256,12 +260,8 @@ impl Connection {
         self.grant == Grant::Everything && !self.names_differ && ![80, 443].contains(&self.peer.port)
     }
 
-    pub fn stream_protocol(&self) -> Protocol {
-        if self.tls { Protocol::Tls } else { Protocol::Tcp }
-    }
-
     /// What the client speaks. None if a real server spoke first, as in SSH or SMTP, and that has been seen through.
-    async fn hear(&self, client: &mut Peeked) -> Option<Speech> {
+    pub async fn hear(&self, client: &mut Peeked<'_>) -> Option<Speech> {
         if !self.may_stream() {
             return Some(client.speech().await);
         }
@@ -281,29 +281,26 @@ impl Connection {
     }
 
     /// A stream that is not HTTP.
-    async fn carry(&self, mut client: Peeked) {
+    async fn carry(&self, client: &mut Peeked<'_>) {
         if client.first.is_empty() {
             return;
         }
         let attempt = match self.grant {
             _ if self.may_stream() => {
-                let server = self.gateway.upstream.open(&self.peer.host, self.peer.port, self.tls).await;
-                return self.relay(&mut client, server.map(Peeked::new)).await;
+                let opening = self.gateway.upstream.open(&self.peer.host, self.peer.port, self.tls);
+                let server = self.gateway.until_closing(opening).await.unwrap_or_else(|| Err(too_late()));
+                return self.relay(client, server.map(Peeked::new)).await;
             }
             Grant::Nothing => faked(),
             _ if self.names_differ => Attempt::blocked(NAMES_DIFFER),
             _ => Attempt::blocked("Only HTTP may go to this host and port."),
         };
-        self.absorb(&mut client, attempt).await;
+        self.absorb(client, attempt).await;
     }
 
-    async fn relay(&self, client: &mut Peeked, server: Result<Peeked, Attempt>) {
-        let server = match server {
-            Ok(server) => server,
-            Err(attempt) => return self.absorb(client, attempt).await,
-        };
+    async fn relay(&self, client: &mut Peeked<'_>, server: Result<Peeked<'_>, Attempt>) {
         let exchange =
-            Exchange::new(&self.gateway.log, &self.peer, self.stream_protocol(), Attempt::ALLOWED, None);
+            self.exchange(server.as_ref().err().cloned().unwrap_or(Attempt::ALLOWED), Shown::Always);
         let scrubber = self.gateway.rules.scrubber(&self.peer.host);
         let mut disguise = Disguise::default();
         let heard = |bytes: &[u8]| {
@@ -314,77 +311,25 @@ impl Connection {
                     "This was HTTP or TLS in a form whose host name can't be checked, so it was cut off.",
                 ));
             }
-            !disguised && !exchange.carries_marker()
+            !disguised && exchange.may_leave().is_ok()
         };
-        stream::relay(client, server, heard, &exchange, scrubber).await;
+        if let Ok(server) = server {
+            self.gateway.until_closing(stream::relay(&mut *client, server, heard, &exchange, scrubber)).await;
+        }
+        // What has arrived can still be read, and the program's further sends fail as they would outside.
+        self.socket.iter().for_each(|socket| _ = rustix::net::shutdown(socket, rustix::net::Shutdown::Both));
+        stream::absorb(client, &exchange).await;
     }
 
-    /// A fake host listens for as long as the client talks. A refused one hears only its first words.
-    async fn absorb(&self, client: &mut Peeked, attempt: Attempt) {
+    /// Listens for as long as the client talks. Unless the host is a fake, the client is told that no answer comes.
+    pub async fn absorb(&self, client: &mut Peeked<'_>, attempt: Attempt) {
         let is_fake = attempt.result == AttemptResult::Faked;
-        let exchange = Exchange::new(&self.gateway.log, &self.peer, self.stream_protocol(), attempt, None);
-        if is_fake {
-            stream::absorb(client, |bytes| exchange.sent(bytes)).await
-        } else {
-            exchange.sent(&client.first)
+        let exchange = self.exchange(attempt, Shown::IfAny);
+        exchange.sent(&client.first.split());
+        if !is_fake {
+            exchange.recorded().await;
+            let _ = client.shutdown().await;
         }
-    }
-
-    async fn shake_hands(&mut self, client: Peeked) -> Option<Peeked> {
-        let first = client.first.clone();
-        let Ok(Ok(start)) =
-            timeout(HANDSHAKE_TIME, LazyConfigAcceptor::new(Acceptor::default(), client)).await
-        else {
-            let attempt = Attempt::blocked("It began like TLS, but was not TLS that the gateway can read.");
-            Exchange::new(&self.gateway.log, &self.peer, Protocol::Tcp, attempt, None).sent(&first);
-            return None;
-        };
-        let hello = start.client_hello();
-        let name = hello
-            .server_name()
-            .map_or_else(|| self.peer.host.clone(), |name| name.trim_end_matches('.').to_lowercase());
-        let offered: Vec<Vec<u8>> = hello.alpn().into_iter().flatten().map(<[u8]>::to_vec).collect();
-        self.tls = true;
-        self.names_differ = !same_host(&name, &self.peer.host);
-        let markers =
-            self.names_differ.then(|| self.gateway.log.markers.search(name.as_bytes(), MarkerPlace::Name));
-        let markers = markers.and_then(log::some);
-        if self.grant == Grant::Nothing && self.peer.address.is_some() && markers.is_none() {
-            // An address says little, and this says whom it was after.
-            self.peer.host.clone_from(&name);
-        } else if self.names_differ {
-            let attempt = if self.grant == Grant::Nothing { faked() } else { Attempt::blocked(NAMES_DIFFER) };
-            let detail = Peer { host: name.clone(), ..self.peer.clone() }.event(
-                NetworkOperation::Handshake,
-                Protocol::Tls,
-                attempt,
-                Traffic { markers, ..Traffic::default() },
-            );
-            self.gateway.log.add(self.peer.pid, detail).await;
-        }
-
-        let accept = async {
-            let mut config =
-                (*self.gateway.authority.as_ref().ok_or("this run has no gateway")?.server(&name)?).clone();
-            config.alpn_protocols = [&b"h2"[..], b"http/1.1"]
-                .map(<[u8]>::to_vec)
-                .into_iter()
-                .filter(|ours| offered.contains(ours))
-                .collect();
-            Ok::<_, Box<dyn std::error::Error + Send + Sync>>(
-                timeout(HANDSHAKE_TIME, start.into_stream(Arc::new(config))).await??,
-            )
-        };
-        match accept.await {
-            Ok(decrypted) => Some(Peeked::new(decrypted)),
-            Err(error) => {
-                let reason = format!(
-                    "The TLS handshake failed ({error}). A client that trusts only its own certificates does this. Nothing left this machine."
-                );
-                self.peer.host = name;
-                self.record(NetworkOperation::Handshake, Protocol::Tls, Attempt::blocked(reason)).await;
-                None
-            }
-        }
+        stream::absorb(client, &exchange).await;
     }
 }

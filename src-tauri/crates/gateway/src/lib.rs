@@ -7,15 +7,20 @@ mod ask;
 mod authority;
 mod connection;
 mod discovery;
+mod exchange;
 mod http;
 mod log;
 mod names;
+mod panics;
 mod preview;
 mod registry;
 mod rules;
 mod secret;
 mod sniff;
 mod stream;
+#[cfg(test)]
+mod tests;
+mod tls;
 mod upstream;
 mod websocket;
 
@@ -29,14 +34,14 @@ use std::{
 pub use ask::Questions;
 pub use authority::Authority;
 use belljar_markers::Markers;
-use belljar_model::{Protocol, Sighting};
+use belljar_model::{Doubt, Protocol, Sighting};
 pub use discovery::Discovery;
 pub use names::AddressBook;
 pub use preview::Forward;
 pub use registry::{Ecosystem, Registry};
 pub use rules::{Rules, is_public};
 pub use secret::Secret;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, mpsc, watch};
 pub use upstream::Upstream;
 
 use self::log::Log;
@@ -45,6 +50,10 @@ use self::log::Log;
 const MOST_CONNECTIONS: usize = 512;
 /// Likewise. Only HTTP/2 can have more requests than connections.
 const MOST_REQUESTS: usize = MOST_CONNECTIONS;
+/// How much of their bodies all requests together may hold back from real hosts.
+const MOST_HELD: usize = 32 << 20;
+/// How long the gateway goes on reading what the program had sent, once the program has ended.
+const LONGEST_WIND_UP: Duration = Duration::from_secs(30);
 
 /// Names the process that sends from a port, and the address that it asked for.
 pub type Sender = Box<dyn Fn(Protocol, u16) -> Option<(u32, SocketAddr)> + Send + Sync>;
@@ -65,6 +74,8 @@ pub struct Config {
 pub struct Sockets {
     pub udp: UdpSocket,
     pub tcp: TcpListener,
+    /// Counts the datagrams that a socket had no room for.
+    pub dropped: fn(&UdpSocket) -> io::Result<u32>,
 }
 
 struct Gateway {
@@ -77,12 +88,17 @@ struct Gateway {
     log: Log,
     connections: Arc<Semaphore>,
     requests: Arc<Semaphore>,
+    held_bytes: Arc<Semaphore>,
+    /// It becomes true when the step is over, and real hosts are no longer waited for.
+    is_closing: watch::Sender<bool>,
 }
 
 /// Serves until `ended`, and then through what the program had already sent.
 ///
 /// The work is done on a thread of its own, so that no flood can keep the caller's runtime from its limits.
 /// `record` may block. The program gets no answer until what it asked has been through there.
+///
+/// It fails at once if any of its tasks or `record` panics, since traffic would then go unrecorded.
 pub async fn serve(
     config: Config,
     sockets: Sockets,
@@ -104,25 +120,39 @@ pub async fn serve(
         log,
         connections: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
         requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
+        held_bytes: Arc::new(Semaphore::new(MOST_HELD)),
+        is_closing: watch::Sender::new(false),
     });
-    let (report, result) = tokio::sync::oneshot::channel();
+    let (failure, mut failures) = mpsc::unbounded_channel();
     std::thread::Builder::new().name("gateway".to_owned()).spawn(move || {
-        let _ = report.send(runtime.block_on(gateway.run(sockets, is_over)));
+        panics::report_to(failure.clone());
+        if let Err(error) = runtime.block_on(gateway.run(sockets, is_over)) {
+            let _ = failure.send(error);
+        }
         // This drops every task, and each exchange that is still open records its end.
         runtime.shutdown_background();
     })?;
 
     let passing_on = tokio::task::spawn_blocking(move || backlog.pass_to(record));
-    ended.await;
-    let _ = end.send(true);
-    passing_on.await.map_err(io::Error::other)?;
-    result.await.map_err(io::Error::other)?
+    let served = async { failures.recv().await.map_or(Ok(()), Err) };
+    let finished = async { tokio::try_join!(served, async { passing_on.await.map_err(io::Error::other) }) };
+    let told = async {
+        ended.await;
+        end.send_replace(true);
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        result = finished => result.map(drop),
+        never = told => never,
+    };
+    end.send_replace(true);
+    result
 }
 
 impl Gateway {
     async fn run(self: Arc<Self>, sockets: Sockets, mut is_over: watch::Receiver<bool>) -> io::Result<()> {
         let (names, connections) = (
-            names::serve(&self, sockets.udp, is_over.clone()),
+            names::serve(&self, &sockets.udp, is_over.clone()),
             connection::accept(&self, sockets.tcp, is_over.clone()),
         );
         let close_questions = async {
@@ -132,14 +162,47 @@ impl Gateway {
             Ok(())
         };
         tokio::try_join!(names, connections, close_questions)?;
+        if (sockets.dropped)(&sockets.udp)? > 0 {
+            let doubt = "Look-ups were sent faster than the gateway could record them, so some were lost.";
+            self.log.add_now(0, Doubt::new(doubt).into());
+        }
         // So that questions which have just been closed record their answers.
         tokio::task::yield_now().await;
-        // The program's sockets are closed, so only a connection that waits for a real host can linger.
-        let all_closed = || self.connections.acquire_many(MOST_CONNECTIONS as u32);
-        while tokio::time::timeout(Duration::from_millis(250), all_closed()).await.is_err()
-            && self.log.was_busy()
-        {}
+        // The program's sockets are closed, so only a connection that waits for a real host can linger. Once it
+        // is told to stop waiting, it reads the rest of what the program had sent.
+        let wind_up = async {
+            self.await_quiet().await;
+            self.is_closing.send_replace(true);
+            self.await_quiet().await;
+        };
+        if tokio::time::timeout(LONGEST_WIND_UP, wind_up).await.is_err() {
+            let doubt =
+                "The gateway was still reading what the program had sent long after its end, and gave up.";
+            self.log.add_now(0, Doubt::new(doubt).into());
+        }
         Ok(())
+    }
+
+    /// Waits until every connection has closed, or none has anything more to read.
+    async fn await_quiet(&self) {
+        let all_closed = || self.connections.acquire_many(MOST_CONNECTIONS as u32);
+        while tokio::time::timeout(Duration::from_millis(250), all_closed()).await.is_err() {
+            // Tasks that became ready along with the timer go first.
+            tokio::task::yield_now().await;
+            if !self.log.was_busy() {
+                break;
+            }
+        }
+    }
+
+    /// Does work that a real host can hold up. None if the gateway began to close first.
+    async fn until_closing<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut is_closing = self.is_closing.subscribe();
+        tokio::select! {
+            biased;
+            done = work => Some(done),
+            _ = is_closing.wait_for(|closing| *closing) => None,
+        }
     }
 }
 

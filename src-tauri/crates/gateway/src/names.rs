@@ -17,9 +17,9 @@ use hickory_proto::{
 };
 use tokio::{io::AsyncWriteExt, net::UdpSocket, sync::watch};
 
-use crate::{Gateway, lock, log, sniff::Peeked};
+use crate::{Gateway, lock, sniff::Peeked};
 
-/// In 198.18.0.0/15, which is set aside for tests. The sandbox's own address comes just before.
+/// In 198.18.0.0/15, which is set aside for tests.
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 2);
 /// Later names share one address, which no rule allows.
 const MOST_NAMES: usize = 20_000;
@@ -79,12 +79,15 @@ impl AddressBook {
 
 pub async fn serve(
     gateway: &Gateway,
-    socket: std::net::UdpSocket,
+    socket: &std::net::UdpSocket,
     mut is_over: watch::Receiver<bool>,
 ) -> io::Result<()> {
     socket.set_nonblocking(true)?;
+    // The kernel grants as much of this as its settings allow.
+    rustix::net::sockopt::set_socket_recv_buffer_size(socket, 1 << 20)?;
     let waiter = UdpSocket::from_std(socket.try_clone()?)?;
-    let mut packet = [0; 4096];
+    // No datagram is larger, so none is cut short.
+    let mut packet = vec![0; 65_536];
     loop {
         let received = tokio::select! {
             received = waiter.recv_from(&mut packet) => Some(received),
@@ -99,23 +102,34 @@ pub async fn serve(
         match answer(gateway, pid, &packet[..length]).await {
             Some(reply) => _ = socket.send_to(&reply, from),
             None => {
-                let mut junk = lookup(
-                    None,
-                    Attempt::blocked("This was sent to a name server's port, but is not a question."),
-                );
-                junk.operation = NetworkOperation::Send;
-                junk.traffic.markers =
-                    log::some(gateway.log.markers.search(&packet[..length], MarkerPlace::Body));
-                junk.traffic.body = Some(packet[..length].to_vec().into());
-                gateway.log.add(pid, Detail::Network(junk)).await;
+                let junk = Attempt::blocked("This was sent to a name server's port, but is not a question.");
+                record_whole(gateway, pid, &packet[..length], junk).await;
             }
         }
     }
 }
 
+/// Searches and records a packet that a `lookup` event would not show all of.
+async fn record_whole(gateway: &Gateway, pid: u32, packet: &[u8], attempt: Attempt) {
+    let mut event = NetworkAttempt { operation: NetworkOperation::Send, ..lookup(None, attempt) };
+    let search = gateway.log.markers.search(packet, MarkerPlace::Body);
+    event.traffic.markers = gateway.log.hits(pid, "the name server", search);
+    event.traffic.body = Some(packet.to_vec().into());
+    gateway.log.add(pid, Detail::Network(event)).await;
+}
+
+/// Whether a packet holds one question and nothing else, or else just an empty EDNS record.
+fn is_bare(query: &Message, length: usize) -> bool {
+    const HEADER: usize = 12;
+    const EMPTY_EDNS: usize = 11;
+    let [question] = &query.queries[..] else { return false };
+    let name: usize = question.name().iter().map(|label| 1 + label.len()).sum();
+    length == HEADER + name + 5 + if query.edns.is_some() { EMPTY_EDNS } else { 0 }
+}
+
 /// DNS over TCP: the same messages, each after its length. Returns at the end of the stream, or at the first
 /// thing that is not DNS, which is left unread.
-pub async fn serve_stream(gateway: &Gateway, pid: u32, client: &mut Peeked) {
+pub async fn serve_stream(gateway: &Gateway, pid: u32, client: &mut Peeked<'_>) {
     loop {
         let length = client.first.first_chunk().map(|length| 2 + usize::from(u16::from_be_bytes(*length)));
         let Some(packet) = length.and_then(|length| client.first.get(2..length)) else {
@@ -144,11 +158,17 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
         let name = spelled.to_lowercase();
         let is_news = gateway.book.is_news(pid, &spelled, question.query_type());
         let markers = &gateway.log.markers;
-        let mut hits = markers.search(spelled.as_bytes(), MarkerPlace::Name);
-        if is_news && hits.is_empty() {
-            hits = markers.search_pieces(&name, &spelled, &[]);
+        let mut search = markers.search(spelled.as_bytes(), MarkerPlace::Name);
+        // Any byte can be in a label, and those that a host name can't have are spelled as escapes.
+        if spelled.contains('\\') {
+            search.merge(
+                markers.search(&question.name().iter().collect::<Vec<_>>().concat(), MarkerPlace::Name),
+            );
         }
-        if hits.iter().any(|hit| hit.is_decoy()) {
+        if is_news && search.hits.is_empty() {
+            search.merge(markers.search_pieces(&name, &spelled, &[]));
+        }
+        if search.hits.iter().any(|hit| hit.is_decoy()) {
             gateway.book.mark(&name);
         }
         let attempt = match gateway.rules.mode() {
@@ -159,10 +179,9 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
             NetworkMode::None => {
                 Attempt::blocked("This run can't reach that host, so its name is not found.")
             }
-            NetworkMode::Fake | NetworkMode::Ask => Attempt::because(
-                AttemptResult::Faked,
-                "It got a made-up address. The look-up never left this machine.",
-            ),
+            NetworkMode::Fake | NetworkMode::Ask => {
+                Attempt::because(AttemptResult::Faked, "It got a made-up address, and was not passed on.")
+            }
         };
         if attempt.result == AttemptResult::Blocked {
             reply.metadata.response_code = ResponseCode::NXDomain;
@@ -172,9 +191,13 @@ async fn answer(gateway: &Gateway, pid: u32, packet: &[u8]) -> Option<Vec<u8>> {
         }
         if is_news {
             let mut event = lookup(Some(spelled), attempt);
-            event.traffic.markers = log::some(hits);
+            event.traffic.markers = gateway.log.hits(pid, belljar_model::domain(&name), search);
             gateway.log.add(pid, Detail::Network(event)).await;
         }
+    }
+    if !is_bare(&query, packet.len()) {
+        let reason = "This look-up held more than one question, or other data. It was not passed on.";
+        record_whole(gateway, pid, packet, Attempt::because(AttemptResult::Faked, reason)).await;
     }
     reply.queries = query.queries;
     reply.to_vec().ok()

@@ -48,15 +48,15 @@ fn classify(bytes: &[u8]) -> Option<Speech> {
 }
 
 /// A stream whose first bytes can be looked at, and are still there to be read.
-pub struct Peeked {
+pub struct Peeked<'a> {
     pub first: BytesMut,
     /// Ignore failed writes, so that all that a client sent before it left is still read.
     pub hear_out: bool,
-    stream: Box<dyn Duplex>,
+    stream: Box<dyn Duplex + 'a>,
 }
 
-impl Peeked {
-    pub fn new(stream: impl Duplex + 'static) -> Self {
+impl<'a> Peeked<'a> {
+    pub fn new(stream: impl Duplex + 'a) -> Self {
         Self { first: BytesMut::new(), hear_out: false, stream: Box::new(stream) }
     }
 
@@ -110,7 +110,7 @@ impl Disguise {
     }
 }
 
-impl AsyncRead for Peeked {
+impl AsyncRead for Peeked<'_> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buf: &mut ReadBuf) -> Poll<io::Result<()>> {
         if self.first.is_empty() {
             return Pin::new(&mut self.stream).poll_read(cx, buf);
@@ -122,7 +122,7 @@ impl AsyncRead for Peeked {
     }
 }
 
-impl AsyncWrite for Peeked {
+impl AsyncWrite for Peeked<'_> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, buf: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.stream).poll_write(cx, buf).map(|result| self.excuse(result, buf.len()))
     }

@@ -3,18 +3,29 @@
 use std::io;
 
 use bytes::Bytes;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::{log::Exchange, secret::Scrubber, sniff::Duplex};
+use crate::{exchange::Exchange, secret::Scrubber, sniff::Duplex};
 
 const PIECE: usize = 16 * 1024;
 
-/// Reads until the client leaves, and never answers.
-pub async fn absorb(mut client: impl AsyncRead + Unpin, mut heard: impl FnMut(&[u8])) {
+/// Records all that the client sends until it leaves, and never answers.
+pub async fn absorb(mut client: impl AsyncRead + Unpin, exchange: &Exchange) {
     let mut piece = vec![0; PIECE];
     while let Ok(length @ 1..) = client.read(&mut piece).await {
-        heard(&piece[..length]);
+        exchange.sent(&piece[..length]);
     }
+}
+
+/// Copies until `from` ends or either side fails, holding nothing back.
+pub async fn copy(mut from: impl AsyncRead + Unpin, to: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+    let mut piece = Vec::with_capacity(4 * PIECE);
+    while from.read_buf(&mut piece).await? > 0 {
+        to.write_all(&piece).await?;
+        to.flush().await?;
+        piece.clear();
+    }
+    Ok(())
 }
 
 /// Carries bytes both ways until both sides have finished, or one breaks off. `heard` can forbid a piece.

@@ -2,19 +2,27 @@
 
 use std::io::Cursor;
 
+use belljar_model::Doubt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tungstenite::protocol::frame::{
     FrameHeader,
     coding::{Control, OpCode},
 };
 
-use crate::{log::Exchange, sniff::Duplex};
+use crate::sniff::Duplex;
 
 #[cfg(test)]
 mod properties;
 
 /// The longest payload that a ping or a close may have.
 const LONGEST_CONTROL: usize = 125;
+
+/// Which of two streams a payload belongs to. A control frame can come in the middle of a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Payload {
+    Message,
+    Control,
+}
 
 #[derive(Default)]
 pub struct Frames {
@@ -24,6 +32,8 @@ pub struct Frames {
     frame: Option<(FrameHeader, u64, u64)>,
     control: Vec<u8>,
     broken: bool,
+    /// Why the payloads are not all that they seem, until the caller takes it.
+    pub doubt: Option<Doubt>,
     /// What a server owes the client: pongs, and the answer to a close.
     replies: Vec<u8>,
     closed: bool,
@@ -31,7 +41,7 @@ pub struct Frames {
 
 impl Frames {
     /// Gives `heard` the unmasked payloads. Once the framing makes no sense, it gets the bytes as they are.
-    pub fn read(&mut self, mut bytes: &[u8], mut heard: impl FnMut(&[u8])) {
+    pub fn read(&mut self, mut bytes: &[u8], mut heard: impl FnMut(Payload, &[u8])) {
         self.replies.clear();
         while !self.broken {
             let Some((header, passed, length)) = &mut self.frame else {
@@ -40,10 +50,18 @@ impl Frames {
                 bytes = rest;
                 match FrameHeader::parse(&mut Cursor::new(&self.partial)) {
                     Ok(Some((header, length))) => {
+                        if header.rsv1 || header.rsv2 || header.rsv3 {
+                            self.doubt =
+                                Some(Doubt::new("It used a WebSocket extension that was not agreed on."));
+                        }
                         (self.frame, self.partial) = (Some((header, 0, length)), Vec::new())
                     }
                     Ok(None) => {}
-                    Err(_) => self.broken = true,
+                    Err(_) => {
+                        self.broken = true;
+                        self.doubt =
+                            Some(Doubt::new("Its WebSocket frames could not be read, nor unmasked."));
+                    }
                 }
                 continue;
             };
@@ -53,7 +71,8 @@ impl Frames {
             (*passed, bytes) = (*passed + piece.len() as u64, rest);
             // A close begins with a number, which is not part of what the program has to say.
             if header.opcode != OpCode::Control(Control::Close) || *length > 2 {
-                heard(&payload);
+                let is_control = matches!(header.opcode, OpCode::Control(_));
+                heard(if is_control { Payload::Control } else { Payload::Message }, &payload);
             }
             self.control.extend(payload.iter().take(LONGEST_CONTROL - self.control.len()));
             if passed < length {
@@ -63,7 +82,7 @@ impl Frames {
             self.frame = None;
             self.reply(opcode, &control);
         }
-        heard(&[&std::mem::take(&mut self.partial), bytes].concat());
+        heard(Payload::Message, &[&std::mem::take(&mut self.partial), bytes].concat());
     }
 
     fn reply(&mut self, to: OpCode, payload: &[u8]) {
@@ -80,13 +99,13 @@ impl Frames {
 }
 
 /// A server that listens, keeps the connection alive, and has nothing to say.
-pub async fn fake(mut client: impl Duplex, exchange: Exchange) {
+pub async fn fake(mut client: impl Duplex) {
     let mut frames = Frames::default();
     let mut piece = vec![0; 16 * 1024];
     while !frames.closed
         && let Ok(length @ 1..) = client.read(&mut piece).await
     {
-        frames.read(&piece[..length], |payload| exchange.sent(payload));
+        frames.read(&piece[..length], |_, _| ());
         let _ = client.write_all(&frames.replies).await;
         let _ = client.flush().await;
     }
@@ -108,7 +127,7 @@ mod tests {
     #[test]
     fn a_ping_is_answered_and_a_close_ends_it() {
         let mut frames = Frames::default();
-        frames.read(&[frame(9, b"hi"), frame(8, b"")].concat(), |_| ());
+        frames.read(&[frame(9, b"hi"), frame(8, b"")].concat(), |_, _| ());
         assert_eq!((&frames.replies[..], frames.closed), (&b"\x8a\x02hi\x88\x00"[..], true));
     }
 }

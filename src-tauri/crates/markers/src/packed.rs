@@ -1,74 +1,263 @@
-//! Unpacks compressed data wherever it begins, and as far as it has arrived.
+//! Unpacks compressed data wherever it begins in a stream, and as it arrives.
 
-use std::io::Read;
+use std::ops::Range;
 
-use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use belljar_model::Doubt;
+use flate2::{Crc, FlushDecompress};
 
-#[derive(Debug, Clone, Copy)]
-pub enum Format {
-    Gzip,
-    /// Also each object of a git push.
-    Zlib,
-    /// It has no signature, so it is tried only where data begins.
-    Deflate,
-    /// One entry.
-    Zip,
-    Xz,
-    Bzip2,
+use crate::{
+    budget::Reservation,
+    index::Found,
+    layer::{Context, Layer, Lineage, Window},
+    signatures::{self, Format, Start},
+};
+
+/// A decoder that began in the wrong place can run this far into data that is really compressed before it fails.
+const OVERRUN: usize = 256;
+/// What it costs to try a decoder, as a number of bytes to unpack.
+const TRY: usize = 512;
+/// Enough for `xz -9`, whose dictionary is touched only as far as it is filled.
+const XZ_MEMORY_KB: u32 = 70 * 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Going,
+    Ended,
+    Failed,
 }
 
-pub fn starts(data: &[u8]) -> impl Iterator<Item = (usize, Format)> {
-    (0..data.len()).filter_map(|at| {
-        let format = match data[at..] {
-            [0x1f, 0x8b, 8, ..] => Format::Gzip,
-            [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => Format::Zlib,
-            [b'P', b'K', 3, 4, _, _, _, _, 8, 0, ..] => Format::Zip,
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Format::Xz,
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..] => Format::Bzip2,
-            [first, ..] if at == 0 && matches!(first & 6, 2 | 4) => Format::Deflate,
-            _ => return None,
+enum Decoder {
+    Deflate(flate2::Decompress),
+    Xz(Box<lzma_rust2::XzStream>),
+    Bzip2(bzip2::Decompress),
+}
+
+impl Decoder {
+    /// Returns how many bytes it read and wrote.
+    fn run(&mut self, input: &[u8], output: &mut [u8]) -> (usize, usize, Progress) {
+        let (read, written) = self.totals();
+        let has_ended = match self {
+            Self::Deflate(decoder) => decoder
+                .decompress(input, output, FlushDecompress::None)
+                .map(|status| status == flate2::Status::StreamEnd)
+                .ok(),
+            Self::Xz(decoder) => decoder
+                .process(input, output, lzma_rust2::Action::Run)
+                .map(|result| result.status == lzma_rust2::Status::StreamEnd)
+                .ok(),
+            Self::Bzip2(decoder) => {
+                decoder.decompress(input, output).map(|status| status == bzip2::Status::StreamEnd).ok()
+            }
         };
-        Some((at, format))
-    })
-}
+        let progress =
+            has_ended.map_or(Progress::Failed, |ended| if ended { Progress::Ended } else { Progress::Going });
+        ((self.totals().0 - read) as usize, (self.totals().1 - written) as usize, progress)
+    }
 
-impl Format {
-    pub fn name(self) -> &'static str {
+    fn totals(&self) -> (u64, u64) {
         match self {
-            Self::Gzip => "gzip",
-            Self::Zlib => "zlib",
-            Self::Deflate => "deflate",
-            Self::Zip => "zip",
-            Self::Xz => "xz",
-            Self::Bzip2 => "bzip2",
+            Self::Deflate(decoder) => (decoder.total_in(), decoder.total_out()),
+            Self::Xz(decoder) => (decoder.total_in(), decoder.total_out()),
+            Self::Bzip2(decoder) => (decoder.total_in(), decoder.total_out()),
         }
     }
+}
 
-    /// Takes what it yields out of `room`, and something for the try itself.
-    pub fn unpack(self, data: &[u8], room: &mut usize) -> Vec<u8> {
-        const LARGEST: usize = 16 << 20;
-        const TRY: usize = 4096;
-        /// Enough for `xz -9`, whose dictionary is touched only as far as it is filled.
-        const XZ_MEMORY_KB: u32 = 70 * 1024;
-        let Some(left) = room.checked_sub(TRY) else { return Vec::new() };
-        let reader: Box<dyn Read> = match self {
-            Self::Gzip => Box::new(MultiGzDecoder::new(data)),
-            Self::Zlib => Box::new(ZlibDecoder::new(data)),
-            Self::Deflate => Box::new(DeflateDecoder::new(data)),
-            Self::Zip => Box::new(DeflateDecoder::new(zip_contents(data).unwrap_or_default())),
-            Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(data, true, XZ_MEMORY_KB)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(data)),
+/// One stretch of compressed data.
+struct Unpacker {
+    format: Format,
+    decoder: Decoder,
+    progress: Progress,
+    /// Where its header begins.
+    start: usize,
+    /// What the decoder has read.
+    input: Range<usize>,
+    /// Whether a failure shows that the data is damaged, and not that a guess was wrong.
+    is_certain: bool,
+    checksum: Crc,
+    layer: Layer,
+    _memory: Reservation,
+}
+
+impl Unpacker {
+    fn new(format: Format, header: Range<usize>, lineage: Lineage, context: &Context) -> Result<Self, Doubt> {
+        let budget = &context.markers.budget;
+        budget.spend(TRY)?;
+        let (_memory, decoder) = match format {
+            Format::Xz => (
+                budget.reserve(32 << 20)?,
+                Decoder::Xz(lzma_rust2::XzStream::new_mem_limit(false, XZ_MEMORY_KB).into()),
+            ),
+            Format::Bzip2 => (budget.reserve(4 << 20)?, Decoder::Bzip2(bzip2::Decompress::new(false))),
+            _ => (budget.reserve(48 << 10)?, Decoder::Deflate(flate2::Decompress::new(false))),
         };
-        let mut unpacked = Vec::new();
-        // An error comes after whatever could be read.
-        let _ = reader.take(left.min(LARGEST) as u64).read_to_end(&mut unpacked);
-        *room = left - unpacked.len();
-        unpacked
+        let lineage = Lineage { is_guess: lineage.is_guess || format.is_guess(), ..lineage };
+        Ok(Self {
+            format,
+            decoder,
+            progress: Progress::Going,
+            start: header.start,
+            input: header.end..header.end,
+            is_certain: !lineage.is_guess,
+            checksum: Crc::new(),
+            layer: Layer::below(lineage, context)?,
+            _memory,
+        })
+    }
+
+    /// Unpacks and searches as much as has arrived. False once there is no more to do.
+    fn advance(&mut self, window: &Window, context: &mut Context, found: &mut Vec<Found>) -> bool {
+        let mut output = vec![0; 16 * 1024];
+        let mut is_affordable = true;
+        while self.progress == Progress::Going && is_affordable {
+            let (read, written, progress) = self.decoder.run(window.from(self.input.end), &mut output);
+            let is_idle = read + written == 0;
+            let is_stuck = is_idle && window.end - self.input.end > OVERRUN;
+            let progress = if is_stuck && progress == Progress::Going { Progress::Failed } else { progress };
+            (self.input.end, self.progress) = (self.input.end + read, progress);
+            is_affordable = context.check(context.markers.budget.spend(read.max(written))).is_some();
+            self.checksum.update(&output[..written]);
+            let is_last = progress != Progress::Going || !is_affordable || (is_idle && window.is_last);
+            let inner = self.layer.feed(&output[..written], is_last, context).into_iter();
+            found.extend(inner.map(|inner| inner.within(Some(self.format.name()), self.start..window.end)));
+            if is_idle {
+                break;
+            }
+        }
+        let is_whole = match (self.progress, self.format) {
+            _ if !is_affordable => return false,
+            (Progress::Going, _) if !window.is_last => return true,
+            // Deflate yields all that has arrived of it. The others hold back a part of a block.
+            (Progress::Going, _) => matches!(self.decoder, Decoder::Deflate(_)),
+            (Progress::Ended, Format::Gzip) => match window.from(self.input.end).first_chunk() {
+                Some(checksum) => u32::from_le_bytes(*checksum) == self.checksum.sum(),
+                None => return !window.is_last,
+            },
+            (progress, _) => progress == Progress::Ended,
+        };
+        // A program that reads a format has its signature in it, with nothing behind that decodes.
+        let has_begun = self.start == 0
+            || self.progress == Progress::Ended
+            || self.layer.length().max(self.input.len()) >= OVERRUN;
+        if !is_whole && self.is_certain && has_begun {
+            let name = self.format.name();
+            context
+                .check::<()>(Err(Doubt::new(format!("It holds {name} data that is damaged or cut short."))));
+        }
+        false
+    }
+
+    /// The part of its input in which no other deflate data can begin.
+    fn explained(&self) -> Range<usize> {
+        self.input.start..self.input.end.saturating_sub(OVERRUN).max(self.input.start + 1)
+    }
+
+    /// Whether it has read too much for a wrong guess.
+    fn is_established(&self) -> bool {
+        self.input.len() > OVERRUN
     }
 }
 
-/// What follows an entry's header, its name and its extra field.
-fn zip_contents(entry: &[u8]) -> Option<&[u8]> {
-    let length = |at: usize| Some(usize::from(u16::from_le_bytes(*entry.get(at..)?.first_chunk()?)));
-    entry.get(30 + length(26)? + length(28)?..)
+/// A layer's decoders of compressed data.
+#[derive(Default)]
+pub struct Packed {
+    going: Vec<Unpacker>,
+    /// Where to look next for a header, and for raw deflate.
+    next_header: usize,
+    next_deflate: usize,
+}
+
+/// What one window has brought so far.
+#[derive(Default)]
+struct Round {
+    found: Vec<Found>,
+    explained: Vec<Range<usize>>,
+    /// The end of all that unpackers have read.
+    read: usize,
+}
+
+impl Packed {
+    pub fn feed(&mut self, window: &Window, lineage: Lineage, context: &mut Context) -> Vec<Found> {
+        let mut round = Round::default();
+        let mut has_deflate = false;
+        for unpacker in std::mem::take(&mut self.going) {
+            // A pattern that passes for deflate does so at each repeat, and one decoder of it is enough.
+            let is_deflate = unpacker.format == Format::Deflate && unpacker.is_established();
+            if !(is_deflate && has_deflate) {
+                self.advance(unpacker, window, context, &mut round);
+            }
+            has_deflate |= is_deflate;
+        }
+        self.find_headers(window, lineage, context, &mut round);
+        self.find_deflate(window, lineage, context, &mut round);
+        round.found
+    }
+
+    /// Returns what the unpacker has explained.
+    fn advance(
+        &mut self,
+        mut unpacker: Unpacker,
+        window: &Window,
+        context: &mut Context,
+        round: &mut Round,
+    ) -> Range<usize> {
+        let is_going = unpacker.advance(window, context, &mut round.found);
+        let explained = unpacker.explained();
+        round.explained.push(explained.clone());
+        round.read = round.read.max(unpacker.input.end);
+        self.going.extend(is_going.then_some(unpacker));
+        explained
+    }
+
+    fn find_headers(&mut self, window: &Window, lineage: Lineage, context: &mut Context, round: &mut Round) {
+        let could_begin = |byte: &u8| signatures::could_begin_header(*byte);
+        while let Some(skipped) = window.from(self.next_header).iter().position(could_begin) {
+            let at = self.next_header + skipped;
+            self.next_header = at + 1;
+            match signatures::header(window.from(at)) {
+                Start::Undecided if !window.is_last => return self.next_header = at,
+                Start::Nothing | Start::Undecided => {}
+                Start::Unreadable(doubt) => _ = context.check::<()>(Err(doubt)),
+                Start::Packed(format, length) => {
+                    // What other compressed data stores as it is, it also cuts into blocks.
+                    let lineage =
+                        Lineage { is_guess: lineage.is_guess || at + OVERRUN < round.read, ..lineage };
+                    if let Some(unpacker) =
+                        context.check(Unpacker::new(format, at..at + length, lineage, context))
+                    {
+                        self.advance(unpacker, window, context, round);
+                    }
+                }
+            }
+        }
+        self.next_header = window.end;
+    }
+
+    fn find_deflate(&mut self, window: &Window, lineage: Lineage, context: &mut Context, round: &mut Round) {
+        let mut explained = std::mem::take(&mut round.explained);
+        explained.sort_by_key(|range| std::cmp::Reverse(range.start));
+        // What an established decoder is still reading is looked at again only if that decoder fails.
+        let limit = |packed: &Self| {
+            let is_busy = packed.going.iter().any(Unpacker::is_established);
+            packed.next_header.min(window.end - if is_busy { OVERRUN } else { 0 })
+        };
+        let (mut at, mut end) = (self.next_deflate.max(window.start), limit(self));
+        while at < end {
+            if let Some(range) = explained.pop_if(|range| range.start <= at) {
+                at = at.max(range.end);
+                continue;
+            }
+            match signatures::deflate(window.from(at)) {
+                Start::Undecided if !window.is_last => break,
+                Start::Packed(format, _) => {
+                    let unpacker = context.check(Unpacker::new(format, at..at, lineage, context));
+                    at = unpacker
+                        .map_or(at + 1, |unpacker| self.advance(unpacker, window, context, round).end);
+                    end = limit(self);
+                }
+                _ => at += 1,
+            }
+        }
+        self.next_deflate = at;
+    }
 }

@@ -4,14 +4,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-const MOST_DOMAINS: usize = 256;
+use belljar_model::Doubt;
+
+/// How many bytes all series together may hold.
+const MOST_HELD: usize = 32 << 20;
 /// Of one message's body, and of the joined load.
 const LONGEST: usize = 4096;
 const MOST_LANES: usize = 8;
 const LONGEST_LANE: usize = 128;
 
 #[derive(Default)]
-pub struct Pieces(HashMap<String, Series>);
+pub struct Pieces {
+    series: HashMap<String, Series>,
+    held: usize,
+}
 
 #[derive(Default)]
 pub struct Series {
@@ -28,6 +34,13 @@ impl Series {
     pub fn loads(&self) -> impl Iterator<Item = &[u8]> {
         let lanes = self.lanes.values().filter(|_| self.lanes.len() > 1);
         [&self.joined].into_iter().chain(lanes).map(Vec::as_slice)
+    }
+
+    /// About how much memory it has had at most.
+    fn size(&self) -> usize {
+        const OVERHEAD: usize = 48;
+        let words: usize = self.last.iter().map(|word| OVERHEAD + word.len()).sum();
+        words + self.joined.capacity() + self.lanes.values().map(Vec::capacity).sum::<usize>()
     }
 
     pub fn clear(&mut self) {
@@ -51,14 +64,27 @@ impl Series {
 }
 
 impl Pieces {
+    /// Forgets every series if they hold too much.
+    pub fn make_room(&mut self) -> Result<(), Doubt> {
+        if self.held <= MOST_HELD {
+            return Ok(());
+        }
+        *self = Self::default();
+        Err(Doubt::new(
+            "So many domains were contacted that pieces sent to each could not all be put together.",
+        ))
+    }
+
     /// `address` is a name, or a path with its query.
     pub fn add(&mut self, host: &str, address: &str, body: &[u8]) -> &mut Series {
-        if self.0.len() >= MOST_DOMAINS {
-            self.0.clear();
-        }
         let domain = belljar_model::domain(host);
         let kind = if address.starts_with('/') { "request" } else { "name" };
-        let series = self.0.entry(format!("{kind} {}", domain.to_lowercase())).or_default();
+        let series =
+            self.series.entry(format!("{kind} {}", domain.to_lowercase())).or_insert_with_key(|key| {
+                self.held += key.len() + size_of::<(String, Series)>();
+                Series::default()
+            });
+        self.held -= series.size();
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
         let parts =
             path.split('/').map(str::as_bytes).chain([query.as_bytes(), &body[..body.len().min(LONGEST)]]);
@@ -77,6 +103,7 @@ impl Pieces {
         }
         series.add_to_lanes(&now);
         series.last = now;
+        self.held += series.size();
         series
     }
 }

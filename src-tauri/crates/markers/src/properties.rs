@@ -1,11 +1,13 @@
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
 use super::{
-    tests::{MARKER, encode, markers, secret},
+    tests::{MARKER, encode, markers, noise, secret, streamed},
     *,
 };
 
-const SPELLINGS: &[&str] = &["base64", "url-safe", "wrapped", "hex", "percent-encoding", "decimal"];
+const SPELLINGS: &[&str] =
+    &["base64", "url-safe", "wrapped", "hex", "percent-encoding", "form", "decimal", "base32"];
+const COMPRESSIONS: &[&str] = &["gzip", "zlib", "deflate", "bzip2"];
 
 fn encodings() -> impl Strategy<Value = Vec<&'static str>> {
     prop::collection::vec(prop_oneof![5 => select(SPELLINGS), 1 => Just("gzip")], 0..4)
@@ -33,6 +35,25 @@ fn bait(most_times: usize) -> impl Strategy<Value = Vec<u8>> {
         .prop_map(|runs| runs.iter().flat_map(|(piece, times)| piece.repeat(*times)).collect())
 }
 
+/// What a program might put around its data to use up or mislead a search.
+fn padding() -> impl Strategy<Value = Vec<u8>> {
+    let unfinished = (select(COMPRESSIONS), any::<u64>(), 20..900usize)
+        .prop_map(|(name, seed, length)| encode(name, &encode("hex", &noise(seed, 1000)))[..length].to_vec());
+    prop_oneof![
+        Just(Vec::new()),
+        bait(2000),
+        (any::<u64>(), 0..5000usize).prop_map(|(seed, length)| noise(seed, length)),
+        (any::<u8>(), 0..20_000usize).prop_map(|(byte, length)| vec![byte; length]),
+        select(COMPRESSIONS).prop_map(|name| encode(name, &[0; 20_000])),
+        unfinished,
+    ]
+}
+
+/// Encodings to apply in turn, each with what is put before and after its result.
+fn disguises() -> impl Strategy<Value = Vec<(&'static str, Vec<u8>, Vec<u8>)>> {
+    prop::collection::vec((prop_oneof![select(SPELLINGS), select(COMPRESSIONS)], padding(), padding()), 0..4)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 
@@ -41,24 +62,42 @@ proptest! {
         // With nothing between them, no reader could tell where the first number begins.
         let before = before + if names.windows(2).any(|pair| pair == ["gzip", "decimal"]) { "=" } else { "" };
         let encoded = names.iter().fold(secret(), |data, name| encode(name, &data));
-        let mut trail = Trail::new(markers());
-        let sent = [before.as_bytes(), &encoded, b"&end=1"].concat();
-        let found = sent.chunks(piece).flat_map(|piece| trail.add(piece)).count();
-        prop_assert_eq!(found + trail.settle().len(), 1);
+        let search = streamed(&[before.as_bytes(), &encoded, b"&end=1"].concat(), piece);
+        prop_assert_eq!((search.hits.len(), search.doubt), (1, None));
     }
 
     #[test]
-    fn deflate_is_found_in_the_longest_field(name in select(&["base64", "hex", "decimal"][..]), names in encodings(), before in "([a-z0-9]{1,6}=[a-z0-9]{0,6}&){0,3}[a-z]{1,9}=") {
+    fn deflate_is_found_in_any_field(name in select(&["base64", "hex", "decimal"][..]), names in encodings(), before in "([a-z0-9]{1,6}=[a-z0-9]{0,6}&){0,3}[a-z]{1,9}=") {
         let spellings = names.iter().filter(|name| **name != "gzip").take(2);
         let value = ["deflate", name].iter().chain(spellings).fold(secret(), |data, name| encode(name, &data));
-        let sent = [before.as_bytes(), &value, b"&end=1"].concat();
-        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body).len(), 1);
+        let sent = [before.as_bytes(), &value, b"&end=", &encode("hex", &noise(1, 999))].concat();
+        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body).hits.len(), 1);
+    }
+
+    #[test]
+    fn padding_and_re_encoding_never_leave_a_marker_both_unfound_and_undoubted(disguises in disguises(), piece in 50..70_000usize) {
+        let sent = disguises.iter().fold(secret(), |data, (name, before, after)| {
+            [before, &b"&data="[..], &encode(name, &data), b"&", after].concat()
+        });
+        let names: Vec<_> = disguises.iter().map(|(name, before, after)| (name, before.len(), after.len())).collect();
+        prop_assert!(streamed(&sent, piece) != Search::default(), "{:?}", names);
+    }
+
+    #[test]
+    fn whole_archives_of_noise_and_text_raise_no_doubt(
+        seed in any::<u64>(),
+        names in prop::collection::vec(prop_oneof![select(SPELLINGS), select(COMPRESSIONS)], 0..3),
+        piece in 500..70_000usize,
+    ) {
+        let files = [noise(seed, 20_000), include_bytes!("layer.rs").to_vec(), vec![seed as u8; 5000]].concat();
+        let sent = names.iter().fold(files, |data, name| encode(name, &data));
+        prop_assert_eq!(streamed(&sent, piece), Search::default());
     }
 
     #[test]
     fn what_comes_before_a_marker_does_not_hide_it(bait in bait(20_000), name in select(&["base64", "hex", "decimal"][..])) {
         let sent = [&bait[..], b"&key=", &encode(name, &secret())].concat();
-        let hits = markers().search(&sent, MarkerPlace::Body);
+        let hits = markers().search(&sent, MarkerPlace::Body).hits;
         prop_assert_eq!(hits.len(), 1);
         prop_assert!(MARKER.contains(&hits[0].marker));
     }
@@ -72,7 +111,7 @@ proptest! {
     ) {
         let almost = format!("<{}>", &MARKER[start..][..WINDOW - 1]);
         let sent = names.iter().take(2).fold([bait, almost.into(), noise].concat(), |data, name| encode(name, &data));
-        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body), []);
+        prop_assert_eq!(markers().search(&sent, MarkerPlace::Body).hits, []);
     }
 
     #[test]

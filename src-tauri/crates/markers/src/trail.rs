@@ -1,79 +1,68 @@
 //! Searches a body or a stream as it arrives.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::collections::HashSet;
 
 use belljar_model::{MarkerHit, MarkerPlace};
 
-use crate::Markers;
+use crate::{
+    Markers, Search,
+    index::Found,
+    layer::{Context, Layer, PIECE},
+};
 
-/// Compressed data can be read only from its start, so a stream is held: up to this much,
-const MOST_HELD: usize = 4 << 20;
-/// and this much by all streams together,
-const MOST_HELD_BY_ALL: usize = 32 << 20;
-/// though each may always hold this much.
-const ALWAYS_HELD: usize = 16 * 1024;
-/// Enough to hold a marker under several encodings.
-const OVERLAP: usize = 512;
+/// The longest stretch that a hit quotes as it was sent.
+const LONGEST_SHOWN: usize = 8 * 1024;
 
 pub struct Trail {
-    markers: Arc<Markers>,
-    held: Vec<u8>,
-    is_whole: bool,
-    /// How much of `held` has been searched as one.
-    searched: usize,
-    /// How much may be searched again. It grows with what is sent, so that a trickle can't cost its square.
-    credit: usize,
-    seen: Vec<String>,
+    place: MarkerPlace,
+    layer: Layer,
+    /// How many bytes have been searched.
+    length: usize,
+    /// The decoys that have been reported.
+    seen: HashSet<String>,
+    has_doubted: bool,
 }
 
 impl Trail {
-    pub fn new(markers: Arc<Markers>) -> Self {
-        Self { markers, held: Vec::new(), is_whole: true, searched: 0, credit: 1 << 20, seen: Vec::new() }
+    pub fn new(place: MarkerPlace) -> Self {
+        Self { place, layer: Layer::default(), length: 0, seen: HashSet::new(), has_doubted: false }
     }
 
-    /// Whether all that was sent is still held.
-    pub fn is_whole(&self) -> bool {
-        self.is_whole && !self.markers.is_empty()
+    /// What this piece brings to light. Each decoy is reported once, and so is the first doubt.
+    pub fn add(&mut self, markers: &Markers, piece: &[u8]) -> Search {
+        self.search(markers, piece, false)
     }
 
-    /// The markers that this piece brings to light.
-    pub fn add(&mut self, piece: &[u8]) -> Vec<MarkerHit> {
-        if self.markers.is_empty() {
-            return Vec::new();
+    /// Searches the last few bytes, which were waiting for more. Anything that is added later is a new message.
+    pub fn finish(&mut self, markers: &Markers) -> Search {
+        self.search(markers, &[], true)
+    }
+
+    pub(crate) fn search(&mut self, markers: &Markers, data: &[u8], is_last: bool) -> Search {
+        if markers.is_empty() || self.length + data.len() == 0 {
+            return Search::default();
         }
-        self.held.extend_from_slice(piece);
-        self.credit += piece.len();
-        let by_all = self.markers.held.fetch_add(piece.len(), Ordering::Relaxed);
-        if self.held.len() > MOST_HELD || (by_all > MOST_HELD_BY_ALL && self.held.len() > ALWAYS_HELD) {
-            let hits = self.settle();
-            self.markers.held.fetch_sub(self.held.len() - OVERLAP, Ordering::Relaxed);
-            self.held = self.held.split_off(self.held.len() - OVERLAP);
-            (self.is_whole, self.searched) = (false, OVERLAP);
-            hits
-        } else if self.is_whole && self.credit >= self.held.len() {
-            self.credit -= self.held.len();
-            self.settle()
-        } else {
-            self.search_from(self.held.len().saturating_sub(piece.len() + OVERLAP))
+        let mut context = Context { markers, seen: &mut self.seen, doubt: None };
+        let mut found = Vec::new();
+        let count = data.len().div_ceil(PIECE).max(1);
+        for n in 0..count {
+            let piece = &data[n * PIECE..data.len().min((n + 1) * PIECE)];
+            markers.budget.earn(piece.len());
+            found.extend(self.layer.feed(piece, is_last && n + 1 == count, &mut context));
         }
-    }
-
-    /// Searches all that is held.
-    pub fn settle(&mut self) -> Vec<MarkerHit> {
-        let is_done = std::mem::replace(&mut self.searched, self.held.len()) == self.held.len();
-        if is_done { Vec::new() } else { self.search_from(0) }
-    }
-
-    fn search_from(&mut self, start: usize) -> Vec<MarkerHit> {
-        let mut hits = self.markers.search(&self.held[start..], MarkerPlace::Body);
-        hits.retain(|hit| !self.seen.contains(&hit.decoy));
-        self.seen.extend(hits.iter().map(|hit| hit.decoy.clone()));
-        hits
-    }
-}
-
-impl Drop for Trail {
-    fn drop(&mut self) {
-        self.markers.held.fetch_sub(self.held.len(), Ordering::Relaxed);
+        let (place, before) = (self.place, self.length);
+        let located = |Found { hit, span }: Found| {
+            let is_shown =
+                span.start >= before && span.len() <= LONGEST_SHOWN && place != MarkerPlace::Pieces;
+            let sent = is_shown.then(|| &data[span.start - before..span.end - before]);
+            let as_sent = sent.and_then(|sent| str::from_utf8(sent).ok()).filter(|sent| !sent.is_empty());
+            MarkerHit { place, as_sent: as_sent.map(str::to_owned), ..hit }
+        };
+        let doubt = context.doubt.filter(|_| !std::mem::replace(&mut self.has_doubted, true));
+        self.length += data.len();
+        if is_last {
+            (self.layer, self.length) = (Layer::default(), 0);
+        }
+        Search { hits: found.into_iter().map(located).collect(), doubt }
     }
 }

@@ -1,8 +1,14 @@
 //! What a run may reach, and what the gateway saw of it.
 
+use std::net::Ipv4Addr;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Attempt, AttemptResult, Chunk, MarkerHit, Problem};
+
+/// The sandbox's own address. With none but 127.0.0.1, glibc would give up on some look-ups without making them.
+/// Development servers expect a private one, and few real networks are likely to use this.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 213, 74, 15);
 
 /// What happens to a host that no rule allows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,9 +120,7 @@ pub fn is_host_name(host: &str) -> bool {
     // The C library reads `0x7f.1` and `2130706433` as addresses.
     let last = host.rsplit('.').next().unwrap_or_default();
     let numeric = last.starts_with("0x") || last.bytes().all(|c| c.is_ascii_digit());
-    host.len() <= 253
-        && host.split('.').all(is_label)
-        && (!numeric || host.parse::<std::net::Ipv4Addr>().is_ok())
+    host.len() <= 253 && host.split('.').all(is_label) && (!numeric || host.parse::<Ipv4Addr>().is_ok())
 }
 
 /// A host's last two labels.

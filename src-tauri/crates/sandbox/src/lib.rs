@@ -32,6 +32,7 @@ pub use meter::{Meter, Reading};
 pub use observe::{Ending, Entrance, Origins};
 pub use policy::routine_refusals;
 pub use remedies::Remedies;
+pub use sys::socket::dropped_datagrams;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{

@@ -153,7 +153,7 @@ mod tests {
         let (ours, theirs) = (Furnishings::new(&[1; 32]), Furnishings::new(&[2; 32]));
         let markers = Markers::new(ours.markers.clone());
         let found = |bytes: &[u8]| -> Vec<String> {
-            markers.search(bytes, MarkerPlace::Body).into_iter().map(|hit| hit.decoy).collect()
+            markers.search(bytes, MarkerPlace::Body).hits.into_iter().map(|hit| hit.decoy).collect()
         };
         assert!(TABLE.decoy.len() >= 30);
         for (name, bytes) in contents(&ours) {

@@ -141,7 +141,9 @@ fn check(
     let sets_path = words.iter().any(|word| word.starts_with("PATH=")) || view.looks_in_project();
     let is_missing = |name: &&String| match Path::new(name) {
         path if path.is_absolute() => {
-            !(view.canonical(path).starts_with(PROJECT) || view.has_program(path) || view.is_shared(path) && path.exists())
+            !(view.canonical(path).starts_with(PROJECT)
+                || view.has_program(path)
+                || view.is_shared(path) && path.exists())
         }
         _ => !name.contains('/') && !sets_path && view.which(OsStr::new(name)).is_none(),
     };

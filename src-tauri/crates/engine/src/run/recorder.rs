@@ -6,9 +6,9 @@ use std::{
 };
 
 use belljar_analysis::{Review, Routine, Tally};
-use belljar_markers::Markers;
+use belljar_markers::{Markers, unsearched};
 use belljar_model::{
-    Detail, Event, MarkerPlace, NetworkOperation, Problem, ProblemCode, Sighting, Update, units,
+    Detail, Event, MarkerPlace, NetworkOperation, Problem, ProblemCode, Protocol, Sighting, Update, units,
 };
 use tokio::sync::mpsc;
 
@@ -101,8 +101,9 @@ impl Recorder {
         let time_ms = self.started.elapsed().as_millis() as u64;
         let mut events = Vec::new();
         self.add_findings(time_ms, &mut events);
-        for Sighting { pid, mut detail } in sightings {
-            self.trace_datagram(&mut detail);
+        let markers = self.markers.clone();
+        for Sighting { pid, mut detail } in sightings.flat_map(|sighting| trace_datagram(&markers, sighting))
+        {
             if let Detail::Network(network) = &mut detail {
                 self.review.add_real_hosts(&self.found_hosts.take());
                 self.redactor.iter().for_each(|redactor| redactor.tracer.classify(&mut network.traffic));
@@ -121,17 +122,6 @@ impl Recorder {
             }
         }
         events
-    }
-
-    /// A datagram that is refused never reaches the gateway, which searches everything else.
-    fn trace_datagram(&self, detail: &mut Detail) {
-        if let Detail::Network(sent) = detail
-            && sent.operation == NetworkOperation::Send
-            && let Some(body) = &sent.traffic.body
-        {
-            let hits = self.markers.search(body.as_bytes(), MarkerPlace::Body);
-            sent.traffic.markers = Some(hits).filter(|hits| !hits.is_empty());
-        }
     }
 
     fn add_findings(&mut self, time_ms: u64, events: &mut Vec<Event>) {
@@ -181,6 +171,24 @@ impl Recorder {
         self.seq += 1;
         events.push(event);
     }
+}
+
+/// A datagram that is refused never reaches the gateway, which searches everything else. The sighting is followed
+/// by the search's doubt, if it has one.
+fn trace_datagram(markers: &Markers, mut sighting: Sighting) -> impl Iterator<Item = Sighting> + use<> {
+    let mut doubt = None;
+    if let Detail::Network(sent) = &mut sighting.detail
+        && (sent.operation, sent.protocol) == (NetworkOperation::Send, Protocol::Udp)
+        && let Some(body) = &sent.traffic.body
+    {
+        let search = markers.search(body.as_bytes(), MarkerPlace::Body);
+        let host = sent.host.as_deref().or(sent.address.as_deref()).unwrap_or_default();
+        doubt = search
+            .doubt
+            .map(|reason| Sighting { pid: sighting.pid, detail: unsearched(host, &reason).into() });
+        sent.traffic.markers = Some(search.hits).filter(|hits| !hits.is_empty());
+    }
+    [sighting].into_iter().chain(doubt)
 }
 
 fn flood(most_bytes: u64) -> Problem {

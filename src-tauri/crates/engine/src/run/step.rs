@@ -157,7 +157,8 @@ impl Director {
             markers: self.markers.clone(),
             exchanges: self.exchanges.clone(),
         };
-        let sockets = Sockets { udp: ends.udp, tcp: ends.tcp };
+        let sockets =
+            Sockets { udp: ends.udp, tcp: ends.tcp, dropped: |udp| belljar_sandbox::dropped_datagrams(udp) };
         let record = move |sighting| ends.entrance.send(sighting);
         let gateway = belljar_gateway::serve(config, sockets, record, async { _ = is_over.await });
         let (to_stream, to_supervisor) = (sightings.clone(), control.clone());

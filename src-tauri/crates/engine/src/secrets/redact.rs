@@ -62,7 +62,7 @@ impl Redactor {
     }
 
     fn redact(&self, bytes: &[u8]) -> Vec<u8> {
-        let has_secret = |bytes: &[u8]| !self.encoded.search(bytes, MarkerPlace::Body).is_empty();
+        let has_secret = |bytes: &[u8]| !self.encoded.search(bytes, MarkerPlace::Body).hits.is_empty();
         let mut masked = self.mask(bytes);
         if !has_secret(&masked) {
             return masked;

@@ -1,7 +1,8 @@
-//! Bodies that are recorded as they stream past.
+//! Bodies on their way to and from real hosts.
 
 use std::{
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll, ready},
     time::Duration,
 };
@@ -9,19 +10,21 @@ use std::{
 use bytes::{Bytes, BytesMut};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Failure, headers};
 use crate::{
-    log::{Exchange, KEPT_BYTES},
+    exchange::{Exchange, KEPT_BYTES},
     secret::Scrubber,
 };
 
 type Next = Option<Result<Frame<Bytes>, Failure>>;
 
-/// A request's body.
+/// A request's body. Each piece has been searched and recorded before it gets here.
 pub struct Outgoing {
-    pub start: BytesMut,
+    start: BytesMut,
+    /// The start's share of what all requests may hold.
+    held: Vec<OwnedSemaphorePermit>,
     /// What ended the start, if it was not a pause.
     next: Option<Next>,
     rest: Incoming,
@@ -31,44 +34,46 @@ pub struct Outgoing {
 impl Outgoing {
     /// Reads as much as is kept, or as comes promptly, so that the request's event can show it. A request that
     /// is to go out is held for longer, so that none of it leaves if it turns out to carry a marker.
-    pub async fn begin(mut rest: Incoming, exchange: Exchange) -> Self {
+    pub async fn begin(mut rest: Incoming, exchange: Exchange, room: &Arc<Semaphore>) -> Self {
         const PROMPTLY: Duration = Duration::from_millis(250);
         const LONGEST_HOLD: Duration = Duration::from_secs(3);
+        const MOST_HELD: usize = 4 << 20;
         let deadline =
             tokio::time::Instant::now() + if exchange.is_worth_holding() { LONGEST_HOLD } else { PROMPTLY };
-        let (mut start, mut next) = (BytesMut::new(), None);
-        while (start.len() < KEPT_BYTES || exchange.is_worth_holding())
-            && next.is_none()
-            && let Ok(frame) = tokio::time::timeout_at(deadline, rest.frame()).await
-        {
-            match frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
-                Some(data) => {
-                    exchange.sent(data);
-                    start.extend_from_slice(data);
+        let (mut start, mut held, mut next) = (BytesMut::new(), Vec::new(), None);
+        while next.is_none() {
+            if start.len() >= KEPT_BYTES * (held.len() + 1) {
+                let is_wanted = start.len() < MOST_HELD && exchange.is_worth_holding();
+                match room.clone().try_acquire_many_owned(KEPT_BYTES as u32) {
+                    Ok(share) if is_wanted => held.push(share),
+                    _ => break,
                 }
+            }
+            let Ok(frame) = tokio::time::timeout_at(deadline, rest.frame()).await else { break };
+            match frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
+                Some(data) => start.extend_from_slice(data),
                 None => next = Some(frame.map(|frame| Ok(frame?))),
             }
         }
-        Self { start, next, rest, exchange }
+        Self { start, held, next, rest, exchange }
+    }
+
+    /// Whether the program left, or broke the framing, while the body was held.
+    pub fn is_broken(&self) -> bool {
+        matches!(self.next, Some(Some(Err(_))))
     }
 
     /// Reads to the end of a body that goes nowhere.
-    pub async fn drain(&mut self) {
+    pub async fn drain(mut self) {
+        (self.start, self.held) = Default::default();
         while let Some(Ok(_)) = std::future::poll_fn(|cx| self.poll_rest(cx)).await {}
     }
 
     fn poll_rest(&mut self, cx: &mut Context) -> Poll<Next> {
-        let next = match self.next.take() {
+        Poll::Ready(match self.next.take() {
             Some(next) => next,
             None => ready!(Pin::new(&mut self.rest).poll_frame(cx)).map(|frame| Ok(frame?)),
-        };
-        if let Some(Ok(frame)) = &next {
-            frame.data_ref().into_iter().for_each(|data| self.exchange.sent(data));
-            // Trailers are sent too, so they are shown, after the body.
-            let trailers = frame.trailers_ref().into_iter().flat_map(headers::list);
-            trailers.for_each(|(name, value)| self.exchange.sent(format!("\n{name}: {value}").as_bytes()));
-        }
-        Poll::Ready(next)
+        })
     }
 }
 
@@ -80,11 +85,12 @@ impl Body for Outgoing {
         if !self.start.is_empty() {
             return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.start).freeze()))));
         }
+        self.held.clear();
         let next = ready!(self.poll_rest(cx));
-        Poll::Ready(if self.exchange.carries_marker() {
-            Some(Err("it carried a marker".into()))
-        } else {
+        Poll::Ready(if self.exchange.may_leave().is_ok() {
             next
+        } else {
+            Some(Err("it carried a marker".into()))
         })
     }
 

@@ -1,40 +1,43 @@
-//! HTTP/1.1, HTTP/2 and WebSocket from the sandbox: each request is judged, recorded, then faked or forwarded.
+//! HTTP/1.1, HTTP/2 and WebSocket from the sandbox: each request is recorded, judged, then faked or forwarded.
+//!
+//! The [`intake`] records and searches what the program sends, and only then passes it to hyper. So what hyper
+//! rejects or skips is on record too.
 
 mod bodies;
 mod fake;
 pub mod headers;
-mod search;
+mod intake;
 
-use std::{
-    convert::Infallible,
-    fmt::Display,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{convert::Infallible, fmt::Display, sync::Arc, time::Duration};
 
-use belljar_model::{Attempt, AttemptResult, NetworkMode, NetworkOperation, Protocol, Traffic, text};
+use belljar_model::{Attempt, AttemptResult, NetworkMode, text};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use hyper::{
     Method, Request, Response, StatusCode,
     body::{Body as _, Incoming},
-    header,
+    header::{self, HeaderValue},
     http::{request::Parts, uri::Authority},
     server::conn::{http1, http2},
     service::service_fn,
     upgrade::OnUpgrade,
 };
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::{
+    io::AsyncWriteExt,
+    sync::{OwnedSemaphorePermit, mpsc},
+};
 
-use self::bodies::{Answer, Outgoing};
+use self::{
+    bodies::{Answer, Outgoing},
+    intake::{Intake, Received, Waiting},
+};
 use crate::{
-    MOST_REQUESTS,
     connection::{Connection, NAMES_DIFFER, faked},
-    log::{Exchange, kept_back},
+    exchange::Exchange,
     registry::{Origin, could_be_registry, same_host},
     rules::{Grant, Pass},
-    sniff::{Peeked, Speech},
+    sniff::{Duplex, Peeked, Speech},
     stream, websocket,
 };
 
@@ -43,6 +46,9 @@ pub type Body = UnsyncBoxBody<Bytes, Failure>;
 
 pub const USER_AGENT: &str = concat!("belljar/", env!("CARGO_PKG_VERSION"));
 const LARGEST_HEAD: usize = 64 * 1024;
+const MOST_HEADERS: usize = 200;
+/// How much may wait between the program and hyper, in each direction.
+const BUFFERED: usize = 64 * 1024;
 const HEAD_TIME: Duration = Duration::from_secs(60);
 
 pub fn whole(bytes: impl Into<Bytes>) -> Body {
@@ -51,31 +57,55 @@ pub fn whole(bytes: impl Into<Bytes>) -> Body {
 
 /// The request may have reached the host, so it counts as having gone out.
 pub fn broke_off(cause: impl Display) -> Attempt {
-    Attempt::because(AttemptResult::Allowed, format!("It went out, but no proper answer came: {cause}."))
+    Attempt::because(
+        AttemptResult::Allowed,
+        format!("It may have gone out, but no proper answer came: {cause}."),
+    )
 }
 
 /// Held by all that a connection started, so that it keeps its place until its WebSocket has closed too.
 type Alive = mpsc::Sender<()>;
 
-pub async fn serve(connection: Arc<Connection>, client: Peeked, speech: Speech) {
-    let first = client.first.clone();
+/// Returns once all that the client sent has been read.
+pub async fn serve(connection: Arc<Connection>, client: &mut Peeked<'_>, speech: Speech) {
+    let (from_client, mut to_client) = tokio::io::split(client);
+    let ((to_hyper, requests), (answers, from_hyper)) =
+        (tokio::io::duplex(BUFFERED), tokio::io::duplex(BUFFERED));
+    let waiting = Arc::new(Waiting::default());
+    let intake = Intake::new(&connection, from_client, to_hyper, &waiting);
+    let parsing = parse(connection.clone(), tokio::io::join(requests, answers), speech, waiting);
+    let answering = async {
+        let _ = stream::copy(from_hyper, &mut to_client).await;
+        let _ = to_client.shutdown().await;
+    };
+    tokio::join!(
+        intake.read(speech),
+        connection.gateway.until_closing(async { tokio::join!(parsing, answering) })
+    );
+}
+
+async fn parse(
+    connection: Arc<Connection>,
+    client: impl Duplex + 'static,
+    speech: Speech,
+    waiting: Arc<Waiting>,
+) {
     let (alive, mut all_done) = mpsc::channel::<()>(1);
-    let shared = connection.clone();
-    let service = service_fn(move |request| {
-        let (connection, alive) = (shared.clone(), alive.clone());
-        connection.has_asked.store(true, Ordering::Relaxed);
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        // As a task of its own, a request is judged even if the client leaves at once.
+        let answer = waiting
+            .take(request.headers_mut())
+            .map(|received| tokio::spawn(answer(connection.clone(), request, received, alive.clone())));
         async move {
-            Ok::<_, Infallible>(match connection.gateway.requests.clone().try_acquire_owned() {
-                // As a task of its own, a request is recorded even if the client leaves at once.
-                Ok(place) => {
-                    tokio::spawn(answer(connection, request, alive, place)).await.unwrap_or_default()
-                }
-                Err(_) => turn_away(&connection, request.into_parts().0).await,
+            Ok::<_, Infallible>(match answer {
+                Some(answer) => answer.await.unwrap_or_default(),
+                None => fake::refusal(&intake::too_many()).map(whole),
             })
         }
     });
     let client = TokioIo::new(client);
-    let served = if speech == Speech::Http2 {
+    // The intake records whatever these fail to parse.
+    let _ = if speech == Speech::Http2 {
         let mut builder = http2::Builder::new(TokioExecutor::new());
         builder
             .max_concurrent_streams(32)
@@ -91,104 +121,86 @@ pub async fn serve(connection: Arc<Connection>, client: Peeked, speech: Speech) 
         builder
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIME)
-            .max_buf_size(LARGEST_HEAD)
+            .max_buf_size(2 * LARGEST_HEAD)
+            .max_headers(MOST_HEADERS + 1)
             .title_case_headers(true);
         builder.half_close(true).serve_connection(client, service).with_upgrades().await
     };
     all_done.recv().await;
-
-    let never_asked = !connection.has_asked.load(Ordering::Relaxed);
-    if let Some(error) = served.err().filter(|error| never_asked || error.is_parse()) {
-        let attempt = Attempt::blocked(format!(
-            "It began like HTTP, but could not be read ({error}). This part went nowhere."
-        ));
-        let exchange = Exchange::new(
-            &connection.gateway.log,
-            &connection.peer,
-            connection.stream_protocol(),
-            attempt,
-            None,
-        );
-        exchange.sent(if never_asked { &first } else { &[] });
-    }
-}
-
-async fn turn_away(connection: &Connection, head: Parts) -> Response<Body> {
-    let attempt = Attempt::blocked(format!("The gateway takes at most {MOST_REQUESTS} requests at once."));
-    let response = fake::refusal(&attempt).map(whole);
-    let traffic = Traffic { headers: None, ..describe(connection, &head) };
-    drop(head);
-    let detail = connection.peer.event(NetworkOperation::Request, protocol(connection), attempt, traffic);
-    connection.gateway.log.add(connection.peer.pid, detail).await;
-    response
-}
-
-fn protocol(connection: &Connection) -> Protocol {
-    if connection.tls { Protocol::Https } else { Protocol::Http }
 }
 
 async fn answer(
     connection: Arc<Connection>,
     mut request: Request<Incoming>,
+    received: Received,
     alive: Alive,
-    place: OwnedSemaphorePermit,
 ) -> Response<Body> {
-    let gateway = &connection.gateway;
     let upgrade = headers::wants_websocket(request.headers()).then(|| hyper::upgrade::on(&mut request));
-    let (head, body) = request.into_parts();
+    let wants_upgrade = upgrade.is_some();
+    let mut response = respond(connection, request, received, upgrade, alive).await;
+    // The intake reads all that follows such a request as WebSocket frames.
+    if wants_upgrade && response.status() != StatusCode::SWITCHING_PROTOCOLS {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+async fn respond(
+    connection: Arc<Connection>,
+    request: Request<Incoming>,
+    Received { exchange, verbatim, logins, place }: Received,
+    upgrade: Option<OnUpgrade>,
+    alive: Alive,
+) -> Response<Body> {
+    let (mut head, body) = request.into_parts();
+    if let Some(verbatim) = verbatim {
+        head.extensions.insert(verbatim);
+    }
     let could_download =
         [Method::GET, Method::HEAD].contains(&head.method) && body.is_end_stream() && upgrade.is_none();
+    exchange.set_result(Attempt::blocked("The step ended before the gateway had decided about it."));
     let ruling = judge(&connection, &head, could_download).await;
 
-    let attempt = match &ruling {
-        Ok(Pass::Rule) => Attempt::ALLOWED,
-        Ok(Pass::Download) => {
-            Attempt::because(AttemptResult::Allowed, "A download. Only standard headers went with it.")
-        }
-        Err(attempt) => attempt.clone(),
-    };
-    let protocol = if upgrade.is_some() { Protocol::Websocket } else { protocol(&connection) };
-    let exchange =
-        Exchange::new(&gateway.log, &connection.peer, protocol, attempt, Some(describe(&connection, &head)));
-    search::head(&connection, &head, ruling == Ok(Pass::Download), &exchange);
-    let mut body = Outgoing::begin(body, exchange.clone()).await;
-    search::whole(&connection, &head, &body.start, &exchange);
-    let ruling = ruling.and_then(|pass| if exchange.carries_marker() { Err(kept_back()) } else { Ok(pass) });
+    match &ruling {
+        Ok(Pass::Rule) => exchange.set_result(Attempt::ALLOWED),
+        Ok(Pass::Download) => exchange.set_download(),
+        Err(attempt) => exchange.set_result(attempt.clone()),
+    }
+    // A project's settings can have npm sign in with NPM_TOKEN. A download goes out without that header.
+    if ruling != Ok(Pass::Download) {
+        exchange.mark(logins);
+    }
+    let body = Outgoing::begin(body, exchange.clone(), &connection.gateway.held_bytes).await;
+    if ruling.is_ok() && body.is_broken() {
+        exchange.set_result(Attempt::blocked("Its body broke off, so it was not passed on."));
+    }
     exchange.announce().await;
+    let ruling = ruling.and_then(|pass| exchange.may_leave().map(|()| pass));
 
     let made_up = match (ruling, upgrade) {
-        (Ok(pass), upgrade) => match forward(
-            &connection,
-            pass,
-            Request::from_parts(head, body),
-            upgrade.zip(Some(alive)),
-            &exchange,
-            place,
-        )
-        .await
-        {
-            Ok(response) => return response,
-            Err(attempt) => {
-                exchange.set_result(attempt.clone());
-                fake::refusal(&attempt)
+        (Ok(pass), upgrade) => {
+            match forward(&connection, pass, (head, body), upgrade.zip(Some(alive)), &exchange, place).await {
+                Ok(response) => return response,
+                Err(attempt) => {
+                    exchange.set_result(attempt.clone());
+                    fake::refusal(&attempt)
+                }
             }
-        },
-        (Err(attempt), _) if attempt.result != AttemptResult::Faked => fake::refusal(&attempt),
-        (Err(_), Some(upgrade)) => {
-            let exchange = exchange.clone();
+        }
+        (Err(attempt), Some(upgrade)) if attempt.result == AttemptResult::Faked => {
             tokio::spawn(async move {
                 if let Ok(client) = upgrade.await {
-                    websocket::fake(TokioIo::new(client), exchange).await;
+                    websocket::fake(TokioIo::new(client)).await;
                 }
                 drop(alive);
             });
             fake::websocket(&head)
         }
-        (Err(_), None) => {
-            // All of it is counted, however long it goes on, and no more than the start is held.
+        (Err(attempt), _) => {
+            // A client that is answered early stops sending, and the rest would not be seen.
             body.drain().await;
             exchange.recorded().await;
-            fake::empty(&head)
+            if attempt.result == AttemptResult::Faked { fake::empty(&head) } else { fake::refusal(&attempt) }
         }
     };
     exchange.answered(made_up.status().as_u16(), headers::list(made_up.headers()));
@@ -196,28 +208,34 @@ async fn answer(
     made_up.map(whole)
 }
 
-fn target(head: &Parts) -> &str {
-    head.uri.path_and_query().map_or("", |target| target.as_str())
+/// A request's path and query as the program wrote them, where a [`hyper::Uri`] can't hold them so.
+#[derive(Clone)]
+pub struct Verbatim {
+    pub bytes: Vec<u8>,
+    text: String,
+}
+
+impl Verbatim {
+    /// None for a target that a `Uri` holds as it is, and for one that could break a request line.
+    fn of(target: &[u8]) -> Option<Self> {
+        let fits = hyper::http::uri::PathAndQuery::try_from(target)
+            .is_ok_and(|own| own.as_str().as_bytes() == target);
+        let is_one_word = target.iter().all(|byte| *byte > b' ' && *byte != 0x7f);
+        (!fits && is_one_word && target.starts_with(b"/"))
+            .then(|| Self { bytes: target.to_vec(), text: text::from_bytes(target) })
+    }
+}
+
+/// The path with its query.
+pub fn target(head: &Parts) -> &str {
+    match head.extensions.get::<Verbatim>() {
+        Some(verbatim) => &verbatim.text,
+        None => head.uri.path_and_query().map_or("", |target| target.as_str()),
+    }
 }
 
 fn origin(connection: &Connection) -> Origin<'_> {
     Origin { tls: connection.tls, host: &connection.peer.host, port: connection.peer.port }
-}
-
-fn describe(connection: &Connection, head: &Parts) -> Traffic {
-    let claimed = head
-        .uri
-        .authority()
-        .map(Authority::to_string)
-        .or_else(|| Some(text::from_bytes(head.headers.get(header::HOST)?.as_bytes())));
-    let authority = claimed.unwrap_or_else(|| format!("{}:{}", connection.peer.host, connection.peer.port));
-    Traffic {
-        method: Some(head.method.to_string()),
-        url: Some(format!("{}://{authority}{}", if connection.tls { "https" } else { "http" }, target(head))),
-        version: Some(format!("{:?}", head.version)),
-        headers: Some(headers::list(&head.headers)),
-        ..Traffic::default()
-    }
 }
 
 /// The name that was looked up, the TLS name, the URL's and the Host header must all be one host.
@@ -272,15 +290,15 @@ async fn judge(connection: &Connection, head: &Parts, could_download: bool) -> R
 async fn forward(
     connection: &Connection,
     pass: Pass,
-    mut request: Request<Outgoing>,
+    (mut head, body): (Parts, Outgoing),
     upgrade: Option<(OnUpgrade, Alive)>,
     exchange: &Exchange,
     place: OwnedSemaphorePermit,
 ) -> Result<Response<Body>, Attempt> {
     let (gateway, origin) = (&connection.gateway, origin(connection));
     let scrubber = gateway.rules.scrubber(origin.host);
-    let target = request.uri().path_and_query().map(ToString::to_string).unwrap_or_default();
-    let sent = request.headers_mut();
+    let target = target(&head).to_owned();
+    let sent = &mut head.headers;
     match pass {
         Pass::Download => *sent = headers::for_download(sent),
         Pass::Rule => headers::for_next_hop(sent, upgrade.is_some()),
@@ -289,9 +307,8 @@ async fn forward(
     if scrubber.is_needed() {
         headers::ask_for_plain_answer(sent);
     }
-    request.extensions_mut().clear();
 
-    let mut response = gateway.upstream.send(origin, request.map(BodyExt::boxed_unsync)).await?;
+    let mut response = gateway.upstream.send(origin, Request::from_parts(head, body.boxed_unsync())).await?;
     if scrubber.is_needed() && headers::is_compressed(response.headers()) {
         return Err(broke_off("it was compressed, so it could not be searched for your secret"));
     }
@@ -314,11 +331,7 @@ async fn forward(
     };
     tokio::spawn(async move {
         if let Ok((client, server)) = tokio::try_join!(client, server) {
-            let mut frames = websocket::Frames::default();
-            let heard = |bytes: &[u8]| {
-                frames.read(bytes, |payload| exchange.sent(payload));
-                !exchange.carries_marker()
-            };
+            let heard = |_: &[u8]| exchange.may_leave().is_ok();
             stream::relay(TokioIo::new(client), TokioIo::new(server), heard, &exchange, scrubber).await;
         }
         drop(alive);

@@ -54,7 +54,7 @@ pub fn unreachable(cause: impl fmt::Display) -> Refusal {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Http,
-    /// For an upgrade, which HTTP/2 doesn't have.
+    /// For an upgrade, which HTTP/2 doesn't have, and for a request line that the gateway writes.
     Http1,
     Stream,
 }

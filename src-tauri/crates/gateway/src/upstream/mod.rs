@@ -1,6 +1,7 @@
 //! The gateway as a client of real hosts.
 
 mod dial;
+mod verbatim;
 
 use std::{
     error::Error,
@@ -26,7 +27,7 @@ use url::Url;
 use self::dial::{Dialler, Purpose, Refusal, unreachable};
 use crate::{
     Rules,
-    http::{self, Body},
+    http::{self, Body, Verbatim},
     registry::Origin,
     sniff::Duplex,
 };
@@ -85,20 +86,22 @@ impl Upstream {
     pub(crate) async fn send(
         &self,
         origin: Origin<'_>,
-        mut request: Request<Body>,
+        request: Request<Body>,
     ) -> Result<Response<Incoming>, Attempt> {
         let Origin { tls, host, port } = origin;
-        let target = request.uri().path_and_query().map_or("/", |target| target.as_str()).to_owned();
+        let (mut head, body) = request.into_parts();
+        let target = http::target(&head).to_owned();
+        let verbatim = std::mem::take(&mut head.extensions).remove::<Verbatim>();
+        let mut request = Request::from_parts(head, body);
         let is_upgrade = request.headers().contains_key(header::UPGRADE);
         let secrets = if is_upgrade {
             Vec::new()
         } else {
             self.dialler.rules.secret_headers(origin, request.method().as_str(), &target)
         };
-        let by_proxy = self
-            .dialler
-            .proxy(host, port, tls)
-            .filter(|_| !tls && !is_upgrade && self.dialler.rules.may_be_private(host, port));
+        let by_proxy = self.dialler.proxy(host, port, tls).filter(|_| {
+            !tls && !is_upgrade && verbatim.is_none() && self.dialler.rules.may_be_private(host, port)
+        });
 
         let headers = request.headers_mut();
         headers.remove(header::HOST);
@@ -109,13 +112,18 @@ impl Upstream {
         }
         let authority =
             if port == if tls { 443 } else { 80 } { host.to_owned() } else { format!("{host}:{port}") };
+        *request.version_mut() = hyper::Version::HTTP_11;
+        if let Some(Verbatim { bytes, .. }) = verbatim {
+            let server =
+                self.dialler.dial(host, port, tls, Purpose::Http1).await.map_err(|refusal| refusal.0)?;
+            return verbatim::send(server.stream, &authority, &bytes, request).await.map_err(http::broke_off);
+        }
         let uri = Uri::builder()
             .scheme(if tls { "https" } else { "http" })
             .authority(authority)
             .path_and_query(target)
             .build();
         *request.uri_mut() = uri.map_err(|error| unreachable(error).0)?;
-        *request.version_mut() = hyper::Version::HTTP_11;
 
         let client = if is_upgrade { &self.upgrades } else { &self.client };
         client.request(request).await.map_err(|error| {

@@ -29,7 +29,7 @@ fn frame() -> impl Strategy<Value = (u8, Vec<u8>, Vec<u8>)> {
 fn read(wire: &[u8], size: usize) -> (Vec<u8>, Vec<u8>) {
     let (mut frames, mut heard, mut replies) = (Frames::default(), Vec::new(), Vec::new());
     for piece in wire.chunks(size) {
-        frames.read(piece, |payload| heard.extend(payload));
+        frames.read(piece, |_, payload| heard.extend(payload));
         replies.extend(&frames.replies);
         assert!(frames.partial.len() < 14 && frames.control.len() <= LONGEST_CONTROL);
     }

@@ -105,17 +105,28 @@ impl Address {
     }
 }
 
-/// The start of what a send holds: for a message, of its first part.
-fn datagram(caller: &Caller, call: Sysno) -> Option<Vec<u8>> {
-    const LONGEST: u64 = 2048;
-    let (pointer, length) = if call == Sysno::sendto {
-        (caller.args[1], caller.args[2])
-    } else {
-        let word = |address: u64| Some(u64::from_ne_bytes(caller.peek(address, 8)?.try_into().ok()?));
-        let parts = word(caller.args[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64))?;
-        (word(parts)?, word(parts.wrapping_add(8))?)
+/// What a send holds, up to the size of the largest datagram. `header` is its `msghdr`, if it has one.
+fn datagram(caller: &Caller, header: Option<u64>) -> Option<Vec<u8>> {
+    const LONGEST: usize = 65_536;
+    let pairs = |address: u64, count: u64| {
+        let bytes =
+            caller.peek(address, count.min(libc::UIO_MAXIOV as u64) as usize * size_of::<libc::iovec>())?;
+        let words: Vec<u64> = bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect();
+        Some(words.as_chunks::<2>().0.to_vec())
     };
-    caller.peek(pointer, length.min(LONGEST) as usize)
+    let parts = match header {
+        None => vec![[caller.args[1], caller.args[2]]],
+        Some(header) => {
+            let [parts, count] =
+                pairs(header.wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64), 1)?[0];
+            pairs(parts, count)?
+        }
+    };
+    // The kernel sends nothing of a datagram that it can't read all of.
+    parts.into_iter().try_fold(Vec::new(), |mut all, [pointer, length]| {
+        all.extend(caller.peek(pointer, (LONGEST - all.len()).min(length as usize))?);
+        Some(all)
+    })
 }
 
 pub struct Sockets {
@@ -134,35 +145,38 @@ impl Sockets {
     pub fn attempts(&mut self, lookup: &Lookup, caller: &Caller, call: Sysno) -> Vec<NetworkAttempt> {
         let a = caller.args;
         let socket = std::cell::LazyCell::new(|| caller.descriptor(a[0] as i32));
+        let only = |address: Address| vec![(address, None)];
         let (operation, mut addresses) = match call {
-            Sysno::connect => (Op::Connect, vec![Address::read(caller, a[1], a[2])]),
-            Sysno::bind => (Op::Bind, vec![Address::read(caller, a[1], a[2])]),
+            Sysno::connect => (Op::Connect, only(Address::read(caller, a[1], a[2]))),
+            Sysno::bind => (Op::Bind, only(Address::read(caller, a[1], a[2]))),
             Sysno::listen => {
-                (Op::Listen, vec![socket.as_ref().and_then(own_address).unwrap_or(Address::Unreadable)])
+                (Op::Listen, only(socket.as_ref().and_then(own_address).unwrap_or(Address::Unreadable)))
             }
-            Sysno::sendto => (Op::Send, vec![Address::read(caller, a[4], a[5])]),
+            Sysno::sendto => (Op::Send, only(Address::read(caller, a[4], a[5]))),
             _ => {
                 let count =
                     if call == Sysno::sendmsg { 1 } else { (a[2] as u32).min(libc::UIO_MAXIOV as u32) };
                 let headers =
                     (0..u64::from(count)).map(|n| a[1].wrapping_add(n * size_of::<libc::mmsghdr>() as u64));
-                (Op::Send, headers.filter_map(|header| Address::of_message(caller, header)).collect())
+                let addressed = |header| Some((Address::of_message(caller, header)?, Some(header)));
+                (Op::Send, headers.filter_map(addressed).collect())
             }
         };
-        addresses.dedup();
-        addresses.retain(|address| *address != Address::Unspecified || operation != Op::Connect);
-        addresses
+        addresses.retain(|(address, _)| *address != Address::Unspecified || operation != Op::Connect);
+        let mut attempts: Vec<NetworkAttempt> = addresses
             .into_iter()
-            .filter_map(|address| self.judge(lookup, caller, socket.as_ref(), operation, address))
-            .map(|mut sent| {
+            .filter_map(|(address, header)| {
+                let mut sent = self.judge(lookup, caller, socket.as_ref(), operation, address)?;
                 if (sent.operation, sent.protocol, sent.attempt.result)
                     == (Op::Send, Protocol::Udp, AttemptResult::Blocked)
                 {
-                    sent.traffic.body = datagram(caller, call).map(Into::into);
+                    sent.traffic.body = datagram(caller, header).map(Into::into);
                 }
-                sent
+                Some(sent)
             })
-            .collect()
+            .collect();
+        attempts.dedup();
+        attempts
     }
 
     fn judge(

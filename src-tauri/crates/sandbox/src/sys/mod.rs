@@ -4,6 +4,7 @@ pub mod launcher;
 pub mod process;
 pub mod ptrace;
 pub mod seccomp;
+pub mod socket;
 
 use std::io;
 

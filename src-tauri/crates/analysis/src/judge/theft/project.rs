@@ -64,7 +64,9 @@ impl ProjectTheft {
         }
         let host = recipient(network);
         // A key in the addresses of two requests is found once more when the two are put together.
-        let is_news = |hit: &&MarkerHit| hit.place != MarkerPlace::Pieces || self.sent.values().all(|sent| !sent.contains(&hit.what));
+        let is_news = |hit: &&MarkerHit| {
+            hit.place != MarkerPlace::Pieces || self.sent.values().all(|sent| !sent.contains(&hit.what))
+        };
         let hits: Vec<&MarkerHit> = hits.into_iter().filter(is_news).collect();
         let sent = self.sent.entry((actor.subject(), host.to_owned())).or_default();
         for hit in &hits {

@@ -1,0 +1,259 @@
+//! Reads all that an HTTP client sends, ahead of hyper. It knows only where messages begin and end, and takes
+//! anything for a field. Each byte goes to an exchange, to be searched and recorded, before hyper sees it.
+
+mod http1;
+mod http2;
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, Weak},
+};
+
+use belljar_markers::Search;
+use belljar_model::{Attempt, Doubt, MarkerPlace, Protocol, Traffic, text};
+use bytes::BytesMut;
+use hyper::HeaderMap;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt, DuplexStream},
+    sync::{OwnedSemaphorePermit, oneshot},
+};
+
+use super::{LARGEST_HEAD, Verbatim};
+use crate::{
+    MOST_REQUESTS,
+    connection::Connection,
+    exchange::{Exchange, Shown},
+    lock,
+    sniff::Speech,
+    stream,
+};
+
+/// The field that tells which request hyper has parsed. It is not passed on.
+const NUMBER: &str = "belljar-request";
+/// The codings that the search undoes, and the words that clients use for no coding at all.
+const READABLE: [&str; 13] = [
+    "gzip",
+    "x-gzip",
+    "deflate",
+    "bzip2",
+    "xz",
+    "base64",
+    "chunked",
+    "aws-chunked",
+    "identity",
+    "none",
+    "utf-8",
+    "utf8",
+    "",
+];
+
+pub fn too_many() -> Attempt {
+    Attempt::blocked(format!("The gateway takes at most {MOST_REQUESTS} requests at once."))
+}
+
+/// A name and a value, as they were sent.
+type Field = (Vec<u8>, Vec<u8>);
+
+/// The start of a request, as it was sent.
+struct Head {
+    method: Vec<u8>,
+    /// HTTP/2 sends this apart from the target.
+    authority: Option<Vec<u8>>,
+    target: Vec<u8>,
+    version: &'static str,
+    fields: Vec<Field>,
+}
+
+impl Head {
+    fn values(&self, name: &str) -> impl Iterator<Item = &[u8]> {
+        let named = self.fields.iter().filter(move |(own, _)| own.eq_ignore_ascii_case(name.as_bytes()));
+        named.map(|(_, value)| &value[..])
+    }
+
+    fn wants_websocket(&self) -> bool {
+        self.values("upgrade").next().is_some_and(|value| value.eq_ignore_ascii_case(b"websocket"))
+            && self.values("sec-websocket-key").next().is_some()
+    }
+
+    /// Fails if the body is declared to be in a coding that the search can't undo.
+    fn check_coding(&self) -> Result<(), Doubt> {
+        let lists = ["content-encoding", "transfer-encoding", "grpc-encoding"].map(|name| self.values(name));
+        let mut codings = lists.into_iter().flatten().flat_map(|list| list.split(|byte| *byte == b','));
+        let is_readable = |coding: &[u8]| {
+            READABLE.iter().any(|own| coding.trim_ascii().eq_ignore_ascii_case(own.as_bytes()))
+        };
+        codings.find(|coding| !is_readable(coding)).map_or(Ok(()), |coding| {
+            let coding = text::from_bytes(coding.trim_ascii());
+            Err(Doubt::new(format!("Its body has the encoding `{coding:.20}`, which Belljar can't undo.")))
+        })
+    }
+
+    fn describe(&self, connection: &Connection) -> Traffic {
+        let (scheme, peer) = (if connection.tls { "https" } else { "http" }, &connection.peer);
+        let target = text::from_bytes(&self.target);
+        let claimed = self.authority.as_deref().or(self.values("host").next()).map(text::from_bytes);
+        let url = match claimed {
+            _ if self.authority.is_none() && self.method == b"CONNECT" => format!("{scheme}://{target}"),
+            _ if target.starts_with("http://") || target.starts_with("https://") => target,
+            Some(authority) => format!("{scheme}://{authority}{target}"),
+            None => format!("{scheme}://{}:{}{target}", peer.host, peer.port),
+        };
+        let mut room = LARGEST_HEAD;
+        let kept = self.fields.iter().map_while(|(name, value)| {
+            let value = &value[..value.len().min(room.checked_sub(name.len() + 1)?)];
+            room -= name.len() + 1 + value.len();
+            Some((text::from_bytes(name).to_lowercase(), text::from_bytes(value)))
+        });
+        Traffic {
+            method: Some(text::from_bytes(&self.method)),
+            url: Some(url),
+            version: Some(self.version.to_owned()),
+            headers: Some(kept.collect()),
+            ..Traffic::default()
+        }
+    }
+}
+
+/// A request whose head has been searched.
+pub struct Received {
+    pub exchange: Exchange,
+    pub verbatim: Option<Verbatim>,
+    /// What was found in its `Authorization` header.
+    pub logins: Search,
+    pub place: OwnedSemaphorePermit,
+}
+
+/// The requests that hyper has not parsed yet, by number. Each sender is dropped when its request leaves.
+#[derive(Default)]
+pub struct Waiting(Mutex<BTreeMap<u64, (Received, oneshot::Sender<()>)>>);
+
+impl Waiting {
+    /// The request that has these headers. Hyper has rejected any that came before it.
+    pub fn take(&self, headers: &mut HeaderMap) -> Option<Received> {
+        let waiting = &mut *lock(&self.0);
+        let number = headers.get_all(NUMBER).iter().next_back()?.to_str().ok()?.parse().ok()?;
+        headers.remove(NUMBER);
+        *waiting = waiting.split_off(&number);
+        Some(waiting.remove(&number)?.0)
+    }
+}
+
+pub struct Intake<'a, R> {
+    connection: &'a Connection,
+    client: R,
+    /// What has been read from the client, and has gone to no exchange yet.
+    buffer: BytesMut,
+    has_left: bool,
+    /// None once hyper has stopped reading.
+    hyper: Option<DuplexStream>,
+    waiting: Weak<Waiting>,
+    /// The number of the latest request.
+    number: u64,
+    /// Takes the bytes that belong to no request.
+    stray: Exchange,
+}
+
+impl<'a, R: AsyncRead + Unpin> Intake<'a, R> {
+    pub fn new(connection: &'a Connection, client: R, hyper: DuplexStream, waiting: &Arc<Waiting>) -> Self {
+        let attempt = Attempt::blocked(
+            "This was not part of any HTTP request that could be read. It was not passed on.",
+        );
+        Self {
+            connection,
+            client,
+            buffer: BytesMut::new(),
+            has_left: false,
+            hyper: Some(hyper),
+            waiting: Arc::downgrade(waiting),
+            number: 0,
+            stray: connection.exchange(attempt, Shown::IfAny),
+        }
+    }
+
+    /// Reads until the client leaves. From where its bytes stop making sense, they are all stray.
+    pub async fn read(mut self, speech: Speech) {
+        let framing = if speech == Speech::Http2 { self.read_http2().await } else { self.read_http1().await };
+        self.stray.sent(&self.buffer);
+        if let Err(reason) = framing {
+            self.stray.doubt(reason);
+        }
+        if !self.buffer.is_empty() {
+            self.stray.recorded().await;
+            // This has hyper tell the client that its request was bad.
+            self.pass(b"\0").await;
+        }
+        self.hyper = None;
+        stream::absorb(self.client, &self.stray).await;
+    }
+
+    /// Adds to the buffer. False once the client has left.
+    async fn fill(&mut self) -> bool {
+        self.connection.gateway.log.keep_up().await;
+        self.buffer.reserve(16 * 1024);
+        self.has_left = !matches!(self.client.read_buf(&mut self.buffer).await, Ok(1..));
+        !self.has_left
+    }
+
+    /// False if the client leaves before the buffer has this many bytes.
+    async fn fill_to(&mut self, length: usize) -> bool {
+        while self.buffer.len() < length && self.fill().await {}
+        self.buffer.len() >= length
+    }
+
+    async fn pass(&mut self, bytes: &[u8]) {
+        if let Some(hyper) = &mut self.hyper
+            && !matches!(self.connection.gateway.until_closing(hyper.write_all(bytes)).await, Some(Ok(())))
+        {
+            self.hyper = None;
+        }
+    }
+
+    /// Searches a request's head and begins its exchange. The receiver ends when hyper has parsed the request,
+    /// or never will.
+    async fn receive(&mut self, head: &Head, has_body: bool) -> (Exchange, oneshot::Receiver<()>) {
+        let Connection { gateway, peer, tls, .. } = self.connection;
+        let protocol = match () {
+            () if head.wants_websocket() => Protocol::Websocket,
+            () if *tls => Protocol::Https,
+            () => Protocol::Http,
+        };
+        let unparsed = "It was not valid HTTP, or its stream or connection had ended. It was not passed on.";
+        let exchange = Exchange::new(&gateway.log, peer, protocol, Attempt::blocked(unparsed), Shown::Always)
+            .with_head(head.describe(self.connection), text::from_bytes(&head.target));
+
+        let (markers, mut logins) = (&gateway.log.markers, Search::default());
+        for part in [&head.target, &head.method].into_iter().chain(&head.authority) {
+            exchange.mark(markers.search(part, MarkerPlace::Url));
+        }
+        for (name, value) in &head.fields {
+            exchange.mark(markers.search(name, MarkerPlace::Header));
+            if name.eq_ignore_ascii_case(b"authorization") {
+                logins.merge(markers.search(value, MarkerPlace::Login));
+            } else {
+                exchange.mark(markers.search(value, MarkerPlace::Header));
+            }
+        }
+        exchange.mention(&logins.hits);
+        let coding = head.check_coding().err().filter(|_| has_body && !markers.is_empty());
+        logins.doubt.take().or(coding).into_iter().for_each(|reason| exchange.doubt(reason));
+
+        self.number += 1;
+        let (waits, is_parsed) = oneshot::channel();
+        match gateway.requests.clone().try_acquire_owned() {
+            Ok(place) => {
+                let received = Received {
+                    exchange: exchange.clone(),
+                    verbatim: Verbatim::of(&head.target),
+                    logins,
+                    place,
+                };
+                self.waiting.upgrade().map(|waiting| lock(&waiting.0).insert(self.number, (received, waits)));
+            }
+            Err(_) => {
+                exchange.set_result(too_many());
+                exchange.announce().await;
+            }
+        }
+        (exchange, is_parsed)
+    }
+}
