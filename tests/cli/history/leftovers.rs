@@ -41,6 +41,18 @@ fn an_unpacked_archive_is_counted_and_goes_with_its_last_run() {
 }
 
 #[test]
+fn a_pasted_snippet_goes_with_its_last_run_and_a_script_of_the_users_never() {
+    let s = Scratch::new();
+    let snippet = s.write(s.data.join("belljar/snippets/.tmpabc/snippet.sh"), "true");
+    let own = s.write("a.sh", "true");
+    let runs = [&snippet, &snippet, &own].map(|path| s.detect(path).run().succeeds());
+    s.belljar(["rm", id(&runs[0])]).run().succeeds();
+    assert!(snippet.exists());
+    s.belljar(["rm", id(&runs[1]), id(&runs[2])]).run().succeeds();
+    assert!(!snippet.exists() && own.exists());
+}
+
+#[test]
 fn an_archive_that_no_run_comes_of_leaves_nothing() {
     let s = Scratch::new();
     s.belljar(["scan"]).arg(archive(&s)).run().succeeds();

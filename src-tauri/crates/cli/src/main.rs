@@ -74,7 +74,7 @@ fn perform(action: Action) -> Result<u8, Problem> {
         Action::Runs(args) => history::runs(&engine, args),
         Action::Show(args) => history::show(&engine, args),
         Action::Diff(args) => diff::diff(&engine, args),
-        Action::Rm { runs } => runs.iter().try_for_each(|run| engine.remove(run)).map(|()| 0),
+        Action::Rm { runs } => engine.remove_each(&runs).map(|()| 0),
         Action::Pin { run, undo } => engine.pin(&run, !undo).map(|()| 0),
         Action::Keep(args) => keep::keep(&engine, args),
         Action::Compare(args) => compare::compare(&engine, args),

@@ -68,18 +68,26 @@ impl Engine {
 
     /// Deletes a run, pinned or not, and whatever was stored for it alone. Runs that went on from it stay whole.
     pub fn remove(&self, id: &str) -> Result<(), Problem> {
-        let (folder, entries): (_, Vec<_>) = (self.find_run(id)?, self.entries().flatten().collect());
-        let run = entries.iter().map(|entry| &entry.run).find(|run| folder.ends_with(&run.id));
-        // A damaged run, or any run on a full disk, can still be deleted. Its successors then say what they lack.
-        run.iter().for_each(|run| _ = self.hand_on_changes(&run.id, &entries));
-        self.discard(&folder)?;
-        if let Some(run) =
-            run.filter(|run| entries.iter().filter(|entry| entry.run.path == run.path).count() == 1)
-        {
-            self.forget_snippet(Path::new(&run.path));
-        }
+        self.remove_each(&[id])
+    }
+
+    /// As [`Self::remove`] for each, up to the first failure. The store is read only once.
+    pub fn remove_each(&self, ids: &[impl AsRef<str>]) -> Result<(), Problem> {
+        let mut entries: Vec<_> = self.entries().flatten().collect();
+        let removed = ids.iter().try_for_each(|id| {
+            let folder = self.find_run(id.as_ref())?;
+            let index = entries.iter().position(|entry| folder.ends_with(&entry.run.id));
+            let run = index.map(|index| entries.swap_remove(index).run);
+            // A damaged run, or any run on a full disk, can still be deleted. Its successors then say what they lack.
+            run.iter().for_each(|run| _ = self.hand_on_changes(&run.id, &entries));
+            self.discard(&folder)?;
+            if let Some(run) = run.filter(|run| entries.iter().all(|other| other.run.path != run.path)) {
+                self.forget_snippet(Path::new(&run.path));
+            }
+            Ok(())
+        });
         self.sweep();
-        Ok(())
+        removed
     }
 
     /// Gives the finished runs that went on from the run `id` their own copy of its changes, if they lack one.
