@@ -204,6 +204,15 @@ impl Stage {
     ) -> Result<(Plan, Vec<Problem>), Problem> {
         let (engine, step) = (self.engine.clone(), self.request.steps[index].clone());
         let mut view = engine.view(&step.profile);
+        // Unpacked files and a lone one have no folder of their own among the user's.
+        let source = self.origin.source();
+        if source.only.is_none() && !self.origin.legacy.is_archive {
+            view.show_project_at(&source.folder);
+        }
+        // A vetting starts in /project, so that where the project lies has no bearing on its verdict.
+        if step.planned.is_none() {
+            view.start_at_real_path();
+        }
         if step.profile.network.registries {
             self.origin.legacy.settings = network.settings();
         }
@@ -218,6 +227,8 @@ impl Stage {
         let planned = step.planned.as_ref().map(|planned| command::in_shell(&view, &planned.line));
         let command = command::resolve(&engine, found, &view, planned.as_ref().unwrap_or(&step.command))?;
         let bubblewrap = Bubblewrap::find(&engine.host, &engine.data)?;
+        // A run can do without these. A try at reading one is then recorded as blocked.
+        let _ = view.add_package_settings(&engine.data);
 
         let workspace = match &self.workspace {
             Some(last) => last.next_step(&view)?,

@@ -1,6 +1,6 @@
 //! Shows the project at its real path as well as at `/project`, so that absolute paths into it hold on both sides.
 //!
-//! The program starts there. The folders above are empty and read-only, and events say `/project` for either path.
+//! The folders above it are empty and read-only, and events say `/project` for either path.
 
 use std::path::{Path, PathBuf};
 
@@ -24,19 +24,23 @@ impl View {
         if !is_in_mount && !holds_mount {
             self.mounts.insert(folder.to_owned(), Mount::Project);
             self.real_project = Some(folder.to_owned());
-            self.env.entry("PWD".into()).and_modify(|value| *value = folder.into());
             self.find_scaffolding();
         }
     }
 
-    /// Where the program starts.
-    pub(crate) fn working_directory(&self) -> &Path {
+    /// Starts the program there, so that the paths which it writes into files hold outside too.
+    pub fn start_at_real_path(&mut self) {
+        self.working_directory = self.real_path().to_owned();
+        self.env.insert("PWD".into(), self.working_directory.clone().into());
+    }
+
+    pub(super) fn real_path(&self) -> &Path {
         self.real_project.as_deref().unwrap_or(Path::new(PROJECT))
     }
 
     /// The same path by way of `/project`, if it is in the project.
     pub fn canonical(&self, path: &Path) -> PathBuf {
-        match path.strip_prefix(self.working_directory()) {
+        match path.strip_prefix(self.real_path()) {
             Ok(inner) => Path::new(PROJECT).components().chain(inner.components()).collect(),
             Err(_) => path.to_owned(),
         }
@@ -44,7 +48,7 @@ impl View {
 
     /// As [`Self::canonical`], for a word that may be a path, such as a program's argument.
     pub(crate) fn canonical_word(&self, word: String) -> String {
-        let inner = word.strip_prefix(&text::from_os(self.working_directory()));
+        let inner = word.strip_prefix(&text::from_os(self.real_path()));
         match inner.filter(|inner| inner.is_empty() || inner.starts_with('/')) {
             Some(inner) => format!("{PROJECT}{inner}"),
             None => word,

@@ -1,5 +1,8 @@
 //! What the sandbox's one user, its listener, its mounts and its small `/etc` would otherwise change for a program.
 
+mod package_settings;
+mod real_path;
+
 use std::fs;
 
 use crate::harness::*;
@@ -78,7 +81,7 @@ print(results)";
 fn a_storm_of_signals_interrupts_no_watched_call() {
     for (kernel, options) in [("", "--quiet"), ("old-kernel", "--quiet"), ("", "--trace all")] {
         let s = Scratch::on_kernel(kernel);
-        s.compile_with("storm", include_str!("../fixtures/storm.c"), &["-pthread"]);
+        s.compile_with("storm", include_str!("../../fixtures/storm.c"), &["-pthread"]);
         s.command(["./storm"]).options(options).run().prints("0 failed\n");
     }
 }
