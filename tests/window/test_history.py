@@ -117,7 +117,7 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     app.sees("Past 2 runs or 10 GiB")
     assert stored(home) == sorted([ids[0], ids[2]])
     app.sees(f"1 run was removed to make room in the history: {ids[1]}")
-    app.click("summary")
+    app.click("//details/summary")
     app.sees(f"{ids[1]} project a run that left no file to keep", "details")
 
     app.press("Open")
