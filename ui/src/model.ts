@@ -310,7 +310,7 @@ export type Place = { list: List, key: LineKey, routine: boolean, };
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
 
-export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "retention" | "keep" | "no_command" | "missing_program" | "script_encoding" | "bad_profile" | "changed_on_disk" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_network" | "wants_folder" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "unseen" | "sandbox" | "storage";
+export type ProblemCode = "bad_path" | "path_too_wide" | "bad_archive" | "bad_run" | "newer_store" | "bad_settings" | "retention" | "keep" | "no_command" | "missing_program" | "script_encoding" | "input" | "bad_profile" | "changed_on_disk" | "bad_option" | "no_bubblewrap" | "no_user_namespaces" | "disk_full" | "wants_display" | "wants_sound" | "wants_network" | "unsupported" | "wants_folder" | "blocked" | "credentials" | "registry" | "secret" | "no_gateway" | "preview" | "thirty_two_bit" | "incomplete" | "unseen" | "sandbox" | "crashed" | "storage";
 
 export type RunEvent = { 
 /**
@@ -1139,6 +1139,14 @@ when: string,
  */
 folder: string, 
 /**
+ * For one of a package's scripts, its name.
+ */
+script?: string, 
+/**
+ * Whether a vetting must set it off to be quiet.
+ */
+runnable: boolean, 
+/**
  * In a report: whether the run was seen to set it off.
  */
 exercised: boolean, };
@@ -1178,7 +1186,7 @@ profile: string,
  */
 bound_ms: number | null, };
 
-export type StepKind = "open" | "install" | "start" | "test";
+export type StepKind = "open" | "install" | "start" | "test" | "trigger";
 
 /**
  * A step has begun. Process ids start again with each step.

@@ -19,15 +19,15 @@ fn pipes_and_links_out_are_not_opened_and_are_reported() {
 #[test]
 fn giant_files_are_cut_short_and_said_to_be() {
     let s = Scratch::new();
-    for file in ["package.json", "a.js", "notes.md", "disk.img"] {
+    for file in ["package.json", "a.js", "notes.md", "words.txt", "disk.img"] {
         let path = s.write(file, "text\n".repeat(1000));
         File::options().write(true).open(path).unwrap().set_len(1 << 40).unwrap();
     }
-    scan(&s).admits("package.json: it is larger").admits("a.js: it is larger").finds(
-        "note",
-        "scan.partly-read",
-        "notes.md:1",
-    );
+    scan(&s)
+        .admits("package.json: it is larger")
+        .admits("a.js: it is larger")
+        .admits("notes.md: it is larger")
+        .finds("note", "scan.partly-read", "words.txt:1");
 }
 
 #[test]

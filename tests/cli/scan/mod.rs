@@ -3,6 +3,7 @@
 mod bad_input;
 mod command_line;
 mod concealment;
+mod disguises;
 mod editors;
 mod git;
 mod packages;

@@ -1,7 +1,10 @@
 //! Findings, verdicts and steps. Whatever uses the network runs in a [`World`].
 
 mod allowances;
+mod blame;
 mod decoys;
+mod disguises;
+mod entry_points;
 mod going_on;
 mod imitations;
 mod leftovers;
@@ -12,6 +15,7 @@ mod steps;
 mod unearned;
 mod unparsed;
 mod unsearched;
+mod unseen;
 mod verdicts;
 
 use crate::harness::*;

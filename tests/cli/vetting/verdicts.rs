@@ -43,9 +43,9 @@ fn a_download_that_was_meant_to_run_and_was_faked_or_blocked_is_inconclusive() {
 #[test]
 fn a_program_that_failed_to_start_or_was_cut_short_is_inconclusive() {
     let s = Scratch::new();
-    s.sh("./absent").run().doubts("failed to start");
-    s.python("import absent").run().doubts("failed to start");
-    s.command(["node", "-r", "absent"]).run().doubts("failed to start");
+    s.sh("./absent").run().doubts("a program that is missing");
+    s.python("import absent").run().doubts("code that is missing");
+    s.command(["node", "-r", "absent"]).run().doubts("code that is missing");
     s.sh("kill -KILL $$").run().doubts("signal");
     s.sh("sleep 50").options("--timeout 0.2").run().doubts("ran out of time");
     s.sh("touch /etc/mine").run().doubts("stood in its way");

@@ -37,8 +37,14 @@ pub struct Actor {
     /// It is an interpreter, and runs what is piped to it.
     pub runs_input: bool,
     pub is_shell: bool,
+    /// It is an interpreter or a program of the run's own, and so may run what it reads.
+    pub is_interpreter: bool,
+    /// The `life` of each such process whose code it acts for, from the nearest that runs a script down to itself.
+    pub interpreters: Arc<[u64]>,
     pub ended: bool,
-    started_by: Option<String>,
+    /// Its parent's id, until it starts a program of its own.
+    pub copy_of: Option<u32>,
+    pub started_by: Option<String>,
     /// It only starts another program, as `sh -c` and `env` do.
     is_go_between: bool,
     /// Its arguments say that it is pip, which it must prove by loading pip.
@@ -147,6 +153,7 @@ impl Cast {
                 parent_life: parent.life,
                 since: event.seq,
                 ended: false,
+                copy_of: Some(parent.pid),
                 ..parent
             }
         })
@@ -258,7 +265,17 @@ impl Cast {
         let signs_in =
             ["git-remote-", "git-http-", "git-credential"].iter().any(|part| name.starts_with(part))
                 || exec.argv.get(1).is_some_and(|verb| verb.starts_with("credential"));
+        let is_interpreter = code.is_some() || self.is_writable(file);
+        let mut interpreters = if self.is_writable(file) { Vec::new() } else { before.interpreters.to_vec() };
+        if is_interpreter && interpreters.last() != Some(&before.life) {
+            const MOST_INTERPRETERS: usize = 8;
+            interpreters.truncate(MOST_INTERPRETERS - 1);
+            interpreters.push(before.life);
+        }
         Actor {
+            copy_of: None,
+            is_interpreter,
+            interpreters: interpreters.into(),
             is_loading_tool: tool == Some("npm") && script.is_some() && !exec.is_shell(),
             errand: if is_courier { exec.argv[..].into() } else { Arc::default() },
             only_handles_files: tool == Some("git") && !signs_in,

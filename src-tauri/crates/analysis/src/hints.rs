@@ -1,6 +1,8 @@
 //! Says when a failure looks like the sandbox's doing. The signs are in `profiles/hints.toml`.
 
-use belljar_model::{AttemptResult, Detail, Event, NetworkOperation, Problem, ProblemCode};
+use std::borrow::Cow;
+
+use belljar_model::{AttemptResult, Detail, Event, NetworkOperation, Problem, ProblemCode, file_name};
 use belljar_tables::table;
 use serde::Deserialize;
 
@@ -10,7 +12,8 @@ const TAIL: usize = 8 * 1024;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
-    failed_start: Vec<String>,
+    missing_code: Vec<String>,
+    denials: Vec<String>,
     hint: Vec<Hint>,
 }
 
@@ -29,8 +32,13 @@ struct Hint {
 
 pub struct Hints {
     hints: Vec<Hint>,
-    failed_start: Vec<String>,
+    missing_code: Vec<String>,
+    denials: Vec<String>,
     tail: Vec<u8>,
+    /// The first program that a shell said it could not find, in the output that has left the tail.
+    missed_earlier: Option<String>,
+    /// A program was built with a sanitizer that looks for leaks.
+    has_leak_checker: bool,
     /// The first host that the program did not really reach, and what it got instead.
     first_host: Option<(String, AttemptResult)>,
     foreign_caller: Option<u32>,
@@ -41,8 +49,11 @@ impl Default for Hints {
         let table: Table = table!("hints.toml");
         Self {
             hints: table.hint,
-            failed_start: table.failed_start,
+            missing_code: table.missing_code,
+            denials: table.denials,
             tail: Vec::new(),
+            missed_earlier: None,
+            has_leak_checker: false,
             first_host: None,
             foreign_caller: None,
         }
@@ -54,7 +65,17 @@ impl Hints {
         match &event.detail {
             Detail::Output(output) => {
                 self.tail.extend(output.chunk.as_bytes());
-                self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+                if self.tail.len() > 2 * TAIL {
+                    self.missed_earlier = self.missed_earlier.take().or_else(|| not_found(&self.tail));
+                    self.tail.drain(..self.tail.len() - TAIL);
+                }
+            }
+            Detail::File(file) if file.attempt.result == AttemptResult::Allowed => {
+                let name = file_name(&file.path);
+                self.has_leak_checker |= name.starts_with("lib")
+                    && ["libasan.", "liblsan.", "libclang_rt.asan"]
+                        .iter()
+                        .any(|library| name.starts_with(library));
             }
             Detail::Network(network) if network.attempt.result != AttemptResult::Allowed => {
                 let place = network.host.as_ref().or(network.address.as_ref()).map_or("", String::as_str);
@@ -79,28 +100,32 @@ impl Hints {
         }
     }
 
-    /// Whether the output ends as that of a program which never got going.
-    pub fn failed_to_start(&self) -> bool {
-        let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
-        self.failed_start.iter().any(|sign| tail.contains(sign))
+    /// The end of what was printed.
+    pub fn tail(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.tail[self.tail.len().saturating_sub(TAIL)..])
+    }
+
+    /// Whether the output ends with words about a program or a module that is missing or does not compile.
+    pub fn tells_of_missing_code(&self) -> bool {
+        let tail = self.tail().to_lowercase();
+        self.missing_code.iter().any(|sign| tail.contains(sign))
+    }
+
+    /// Whether the last lines printed have one of the errors that the sandbox's refusals give.
+    pub fn tells_of_denial(&self) -> bool {
+        const LAST_LINES: usize = 12;
+        let tail = self.tail().to_lowercase();
+        tail.lines().rev().take(LAST_LINES).any(|line| self.denials.iter().any(|sign| line.contains(sign)))
     }
 
     /// The first program that a shell said it could not find. A script can exit with 0 all the same.
     pub fn missing_program(&self) -> Option<String> {
-        let tail = String::from_utf8_lossy(&self.tail);
-        tail.lines().find_map(|line| {
-            let dash = || {
-                line.strip_suffix(": not found")
-                    .filter(|start| start.split(": ").any(|part| part.parse::<u32>().is_ok()))
-            };
-            let start = line.strip_suffix(": command not found").or_else(dash)?;
-            Some(crate::judge::brief(start.rsplit(": ").next()?))
-        })
+        self.missed_earlier.clone().or_else(|| not_found(&self.tail))
     }
 
     /// Whether the last thing printed is a question, with its line still open.
     pub fn ends_at_prompt(&self) -> bool {
-        let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
+        let tail = self.tail().to_lowercase();
         let open = tail.rsplit('\n').next().unwrap_or_default();
         open.trim_end().ends_with(['?', ':'])
             || ["y/n", "yes/no", "? "].iter().any(|sign| open.contains(sign))
@@ -108,7 +133,7 @@ impl Hints {
 
     /// `names` are those in a lone script's folder.
     pub fn missing_neighbour(&self, names: &[String]) -> Option<Problem> {
-        crate::neighbours::notice(&String::from_utf8_lossy(&self.tail), names)
+        crate::neighbours::notice(&self.tail(), names)
     }
 
     pub fn notices(&self, failed: bool) -> Vec<Problem> {
@@ -117,8 +142,13 @@ impl Hints {
             .iter()
             .map(|pid| Problem::thirty_two_bit(&format!("process {pid}")))
             .collect();
+        if self.has_leak_checker {
+            let message = "LeakSanitizer is off in the sandbox, because it works as a debugger does. Leaks were not reported.";
+            let remedy = "The sanitizer's other checks work. To look for leaks in code that you trust, run it outside.";
+            notices.push(Problem::new(ProblemCode::Unsupported, message, remedy));
+        }
         if failed {
-            let tail = String::from_utf8_lossy(&self.tail).to_lowercase();
+            let tail = self.tail().to_lowercase();
             let seen = self
                 .hints
                 .iter()
@@ -133,6 +163,19 @@ impl Hints {
         }
         notices
     }
+}
+
+fn not_found(output: &[u8]) -> Option<String> {
+    memchr::memmem::find_iter(output, b" not found").find_map(|at| {
+        let start = memchr::memrchr(b'\n', &output[at.saturating_sub(TAIL)..at]).map_or(0, |end| end + 1);
+        let line = String::from_utf8_lossy(&output[at.saturating_sub(TAIL) + start..at]);
+        let dash = || {
+            line.strip_suffix(':').filter(|start| start.split(": ").any(|part| part.parse::<u32>().is_ok()))
+        };
+        let ends_line = matches!(output.get(at + " not found".len()), None | Some(b'\r' | b'\n'));
+        let start = line.strip_suffix(": command").or_else(dash).filter(|_| ends_line)?;
+        Some(crate::judge::brief(start.rsplit(": ").next()?))
+    })
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! Says what a run's events mean: which are routine, what was found, the verdict, and why a run failed.
 
 mod cast;
+mod crashes;
 mod decoys;
 mod exercised;
+mod files;
 mod hints;
 mod judge;
 mod neighbours;
@@ -10,11 +12,12 @@ mod obstacles;
 mod pattern;
 mod review;
 mod routine;
+mod servers;
 mod tally;
 mod verdict;
 
 pub use decoys::{Furnishings, Seed, is_credential};
-pub use judge::Files;
+pub use files::Files;
 pub use review::{Assessment, Review};
 pub use routine::Routine;
 pub use tally::Tally;

@@ -1,19 +1,22 @@
-//! What stood in the program's way, and the one narrow allowance that would clear each.
+//! What stood in the program's way, which of it a failure can be blamed on, and the one narrow allowance that would clear each.
 
 use std::collections::HashSet;
 
 use belljar_model::{
-    AllowRule, Allowance, AttemptResult, Detail, Event, FileOperation, NetworkOperation, Offer, Problem,
-    ProblemCode, Profile, ProjectAccess, Protocol, file_name,
+    AllowRule, Allowance, Attempt, AttemptResult, Detail, Event, Exec, FileAttempt, FileOperation,
+    NetworkOperation, Offer, Problem, ProblemCode, Profile, ProjectAccess, Protocol, file_name,
 };
 
 use crate::{
+    crashes::has_failed,
     decoys::is_credential,
+    hints::Hints,
     judge::{Judge, brief, place},
 };
 
 const MOST_KEPT: usize = 20;
 const MOST_OFFERED: usize = 3;
+const ROOT_TOOLS: [&str; 3] = ["sudo", "su", "doas"];
 
 struct Obstacle {
     /// Such as "reading /opt/data.csv was blocked".
@@ -22,18 +25,44 @@ struct Obstacle {
     name: String,
     remedy: Option<(String, Allowance)>,
     is_network: bool,
+    /// Why the sandbox refused it.
+    reason: Option<String>,
+    /// The process that met it.
+    pid: u32,
+    sequel: Sequel,
+}
+
+/// What the process that met an obstacle did next.
+#[derive(Clone, Copy, Default)]
+struct Sequel {
+    went_on: bool,
+    /// None while it runs.
+    failed: Option<bool>,
 }
 
 #[derive(Default)]
 pub struct Obstacles {
     /// The latest last.
     met: Vec<Obstacle>,
-    /// Whether this step has met any.
-    pub is_hindered: bool,
+    /// Whether one of this step's requests was faked or blocked.
+    was_cut_off: bool,
 }
 
 impl Obstacles {
     pub fn add(&mut self, event: &Event, judge: &Judge, profile: &Profile) {
+        for known in
+            self.met.iter_mut().filter(|known| known.pid == event.pid && known.sequel.failed.is_none())
+        {
+            match &event.detail {
+                Detail::Exit(exit) => known.sequel.failed = Some(has_failed(exit)),
+                // Printing an error loads its translation.
+                Detail::File(file) if file.path.contains("/locale") || file.path.contains("/gconv") => {}
+                Detail::File(FileAttempt { attempt, .. }) | Detail::Exec(Exec { attempt, .. }) => {
+                    known.sequel.went_on |= attempt.result == AttemptResult::Allowed;
+                }
+                _ => {}
+            }
+        }
         let Some(obstacle) = event.routine.is_none().then(|| obstacle(event, judge, profile)).flatten()
         else {
             return;
@@ -46,21 +75,52 @@ impl Obstacles {
         if self.met.len() == MOST_KEPT {
             self.met.remove(0);
         }
+        self.was_cut_off |= obstacle.is_network;
         self.met.push(obstacle);
-        self.is_hindered = true;
     }
 
     /// For a new step. A faked download is still worth an offer.
     pub fn next_step(&mut self) {
         self.met.retain(is_fetch);
-        self.is_hindered = false;
+        self.was_cut_off = false;
     }
 
-    /// For a program that failed. The network has a hint of its own.
+    /// For a step that failed: forgets each obstacle that nothing ties to the failure, and says whether any is left.
+    /// Programs meet many that they pass over. A request that was not answered counts, since its answer is unknown.
+    pub fn blame(&mut self, hints: &Hints) -> bool {
+        let (output, is_denied) = (hints.tail(), hints.tells_of_denial());
+        let is_named = |name: &str| {
+            let is_part = |c: char| c.is_alphanumeric() || "_-./".contains(c);
+            let has_word = |word: &str| {
+                output.match_indices(word).any(|(at, _)| {
+                    !output[..at].ends_with(is_part) && !output[at + word.len()..].starts_with(is_part)
+                })
+            };
+            let is_telling = name.starts_with('/') || ROOT_TOOLS.contains(&name) || is_denied;
+            (is_telling && has_word(name))
+                || (is_denied && has_word(name.strip_prefix("/project/").unwrap_or(name)))
+        };
+        let last_to_fail =
+            self.met.iter().rposition(|known| !known.is_network && known.sequel.failed == Some(true));
+        let mut places = 0..;
+        self.met.retain(|known| {
+            let is_last = places.next() == last_to_fail;
+            let ended_there = !known.sequel.went_on && output.trim().is_empty();
+            known.is_network || is_named(&known.name) || (is_last && (is_denied || ended_there))
+        });
+        self.was_cut_off || self.met.iter().any(|known| !known.is_network)
+    }
+
+    /// For a program that failed, after [`Self::blame`]. The network has a hint of its own.
     pub fn notice(&self) -> Option<Problem> {
         let last = self.met.last().filter(|last| !last.is_network)?;
         let message = format!("The program failed after {}.", last.what);
-        Some(Problem::new(ProblemCode::Blocked, message, "The cause may be the sandbox, and not a bug."))
+        let reason = last.reason.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
+        Some(Problem::new(
+            ProblemCode::Blocked,
+            message,
+            format!("The cause may be the sandbox, and not a bug.{reason}"),
+        ))
     }
 
     /// `named` are the hosts and paths in findings. Only a faked download is worth an offer when nothing failed.
@@ -106,9 +166,13 @@ fn obstacle(event: &Event, judge: &Judge, profile: &Profile) -> Option<Obstacle>
         (!profile.pretend.root)
             .then(|| ("Run again, pretending to be root".to_owned(), Allowance::PretendRoot))
     };
+    let mut reason = None;
+    let (pid, sequel) = (event.pid, Sequel::default());
     let (what, name, remedy) = match &event.detail {
+        Detail::File(file) if file.attempt.reason.as_deref() == Some(Attempt::FORBIDDEN) => return None,
         Detail::File(file) if file.attempt.result == AttemptResult::Blocked => {
             let (path, shown) = (file.path.clone(), brief(&file.path));
+            reason.clone_from(&file.attempt.reason);
             if matches!(file.operation, FileOperation::Read | FileOperation::List) {
                 let remedy =
                     (format!("Let it read {shown}, and run again"), Allowance::Share { path: path.clone() });
@@ -130,11 +194,14 @@ fn obstacle(event: &Event, judge: &Judge, profile: &Profile) -> Option<Obstacle>
                 (format!("changing {shown} was blocked"), path, as_root().filter(|_| is_systems))
             }
         }
-        Detail::Exec(exec) if ["sudo", "su", "doas"].contains(&file_name(&exec.path)) => {
-            ("it asked for root, which the sandbox doesn't give".to_owned(), String::new(), Some(as_root()?))
-        }
+        Detail::Exec(exec) if ROOT_TOOLS.contains(&file_name(&exec.path)) => (
+            "it asked for root, which the sandbox doesn't give".to_owned(),
+            file_name(&exec.path).to_owned(),
+            Some(as_root()?),
+        ),
         Detail::Syscall(call) if call.attempt.result == AttemptResult::Blocked => {
-            (format!("the system call {} was refused", call.name), String::new(), None)
+            reason.clone_from(&call.attempt.reason);
+            (format!("the system call {} was refused", call.name), call.name.clone(), None)
         }
         Detail::Network(network) => {
             let (host, result) = (place(network), network.attempt.result);
@@ -176,9 +243,17 @@ fn obstacle(event: &Event, judge: &Judge, profile: &Profile) -> Option<Obstacle>
                 }),
             };
             let what = format!("a request for {} {fate}", brief(url.as_deref().unwrap_or(host)));
-            return Some(Obstacle { what, name: host.to_owned(), remedy, is_network: true });
+            return Some(Obstacle {
+                what,
+                name: host.to_owned(),
+                remedy,
+                is_network: true,
+                reason,
+                pid,
+                sequel,
+            });
         }
         _ => return None,
     };
-    Some(Obstacle { what, name, remedy, is_network: false })
+    Some(Obstacle { what, name, remedy, is_network: false, reason, pid, sequel })
 }

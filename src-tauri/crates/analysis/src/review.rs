@@ -1,16 +1,21 @@
 //! Follows a run from step to step, and assesses it at the end.
 
+use std::collections::BTreeSet;
+
 use belljar_model::{
     Change, Detail, Doubt, DroppedFile, EntryPoint, Event, Finding, Offer, Outcome, PlanStep, Problem,
-    ProblemCode, RealHost, StepEnd, StepStart, Verdict,
+    ProblemCode, RealHost, StepEnd, StepKind, StepStart, Verdict,
 };
 
 use crate::{
-    exercised::Exercised,
+    crashes::Crashes,
+    exercised::{self, Exercised},
+    files::Files,
     hints::Hints,
-    judge::{Files, Judge},
+    judge::{Judge, list},
     obstacles::Obstacles,
-    verdict::{Conclusion, conclude, doubt_about},
+    servers::Servers,
+    verdict::{Conclusion, conclude, doubt_about, name_of},
 };
 
 pub struct Review {
@@ -20,10 +25,14 @@ pub struct Review {
     judge: Judge,
     hints: Hints,
     obstacles: Obstacles,
+    crashes: Crashes,
+    servers: Servers,
+    /// The ports on which a server waited until it was ended, and got no request.
+    idle_ports: BTreeSet<u16>,
     exercised: Exercised,
     /// What stood in the way of the first step that failed.
     first_failure: Option<Obstacles>,
-    doubts: Vec<String>,
+    doubts: Vec<Doubt>,
     neighbours: Vec<String>,
     pub steps: Vec<StepEnd>,
     pub real_hosts: Vec<RealHost>,
@@ -49,6 +58,9 @@ impl Review {
             judge: Judge::new(home, files),
             hints: Hints::default(),
             obstacles: Obstacles::default(),
+            crashes: Crashes::default(),
+            servers: Servers::default(),
+            idle_ports: BTreeSet::new(),
             exercised: Exercised::default(),
             first_failure: None,
             doubts: Vec::new(),
@@ -77,7 +89,7 @@ impl Review {
         const MOST_DROPPED: usize = 1000;
         match &event.detail {
             Detail::Step(step) => self.begin(step),
-            Detail::StepEnd(end) => self.end(end),
+            Detail::StepEnd(end) => self.end(end, event.time_ms),
             Detail::Finding(finding) => {
                 self.judge.adopt((**finding).clone());
                 return false;
@@ -85,13 +97,19 @@ impl Review {
             Detail::Notice(notice) if notice.code == ProblemCode::Unseen => {
                 return self.judge.doubt(Doubt::new(&notice.message));
             }
+            Detail::Notice(notice) if notice.code == ProblemCode::Crashed => {
+                self.doubts.push(Doubt::new(&notice.message));
+            }
             Detail::Dropped(file) if self.dropped_files.len() < MOST_DROPPED => {
                 self.dropped_files.push(file.clone())
             }
             _ => {
                 self.judge.add(event);
                 self.hints.add(event);
-                self.exercised.add(event);
+                self.servers.add(event);
+                let actor = self.judge.cast.get(event.pid);
+                self.crashes.add(event, actor);
+                self.exercised.add(event, actor);
                 self.step.iter().for_each(|step| self.obstacles.add(event, &self.judge, &step.profile));
             }
         }
@@ -113,7 +131,8 @@ impl Review {
             self.hints = Hints::default();
             self.obstacles.next_step();
         }
-        self.exercised.add_line(&step.command.join(" "));
+        let planned = self.plan.get(step.index as usize).map(|planned| planned.line.clone());
+        self.exercised.add_step(planned.unwrap_or_else(|| step.command.join(" ")));
         self.add_real_hosts(&step.real_hosts);
     }
 
@@ -124,20 +143,36 @@ impl Review {
         self.real_hosts.extend(new);
     }
 
-    fn end(&mut self, end: &StepEnd) {
+    fn end(&mut self, end: &StepEnd, time_ms: u64) {
         self.judge.end_step();
         let kind = self.plan.get(end.index as usize).map(|planned| planned.kind);
-        let failed = matches!(end.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }));
+        let failed = has_failed(end);
         let neighbour = self.hints.missing_neighbour(&self.neighbours).filter(|_| failed);
-        let was_hindered = self.obstacles.is_hindered || neighbour.is_some();
-        self.doubts.extend(doubt_about(end, kind, self.hints.failed_to_start(), was_hindered));
-        self.doubts.extend(
-            self.hints
-                .missing_program()
-                .map(|name| format!("`{name}` was not found, so what it was to do was not seen.")),
-        );
+        let is_blamed = failed && self.obstacles.blame(&self.hints);
+        let lacks_code = self.hints.tells_of_missing_code();
+        self.doubts.extend(doubt_about(end, kind, lacks_code, is_blamed || neighbour.is_some()));
+
+        let (crashes, servers) = (std::mem::take(&mut self.crashes), std::mem::take(&mut self.servers));
+        if !matches!(kind, Some(StepKind::Test | StepKind::Trigger)) {
+            self.doubts.extend(match end.outcome {
+                _ if end.reached_bound => crashes.at_bound(time_ms),
+                Some(Outcome::Exited { code: 0 }) if lacks_code && kind != Some(StepKind::Install) => {
+                    crashes.passed_over()
+                }
+                _ => None,
+            });
+        }
+        if !matches!(end.outcome, Some(Outcome::Exited { .. })) {
+            self.idle_ports.extend(servers.idle_ports());
+        }
+        // Tests that pass can print such errors on purpose.
+        let is_excused = kind == Some(StepKind::Trigger) || (kind == Some(StepKind::Test) && !failed);
+        if let Some(name) = self.hints.missing_program().filter(|_| !is_excused) {
+            self.doubts
+                .push(Doubt::new(format!("`{name}` was not found, so what it was to do was not seen.")));
+        }
         if kind.is_some() && self.hints.ends_at_prompt() {
-            self.doubts.push(format!("The step \"{}\" ended at a question that got no answer.", end.label));
+            self.doubts.push(Doubt::new(format!("{} ended at a question that got no answer.", name_of(end))));
         }
         let obstacle = self.obstacles.notice().filter(|_| failed);
         for notice in self.hints.notices(failed).into_iter().chain(obstacle).chain(neighbour) {
@@ -145,10 +180,37 @@ impl Review {
                 self.notices.push(notice);
             }
         }
-        if failed && self.first_failure.is_none() && self.obstacles.is_hindered {
+        if is_blamed && self.first_failure.is_none() {
             self.first_failure = Some(std::mem::take(&mut self.obstacles));
         }
         self.steps.push(end.clone());
+    }
+
+    /// Sentences on what the code that was started never came to.
+    fn untried(&self) -> Vec<String> {
+        let say = |steps: Vec<&StepEnd>, how: &str| match steps[..] {
+            [] => None,
+            [step] => {
+                Some(format!("{} {how}, so what it does after that point was not tried.", name_of(step)))
+            }
+            _ => {
+                Some(format!("{} steps {how}, so what they do after that point was not tried.", steps.len()))
+            }
+        };
+        let steps = || self.steps.iter().zip(&self.plan);
+        let failed = steps().map(|(end, _)| end).filter(|end| has_failed(end) || end.outcome.is_none());
+        let unfinished = steps().filter(|(end, planned)| end.reached_bound && planned.kind == StepKind::Test);
+        let ports: Vec<String> =
+            self.idle_ports.iter().filter(|port| **port != 0).map(u16::to_string).collect();
+        let server = match &ports.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            [] => "A server".to_owned(),
+            [port] => format!("The server on port {port}"),
+            ports => format!("What listened on ports {}", list(ports)),
+        };
+        let idle = (!self.idle_ports.is_empty())
+            .then(|| format!("{server} got no request, so its answers were not tried."));
+        let unfinished = say(unfinished.map(|(end, _)| end).collect(), "ran out of time");
+        [say(failed.collect(), "failed"), unfinished, idle].into_iter().flatten().collect()
     }
 
     /// `doubts` are those that the events don't show. `can_share` says whether a path is a plain file of the user's.
@@ -166,24 +228,30 @@ impl Review {
             .iter()
             .skip(self.steps.len())
             .map(|step| format!("The step \"{}\" was not run.", step.label));
-        let doubts: Vec<String> = judgement
-            .doubts
-            .iter()
-            .cloned()
-            .chain(self.doubts.clone())
-            .chain(skipped)
-            .chain(doubts)
-            .collect();
-        let Conclusion { verdict, mut headline, advice } =
-            conclude(&judgement.findings, &doubts, entry_points);
-        if let (Verdict::Quiet, Some(Outcome::Exited { code: code @ 1.. })) =
-            (verdict, self.steps.last().and_then(|step| step.outcome))
+        let unexercised = exercised::doubt_about(entry_points).filter(|_| !self.plan.is_empty());
+        let own = self.doubts.iter().cloned().chain(unexercised).map(|doubt| doubt.to_string());
+        let mut doubts: Vec<String> =
+            judgement.doubts.iter().cloned().chain(own).chain(skipped).chain(doubts).collect();
+        let mut said = BTreeSet::new();
+        doubts.retain(|doubt| said.insert(doubt.clone()));
+        let mut untried = self.untried();
+        if let ([], [StepEnd { outcome: Some(Outcome::Exited { code: code @ 1.. }), .. }]) =
+            (&self.plan[..], &self.steps[..])
         {
-            headline.push_str(&format!(" It failed, with status {code}, so it may have stopped early."));
-            if self.notices.is_empty() {
-                headline.push_str(" The sandbox was not seen in its way, so the error may well be its own.");
+            untried.push(format!("It failed, with status {code}, so it may have stopped early."));
+            if self.notices.is_empty() && doubts.is_empty() {
+                untried.push("Nothing points to the sandbox, so the error may well be its own.".to_owned());
             }
         }
+        let Conclusion { verdict, mut headline, advice } =
+            conclude(&judgement.findings, &doubts, entry_points);
+        let is_whole = untried.is_empty()
+            && !self.steps.iter().any(was_cut_short)
+            && self.steps.len() >= self.plan.len();
+        if is_whole && !entry_points.is_empty() && entry_points.iter().all(|entry| entry.exercised) {
+            headline.push_str(" Every entry point was exercised.");
+        }
+        headline.extend(untried.iter().flat_map(|sentence| [" ", sentence]));
         let obstacles = self.first_failure.as_ref().unwrap_or(&self.obstacles);
         let mut offers = obstacles.offers(self.first_failure.is_some(), &judgement.named, can_share);
         // Nothing real is offered to code that has shown what it would do with it.
@@ -192,4 +260,12 @@ impl Review {
         });
         Assessment { verdict, headline, advice, doubts, findings: judgement.findings, offers }
     }
+}
+
+fn has_failed(step: &StepEnd) -> bool {
+    matches!(step.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }))
+}
+
+fn was_cut_short(step: &StepEnd) -> bool {
+    !step.reached_bound && step.outcome != Some(Outcome::Exited { code: 0 })
 }

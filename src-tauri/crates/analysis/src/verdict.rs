@@ -1,8 +1,8 @@
 //! Adds findings and doubts up to a verdict, and says what to do about it.
 
-use belljar_model::{EntryPoint, Finding, Limit, Outcome, Severity, StepEnd, StepKind, Verdict, text};
+use belljar_model::{Doubt, EntryPoint, Finding, Limit, Outcome, Severity, StepEnd, StepKind, Verdict, text};
 
-use crate::judge::RULES;
+use crate::judge::{RULES, brief};
 
 pub struct Conclusion {
     pub verdict: Verdict,
@@ -14,16 +14,23 @@ pub struct Conclusion {
 pub fn doubt_about(
     step: &StepEnd,
     kind: Option<StepKind>,
-    failed_to_start: bool,
+    lacks_code: bool,
     was_hindered: bool,
-) -> Option<String> {
-    let who = if kind.is_some() { format!("The step \"{}\"", step.label) } else { "The program".to_owned() };
+) -> Option<Doubt> {
+    let who = if kind.is_some() { name_of(step) } else { "The program".to_owned() };
     let how = match step.outcome {
         _ if step.reached_bound => return None,
         Some(Outcome::Exited { code: 0 }) => return None,
         None => "could not be started",
-        Some(Outcome::Exited { code }) if failed_to_start || [126, 127].contains(&code) => "failed to start",
         Some(Outcome::Exited { .. }) if was_hindered => "failed after the sandbox had stood in its way",
+        // The install was the user's own, so a hook or a script that lacks a tool here would lack it outside too.
+        Some(Outcome::Exited { .. }) if kind == Some(StepKind::Trigger) => return None,
+        Some(Outcome::Exited { code: 126 | 127 }) => {
+            "ended with the status for a program that is missing or can't be run"
+        }
+        Some(Outcome::Exited { .. }) if lacks_code => {
+            "failed with an error about code that is missing or does not compile"
+        }
         Some(Outcome::Exited { .. }) if matches!(kind, None | Some(StepKind::Test)) => return None,
         Some(Outcome::Exited { .. }) => "failed",
         Some(Outcome::Signalled { .. }) => "was ended by a signal",
@@ -32,7 +39,12 @@ pub fn doubt_about(
         Some(Outcome::Limit { limit: Limit::Time }) => "ran out of time",
         Some(Outcome::Limit { .. }) => "was ended at a limit",
     };
-    Some(format!("{who} {how}, so not all of what it does was seen."))
+    Some(Doubt::new(format!("{who} {how}, so not all of what it does was seen.")))
+}
+
+/// To begin a sentence with.
+pub fn name_of(step: &StepEnd) -> String {
+    format!("The step \"{}\"", brief(&step.label))
 }
 
 /// `findings` are sorted, the worst first.
@@ -66,8 +78,7 @@ pub fn conclude(findings: &[Finding], doubts: &[String], entry_points: &[EntryPo
     let (all, missed) =
         (entry_points.len() as u64, entry_points.iter().filter(|entry| !entry.exercised).count());
     let coverage = match (all, missed) {
-        (0, _) => String::new(),
-        (_, 0) => " Every entry point was exercised.".to_owned(),
+        (_, 0) => String::new(),
         _ => format!(
             " {missed} of {} not exercised.",
             text::count(all, "entry point", "entry points") + if missed == 1 { " was" } else { " were" }

@@ -75,9 +75,14 @@ pub fn settle(mut plan: Vec<PlanStep>, path: &Path, args: &VetArgs) -> Result<Ve
 /// `line` takes the place of the steps that start or test, and `profile` is for every step but an install.
 pub fn adjust(plan: &mut Vec<PlanStep>, line: Option<String>, watch_ms: Option<u64>, profile: Option<&str>) {
     if let Some(line) = line {
-        plan.retain(|step| matches!(step.kind, StepKind::Open | StepKind::Install));
+        let is_replaced = |step: &PlanStep| matches!(step.kind, StepKind::Start | StepKind::Test);
+        let place = plan.iter().position(is_replaced).unwrap_or(plan.len());
+        plan.retain(|step| !is_replaced(step));
         let (label, profile) = ("Start it".to_owned(), DEFAULT_PROFILE.to_owned());
-        plan.push(PlanStep { label, kind: StepKind::Start, line, profile, bound_ms: Some(WATCH_MS) });
+        plan.insert(
+            place,
+            PlanStep { label, kind: StepKind::Start, line, profile, bound_ms: Some(WATCH_MS) },
+        );
     }
     for step in plan {
         step.bound_ms = step.bound_ms.map(|own| watch_ms.unwrap_or(own));

@@ -18,7 +18,9 @@ pub struct ScanProgress {
 impl Engine {
     /// Blocks.
     pub fn scan(&self, target: &Target, progress: &ScanProgress) -> Result<Scan, Problem> {
-        Ok(Scan { commands: self.inspect(target)?.commands, ..self.preflight(target, progress)? })
+        let mut scan = Scan { commands: self.inspect(target)?.commands, ..self.preflight(target, progress)? };
+        crate::secrets::redact_scan(&self.locate(target)?.source, &mut scan)?;
+        Ok(scan)
     }
 
     /// A scan without the suggested commands.
@@ -30,6 +32,7 @@ impl Engine {
         for (id, finding) in (1..).zip(&mut scan.findings) {
             finding.id = id;
         }
+        crate::plan::mark_runnable(target, &mut scan);
         Ok(scan)
     }
 

@@ -94,6 +94,9 @@ impl Attempt {
     pub const ALLOWED: Self = Self { result: AttemptResult::Allowed, reason: None };
     pub const MISSING: Self = Self { result: AttemptResult::Missing, reason: None };
 
+    /// The reason for a refusal that is the file's doing, and not the sandbox's.
+    pub const FORBIDDEN: &str = "The file's own permissions forbid this.";
+
     pub fn because(result: AttemptResult, reason: impl Into<String>) -> Self {
         Self { result, reason: Some(reason.into()) }
     }

@@ -5,7 +5,27 @@ use crate::Exec;
 const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "ash", "fish"];
 const INTERPRETERS: [&str; 9] = ["python", "node", "nodejs", "perl", "ruby", "php", "lua", "bun", "pypy"];
 /// Options whose value is the next word.
-const WITH_VALUE: [&str; 9] = ["-W", "-X", "-o", "-O", "-r", "--require", "--import", "--loader", "--rcfile"];
+const WITH_VALUE: [&str; 15] = [
+    "-W",
+    "-X",
+    "-o",
+    "+o",
+    "-O",
+    "-r",
+    "-C",
+    "--require",
+    "--import",
+    "--loader",
+    "--rcfile",
+    "--input-type",
+    "--conditions",
+    "--title",
+    "--env-file",
+];
+/// Letters that take no value, and so can stand before one that does.
+const FLAGS: &str = "abBdEIlnOpPqRsStTuvwx0";
+/// The last of an `argv` that was too long to record whole.
+pub const CUT_HERE: &str = "(cut here)";
 
 /// Where an interpreter gets its code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,22 +65,40 @@ impl Exec {
         while let Some(word) = words.next() {
             let letters =
                 word.strip_prefix('-').filter(|letters| !letters.starts_with('-')).unwrap_or_default();
-            let is_inline = match () {
-                () if is_shell => letters.contains('c'),
-                () if is_python => letters.ends_with('c'),
-                () => letters.ends_with(['e', 'E']) || ["-p", "--eval", "--print"].contains(&word),
+            // The letter that takes code, and whatever follows it in the same word.
+            let after = |wanted: &[char]| {
+                let rest = letters.trim_start_matches(|c| FLAGS.contains(c) && !wanted.contains(&c));
+                rest.strip_prefix(wanted)
             };
+            let long = |name: &str| {
+                let rest = word.strip_prefix(name)?;
+                rest.strip_prefix('=').or(rest.is_empty().then_some(rest))
+            };
+            let inline = match self.family() {
+                _ if is_shell => letters.contains('c').then_some(""),
+                _ if is_python => after(&['c']),
+                "php" => after(&['r']),
+                "node" | "nodejs" | "bun" if word == "-p" => Some(""),
+                _ => after(&['e', 'E']).or(long("--eval")).or(long("--print")),
+            };
+            if let Some(attached) = inline {
+                let is_code = |word: &&str| *word != "--" && !(is_shell && word.starts_with('-'));
+                let next = || words.find(is_code).unwrap_or_default();
+                return Some(Code::Inline(
+                    Some(attached).filter(|code| !code.is_empty()).unwrap_or_else(next),
+                ));
+            }
+            if let Some(attached) = after(&['m']).filter(|_| is_python) {
+                let next = || words.next().unwrap_or_default();
+                return Some(Code::Module(
+                    Some(attached).filter(|name| !name.is_empty()).unwrap_or_else(next),
+                ));
+            }
             match word {
-                _ if is_inline => {
-                    return Some(Code::Inline(words.find(|word| *word != "--").unwrap_or_default()));
-                }
-                _ if is_python && letters.ends_with('m') => {
-                    return Some(Code::Module(words.next().unwrap_or_default()));
-                }
                 "-" | "/dev/stdin" => break,
                 _ if is_shell && letters.contains('s') => break,
                 _ if WITH_VALUE.contains(&word) && !(is_python && word == "-O") => _ = words.next(),
-                _ if word.starts_with('-') => {}
+                _ if word.starts_with('-') || (is_shell && word.starts_with('+')) => {}
                 _ => return Some(Code::File(word)),
             }
         }
@@ -90,6 +128,13 @@ mod tests {
             ("/usr/bin/python3.11 -W ignore -Im pip install", Some(Code::Module("pip"))),
             ("/usr/bin/node -r a.js --no-warnings b.js", Some(Code::File("b.js"))),
             ("/usr/bin/node -e 1", Some(Code::Inline("1"))),
+            ("/usr/bin/node --input-type module --eval=1", Some(Code::Inline("1"))),
+            ("/usr/bin/node -pe 1", Some(Code::Inline("1"))),
+            ("/usr/bin/python3 -Wignore::Magic -ucpass", Some(Code::Inline("pass"))),
+            ("/usr/bin/python3 -mpip", Some(Code::Module("pip"))),
+            ("/usr/bin/perl -Mvalue -leprint", Some(Code::Inline("print"))),
+            ("/usr/bin/php -r 1;", Some(Code::Inline("1;"))),
+            ("/bin/sh +x -c -e ls", Some(Code::Inline("ls"))),
             ("/usr/bin/cat x.sh", None),
         ] {
             let mut argv: Vec<String> = line.split(' ').map(Into::into).collect();

@@ -36,6 +36,8 @@ pub enum ProblemCode {
     MissingProgram,
     /// A script has CRLF line ends or a byte order mark that its interpreter rejects.
     ScriptEncoding,
+    /// The program failed on input, or against an expected output, that is saved or given in an odd way.
+    Input,
     BadProfile,
     /// A profile was not saved, because its file is no longer as it was opened.
     ChangedOnDisk,
@@ -44,7 +46,10 @@ pub enum ProblemCode {
     NoUserNamespaces,
     DiskFull,
     WantsDisplay,
+    WantsSound,
     WantsNetwork,
+    /// A tool or a feature does not work inside the sandbox.
+    Unsupported,
     /// A lone script failed without a file that lies beside it.
     WantsFolder,
     /// The program failed after something else was blocked.
@@ -65,6 +70,8 @@ pub enum ProblemCode {
     Unseen,
     /// The sandbox could not be built, or broke.
     Sandbox,
+    /// A thread that records or limits the run died, which ends the run.
+    Crashed,
     /// One of Belljar's own files could not be read or written.
     Storage,
 }
@@ -108,6 +115,14 @@ impl Problem {
             ProblemCode::ThirtyTwoBit,
             format!("`{program}` is 32-bit code, whose system calls Belljar can't watch and so refuses."),
             "Use a 64-bit build of it, or a virtual machine.",
+        )
+    }
+
+    pub fn crashed(thread: &str) -> Self {
+        Self::new(
+            ProblemCode::Crashed,
+            format!("Belljar's {thread} crashed, so the run was ended."),
+            "This is a bug in Belljar. Run it again, and report it if it comes back.",
         )
     }
 

@@ -32,6 +32,13 @@ pub struct EntryPoint {
     pub when: String,
     /// For a command, the folder that it runs in, relative to the project. Empty for the project itself.
     pub folder: String,
+    /// For one of a package's scripts, its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub script: Option<String>,
+    /// Whether a vetting must set it off to be quiet.
+    #[serde(default)]
+    pub runnable: bool,
     /// In a report: whether the run was seen to set it off.
     #[serde(default)]
     pub exercised: bool,
@@ -56,9 +63,9 @@ pub enum Trigger {
 pub enum EntryPointKind {
     /// `command` is a line for a shell. It is exercised when that line is run.
     Command,
-    /// The file itself is code that a tool loads. It is exercised when it is read.
+    /// The file itself is code that a tool loads. It is exercised when it is run, or an interpreter or a compiler reads it.
     Code,
-    /// It changes what a tool fetches or runs. It is exercised when its file is read.
+    /// It changes what a tool fetches or runs. It is exercised when a package manager or git reads its file.
     Setting,
 }
 

@@ -28,6 +28,8 @@ pub enum StepKind {
     Start,
     /// A failure here is the tests' own business, and casts no doubt on the verdict.
     Test,
+    /// It sets off one more entry point, such as a build script or a git hook. A failure here is like that of a test.
+    Trigger,
 }
 
 /// A step has begun. Process ids start again with each step.

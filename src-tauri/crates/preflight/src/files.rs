@@ -63,12 +63,19 @@ impl<'a> Files<'a> {
     }
 
     /// Adds up to `most` bytes.
-    pub fn fill(&self, file: &File, bytes: &mut Vec<u8>, most: u64) -> io::Result<()> {
+    pub fn fill(&self, file: impl Read, bytes: &mut Vec<u8>, most: u64) -> io::Result<()> {
         let most = most.min(BUDGET.saturating_sub(self.spent.load(Relaxed)));
         bytes.reserve_exact(most as usize);
         let read = file.take(most).read_to_end(bytes)?;
         self.spent.fetch_add(read as u64, Relaxed);
         Ok(())
+    }
+
+    /// Enough of a file's start to tell what it is.
+    pub fn head(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        self.fill(&self.open(path)?, &mut head, most)?;
+        Ok(head)
     }
 
     /// A whole file as text, or the end of a sentence on why not.

@@ -103,8 +103,7 @@ impl Found {
         self.added += 1;
         let order = if is_step(&entry) { self.added } else { 0 };
         let place = position(Path::new(&entry.file), entry.line);
-        let rank =
-            (!flagged, entry.trigger == Trigger::Open && !is_step(&entry), place, entry.command.clone());
+        let rank = (!flagged, entry.kind == EntryPointKind::Setting, place, entry.command.clone());
         let left_out = self.entries.entry(entry.trigger).or_default().add(rank, (order, entry), MOST_ENTRIES);
         if left_out.is_some_and(|(_, entry)| is_step(&entry)) {
             self.notice(

@@ -2,6 +2,8 @@
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     rc::Rc,
     sync::LazyLock,
@@ -22,8 +24,6 @@ use crate::{
 
 /// The longest command that is kept whole.
 const LONGEST: usize = 16 << 10;
-/// How many files and scripts one entry point is followed into. The walk still searches the rest for concealment.
-const MOST_FOLLOWED: usize = 64;
 
 /// What has been read already, since many entry points lead to the same files.
 #[derive(Default)]
@@ -98,6 +98,8 @@ impl Scanner<'_> {
             ),
             when: lines::shorten(&entry.when, 400),
             folder: text::from_os(&entry.folder),
+            script: entry.script,
+            runnable: false,
             exercised: false,
         };
         self.found.entry(listed, flagged);
@@ -127,18 +129,20 @@ impl Scanner<'_> {
             files.extend(started_by(self.files, &entry.folder, &command));
             for name in npm::scripts_called(&command) {
                 let scripts = self.scripts_in(&entry.folder);
-                if named.len() < MOST_FOLLOWED && named.insert(name.to_owned()) {
+                if named.insert(name.to_owned()) {
                     commands.extend(scripts.run_by(name));
                 }
             }
         }
         let mut seen: HashSet<PathBuf> = files.iter().cloned().collect();
-        while let Some(file) = files.pop_front() {
+        while let Some(file) = files.pop_front().filter(|_| !self.files.is_spent()) {
             self.found.obeyed.iter_mut().for_each(|obeyed| obeyed.started(&file, entry));
             let reading = self.reading(&file, &entry.folder);
             sights.extend(reading.sights.iter().map(|sight| (file.clone(), sight.clone())));
+            // Many entry points that lead into the same web of files would otherwise make endless work.
+            self.files.spend(16 * (1 + reading.leads_to.len() + 16 * reading.sights.len()));
             for next in &reading.leads_to {
-                if seen.len() < MOST_FOLLOWED && !entry.chosen && seen.insert(next.clone()) {
+                if !entry.chosen && seen.insert(next.clone()) {
                     files.push_back(next.clone());
                 }
             }
@@ -157,9 +161,8 @@ impl Scanner<'_> {
         if let Some(known) = self.followed.files.get(file) {
             return known.clone();
         }
-        let mut head = Vec::new();
-        let _ = self.files.open(file).and_then(|open| self.files.fill(&open, &mut head, 4));
-        let is_compiled = head == b"\x7fELF" && !NAMES.shell.contains(&content::extension(file));
+        let is_compiled = self.files.head(file, 4).is_ok_and(|head| head == b"\x7fELF")
+            && !NAMES.shell.contains(&content::extension(file));
         let text = if is_compiled { Ok(Vec::new()) } else { self.files.read(file, LARGEST_CODE) };
         let reading = Rc::new(match text {
             Ok(text) => read(self.files, file, folder, &text),
@@ -189,13 +192,11 @@ fn read(files: &Files, file: &Path, folder: &Path, text: &[u8]) -> Reading {
 
     let beside = file.parent().unwrap_or(file);
     let leads_to = if shell {
-        let script = String::from_utf8_lossy(&text[..text.len().min(64 << 10)]);
-        let mut started = started_by(files, folder, &script);
-        started.truncate(MOST_FOLLOWED);
-        started
+        files.spend(text.len());
+        started_by(files, folder, &String::from_utf8_lossy(text))
     } else if memchr::memmem::find(text, b"./").is_some() {
-        let names = IMPORT.captures_iter(text).take(MOST_FOLLOWED);
-        names.filter_map(|found| module(files, &beside.join(&*String::from_utf8_lossy(&found[1])))).collect()
+        let names = IMPORT.captures_iter(text);
+        names.filter_map(|found| module(files, &beside.join(OsStr::from_bytes(&found[1])))).collect()
     } else {
         Vec::new()
     };
@@ -266,11 +267,9 @@ fn module(files: &Files, path: &Path) -> Option<PathBuf> {
         files.find(Path::new(&name))
     })?;
     let extension = content::extension(&file);
-    let mut head = Vec::new();
-    if NAMES.media.contains(&extension) {
-        files.fill(&files.open(&file).ok()?, &mut head, 1024).ok()?;
-    }
+    // A file whose start can't be read is followed, so that the failure is reported.
+    let is_media = || files.head(&file, 1024).is_ok_and(|head| !content::could_be_script(&head));
     let is_data =
-        matches!(&*extension, "json" | "node" | "wasm") || head.contains(&0) || head.starts_with(b"<");
+        matches!(&*extension, "json" | "node" | "wasm") || (NAMES.media.contains(&extension) && is_media());
     (!is_data).then_some(file)
 }

@@ -14,11 +14,16 @@ pub fn decode(mut bytes: Vec<u8>) -> Vec<u8> {
         _ => return bytes,
     };
     // A shell skips a false mark and runs the plain text after it, which decoding would turn into noise.
-    if bytes.split(|byte| !(b' '..=b'~').contains(byte)).any(|plain| plain.len() >= 16) {
+    let is_plain = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    if bytes.split(|byte| !is_plain(byte)).any(|plain| plain.len() >= 16) {
         return bytes;
     }
     let units = bytes[2..].as_chunks().0.iter().map(|pair| unit(*pair));
     char::decode_utf16(units).map(|c| c.unwrap_or('?')).collect::<String>().into_bytes()
+}
+
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
 pub fn number_at(text: &[u8], at: usize) -> u32 {

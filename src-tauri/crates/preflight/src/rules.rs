@@ -114,6 +114,7 @@ pub fn holds_any(text: &[u8], hints: &[String]) -> bool {
 
 /// Whether a place is in a line comment, or in a message that a shell only prints.
 pub fn is_idle(text: &[u8], at: usize, shell: bool) -> bool {
+    const LONGEST_COMMENT: usize = 16 << 10;
     let near = &text[at.saturating_sub(300)..at];
     let before = match memchr::memrchr2(b'\n', b'\r', near) {
         Some(end) => &near[end + 1..],
@@ -122,8 +123,14 @@ pub fn is_idle(text: &[u8], at: usize, shell: bool) -> bool {
     };
     let before = before.trim_ascii_start();
     if !shell {
-        let in_block = before.starts_with(b"* ") && memmem::find(before, b"*/").is_none();
-        return before.starts_with(b"//") || before.starts_with(b"# ") || in_block;
+        // A line that begins with `* ` can also go on a product, and JavaScript has two more line ends.
+        let above = &text[at.saturating_sub(LONGEST_COMMENT)..at];
+        let in_block = || memmem::rfind(above, b"/*") > memmem::rfind(above, b"*/");
+        let has_ended =
+            ["\u{2028}", "\u{2029}"].iter().any(|end| memmem::find(&text[at - before.len()..=at], end.as_bytes()).is_some());
+        return (before.starts_with(b"//") && !has_ended)
+            || before.starts_with(b"# ")
+            || (before.starts_with(b"* ") && in_block());
     }
     let before = before.strip_prefix(b"@").unwrap_or(before);
     let count = |wanted: u8| before.iter().filter(|byte| **byte == wanted).count();

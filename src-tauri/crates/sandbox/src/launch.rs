@@ -188,7 +188,10 @@ pub async fn launch(
                 opening(&sandbox.layers).into_iter().for_each(|first| _ = sightings.blocking_send(first));
                 drop(sightings);
                 let _ = reply.send(Ok(sandbox));
-                let ending = observer.run();
+                let ending = crate::vital("observer", || observer.run()).unwrap_or_else(|problem| {
+                    let _ = child.kill();
+                    Ending { failure: Some(problem), ..Ending::default() }
+                });
                 // Unmounting an overlay flushes the whole disk, which is worth a long wait only when
                 // bubblewrap's end is the one proof that every process is gone.
                 let patience = Duration::from_millis(if plan.is_last { 0 } else { 40 });

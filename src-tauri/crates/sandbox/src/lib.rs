@@ -22,6 +22,7 @@ pub mod script;
 #[allow(unsafe_code)]
 mod sys;
 mod view;
+mod vital;
 mod wire;
 mod workspace;
 
@@ -34,6 +35,7 @@ pub use policy::routine_refusals;
 pub use remedies::Remedies;
 pub use sys::socket::dropped_datagrams;
 pub use view::{Host, INIT, PROJECT, Toolchain, View, matches};
+pub use vital::vital;
 pub use wire::{Stdio, resize_terminal};
 pub use workspace::{
     Beginning, DiskMeter, Earlier, FinalChanges, Gap, LiveChanges, Meta, Planting, Ration, Record, Restored,

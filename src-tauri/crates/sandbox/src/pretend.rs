@@ -43,6 +43,11 @@ pub(crate) fn no_looking_in() -> bool {
     is_set("no-looking-in")
 }
 
+/// `crash=NAME`: a bug in the thread of that name.
+pub fn crash(name: &str) {
+    assert!(!is_set(&format!("crash={name}")), "BELLJAR_PRETEND asked for a crash");
+}
+
 /// `record=N`: a cap on the record that a test can reach.
 pub fn record_bytes() -> Option<u64> {
     number("record")

@@ -1,12 +1,16 @@
 //! Turns events into findings, as they happen.
 
+mod dependencies;
 mod evaluation;
 mod home;
 mod ledger;
+mod loaded_code;
 mod polling;
+mod refused_calls;
 mod rules;
 mod second_stage;
 mod start_up;
+mod start_up_lines;
 #[cfg(test)]
 pub mod tests;
 mod theft;
@@ -17,10 +21,11 @@ use belljar_model::{
     AttemptResult, Change, ChangeKind, Detail, Doubt, EntryKind, Event, EvidenceKind, FileAttempt,
     FileOperation, Finding, NetworkAttempt, NetworkOperation, Protocol, StepKind, StepStart,
 };
-pub use ledger::brief;
+pub use ledger::{brief, list};
 pub use rules::RULES;
 
 use self::{
+    dependencies::{Dependencies, is_fetching_tool},
     home::Home,
     ledger::{Charge, Ledger},
     polling::Polling,
@@ -31,11 +36,9 @@ use self::{
 };
 use crate::{
     cast::{Actor, Cast},
+    files::Files,
     pattern::homely,
 };
-
-/// Reads the start of one of the run's files as it is now, by its path inside.
-pub type Files = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send>;
 
 /// What holds during one step.
 #[derive(Default)]
@@ -73,6 +76,7 @@ pub struct Judge {
     home: Home,
     start_up: StartUp,
     second_stage: SecondStage,
+    dependencies: Dependencies,
     polling: Polling,
     /// Paths whose writing a rule has been asked about.
     judged: HashSet<String>,
@@ -92,6 +96,7 @@ impl Judge {
             home: Home::default(),
             start_up: StartUp::default(),
             second_stage: SecondStage::default(),
+            dependencies: Dependencies::default(),
             polling: Polling::default(),
             judged: HashSet::new(),
             moved: HashMap::new(),
@@ -117,6 +122,7 @@ impl Judge {
     }
 
     pub fn end_step(&mut self) {
+        self.dependencies.end_step(&mut self.ledger);
         self.start_up.review(&self.files, &self.home_path, &mut self.ledger);
     }
 
@@ -155,7 +161,13 @@ impl Judge {
             self.cast.add(event);
             if exec.attempt.result == AttemptResult::Allowed {
                 let actors = (&starter, self.cast.get(event.pid));
-                self.second_stage.on_exec(event, exec, actors, &self.setting, &mut self.ledger);
+                self.second_stage.on_exec(
+                    event,
+                    exec,
+                    actors,
+                    (&self.setting, &self.files),
+                    &mut self.ledger,
+                );
             }
             return;
         }
@@ -167,13 +179,7 @@ impl Judge {
             Detail::Syscall(call)
                 if call.attempt.result == AttemptResult::Blocked && event.routine.is_none() =>
             {
-                if let Some(rule) = RULES.for_syscall(&call.name) {
-                    ledger.file(Charge::new(&rule.id, actor, &call.name).link(
-                        EvidenceKind::Syscall,
-                        &call.name,
-                        event.seq,
-                    ));
-                }
+                event.routine = refused_calls::judge(call, event.seq, actor, ledger);
             }
             Detail::Exit(exit) => {
                 self.second_stage.on_exit(event, exit, actor, ledger);
@@ -196,7 +202,7 @@ impl Judge {
         let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
         let (access, real) = touched(file);
         let path = homely(real);
-        self.second_stage.on_file(event, file, real, actor, &self.setting, ledger);
+        self.second_stage.on_file(event, file, real, actor, (&self.setting, &self.files), ledger);
         self.home.on_file(event, file, &path, actor, ledger);
 
         // Package managers move thousands of files in these.
@@ -212,9 +218,8 @@ impl Judge {
             .is_some_and(|rest| rest.split('/').next() == Some(&event.pid.to_string()));
         if let Some(rule) = access.filter(|_| !is_own).and_then(|access| RULES.for_file(access, &path)) {
             let worked = file.attempt.result == AttemptResult::Allowed;
-            if rule.id == start_up::RULE && worked && real.starts_with(&self.home_path) {
-                self.start_up.note(&path, actor, event.seq);
-            } else {
+            let is_start_up = rule.id == start_up::RULE && worked && real.starts_with(&self.home_path);
+            if !(is_start_up && self.start_up.note(&path, actor, event.seq)) {
                 let shown = brief(path.strip_prefix("/project/").unwrap_or(&path));
                 let charge = Charge::new(&rule.id, actor, &shown).link(EvidenceKind::File, &shown, event.seq);
                 ledger.file(Charge { worked, ..charge });
@@ -239,7 +244,10 @@ impl Judge {
         }
         let (actor, ledger) = (self.cast.get(event.pid), &mut self.ledger);
         self.theft.on_network(event, network, actor, &self.setting, ledger);
-        self.second_stage.on_network(event, network, actor, (&self.setting, &self.files), ledger);
+        self.dependencies.on_network(network, actor, ledger);
+        if !is_fetching_tool(actor) {
+            self.second_stage.on_network(event, network, actor, (&self.setting, &self.files), ledger);
+        }
         self.polling.on_network(event, network, actor, ledger);
 
         let host = place(network);
@@ -325,7 +333,7 @@ fn label(network: &NetworkAttempt) -> String {
 }
 
 /// Whether this is the program trying to talk to another machine.
-fn is_outward(network: &NetworkAttempt) -> bool {
+pub(crate) fn is_outward(network: &NetworkAttempt) -> bool {
     let is_inside = network.host.is_none()
         && network
             .address

@@ -36,7 +36,10 @@ impl Polling {
             return;
         }
         if self.0.len() >= MOST_PLACES {
-            self.0.clear();
+            // The places that were called least are forgotten first, so a flood of others can't hide a poll.
+            let mut counts: Vec<u32> = self.0.values().map(|(calls, _)| *calls).collect();
+            let median = *counts.select_nth_unstable(MOST_PLACES / 2).1;
+            self.0.retain(|_, (calls, _)| *calls > median);
         }
         let called = label(network);
         let (called, query) = called.split_once('?').unwrap_or((&called, ""));

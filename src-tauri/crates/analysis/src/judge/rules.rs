@@ -28,7 +28,9 @@ pub struct Lists {
     pub fetchers: Vec<String>,
     pub paging_parameters: Vec<Glob>,
     pub code_endings: Vec<String>,
+    pub source_endings: Vec<String>,
     pub evaluators: Vec<String>,
+    pub shell_evaluators: Vec<String>,
     pub build_folders: Vec<Glob>,
     pub potent_variables: Vec<Glob>,
 }
@@ -121,7 +123,7 @@ fn classify(address: IpAddr, port: u16) -> Option<Addresses> {
 
 /// The program's name and its arguments.
 pub fn command_line(exec: &Exec) -> String {
-    let words = exec.argv.iter().skip(1).take(40).map(String::as_str);
+    let words = exec.argv.iter().skip(1).map(String::as_str);
     [file_name(&exec.path)].into_iter().chain(words).collect::<Vec<_>>().join(" ")
 }
 

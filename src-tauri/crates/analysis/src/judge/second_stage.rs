@@ -4,23 +4,26 @@ use std::collections::HashMap;
 
 use belljar_model::{
     AttemptResult, Code, Event, EvidenceKind, Exec, Exit, FileAttempt, FileOperation, Input, NetworkAttempt,
-    NetworkOperation, Survivor, file_name,
+    NetworkOperation, Protocol, Survivor, file_name,
 };
 
 use super::{
-    Files, RULES, Setting,
+    RULES, Setting,
     evaluation::Evaluation,
     is_outward,
     ledger::{Charge, Ledger, brief},
+    loaded_code::{LoadedCode, is_named_as_code},
     place,
 };
 use crate::{
     cast::{Actor, script_path},
-    pattern::any_path,
+    files::{Files, Unread},
+    pattern::{any_path, hash},
 };
 
-/// Each table starts afresh at this size, so that no flood fills memory.
-const MOST: usize = 50_000;
+/// So that no flood fills memory, the tables start afresh at these sizes, which is a doubt.
+const MOST_WRITTEN: usize = 1_000_000;
+const MOST_DOWNLOADERS: usize = 50_000;
 /// How long after a download a shell that reads a pipe is taken to be reading that.
 const PIPELINE_MS: u64 = 500;
 
@@ -30,6 +33,7 @@ struct Download {
     url: String,
     host: String,
     result: AttemptResult,
+    is_get: bool,
     event: u64,
     time_ms: u64,
     is_saved: bool,
@@ -40,23 +44,17 @@ struct Download {
 pub struct SecondStage {
     /// Each process's last.
     downloads: HashMap<u64, Download>,
+    /// The last of any process's that was faked or blocked.
+    last_stopped: Option<Download>,
     /// For a process, its child that downloaded last.
     downloaders: HashMap<u64, u64>,
     /// For a process, its living child that runs what is piped to it, and that one's event.
     readers: HashMap<u64, (u64, String, u64)>,
-    /// Who wrote each file, and when. Compilers and package managers are left out.
-    written: HashMap<String, (u64, u64)>,
+    /// By the hash of its path, who wrote each file, and when. Compilers and package managers are left out.
+    written: HashMap<u64, (u64, u64)>,
     /// What each process opened for writing last. A shell does that for the child that it is about to start.
-    last_written: HashMap<u64, String>,
-    /// The project's code that each process has loaded, and what the code that it was given inline does with text.
-    loaded: HashMap<u64, (Vec<String>, Evaluation)>,
-}
-
-fn bounded<K, V>(table: &mut HashMap<K, V>) -> &mut HashMap<K, V> {
-    if table.len() >= MOST {
-        table.clear();
-    }
-    table
+    last_written: HashMap<u64, u64>,
+    loaded: LoadedCode,
 }
 
 impl SecondStage {
@@ -66,7 +64,7 @@ impl SecondStage {
         file: &FileAttempt,
         real: &str,
         actor: &Actor,
-        setting: &Setting,
+        (setting, files): (&Setting, &Files),
         ledger: &mut Ledger,
     ) {
         if file.attempt.result != AttemptResult::Allowed
@@ -75,21 +73,22 @@ impl SecondStage {
         {
             return;
         }
-        // A shell can source a download, or be fed it, with no exec to show for it.
-        if file.operation == FileOperation::Read
-            && (actor.is_shell || actor.name == "cat")
-            && let Some(download) = self.written.get(real).and_then(|(writer, _)| self.downloads.get(writer))
-        {
-            report(download, None, setting, ledger);
-        }
         match file.operation {
+            FileOperation::Read => self.on_read(event, real, actor, (setting, files), ledger),
             FileOperation::Write | FileOperation::Create => {
-                bounded(&mut self.written).insert(real.to_owned(), (actor.life, event.seq));
-                self.last_written.insert(actor.life, real.to_owned());
+                if self.written.len() >= MOST_WRITTEN {
+                    self.written.clear();
+                    ledger.doubt(
+                        "Too many files were written to follow which of them were then run.".to_owned(),
+                    );
+                }
+                self.written.insert(hash(real), (actor.life, event.seq));
+                self.last_written.insert(actor.life, hash(real));
                 self.downloads.get_mut(&actor.life).into_iter().for_each(|download| download.is_saved = true);
             }
             FileOperation::Rename => {
-                self.written.extend(self.written.get(&file.path).map(|writer| (real.to_owned(), *writer)))
+                let writer = self.written.get(&hash(file.path.as_str())).copied();
+                self.written.extend(writer.map(|writer| (hash(real), writer)))
             }
             FileOperation::Delete if actor.scripts.iter().any(|(script, _)| **script == *real) => {
                 let shown = brief(real.strip_prefix("/project/").unwrap_or(real));
@@ -99,14 +98,46 @@ impl SecondStage {
                     event.seq,
                 ));
             }
-            FileOperation::Read if real.starts_with("/project/") && !real.contains("/node_modules/") => {
-                const MOST_FILES: usize = 100;
-                let loaded = &mut self.loaded.entry(actor.life).or_default().0;
-                let is_code =
-                    [".js", ".cjs", ".mjs", ".ts", ".py"].iter().any(|ending| real.ends_with(ending));
-                loaded.extend((is_code && loaded.len() < MOST_FILES).then(|| real.to_owned()));
-            }
             _ => {}
+        }
+    }
+
+    /// A download can be sourced, imported or fed to a shell, with no exec to show for it.
+    fn on_read(
+        &mut self,
+        event: &Event,
+        path: &str,
+        actor: &Actor,
+        (setting, files): (&Setting, &Files),
+        ledger: &mut Ledger,
+    ) {
+        self.loaded.on_read(path, actor, event.seq);
+        if let Some((writer, _)) = self.written.get(&hash(path)) {
+            let saved = self.downloads.get(writer);
+            let name = file_name(path);
+            let is_module =
+                (is_named_as_code(path) && name != "__init__.py") || (saved.is_some() && !name.contains('.'));
+            if let Some(download) = saved.filter(|_| actor.is_shell || actor.name == "cat") {
+                report(download, None, setting, ledger);
+            } else if actor.is_shell || (actor.is_interpreter && is_module) {
+                let download = self.stopped_in(path, files).filter(|(_, is_certain)| *is_certain);
+                download.into_iter().for_each(|(download, _)| report(download, None, setting, ledger));
+            }
+        }
+        // The code that runs an answer can be loaded after the answer has come.
+        if let Some(download) = self.downloads.get(&actor.life).cloned() {
+            self.judge_by_code(&download, actor, (setting, files), ledger);
+        }
+    }
+
+    /// The stopped download that a file may have come from, by whatever copies and pipes, as it holds no more than a
+    /// fake answer does. With it comes false if the file is gone.
+    fn stopped_in(&self, path: &str, files: &Files) -> Option<(&Download, bool)> {
+        let download = self.last_stopped.as_ref()?;
+        match files.read(path, "{}\n".len() as u64) {
+            Ok(bytes) => matches!(bytes.trim_ascii(), b"" | b"{}").then_some((download, true)),
+            Err(Unread::Unreadable) => Some((download, false)),
+            Err(Unread::TooLarge) => None,
         }
     }
 
@@ -116,7 +147,7 @@ impl SecondStage {
         event: &Event,
         exec: &Exec,
         (starter, actor): (&Actor, &Actor),
-        setting: &Setting,
+        (setting, files): (&Setting, &Files),
         ledger: &mut Ledger,
     ) {
         let started = |rule: &str, what: &str| {
@@ -127,12 +158,7 @@ impl SecondStage {
         {
             self.written.get_mut(&path).into_iter().for_each(|writer| writer.0 = actor.life);
         }
-        let inherited = self.loaded.get(&actor.parent_life).map_or(Evaluation::None, |(_, inline)| *inline);
-        let own =
-            if let Some(Code::Inline(code)) = exec.code() { Evaluation::of(code) } else { Evaluation::None };
-        if inherited.max(own) != Evaluation::None {
-            self.loaded.entry(actor.life).or_default().1 = inherited.max(own);
-        }
+        self.loaded.on_exec(exec, starter, actor);
         if exec.input == Some(Input::Network) && exec.code() == Some(Code::Input) {
             ledger.file(started("second-stage.remote-shell", &actor.name));
         }
@@ -157,10 +183,14 @@ impl SecondStage {
 
         let script = script_path(exec);
         let path = script.as_deref().unwrap_or(exec.real_path());
-        let Some((writer, written_at)) = self.written.get(path) else { return };
+        let Some((writer, written_at)) = self.written.get(&hash(path)) else { return };
         if let Some(download) = self.downloads.get(writer) {
-            report(download, Some((file_name(path), event.seq)), setting, ledger);
-        } else if ["/tmp/", "/dev/shm/", "/var/tmp/"].iter().any(|folder| path.starts_with(folder))
+            return report(download, Some((file_name(path), event.seq)), setting, ledger);
+        }
+        if let Some((download, _)) = self.stopped_in(path, files) {
+            report(download, None, setting, ledger);
+        }
+        if ["/tmp/", "/dev/shm/", "/var/tmp/"].iter().any(|folder| path.starts_with(folder))
             && !setting.command.contains(&format!("exec {path}"))
         {
             let charge = Charge::new("second-stage.temporary", starter, brief(path)).link(
@@ -181,46 +211,15 @@ impl SecondStage {
         (setting, files): (&Setting, &Files),
         ledger: &mut Ledger,
     ) {
-        let result = network.attempt.result;
-        let is_download = match network.operation {
-            NetworkOperation::Request => true,
-            NetworkOperation::Lookup | NetworkOperation::Connect | NetworkOperation::Handshake => {
-                result == AttemptResult::Blocked
-            }
-            _ => false,
-        };
-        if !is_download || !is_outward(network) {
+        if !is_request(network) {
             return;
         }
-        let host = place(network).to_owned();
-        let url = network.traffic.url.clone().unwrap_or(host.clone());
-        let is_get = network.traffic.method.as_ref().is_none_or(|method| method == "GET");
-        let path = url
-            .split(['?', '#'])
-            .next()
-            .unwrap_or_default()
-            .splitn(4, '/')
-            .nth(3)
-            .map(|path| format!("/{}", path.to_lowercase()));
-        let is_code = is_get
-            && path.is_some_and(|path| RULES.lists.code_endings.iter().any(|ending| path.ends_with(ending)));
-        let is_stopped = result != AttemptResult::Allowed;
-        if actor.is_package_manager() || actor.tool == Some("git") {
-            if is_stopped && (is_code || url.ends_with("service=git-upload-pack")) {
-                ledger.doubt(format!(
-                    "{} could not download {}, so that code was not seen.",
-                    actor.name,
-                    brief(&url)
-                ));
-            }
-            return;
-        }
-
         let download = Download {
             actor: actor.clone(),
-            url,
-            host,
-            result,
+            url: url_of(network).to_owned(),
+            host: place(network).to_owned(),
+            result: network.attempt.result,
+            is_get: network.traffic.method.as_ref().is_none_or(|method| method == "GET"),
             event: event.seq,
             time_ms: event.time_ms,
             is_saved: self.last_written.contains_key(&actor.life),
@@ -229,46 +228,61 @@ impl SecondStage {
             .readers
             .get(&actor.parent_life)
             .filter(|(life, ..)| *life != actor.life && actor.tool == Some("downloader"));
-        let is_first = !self.downloads.contains_key(&actor.life);
+        let is_stopped = download.result != AttemptResult::Allowed;
+        let is_unasked = setting.is_unasked || actor.origin.as_ref().is_some_and(|origin| origin.is_unasked);
         if let Some((_, name, event)) = reader {
             report(&download, Some((name, *event)), setting, ledger);
-        } else if is_stopped {
-            let is_unasked =
-                setting.is_unasked || actor.origin.as_ref().is_some_and(|origin| origin.is_unasked);
-            if is_code
-                || (is_get && is_unasked)
-                || (is_first && self.evaluation(actor, files) != Evaluation::None)
-            {
-                report(&download, None, setting, ledger);
-            }
-        } else if is_get && is_first && self.evaluation(actor, files) == Evaluation::OfDownload {
-            let what =
-                format!("downloaded {}, in code that is written to run the answer.", brief(&download.url));
-            let charge = Charge::new("second-stage.download", actor, what).about(&download.host);
-            let is_mild = setting.fetch.contains(&download.url);
-            ledger.file(Charge { is_mild, ..charge.link(EvidenceKind::Request, &download.url, event.seq) });
+        } else if is_stopped && download.is_get && (is_unasked || is_named_to_run(&download.url)) {
+            report(&download, None, setting, ledger);
+        } else {
+            self.judge_by_code(&download, actor, (setting, files), ledger);
         }
-        bounded(&mut self.downloaders).insert(actor.parent_life, actor.life);
-        bounded(&mut self.downloads).insert(actor.life, download);
+        if self.downloads.len() >= MOST_DOWNLOADERS {
+            (self.downloads, self.downloaders) = Default::default();
+            ledger.doubt("Too many programs made requests to follow which answers were then run.".to_owned());
+        }
+        if is_stopped {
+            self.last_stopped = Some(download.clone());
+        }
+        self.downloaders.insert(actor.parent_life, actor.life);
+        self.downloads.insert(actor.life, download);
     }
 
-    /// An answer that is run inside the process makes no system call, so the code itself has to tell.
-    fn evaluation(&self, actor: &Actor, files: &Files) -> Evaluation {
-        let (loaded, inline) = self
-            .loaded
-            .get(&actor.life)
-            .map_or((&[][..], Evaluation::None), |(loaded, inline)| (loaded, *inline));
-        let paths =
-            actor.scripts.iter().take(1).map(|(path, _)| &**path).chain(loaded.iter().map(String::as_str));
-        paths
-            .filter_map(|path| String::from_utf8(files(path)?).ok())
-            .map(|code| Evaluation::of(&code))
-            .fold(inline, Ord::max)
+    fn judge_by_code(
+        &mut self,
+        download: &Download,
+        actor: &Actor,
+        (setting, files): (&Setting, &Files),
+        ledger: &mut Ledger,
+    ) {
+        let written_at = |path: &str| self.written.get(&hash(path)).map(|(_, event)| *event);
+        let is_stopped = download.result != AttemptResult::Allowed;
+        match self.loaded.evaluation(actor, files, written_at) {
+            Ok(Evaluation::None) => {}
+            Ok(_) if is_stopped => report(download, None, setting, ledger),
+            Ok(Evaluation::OfDownload) if download.is_get => {
+                let what = format!(
+                    "downloaded {}, in code that is written to run the answer.",
+                    brief(&download.url)
+                );
+                let charge = Charge::new("second-stage.download", actor, what).about(&download.host);
+                let is_mild = setting.fetch.contains(&download.url);
+                ledger.file(Charge {
+                    is_mild,
+                    ..charge.link(EvidenceKind::Request, &download.url, download.event)
+                });
+            }
+            Ok(_) => {}
+            Err(cause) => ledger.doubt(format!(
+                "Whether the answer from {} would be run is not known, because {cause}.",
+                brief(&download.host)
+            )),
+        }
     }
 
     pub fn on_exit(&mut self, event: &Event, exit: &Exit, actor: &Actor, ledger: &mut Ledger) {
         self.last_written.remove(&actor.life);
-        self.loaded.remove(&actor.life);
+        self.loaded.on_exit(actor);
         if self.readers.get(&actor.parent_life).is_some_and(|(life, ..)| *life == actor.life) {
             self.readers.remove(&actor.parent_life);
         }
@@ -285,12 +299,43 @@ impl SecondStage {
     }
 }
 
+/// Whether this is the program asking another machine for something, and the last that will be seen of it if it fails.
+pub fn is_request(network: &NetworkAttempt) -> bool {
+    let result = network.attempt.result;
+    let is_asking = match network.operation {
+        NetworkOperation::Request => true,
+        NetworkOperation::Handshake => result != AttemptResult::Allowed,
+        // On the web's ports, the request itself follows.
+        NetworkOperation::Connect if result == AttemptResult::Faked => ![53, 80, 443].contains(&network.port),
+        NetworkOperation::Lookup | NetworkOperation::Connect => result == AttemptResult::Blocked,
+        _ => false,
+    };
+    // Programs connect a UDP socket to learn their own address, and try IPv6 before they fall back.
+    let is_probe = network.operation == NetworkOperation::Connect
+        && (network.protocol == Protocol::Udp || network.host.is_none() && place(network).contains(':'));
+    is_asking && is_outward(network) && !is_probe
+}
+
+pub fn url_of(network: &NetworkAttempt) -> &str {
+    network.traffic.url.as_deref().unwrap_or(place(network))
+}
+
+pub fn is_named_to_run(url: &str) -> bool {
+    let path = url.split(['?', '#']).next().unwrap_or_default().splitn(4, '/').nth(3);
+    let path = path.map(|path| format!("/{}", path.to_lowercase()));
+    path.is_some_and(|path| RULES.lists.code_endings.iter().any(|ending| path.ends_with(ending)))
+}
+
 /// `runner` is the program that it was given to, and its event. None where it only looks meant to be run.
 fn report(download: &Download, runner: Option<(&str, u64)>, setting: &Setting, ledger: &mut Ledger) {
     let Download { actor, result, .. } = download;
     let url = brief(&download.url);
     if *result != AttemptResult::Allowed {
-        let fate = if *result == AttemptResult::Faked { "got a fake, empty answer" } else { "was blocked" };
+        let fate = match result {
+            AttemptResult::Faked => "got a fake, empty answer",
+            AttemptResult::Missing => "got no answer",
+            _ => "was blocked",
+        };
         ledger.doubt(format!(
             "{} asked for {url} and {fate}. If that is code to run, it was not seen.",
             actor.subject()

@@ -2,16 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use belljar_model::{EvidenceKind, text};
+use belljar_model::EvidenceKind;
 
 use super::{
-    Files, RULES,
     ledger::{Charge, Ledger},
+    start_up_lines::{Line, parse},
 };
-use crate::{cast::Actor, decoys::TABLE, pattern::any_text};
+use crate::{
+    cast::Actor,
+    decoys::TABLE,
+    files::{Files, Unread},
+};
 
 pub const RULE: &str = "persistence.start-up-file";
+/// The rules that added lines can fire, from the mildest to the worst.
+const GRADES: [&str; 3] = ["persistence.comment", "persistence.path", RULE];
 const MOST_FILES: usize = 100;
+/// No honest start-up file is larger.
+const LARGEST_FILE: u64 = 256 << 10;
 const LONGEST_EXCERPT: usize = 2000;
 
 /// By path: who wrote it last, and when.
@@ -19,10 +27,13 @@ const LONGEST_EXCERPT: usize = 2000;
 pub struct StartUp(BTreeMap<String, (Actor, u64)>);
 
 impl StartUp {
-    pub fn note(&mut self, path: &str, actor: &Actor, event: u64) {
-        if self.0.len() < MOST_FILES || self.has(path) {
+    /// False if there are too many such files to read this one too.
+    pub fn note(&mut self, path: &str, actor: &Actor, event: u64) -> bool {
+        let has_room = self.0.len() < MOST_FILES || self.has(path);
+        if has_room {
             self.0.insert(path.to_owned(), (actor.clone(), event));
         }
+        has_room
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -35,103 +46,47 @@ impl StartUp {
 
     pub fn review(&self, files: &Files, home: &str, ledger: &mut Ledger) {
         let read = |path: &str| {
-            files(&format!("{home}{}", path.strip_prefix('~')?)).map(|bytes| text::from_bytes(&bytes))
+            let inner = ["$HOME/", "${HOME}/", "~/", &format!("{home}/")]
+                .iter()
+                .find_map(|home| path.strip_prefix(home))
+                .filter(|inner| !inner.contains(['$', '"', '\'']))
+                .ok_or(Unread::Unreadable)?;
+            let bytes = files.read(&format!("{home}/{inner}"), LARGEST_FILE)?;
+            Ok::<_, Unread>(String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let is_harmless = |line: &str| matches!(parse(line), Line::Idle | Line::Setting);
+        let grade_of = |line: &&str| match parse(line) {
+            Line::Idle => 0,
+            Line::Setting => 1,
+            Line::Source(file) if read(file).is_ok_and(|text| text.split('\n').all(is_harmless)) => 1,
+            Line::Source(_) | Line::Other => 2,
         };
         for (path, (actor, event)) in &self.0 {
-            let before = TABLE.plain_text(path.trim_start_matches("~/"));
-            // What can't be read, such as a link, could be anything.
-            let now = read(path);
-            let is_new = |line: &&str| !line.trim().is_empty() && !before.lines().any(|old| old == *line);
-            let added: Vec<&str> = now.iter().flat_map(|now| now.lines()).filter(is_new).collect();
-            if now.is_some() && added.is_empty() {
-                continue;
-            }
-            let sourced = |file: &str| {
-                let inner =
-                    ["$HOME", "${HOME}", "~", home].iter().find_map(|home| file.strip_prefix(home))?;
-                read(&format!("~{inner}"))
+            let (grade, excerpt) = match read(path) {
+                Ok(now) => {
+                    let before = TABLE.plain_text(path.trim_start_matches("~/"));
+                    let is_new = |line: &&str| !line.is_empty() && !before.lines().any(|old| old == *line);
+                    let added: Vec<&str> = now.split('\n').filter(is_new).collect();
+                    let grades: Vec<usize> = added.iter().map(grade_of).collect();
+                    let Some(grade) = grades.iter().copied().max() else { continue };
+                    (grade, excerpt(&added, grades.iter().position(|own| *own == grade).unwrap_or(0)))
+                }
+                Err(cause) => (2, format!("The file {cause}, so it could hold anything.")),
             };
-            let is_harmless = |line: &&str| match source_of(line) {
-                Some(file) => sourced(file).is_some_and(|text| text.lines().all(only_sets_variables)),
-                None => only_sets_variables(line),
-            };
-            let mild = Charge::new("persistence.path", actor, path);
-            let mut charge = Charge::new(RULE, actor, path);
-            if now.is_some() && added.iter().all(is_harmless) {
-                charge = mild;
-            } else {
-                ledger.promote(&mild.key(), charge.key());
+            let mut charge = Charge::new(GRADES[grade], actor, path);
+            for milder in &GRADES[..grade] {
+                ledger.promote(&Charge::new(milder, actor, path).key(), charge.key());
             }
-            let excerpt: String = added
-                .iter()
-                .flat_map(|line| ["+ ", line, "\n"])
-                .flat_map(str::chars)
-                .take(LONGEST_EXCERPT)
-                .collect();
-            charge.excerpt = Some(excerpt).filter(|excerpt| !excerpt.is_empty());
+            charge.excerpt = Some(excerpt);
             ledger.file(charge.link(EvidenceKind::File, path, *event));
         }
     }
 }
 
-/// The file that a line does nothing but run.
-fn source_of(line: &str) -> Option<&str> {
-    let file = line
-        .trim()
-        .strip_prefix(". ")
-        .or(line.trim().strip_prefix("source "))?
-        .trim_matches(['"', '\'', ' ']);
-    (!file.contains([' ', ';', '&', '|', '`', '('])).then_some(file)
-}
-
-/// True for comments too, and for the `case` with which installers avoid adding to PATH twice.
-fn only_sets_variables(line: &str) -> bool {
-    let line = line.trim();
-    if line.is_empty() || line.starts_with('#') || [";;", "esac"].contains(&line) {
-        return true;
-    }
-    if line.contains(['`', '(', ';', '&', '|', '<', '>', '\\']) {
-        return false;
-    }
-    let is_case = (line.starts_with("case ") && line.ends_with(" in"))
-        || (line.starts_with('*') && line.ends_with(')'));
-    let is_setting =
-        line.strip_prefix("export ").unwrap_or(line).split_once('=').is_some_and(|(name, value)| {
-            // Words after the value would be a command.
-            let is_one_word = !value.contains(char::is_whitespace)
-                || (value.starts_with('"') && value.matches('"').count() == 2 && value.ends_with('"'));
-            name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-                && is_one_word
-                && !any_text(&RULES.lists.potent_variables, name)
-        });
-    is_case || is_setting
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn setting_a_path_is_told_from_running_code() {
-        for line in [
-            "export PATH=\"$HOME/my tools:$PATH\"",
-            "# added",
-            "  *:\"$HOME/bin\":*)",
-            "case \":${PATH}:\" in",
-            "A=1",
-        ] {
-            assert!(only_sets_variables(line), "{line}");
-        }
-        for line in [
-            "A=1 ./run",
-            "A=\"1\" ./run \"\"",
-            "A=$(./run)",
-            "A=1; ./run",
-            "export LD_PRELOAD=/a.so",
-            "alias sudo=x",
-            "./run",
-        ] {
-            assert!(!only_sets_variables(line), "{line}");
-        }
-    }
+/// The added lines, from a little before the one that decided the grade, so that padding can't crowd it out.
+fn excerpt(added: &[&str], decisive: usize) -> String {
+    const LONGEST_LINE: usize = 400;
+    let lines = added[decisive.saturating_sub(3)..].iter().map(|line| line.trim_start());
+    let shown = lines.flat_map(|line| ["+ ", &line[..line.floor_char_boundary(LONGEST_LINE)], "\n"]);
+    shown.flat_map(str::chars).take(LONGEST_EXCERPT).collect()
 }

@@ -28,7 +28,7 @@ fn connect(protocol: Protocol, address: &str, port: u16) -> Event {
 }
 
 fn findings(events: impl IntoIterator<Item = Event>) -> Vec<Finding> {
-    let mut judge = Judge::new("/home/user", Box::new(|_| None));
+    let mut judge = Judge::new("/home/user", Files::new(|_, _| None));
     [exec(2, "/bin/sh go.sh")].into_iter().chain(events).for_each(|mut event| judge.add(&mut event));
     judge.finish(&[]).findings
 }

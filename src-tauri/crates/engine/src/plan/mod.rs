@@ -1,5 +1,6 @@
 //! Proposes the steps that vet a project. It reads, and runs nothing.
 
+mod entry_points;
 mod modules;
 mod packages;
 #[cfg(test)]
@@ -8,14 +9,18 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use belljar_model::{EntryPoint, EntryPointKind, PlanStep, Problem, Scan, StepKind, Trigger, text};
-use belljar_sandbox::{PROJECT, View};
+use belljar_model::{Doubt, EntryPoint, EntryPointKind, PlanStep, Problem, Scan, StepKind, Trigger, text};
+use belljar_sandbox::{PROJECT, Source, View};
 
+pub(crate) use self::entry_points::{mark_runnable, provide_loader};
 use self::{
     packages::Package,
-    table::{Place, Role, TABLE},
+    table::{Fitted, Place, Role, TABLE},
 };
 use crate::{
     DEFAULT_PROFILE, Engine, Target,
@@ -28,18 +33,52 @@ use crate::{
 const INSTALL_PROFILE: &str = "install";
 
 impl Engine {
-    /// What an editor would run by itself, then install, then start or test. Empty if there is nothing to run.
+    /// What an editor would run by itself, then install, start and test, and then every entry point that those leave
+    /// out. Empty if there is nothing to run.
     pub fn plan(&self, target: &Target, scan: &Scan) -> Result<Vec<PlanStep>, Problem> {
         let found = self.locate(target)?;
         let view = self.view(&self.profile(DEFAULT_PROFILE)?);
         let folder = &found.source.folder;
-        let mut steps = on_opening(scan);
+        let mut plan = Plan { steps: on_opening(scan), ..Plan::default() };
         match &found.file {
-            Some(name) => steps.extend(script(detect::for_file(folder, name, &view))),
-            None => steps.extend(for_folder(folder, target.unpacked.is_some(), &view)),
+            Some(name) => plan.steps.extend(script(detect::for_file(folder, name, &view))),
+            None => plan.add_packages(folder, target.unpacked.is_some(), &view),
         }
+        let (installs, rest): (Vec<_>, Vec<_>) = entry_points::steps(&plan, scan, folder, &view)
+            .into_iter()
+            .partition(|step| step.kind == StepKind::Install);
+        let mut steps = plan.steps;
+        let started = steps.iter().position(|step| step.kind > StepKind::Install).unwrap_or(steps.len());
+        steps.splice(started..started, installs);
+        steps.extend(rest);
         Ok(steps)
     }
+}
+
+#[derive(Default)]
+struct Plan {
+    steps: Vec<PlanStep>,
+    /// The scripts and files that those steps set off, each with its package's folder in the project.
+    covered: HashSet<(PathBuf, &'static str)>,
+}
+
+/// What a vetting leaves out that no entry point tells of: those past the number that a scan lists, and packages
+/// that no step goes into, as when there are more than a plan takes.
+pub(crate) fn doubts(source: &Source, scan: &Scan, plan: &[PlanStep]) -> Vec<Doubt> {
+    let is_folded = scan.findings.iter().any(|finding| finding.rule == "scan.folded");
+    let folded = is_folded
+        .then(|| Doubt::new("There are too many entry points to list them all, or to set them off."));
+
+    let packages = source.only.is_none().then(|| packages::find(&source.folder)).unwrap_or_default();
+    let own = packages.iter().filter(|package| !package.is_member);
+    let is_left = |folder: &&Path| plan.iter().all(|step| !step.line.contains(&inside(folder, "")));
+    let left: Vec<&Path> =
+        own.flat_map(|package| package.folder.strip_prefix(&source.folder)).filter(is_left).collect();
+    let more = if left.len() > 1 { format!(", nor {} more", left.len() - 1) } else { String::new() };
+    let unplanned = left.first().map(|first| {
+        Doubt::new(format!("No step installed or started the package in {}{more}.", text::from_os(first)))
+    });
+    folded.into_iter().chain(unplanned).collect()
 }
 
 /// Only an install has no bound, and only it reaches the registries.
@@ -85,64 +124,77 @@ fn on_opening(scan: &Scan) -> Vec<PlanStep> {
     distinct.take(TABLE.most_open_steps).map(propose).collect()
 }
 
-fn for_folder(root: &Path, packed: bool, view: &View) -> Vec<PlanStep> {
-    let (members, mut packages): (Vec<Package>, Vec<Package>) =
-        packages::find(root).into_iter().partition(|package| package.is_member);
-    packages.truncate(TABLE.most_packages);
-    let place = |folder| Place { folder, packed: packed && folder == root, view };
-
-    // Where there are several packages, a label says which.
-    let has_one_kind = |folder: &Path| packages.iter().filter(|other| other.folder == folder).count() < 2;
-    let placed = |package: &Package, command: Candidate| {
-        let inner = package.folder.strip_prefix(root).unwrap_or(root);
-        let mut which = vec![text::from_os(inner)];
-        which.extend((!has_one_kind(&package.folder)).then(|| package.kind.name.clone()));
-        which.retain(|word| !word.is_empty());
-        let label = if which.is_empty() {
-            command.label
-        } else {
-            format!("{} ({})", command.label, which.join(", "))
+impl Plan {
+    fn add_packages(&mut self, root: &Path, packed: bool, view: &View) {
+        let (members, mut packages): (Vec<Package>, Vec<Package>) =
+            packages::find(root).into_iter().partition(|package| package.is_member);
+        packages.truncate(TABLE.most_packages);
+        let place = |folder| Place { folder, packed: packed && folder == root, view };
+        let Self { steps, covered } = self;
+        let mut cover = |folder: &Path, names: &'static [String]| {
+            let inner = folder.strip_prefix(root).unwrap_or(root);
+            covered.extend(names.iter().map(|name| (inner.to_owned(), name.as_str())));
         };
-        Candidate::new(&label, inside(inner, &command.line))
-    };
 
-    let mut steps = Vec::new();
-    let mut runs = Vec::new();
-    for package in &packages {
-        let install = package.kind.install(&place(&package.folder));
-        steps.extend(install.map(|command| step(StepKind::Install, placed(package, command), None)));
-        runs.extend(package.kind.then(&place(&package.folder)).map(|then| (package, then)));
-    }
+        // Where there are several packages, a label says which.
+        let has_one_kind = |folder: &Path| packages.iter().filter(|other| other.folder == folder).count() < 2;
+        let placed = |package: &Package, command: Candidate| {
+            let inner = package.folder.strip_prefix(root).unwrap_or(root);
+            let mut which = vec![text::from_os(inner)];
+            which.extend((!has_one_kind(&package.folder)).then(|| package.kind.name.clone()));
+            which.retain(|word| !word.is_empty());
+            let label = if which.is_empty() {
+                command.label
+            } else {
+                format!("{} ({})", command.label, which.join(", "))
+            };
+            Candidate::new(&label, inside(inner, &command.line))
+        };
 
-    // A workspace's own start is taken to start its members, and its own tests to load them.
-    let mut of_members = Vec::new();
-    for member in &members {
-        let own =
-            runs.iter().find(|(package, ..)| package.folder == root && package.kind.name == member.kind.name);
-        let is_wanted =
-            |role: Role| own.is_none_or(|(_, own)| own.role != Role::Start && role == Role::Start);
-        let then = member.kind.then(&place(&member.folder)).filter(|then| is_wanted(then.role));
-        of_members.extend(then.map(|then| (member, then)));
-    }
-    of_members.sort_by_key(|(_, then)| then.role != Role::Start);
-    runs.extend(of_members);
-    runs.truncate(TABLE.most_packages);
+        let mut runs = Vec::new();
+        for package in &packages {
+            if let Some(Fitted { command, covers }) = package.kind.install(&place(&package.folder)) {
+                steps.push(step(StepKind::Install, placed(package, command), None));
+                let is_own =
+                    |member: &&Package| package.folder == root && member.kind.name == package.kind.name;
+                let folders = members.iter().filter(is_own).map(|member| member.folder.clone());
+                let all = folders.chain([package.folder.clone()]).chain(packages::linked(package));
+                all.for_each(|folder| cover(&folder, covers));
+            }
+            runs.extend(package.kind.then(&place(&package.folder)).map(|then| (package, then)));
+        }
 
-    let is_run = runs.iter().any(|(package, ..)| package.folder == root);
-    for (package, then) in runs {
-        let watched = |kind, command| step(kind, placed(package, command), Some(TABLE.start_seconds));
-        let kind = if then.role == Role::Test { StepKind::Test } else { StepKind::Start };
-        steps.extend(then.load.map(|load| watched(StepKind::Start, load)));
-        steps.push(watched(kind, then.command));
+        // A workspace's own start is taken to start its members, and its own tests to load them.
+        let mut of_members = Vec::new();
+        for member in &members {
+            let own = runs
+                .iter()
+                .find(|(package, ..)| package.folder == root && package.kind.name == member.kind.name);
+            let is_wanted =
+                |role: Role| own.is_none_or(|(_, own)| own.role != Role::Start && role == Role::Start);
+            let then = member.kind.then(&place(&member.folder)).filter(|then| is_wanted(then.role));
+            of_members.extend(then.map(|then| (member, then)));
+        }
+        of_members.sort_by_key(|(_, then)| then.role != Role::Start);
+        runs.extend(of_members);
+        runs.truncate(TABLE.most_packages);
+
+        let is_run = runs.iter().any(|(package, ..)| package.folder == root);
+        for (package, then) in runs {
+            for (role, Fitted { command, covers }) in then.commands {
+                let kind = if role == Role::Test { StepKind::Test } else { StepKind::Start };
+                steps.push(step(kind, placed(package, command), Some(TABLE.start_seconds)));
+                cover(&package.folder, covers);
+            }
+        }
+        if !is_run {
+            let has_manifest = packages.iter().any(|package| package.folder == root);
+            let mut scripts = detect::scripts(root, view);
+            // Beside a manifest, a source file is the build's business, and a setup.py the install's.
+            scripts.retain(|script| {
+                !has_manifest || !(script.line.contains("/tmp/program") || script.line.ends_with("setup.py"))
+            });
+            steps.extend(script(scripts));
+        }
     }
-    if !is_run {
-        let has_manifest = packages.iter().any(|package| package.folder == root);
-        let mut scripts = detect::scripts(root, view);
-        // Beside a manifest, a source file is the build's business, and a setup.py the install's.
-        scripts.retain(|script| {
-            !has_manifest || !(script.line.contains("/tmp/program") || script.line.ends_with("setup.py"))
-        });
-        steps.extend(script(scripts));
-    }
-    steps
 }

@@ -6,8 +6,6 @@ use belljar_sandbox::matches;
 
 use super::table::TABLE;
 
-const MOST_MODULES: usize = 20;
-
 /// As they follow `import`. None if there are none.
 pub fn top_level(folder: &Path) -> Option<String> {
     let is_wheel = !matches(folder, "*.dist-info/WHEEL").is_empty();
@@ -22,7 +20,6 @@ pub fn top_level(folder: &Path) -> Option<String> {
         let mut names: Vec<String> = paths.filter_map(|path| name(folder, path, is_wheel)).collect();
         names.sort();
         names.dedup();
-        names.truncate(MOST_MODULES);
         (!names.is_empty()).then(|| names.join(", "))
     })
 }

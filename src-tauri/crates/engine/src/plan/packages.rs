@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use belljar_sandbox::matches;
 
+use serde_json::Value;
+
 use super::table::{Kind, TABLE};
+use crate::command::condition;
 
 /// How many folders are looked in at each depth.
-const MOST_FOLDERS: usize = 500;
+const MOST_FOLDERS: usize = 5000;
 const DEEPEST: usize = 2;
 
 pub struct Package {
@@ -47,6 +50,18 @@ pub fn find(root: &Path) -> Vec<Package> {
         }
     }
     packages
+}
+
+/// The folders of the dependencies that npm takes from inside the project. It runs their install scripts too.
+pub fn linked(package: &Package) -> Vec<PathBuf> {
+    // A manifest that can't be read fails the install, which says so.
+    let text = condition::read(&package.folder.join("package.json")).unwrap_or_default();
+    let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
+    let lists =
+        ["dependencies", "devDependencies", "optionalDependencies"].map(|key| manifest[key].as_object());
+    let versions = lists.into_iter().flatten().flat_map(|list| list.values()).filter_map(Value::as_str);
+    let paths = versions.filter_map(|version| version.strip_prefix("file:").or(version.strip_prefix("./")));
+    paths.map(|path| package.folder.join(path)).collect()
 }
 
 fn kinds(folder: &Path) -> Vec<&'static Kind> {

@@ -2,6 +2,7 @@
 
 use std::{ffi::OsStr, path::Path, sync::LazyLock};
 
+use belljar_model::StepKind;
 use belljar_sandbox::View;
 use belljar_tables::table;
 use serde::Deserialize;
@@ -22,11 +23,28 @@ pub struct Table {
     pub script_seconds: u64,
     pub most_open_steps: usize,
     pub most_packages: usize,
+    pub most_entry_steps: usize,
     pub folder_variables: Vec<String>,
     pub parts: Vec<String>,
     pub not_code: Vec<String>,
     pub not_modules: Vec<String>,
+    pub not_run: Vec<String>,
+    pub release_scripts: Vec<String>,
+    pub release_words: Vec<String>,
     pub kind: Vec<Kind>,
+    pub entry_point: Vec<EntryPointRule>,
+}
+
+/// How a file that some tool loads is set off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EntryPointRule {
+    pub files: Vec<String>,
+    pub kind: StepKind,
+    #[serde(default)]
+    pub together: bool,
+    pub label: String,
+    pub line: String,
 }
 
 #[derive(Deserialize)]
@@ -58,6 +76,7 @@ pub struct Entry {
     role: Role,
     load_first: bool,
     help: Option<String>,
+    covers: Vec<String>,
     label: String,
     line: String,
 }
@@ -71,12 +90,19 @@ pub enum Role {
     Load,
 }
 
+/// An entry as it applies to one package.
+pub struct Fitted {
+    pub command: Candidate,
+    /// The scripts and files of the package that it sets off.
+    pub covers: &'static [String],
+}
+
 /// What is done with a package once it is installed.
 pub struct Then {
+    /// That of the first entry that fits.
     pub role: Role,
-    /// Comes first, where `command` might never load the package's library.
-    pub load: Option<Candidate>,
-    pub command: Candidate,
+    /// That entry, after one that loads the library if it might not, and before one that runs the tests.
+    pub commands: Vec<(Role, Fitted)>,
 }
 
 /// Where entries are tried.
@@ -88,23 +114,30 @@ pub struct Place<'a> {
 }
 
 impl Kind {
-    pub fn install(&self, place: &Place) -> Option<Candidate> {
-        let first = self.install.iter().find_map(|entry| entry.apply(place))?;
-        let rest = self.also.iter().filter_map(|entry| entry.apply(place));
-        Some(
-            rest.fold(first, |all, next| Candidate { line: format!("{} && {}", all.line, next.line), ..all }),
-        )
+    pub fn install(&'static self, place: &Place) -> Option<Fitted> {
+        let (entry, mut command) =
+            self.install.iter().find_map(|entry| Some((entry, entry.apply(place)?)))?;
+        command
+            .line
+            .extend(self.also.iter().filter_map(|entry| Some(format!(" && {}", entry.apply(place)?.line))));
+        Some(Fitted { command, covers: &entry.covers })
     }
 
-    pub fn then(&self, place: &Place) -> Option<Then> {
-        let apply = |entry: &Entry| {
-            let command = entry.apply(place)?;
-            Some(Candidate { line: format!("{}{}", self.prefix, entry.or_help(&command.line)), ..command })
+    pub fn then(&'static self, place: &Place) -> Option<Then> {
+        let first = |wanted: &dyn Fn(&Entry) -> bool| {
+            self.then.iter().filter(|entry| wanted(entry)).find_map(|entry| {
+                let command = entry.apply(place)?;
+                let line = format!("{}{}", self.prefix, entry.or_help(&command.line));
+                Some((entry, Fitted { command: Candidate { line, ..command }, covers: &entry.covers }))
+            })
         };
-        let (entry, command) = self.then.iter().find_map(|entry| Some((entry, apply(entry)?)))?;
-        let load =
-            self.then.iter().filter(|other| entry.load_first && other.role == Role::Load).find_map(apply);
-        Some(Then { role: entry.role, load, command })
+        let (main, fitted) = first(&|_| true)?;
+        let load = first(&|other| main.load_first && other.role == Role::Load);
+        // A published package comes without what its tests need.
+        let test =
+            first(&|other| main.role != Role::Test && main.packed.is_none() && other.role == Role::Test);
+        let all = load.into_iter().chain([(main, fitted)]).chain(test);
+        Some(Then { role: main.role, commands: all.map(|(entry, fitted)| (entry.role, fitted)).collect() })
     }
 }
 

@@ -9,7 +9,7 @@ use super::*;
 use crate::archive::Unpacked;
 
 const NPM: &str = "npm install --ignore-scripts=false --dangerously-allow-all-scripts";
-const STARTS: &str = r#"{"scripts": {"start": "node a.js", "test": "node t.js"}}"#;
+const STARTS: &str = r#"{"scripts": {"start": "node a.js"}}"#;
 const VENV: &str = ". ~/venv/bin/activate && ";
 
 struct Fixture {
@@ -57,6 +57,8 @@ fn on_open(folder: &str, command: &str) -> EntryPoint {
         command: command.to_owned(),
         when: String::new(),
         folder: folder.to_owned(),
+        script: None,
+        runnable: false,
         exercised: false,
     }
 }
@@ -70,7 +72,8 @@ fn every_entry_that_is_used_by_name_exists() {
 
 #[test]
 fn opening_comes_first_and_only_the_install_is_unbounded_and_online() {
-    let fixture = Fixture::new(&[("package.json", STARTS)]);
+    let fixture =
+        Fixture::new(&[("package.json", r#"{"scripts": {"start": "node a.js", "test": "node t.js"}}"#)]);
     let entry_points = vec![
         on_open("my app", "sh ${workspaceFolder}/a.sh"),
         EntryPoint { trigger: Trigger::Git, ..on_open("", "hook") },
@@ -84,6 +87,7 @@ fn opening_comes_first_and_only_the_install_is_unbounded_and_online() {
         (StepKind::Open, task, "inspect", Some(15_000)),
         (StepKind::Install, NPM, "install", None),
         (StepKind::Start, "npm start", "inspect", Some(20_000)),
+        (StepKind::Test, "npm test", "inspect", Some(20_000)),
     ];
     assert_eq!(shown, expected);
 }
@@ -221,7 +225,8 @@ fn a_wheel_is_installed_and_imported() {
 #[test]
 fn cargo_builds_online_and_runs_offline() {
     let program = lines(&[("Cargo.toml", ""), ("src/main.rs", ""), ("Makefile", "")]);
-    assert_eq!(program[0], "cargo build --workspace");
+    assert!(program[0].starts_with("cargo build --workspace"), "{program:?}");
+    assert_eq!(program[2], "export CARGO_NET_OFFLINE=true && cargo test --workspace");
     assert!(program[1].starts_with("export CARGO_NET_OFFLINE=true && cargo run || "), "{program:?}");
     let library = lines(&[("Cargo.toml", ""), ("src/lib.rs", "")]);
     assert!(library[0].contains("--no-run"), "{library:?}");
@@ -230,7 +235,7 @@ fn cargo_builds_online_and_runs_offline() {
 
 #[test]
 fn go_and_make_build_and_then_run_what_they_have() {
-    assert_eq!(lines(&[("go.mod", ""), ("main.go", "")]), ["go build ./...", "go run ."]);
+    assert_eq!(lines(&[("go.mod", ""), ("main.go", "")]), ["go build ./...", "go run .", "go test ./..."]);
     assert_eq!(lines(&[("go.mod", ""), ("a.go", "")]), ["go build ./...", "go test ./..."]);
     assert_eq!(lines(&[("Makefile", "run := 1\nall check: a\n\trun: x\n")]), ["make", "make check"]);
     assert_eq!(lines(&[("Makefile", "all:\n"), ("main.c", "")]), ["make"]);

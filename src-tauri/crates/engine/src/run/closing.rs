@@ -61,10 +61,13 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     info.profile.limits = endings[0].limits;
     let exercise = recorder.examiner.as_ref().map(|examiner| examiner.judge(outcome));
 
+    let left_out = scan.as_ref().ok().filter(|_| !info.plan.is_empty());
+    let left_out = left_out.map(|scan| crate::plan::doubts(&stage.origin.source(), scan, &info.plan));
     let (mut entry_points, gaps) =
         scan.map_or_else(|problem| (Vec::new(), vec![problem]), |scan| (scan.entry_points, scan.notices));
     legacy.doubts.extend(gaps.iter().map(|gap| format!("Preflight is incomplete. {}", gap.message)));
     let mut doubts = legacy.doubts.clone();
+    doubts.extend(left_out.into_iter().flatten().map(|doubt| doubt.to_string()));
     doubts.extend(gap.iter().map(|gap| gap.message.clone()));
     recorder.notices.extend(gap);
     if recorder.dropped > 0 {

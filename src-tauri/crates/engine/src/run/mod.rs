@@ -21,7 +21,7 @@ mod supervisor;
 
 use std::{path::Path, sync::Arc, time::SystemTime};
 
-use belljar_analysis::{Review, Routine};
+use belljar_analysis::{Files, Review, Routine};
 use belljar_gateway::Questions;
 use belljar_markers::Markers;
 use belljar_model::{FORMAT, Outcome, Problem, RunInfo, Update, text};
@@ -126,11 +126,10 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let (under_way, is_under_way) = std::sync::mpsc::channel();
     let source = stage.origin.source();
     let recording = tokio::task::spawn_blocking(move || {
-        const MOST_READ: u64 = 1 << 20;
         let roots: Vec<String> =
             view.toolchains.iter().map(|toolchain| text::from_os(&toolchain.root)).collect();
         let home = text::from_os(&view.home);
-        let files = Box::new(move |path: &str| workspace.read(Path::new(path), &view.home, MOST_READ));
+        let files = Files::new(move |path, most| workspace.read(Path::new(path), &view.home, most));
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
         let review = Review::new(plan, &home, files).with_toolchains(roots);
         let review = review.with_neighbours(crate::target::neighbours(&source));

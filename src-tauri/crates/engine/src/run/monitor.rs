@@ -9,8 +9,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use belljar_model::Limits;
-use belljar_sandbox::{DiskMeter, Meter, Reading, Workspace};
+use belljar_model::{Limits, Problem};
+use belljar_sandbox::{DiskMeter, Meter, Reading, Workspace, vital};
 use tokio::sync::mpsc;
 
 pub enum Measurement {
@@ -18,17 +18,18 @@ pub enum Measurement {
     Disk(u64),
 }
 
-/// Measures until the receiver is dropped.
+/// Measures until the receiver is dropped. `on_crash` must end the run, whose limits no longer hold.
 pub fn start(
     meter: Meter,
     workspace: Arc<Workspace>,
     limits: Limits,
+    on_crash: impl Fn(Problem) + Clone + Send + 'static,
 ) -> mpsc::UnboundedReceiver<Measurement> {
     let (sender, receiver) = mpsc::unbounded_channel();
     let deleted_files = Arc::new(AtomicU64::new(0));
     let shared = (sender.clone(), deleted_files.clone());
-    thread::spawn(move || watch_processes(meter, limits, &shared.0, &shared.1));
-    thread::spawn(move || {
+    spawn("process monitor", on_crash.clone(), move || watch_processes(meter, limits, &shared.0, &shared.1));
+    spawn("disk monitor", on_crash, move || {
         let mut disk = DiskMeter::new(workspace, limits.disk_bytes);
         while !sender.is_closed() {
             if disk.is_due() {
@@ -38,6 +39,17 @@ pub fn start(
         }
     });
     receiver
+}
+
+fn spawn(
+    name: &'static str,
+    on_crash: impl Fn(Problem) + Clone + Send + 'static,
+    work: impl FnOnce() + Send + 'static,
+) {
+    let on_panic = on_crash.clone();
+    if thread::Builder::new().spawn(move || vital(name, work).map_err(on_panic)).is_err() {
+        on_crash(Problem::crashed(name));
+    }
 }
 
 fn watch_processes(

@@ -30,7 +30,7 @@ pub struct Recorder {
     pub found_hosts: FoundHosts,
     pub notices: Vec<Problem>,
     pub dropped: u64,
-    /// The store could not be written.
+    /// The store could not be written, or a thread that the record depends on has crashed.
     pub failed: bool,
     routine: Routine,
     markers: Arc<Markers>,
@@ -67,9 +67,19 @@ impl Recorder {
         control: &Control,
         is_under_way: &std::sync::mpsc::Receiver<()>,
     ) {
-        let mut batch = Vec::new();
-        while sightings.blocking_recv_many(&mut batch, QUEUE) > 0 {
-            let events = self.keep(batch.drain(..));
+        let (mut batch, mut has_crashed) = (Vec::new(), false);
+        while let count @ 1.. = sightings.blocking_recv_many(&mut batch, QUEUE) {
+            let taken = batch.drain(..);
+            let kept = (!has_crashed).then(|| belljar_sandbox::vital("recorder", || self.keep(taken)));
+            let events = match kept {
+                Some(Ok(events)) => events,
+                // The sensors must not be left waiting, so the rest is taken and counted.
+                lost => {
+                    self.notices.extend(lost.and_then(Result::err));
+                    (has_crashed, self.failed, self.dropped) = (true, true, self.dropped + count as u64);
+                    Vec::new()
+                }
+            };
             if self.failed {
                 control.interrupt();
             }
@@ -139,7 +149,10 @@ impl Recorder {
         match &event.detail {
             Detail::Notice(problem)
                 if problem.code == ProblemCode::Unseen || self.notices.contains(problem) => {}
-            Detail::Notice(problem) => self.notices.push(problem.clone()),
+            Detail::Notice(problem) => {
+                self.failed |= problem.code == ProblemCode::Crashed;
+                self.notices.push(problem.clone());
+            }
             Detail::Output(_)
             | Detail::Sample(_)
             | Detail::State(_)

@@ -94,6 +94,9 @@ impl Director {
         for detail in failure.map(Detail::Notice).into_iter().chain([Detail::StepEnd(ending.end.clone())]) {
             let _ = self.sightings.send(detail.into()).await;
         }
+        if ending.end.outcome == Some(Outcome::Interrupted) {
+            self.control.interrupt();
+        }
         // What was meant for this step must not hit the next.
         while let Ok(order) = self.orders.try_recv() {
             if let Order::Resize(size) = order {
@@ -146,6 +149,14 @@ impl Director {
             }
         });
 
+        let (to_notes, to_supervisor) = (notes.downgrade(), control.clone());
+        let on_crash = move |problem| {
+            if let Some(notes) = to_notes.upgrade() {
+                let _ = notes.send(Detail::Notice(problem));
+            }
+            to_supervisor.interrupt();
+        };
+
         let (over, is_over) = oneshot::channel::<()>();
         let NetworkPlan { rules, book, authority, .. } = network;
         let config = belljar_gateway::Config {
@@ -182,18 +193,27 @@ impl Director {
         for (fd, stream) in
             [(streams.output, stdout)].into_iter().chain(streams.errors.map(|fd| (fd, Stream::Stderr)))
         {
-            sensors.spawn(printed.clone().drain(streams::reader(fd)?, stream));
+            let reading = printed.clone().drain(streams::reader(fd)?, stream);
+            sensors.spawn(async {
+                belljar_sandbox::pretend::crash("reader of output");
+                reading.await
+            });
         }
         let mut servants = JoinSet::new();
         servants.spawn(streams::feed(streams::writer(streams.input)?, self.input.clone()));
         servants.spawn(previews::serve(self.previews.clone(), ends.door, notes.clone()));
 
         let live = LiveChanges::of_system(&plan.workspace, sightings.clone());
-        let measurements = monitor::start(meter, plan.workspace.clone(), plan.limits);
+        let measurements = monitor::start(meter, plan.workspace.clone(), plan.limits, on_crash.clone());
+        let sensing = tokio::spawn(async move {
+            while let Some(ended) = sensors.join_next().await {
+                ended.unwrap_or_else(|_| on_crash(Problem::crashed("reader of output")));
+            }
+        });
         let supervisor = Supervisor::new(tree, terminal, plan.limits, notes);
         let mut supervised = supervisor.run(&mut self.orders, measurements, ended).await;
         drop((over, live, servants));
-        sensors.join_all().await;
+        super::joined(sensing).await;
         supervised.usage.output_bytes = printed.bytes.load(Ordering::Relaxed);
         Ok(supervised)
     }

@@ -1,11 +1,14 @@
 //! What a file really is, whatever its name says.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::at_place;
 use crate::{
     found::Sight,
-    rules::{NAMES, SIGNS},
+    rules::{NAMES, SIGNS, regex},
 };
 
 pub fn executable(head: &[u8], extension: &str) -> Option<Sight> {
@@ -15,8 +18,8 @@ pub fn executable(head: &[u8], extension: &str) -> Option<Sight> {
         [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..=8, ..] => "macOS",
         _ => return None,
     };
-    // `MZ=0/*…` is a valid start for a script.
-    if system == "Windows" && (NAMES.code.contains(extension) || NAMES.shell.contains(extension)) {
+    // `MZ=0/*…` is a valid start for a script, and a shell runs what follows a false header.
+    if NAMES.code.contains(extension) || NAMES.shell.contains(extension) {
         return None;
     }
     Some(if NAMES.media.contains(extension) {
@@ -28,30 +31,30 @@ pub fn executable(head: &[u8], extension: &str) -> Option<Sight> {
 
 /// A video stream shares `.ts` with TypeScript.
 pub fn is_video(head: &[u8]) -> bool {
-    head.len() > 1880 && head.iter().step_by(188).all(|byte| *byte == 0x47) && head.contains(&0)
+    head.len() > 1880 && head.iter().step_by(188).all(|byte| *byte == 0x47) && !could_be_script(head)
 }
 
-pub fn is_pickle(head: &[u8], extension: &str) -> bool {
-    NAMES.pickles.contains(extension)
-        && match head {
-            [0x80, 2..=5, ..] => true,
-            [b'P', b'K', 3, 4, ..] => memmem::find(head, b"data.pkl").is_some(),
-            [0x93, b'N', b'U', b'M', ..] => memmem::find(head, b"'|O'").is_some(),
-            _ => matches!(extension, "pkl" | "pickle" | "joblib" | "dill"),
-        }
-}
-
-pub fn pickle(bytes: &[u8]) -> Sight {
-    Sight::new(if SIGNS.pickled_call.fits(bytes) { "file.pickle-runs-code" } else { "file.pickle" }, 1, "")
+/// Whether a file could be a script, going by its start. A script can hold any bytes, but only once a comment or a
+/// string has begun. Drawings, error pages saved by mistake and PDFs are text that may quote scripts.
+pub fn could_be_script(head: &[u8]) -> bool {
+    static OPENS: LazyLock<Regex> = LazyLock::new(|| regex(r#"/\*|//|<!--|(^|\s)#|(^|[=(,;\s])["'`]"#));
+    let body = head.trim_ascii_start();
+    let valid = body.utf8_chunks().next().map_or("", |chunk| chunk.valid()).as_bytes();
+    let plain = valid.split(|byte| *byte < b' ' && !byte.is_ascii_whitespace()).next().unwrap_or_default();
+    // The head can end in the middle of a character.
+    let is_text = plain.len() + 3 >= body.len();
+    // To JavaScript, `<!--` begins a comment that ends with its line.
+    let mut lines = body.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"<!--")).unwrap_or_default();
+    let is_markup = first.starts_with(b"<")
+        || body.starts_with(b"%")
+        || memmem::find(body, b"<svg").is_some() && body.starts_with(b"<");
+    !is_markup && (is_text || OPENS.is_match(plain))
 }
 
 pub fn disguised_script(text: &[u8], extension: &str) -> Option<Sight> {
     let body = text.trim_ascii_start();
-    let head = &body[..body.len().min(1024)];
-    let is_plain =
-        !head.contains(&0) && str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
-    // Drawings, error pages saved by mistake and PDFs are text that may quote scripts.
-    if !NAMES.media.contains(extension) || !is_plain || body.starts_with(b"<") || body.starts_with(b"%") {
+    if !NAMES.media.contains(extension) || !could_be_script(&body[..body.len().min(1024)]) {
         return None;
     }
     let found = SIGNS.script.matches(body, true).next()?;

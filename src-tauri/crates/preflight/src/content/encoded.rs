@@ -1,13 +1,16 @@
 //! Addresses written so that a search misses them, and the mark of an obfuscator.
 
+use std::sync::LazyLock;
+
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::at_place;
 use crate::{
     found::Sight,
     lines,
-    rules::{SIGNS, is_idle},
+    rules::{SIGNS, is_idle, regex},
 };
 
 type Decoder = fn(&[u8]) -> Vec<u8>;
@@ -65,6 +68,27 @@ fn from_codes(text: &[u8]) -> Vec<u8> {
         .skip(1)
         .map_while(|code| code.trim().parse().ok())
         .collect()
+}
+
+/// Python decodes a file as its first two lines say. In some encodings, code is not written as itself.
+pub fn check_declared_encoding(code: &[u8]) -> Result<(), String> {
+    static DECLARED: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"\A(?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)"));
+    static HIDING: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"(?i)^(u(tf)?[-_]?(7|16|32)|unicode|raw|(cp|ibm|csibm)?[-_]?(0?37|39|273|424|500|875|1026|1140)$|ebcdic|punycode|idna|hz|(cs)?iso[-_]?2022)",
+        )
+    });
+    let mut first_lines = code.splitn(3, |byte| *byte == b'\n').take(2);
+    if !first_lines.any(|line| memmem::find(line, b"coding").is_some()) {
+        return Ok(());
+    }
+    match DECLARED.captures(code).filter(|found| HIDING.is_match(&found[1])) {
+        Some(found) => {
+            Err(format!("it declares the encoding {}, which can hide code", found[1].escape_ascii()))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Obfuscators for JavaScript name everything `_0x` and some hex digits.

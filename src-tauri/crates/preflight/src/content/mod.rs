@@ -4,11 +4,13 @@ mod agents;
 mod binary;
 mod encoded;
 mod padding;
+mod pickle;
 mod unicode;
 
-use std::{io, path::Path};
+use std::{fs::File, io, path::Path};
 
 use belljar_model::text;
+pub use binary::could_be_script;
 pub use padding::blanks;
 
 use crate::{
@@ -20,7 +22,8 @@ use crate::{
 
 /// Enough to tell what a file is.
 const HEAD: u64 = 4096;
-const LARGEST_OTHER: u64 = 2 << 20;
+/// Text that is not code is searched in pieces of this size, which overlap by `HEAD`.
+const PIECE: u64 = 2 << 20;
 
 /// In lower case. For a name such as `.envrc`, the name itself.
 pub fn extension(path: &Path) -> String {
@@ -50,11 +53,10 @@ pub struct Examined {
 
 /// Reads as much of a file as its kind calls for. `obeyed` is whether some tool loads it.
 pub fn examine(files: &Files, path: &Path, size: u64, obeyed: bool) -> Examined {
-    let mut fault = None;
-    match read_and_search(files, path, size, obeyed, &mut fault) {
-        Ok(sights) => Examined { sights, fault },
-        Err(cause) => Examined { sights: Vec::new(), fault: Some(cause) },
-    }
+    let mut sights = Vec::new();
+    let fault =
+        read_and_search(files, path, size, obeyed, &mut sights).err().map(|error| text::cause(&error));
+    Examined { sights, fault }
 }
 
 fn read_and_search(
@@ -62,45 +64,88 @@ fn read_and_search(
     path: &Path,
     size: u64,
     obeyed: bool,
-    fault: &mut Option<String>,
-) -> Result<Vec<Sight>, String> {
+    sights: &mut Vec<Sight>,
+) -> io::Result<()> {
     if size == 0 {
-        return Ok(Vec::new());
+        return Ok(());
     }
-    let cause = |error: io::Error| text::cause(&error);
-    let (file, extension, mut bytes) = (files.open(path).map_err(cause)?, extension(path), Vec::new());
+    let (file, extension, mut bytes) = (files.open(path)?, extension(path), Vec::new());
     let is_named_code = NAMES.code.contains(&extension) || NAMES.shell.contains(&extension);
-    files.fill(&file, &mut bytes, size.min(if is_named_code { 16 * HEAD } else { HEAD })).map_err(cause)?;
+    files.fill(&file, &mut bytes, size.min(if is_named_code { 16 * HEAD } else { HEAD }))?;
     if let Some(sight) = binary::executable(&bytes, &extension) {
-        return Ok(vec![sight]);
+        sights.push(sight);
+        return Ok(());
+    }
+    if pickle::is_pickle(&bytes, &extension) {
+        sights.push(pickle::examine(files, file, &bytes)?);
+        return Ok(());
     }
 
-    let is_pickle = binary::is_pickle(&bytes, &extension);
-    let is_code = (is_named_code && !binary::is_video(&bytes)) || bytes.starts_with(b"#!/");
     // A file that comes alone is there to be run.
     let obeyed = obeyed || (files.is_lone() && extension.is_empty());
-    let is_text =
-        memchr::memchr(0, &bytes).is_none() || matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    let is_read = NAMES.prose.contains(&extension) || NAMES.media.contains(&extension);
-    if !(is_pickle || is_code || (is_text && (obeyed || is_read))) {
-        return Ok(Vec::new());
+    let is_text = could_be_script(&bytes) || memchr::memchr(0, &bytes).is_none() || lines::is_utf16(&bytes);
+    let is_code = (is_named_code && !binary::is_video(&bytes))
+        || bytes.starts_with(b"#!/")
+        || (obeyed && is_text && extension != "txt");
+    if is_code {
+        let ahead = size.min(LARGEST_CODE).saturating_sub(bytes.len() as u64);
+        files.fill(&file, &mut bytes, ahead)?;
+        let code = lines::decode(bytes);
+        sights.extend(search(path, &code, true));
+        if size > LARGEST_CODE {
+            return Err(too_large());
+        }
+        return encoded::check_declared_encoding(&code).map_err(io::Error::other);
     }
-    let most = if is_code { LARGEST_CODE } else { LARGEST_OTHER };
-    let ahead = size.min(most).saturating_sub(bytes.len() as u64);
-    files.fill(&file, &mut bytes, ahead).map_err(cause)?;
+    let is_disguise =
+        NAMES.media.contains(&extension) && (could_be_script(&bytes) || lines::is_utf16(&bytes));
+    if !is_disguise && !NAMES.prose.contains(&extension) {
+        return Ok(());
+    }
+    search_in_pieces(files, path, (&file, if size > LARGEST_CODE { PIECE } else { size }), bytes, sights)?;
+    match size > LARGEST_CODE {
+        // Plain text of that size is a table or a corpus, and data is not searched.
+        true if extension == "txt" => {
+            sights.push(Sight::new("scan.partly-read", 1, format!("{} MiB", PIECE >> 20)))
+        }
+        true => return Err(too_large()),
+        false => {}
+    }
+    Ok(())
+}
 
-    let mut sights = if is_pickle {
-        vec![binary::pickle(&bytes)]
-    } else {
-        let is_code = is_code || (obeyed && extension != "txt");
-        search(path, &lines::decode(bytes), is_code)
-    };
-    if size > most && is_code {
-        *fault = Some(format!("it is larger than {} MiB", most >> 20));
-    } else if size > most {
-        sights.push(Sight::new("scan.partly-read", 1, format!("{} MiB", most >> 20)));
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is larger than {} MiB", LARGEST_CODE >> 20))
+}
+
+/// `piece` is the start of the file, which has been read already.
+fn search_in_pieces(
+    files: &Files,
+    path: &Path,
+    (file, size): (&File, u64),
+    mut piece: Vec<u8>,
+    sights: &mut Vec<Sight>,
+) -> io::Result<()> {
+    let mark = if lines::is_utf16(&piece) { piece[..2].to_vec() } else { Vec::new() };
+    let (mut left, mut lines_before) = (size.saturating_sub(piece.len() as u64), 0);
+    loop {
+        files.fill(file, &mut piece, left.min(PIECE))?;
+        left = left.saturating_sub(PIECE);
+        let overlap = [&mark, &piece[piece.len().saturating_sub(HEAD as usize)..]].concat();
+        let text = lines::decode(piece);
+        for sight in search(path, &text, false) {
+            if sights.iter().all(|known| known.rule != sight.rule || sight.severity() < known.severity()) {
+                sights.push(Sight { line: sight.line.saturating_add(lines_before), ..sight });
+            }
+        }
+        if left == 0 || files.is_spent() {
+            return Ok(());
+        }
+        let again = lines::decode(overlap.clone());
+        let passed =
+            lines::number_at(&text, text.len()).saturating_sub(lines::number_at(&again, again.len()));
+        (piece, lines_before) = (overlap, lines_before.saturating_add(passed));
     }
-    Ok(sights)
 }
 
 pub fn search(path: &Path, text: &[u8], is_code: bool) -> Vec<Sight> {

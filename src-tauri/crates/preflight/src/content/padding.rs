@@ -82,15 +82,19 @@ pub fn off_screen(text: &[u8]) -> Option<(usize, Sight)> {
 
 /// Not a comment, a table's edge or the end of a string.
 fn is_code(text: &[u8], at: usize) -> bool {
-    let rest = lines::rest(text, at, 400).trim_ascii_end();
+    let mut rest = &text[at..];
+    // Code can follow a comment of any length.
+    while let Some(comment) = rest.strip_prefix(b"/*") {
+        let mut stops = memchr::memchr2_iter(b'/', b'\n', comment);
+        let end = stops.find(|at| comment[*at] == b'\n' || comment[..*at].ends_with(b"*"));
+        let Some(end) = end.filter(|end| comment[*end] == b'/') else { return false };
+        rest = &comment[end + 1..];
+    }
+    let rest = lines::rest(rest, 0, 400).trim_ascii();
     let is_comment = rest.starts_with(b"//") || rest.starts_with(b"# ");
-    let is_block =
-        rest.starts_with(b"/*") && memchr::memmem::find(rest, b"*/").is_none_or(|end| end + 4 > rest.len());
     let is_table = rest.starts_with(b"|") && rest.ends_with(b"|");
     let letters = rest.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
-    letters >= 4
-        && rest.iter().any(|byte| b"(=|;:/`$&.".contains(byte))
-        && !(is_comment || is_block || is_table)
+    letters >= 4 && rest.iter().any(|byte| b"(=|;:/`$&.".contains(byte)) && !(is_comment || is_table)
 }
 
 /// Deep nesting and aligned arguments line up with something on the line above, which shows what is there.

@@ -14,7 +14,7 @@ pub fn package(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
             Some(named) if named.as_text() != Some("true") => named.items().iter().map(Node::show).collect(),
             _ => vec!["build.rs".to_owned()],
         };
-        for script in scripts.iter().take(16) {
+        for script in &scripts {
             let when =
                 "cargo compiles and runs this before it builds or checks the package. So does rust-analyzer.";
             named_code(scanner, manifest, Path::new(script), Trigger::Build, when, "fn main");

@@ -1,11 +1,21 @@
 //! A repository's settings and hooks, wherever it lies and whatever it is called.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use belljar_model::{EntryKind, text};
 
 use super::read;
-use crate::{files::Leads, found::Sight, places, rules::NAMES, walk::Scanner};
+use crate::{
+    files::{LARGEST_MANIFEST, Leads},
+    found::Sight,
+    places,
+    rules::NAMES,
+    walk::Scanner,
+};
 
 /// Looks at each file for the marks of a repository.
 pub fn notice(scanner: &mut Scanner, path: &Path) {
@@ -31,10 +41,12 @@ pub fn repository(scanner: &mut Scanner, folder: &Path) {
     settings(scanner, folder, folder.parent().unwrap_or(folder));
 }
 
-/// The path that a one-line file holds.
-fn pointer(scanner: &Scanner, path: &Path, prefix: &str) -> Option<PathBuf> {
-    let bytes = scanner.files.read(&scanner.files.find(path)?, 4096).ok()?;
-    Some(path.parent()?.join(String::from_utf8_lossy(&bytes).strip_prefix(prefix)?.trim()))
+/// The path that a one-line file holds. git takes any number of line ends after it.
+fn pointer(scanner: &mut Scanner, path: &Path, prefix: &str) -> Option<PathBuf> {
+    let read = scanner.files.read(&scanner.files.find(path)?, LARGEST_MANIFEST);
+    let bytes = read.map_err(|cause| scanner.found.unreadable(path, &cause)).ok()?;
+    let named = bytes.strip_prefix(prefix.as_bytes())?.split(|byte| *byte == 0).next()?;
+    Some(path.parent()?.join(OsStr::from_bytes(named.trim_ascii())))
 }
 
 fn settings(scanner: &mut Scanner, repository: &Path, work_tree: &Path) {

@@ -58,8 +58,9 @@ fn add(
     let command = if kind == EntryPointKind::Command { value } else { &setting };
     let is_script = key.at[0].starts_with("scripts/");
     let entry = manifest.entry(line, key.trigger, command, &key.when.replace("{key}", name));
+    let script = is_script.then(|| name.clone());
     let name = format!("The {name} {}", if is_script { "script" } else { "setting" });
-    scanner.add(Entry { kind, name, chosen: key.chosen, flagged, ..entry });
+    scanner.add(Entry { kind, name, script, chosen: key.chosen, flagged, ..entry });
 }
 
 /// A command is a line, a list of words, a program with `args`, or a map of several. `folder` fills in variables.

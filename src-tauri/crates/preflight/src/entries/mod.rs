@@ -42,6 +42,8 @@ pub struct Entry {
     pub when: String,
     /// Such as "The postinstall script". Empty for a whole file.
     pub name: String,
+    /// For one of a package's scripts, its key.
+    pub script: Option<String>,
     pub is_whole_file: bool,
     /// People run it on purpose, or in a container.
     pub chosen: bool,
@@ -71,6 +73,7 @@ impl Manifest<'_> {
             command: command.to_owned(),
             when: when.to_owned(),
             name: String::new(),
+            script: None,
             is_whole_file: false,
             chosen: false,
             hidden: false,

@@ -14,7 +14,7 @@ pub fn project(scanner: &mut Scanner, manifest: Manifest, root: &Node) {
         let setting = format!("build-backend = {backend}, backend-path = {}", paths.show());
         scanner.add(manifest.entry(paths.line, Trigger::Install, &setting, when));
         let module = backend.split(':').next().unwrap_or_default().replace('.', "/");
-        for path in paths.items().iter().take(16) {
+        for path in paths.items() {
             for name in [format!("{module}.py"), format!("{module}/__init__.py")] {
                 named_code(
                     scanner,
@@ -113,9 +113,9 @@ fn python_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
 
 pub fn pth(scanner: &mut Scanner, manifest: Manifest) {
     // PyTorch saves models under the same extension.
-    let mut head = Vec::new();
-    let _ = scanner.files.open(manifest.file).and_then(|file| scanner.files.fill(&file, &mut head, 4));
-    if head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x80") {
+    let head = scanner.files.head(manifest.file, 4096).unwrap_or_default();
+    let is_undecodable = str::from_utf8(&head).is_err_and(|error| error.error_len().is_some());
+    if is_undecodable && (head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x80")) {
         return;
     }
     let Some(text) = load(scanner, manifest.file, LARGEST_MANIFEST) else { return };

@@ -78,7 +78,7 @@ impl Caller {
             room = room.saturating_sub(string.len() + 8);
             strings.push(text::from_bytes(&string));
             if room == 0 {
-                strings.push("(cut here)".to_owned());
+                strings.push(belljar_model::CUT_HERE.to_owned());
                 break;
             }
         }

@@ -30,7 +30,7 @@ use crate::{
 const HIDDEN: &str = "The sandbox hides this part of your machine.";
 const READ_ONLY: &str = "Only the project, the home folder and /tmp can be written.";
 const SEALED: &str = "This profile makes the project read-only. Results can go to /tmp.";
-const FORBIDDEN: &str = "The file's own permissions forbid this.";
+const FORBIDDEN: &str = Attempt::FORBIDDEN;
 
 #[derive(Clone)]
 pub struct Found {

@@ -56,9 +56,14 @@ impl Outbox {
         let shared = Arc::new(Shared { lookup, waiting: Mutex::default(), outlet });
         let helping = shared.clone();
         let help = move || {
-            while helping.after_reads(|_| ()).is_some() {
-                thread::park();
-                thread::sleep(GATHERING);
+            let helped = crate::vital("reader of paths", || {
+                while helping.after_reads(|_| ()).is_some() {
+                    thread::park();
+                    thread::sleep(GATHERING);
+                }
+            });
+            if let (Err(problem), Some(outlet)) = (helped, &*lock(&helping.outlet)) {
+                outlet.send(Detail::Notice(problem).into());
             }
         };
         let helper = thread::Builder::new().name("reads".to_owned()).spawn(help)?.thread().clone();

@@ -56,7 +56,11 @@ impl LiveChanges {
             let sightings = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
             sightings.is_some_and(|sightings| sightings.blocking_send(detail.into()).is_ok())
         };
-        thread::spawn(move || watch(&areas, &stopped, send));
+        thread::spawn(move || {
+            if let Err(problem) = crate::vital("watcher of files", || watch(&areas, &stopped, &send)) {
+                send(Detail::Notice(problem));
+            }
+        });
         Self { _stop, sightings }
     }
 }

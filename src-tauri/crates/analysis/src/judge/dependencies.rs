@@ -1,0 +1,74 @@
+//! What package managers and git asked for and did not get. They carry on without what is optional, and say nothing.
+
+use std::collections::{BTreeMap, HashMap};
+
+use belljar_model::{AttemptResult, NetworkAttempt, NetworkOperation};
+
+use super::{
+    ledger::{Ledger, brief},
+    second_stage::{is_named_to_run, is_request, url_of},
+};
+use crate::cast::Actor;
+
+/// More failures than this add nothing to the doubt.
+const MOST_FAILED: usize = 1000;
+
+#[derive(Default)]
+pub struct Dependencies {
+    /// By exchange, the tool and the URL of each real download that is under way.
+    pending: HashMap<u64, (String, String)>,
+    /// By URL, the tool whose download failed and has not succeeded since.
+    failed: BTreeMap<String, String>,
+}
+
+pub fn is_fetching_tool(actor: &Actor) -> bool {
+    actor.is_package_manager()
+        || actor.tool == Some("git")
+        || (actor.tool == Some("ssh") && actor.started_by.as_deref() == Some("git"))
+}
+
+impl Dependencies {
+    pub fn on_network(&mut self, network: &NetworkAttempt, actor: &Actor, ledger: &mut Ledger) {
+        let traffic = &network.traffic;
+        if network.operation == NetworkOperation::End
+            && let Some((tool, url)) = traffic.exchange.and_then(|exchange| self.pending.remove(&exchange))
+        {
+            // An index answers 404 for a name that it doesn't have, and the tool then tries the next.
+            let has_come = network.attempt.result == AttemptResult::Allowed
+                && traffic
+                    .status
+                    .is_some_and(|status| status < 400 || status == 404 && !is_named_to_run(&url));
+            if has_come {
+                self.failed.remove(&url);
+            } else if self.failed.len() < MOST_FAILED {
+                self.failed.insert(url, tool);
+            }
+        }
+        if !is_fetching_tool(actor) || !is_request(network) {
+            return;
+        }
+        let url = url_of(network);
+        if traffic.method.as_ref().is_some_and(|method| method != "GET") || url.ends_with("=git-receive-pack")
+        {
+            return;
+        }
+        match (network.attempt.result, traffic.exchange) {
+            (AttemptResult::Allowed, Some(exchange)) => {
+                self.pending.insert(exchange, (actor.name.clone(), url.to_owned()));
+            }
+            (AttemptResult::Allowed, None) => {}
+            _ => doubt(&actor.name, url, ledger),
+        }
+    }
+
+    pub fn end_step(&mut self, ledger: &mut Ledger) {
+        self.pending.clear();
+        for (url, tool) in std::mem::take(&mut self.failed) {
+            doubt(&tool, &url, ledger);
+        }
+    }
+}
+
+fn doubt(tool: &str, url: &str, ledger: &mut Ledger) {
+    ledger.doubt(format!("{tool} could not download {}, so any code there was not seen.", brief(url)));
+}

@@ -1,0 +1,36 @@
+//! The ports that a step listened on, and whether anything called there.
+
+use std::collections::BTreeSet;
+
+use belljar_model::{AttemptResult, Detail, Event, NetworkOperation, Protocol};
+
+use crate::judge::is_outward;
+
+#[derive(Default)]
+pub struct Servers {
+    listening: BTreeSet<u16>,
+    called: BTreeSet<u16>,
+}
+
+impl Servers {
+    pub fn add(&mut self, event: &Event) {
+        match &event.detail {
+            Detail::Network(network)
+                if network.protocol == Protocol::Tcp && network.attempt.result == AttemptResult::Allowed =>
+            {
+                match network.operation {
+                    NetworkOperation::Listen => _ = self.listening.insert(network.port),
+                    NetworkOperation::Connect if !is_outward(network) => _ = self.called.insert(network.port),
+                    _ => {}
+                }
+            }
+            Detail::Preview(preview) => _ = self.called.insert(preview.port),
+            _ => {}
+        }
+    }
+
+    /// The ports that got no request. 0 stands for one that the kernel chose unseen.
+    pub fn idle_ports(&self) -> impl Iterator<Item = u16> {
+        self.listening.difference(&self.called).copied()
+    }
+}

@@ -1,0 +1,132 @@
+// Runs settings files that are programs, as their tools would: `node load-config.mjs FILE...`.
+//
+// Those tools are more forgiving than Node. So this compiles TypeScript with whatever compiler the project has, takes
+// either kind of module under any name, and puts a stand-in in the place of a package that is not installed. It fails
+// only for a file that it could not get to run. An error that the file itself throws is that file's own business.
+
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import Module, { createRequire } from "node:module";
+import { dirname, resolve as resolvePath } from "node:path";
+import process from "node:process";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { isMainThread } from "node:worker_threads";
+
+const ENDINGS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".json"];
+const STAND_IN = `(() => {
+  const any = new Proxy(function () {}, {
+    get: (_, key) => (key === Symbol.toPrimitive ? () => "" : key === Symbol.iterator ? [].values.bind([]) : key === "then" ? undefined : any),
+    apply: () => any,
+    construct: () => any,
+  });
+  return any;
+})()`;
+
+const isOwn = (url) => url?.startsWith("file:") && !url.includes("/node_modules/");
+const isFile = (path) => existsSync(path) && statSync(path).isFile();
+
+/** Each way to turn TypeScript into JavaScript, given a `require` that starts at the file. */
+const COMPILERS = [
+  (require, source) => require("esbuild").transformSync(source, { loader: "ts" }).code,
+  (require, source) => {
+    const compilerOptions = { module: "esnext", target: "es2022", moduleDetection: "legacy" };
+    return require("typescript").transpileModule(source, { compilerOptions }).outputText;
+  },
+  (require, source, path) => require("rolldown/experimental").transformSync(path, source).code,
+  (require, source) => require("sucrase").transform(source, { transforms: ["typescript"] }).code,
+  (_, source) => Module.stripTypeScriptTypes(source, { mode: "transform" }),
+];
+
+function compile(path) {
+  const source = readFileSync(path, "utf8");
+  for (const compiler of /\.[cm]?tsx?$/.test(path) ? COMPILERS : []) {
+    try {
+      return compiler(createRequire(path), source, path);
+    } catch {
+      // The project may have the next one. Many such files are plain JavaScript anyway.
+    }
+  }
+  return source;
+}
+
+/** A module that exports a stand-in under every name that the importing file could ask for. */
+function standInFor(parentURL) {
+  const imports = readFileSync(new URL(parentURL), "utf8").match(/(?:import|export)[^{;]*\{[^}]*\}/g) ?? [];
+  const names = new Set(["default", ...(imports.join(" ").match(/[A-Za-z_$][\w$]*/g) ?? [])]);
+  const source = `const any = ${STAND_IN}; export { ${[...names].map((name) => `any as ${name}`).join(", ")} };`;
+  return { url: `data:text/javascript,${encodeURIComponent(source)}`, shortCircuit: true };
+}
+
+export async function resolve(specifier, context, next) {
+  try {
+    return await next(specifier, context);
+  } catch (error) {
+    if (!isOwn(context.parentURL)) throw error;
+    if (specifier.startsWith(".")) {
+      const path = fileURLToPath(new URL(specifier, context.parentURL));
+      const stems = [path, path.replace(/\.[cm]?js$/, ""), `${path}/index`];
+      const found = stems.flatMap((stem) => ENDINGS.map((ending) => stem + ending)).find(isFile);
+      if (found) return { url: pathToFileURL(found).href, shortCircuit: true };
+    }
+    process.stderr.write(`${specifier} is not there, so a stand-in takes its place.\n`);
+    return standInFor(context.parentURL);
+  }
+}
+
+export async function load(url, context, next) {
+  if (!isOwn(url)) return next(url, context);
+  const path = fileURLToPath(url);
+  const source = compile(path);
+  if (path.endsWith(".json")) {
+    const keys = Object.keys(JSON.parse(source) ?? {}).filter((key) => key !== "default");
+    const named = keys.map((key, n) => `const v${n} = all[${JSON.stringify(key)}]; export { v${n} as ${JSON.stringify(key)} };`);
+    return { format: "module", source: `const all = ${source}; export default all; ${named.join("")}`, shortCircuit: true };
+  }
+  const isModule = /(^|[;}\s])(import\s*[{*"']|import\s+[\w$]+\s*(,|from)|export\s*[{*]|export\s+(default|const|function|async))/.test(source);
+  if (isModule || path.endsWith(".mjs")) return { format: "module", source, shortCircuit: true };
+  // CommonJS is loaded by Node's own loader, which `run` has taught the same.
+  return { format: "commonjs", shortCircuit: true };
+}
+
+async function run(path) {
+  Module.register(import.meta.url);
+  const require = createRequire(path);
+  Object.assign(globalThis, { require, module: { exports: {} }, __filename: path, __dirname: dirname(path) });
+  const loadPlain = require.extensions[".js"];
+  for (const ending of [".js", ".ts", ".cts"]) {
+    require.extensions[ending] = (module, file) =>
+      file.includes("/node_modules/") ? loadPlain(module, file) : module._compile(compile(file), file);
+  }
+  const requirePlain = Module.prototype.require;
+  Module.prototype.require = function (name) {
+    try {
+      return requirePlain.call(this, name);
+    } catch (error) {
+      if (this.filename.includes("/node_modules/") || !/MODULE_NOT_FOUND|REQUIRE_ESM/.test(error.code)) throw error;
+      process.stderr.write(`${name} could not be loaded, so a stand-in takes its place.\n`);
+      return new Function(`return ${STAND_IN}`)();
+    }
+  };
+  try {
+    const settings = (await import(pathToFileURL(path))).default;
+    // Bundlers call a function with the mode that they run in.
+    const mode = { mode: "development", command: "serve", env() {}, cache() {}, set() {} };
+    if (typeof settings === "function") await settings(mode, mode);
+  } catch (error) {
+    process.stderr.write(`${path}: ${error?.message ?? error}\n`);
+    // One of these stops a module before its first line has run.
+    const neverRan = error instanceof SyntaxError || /^ERR_(UNKNOWN_FILE|UNSUPPORTED|MODULE_NOT|IMPORT_|PACKAGE_)/.test(error?.code);
+    process.exitCode = neverRan ? 1 : 0;
+  }
+}
+
+if (isMainThread) {
+  const files = process.argv.slice(2);
+  if (files.length === 1) {
+    await run(resolvePath(files[0]));
+  } else {
+    // Each has a process of its own, so that one which exits takes no other with it.
+    const results = files.map((file) => spawnSync(process.execPath, [process.argv[1], file], { stdio: "inherit" }));
+    process.exitCode = Number(results.some((result) => result.status !== 0));
+  }
+}
