@@ -46,6 +46,7 @@ mod renames;
 mod scan;
 mod schemas;
 mod security_page;
+mod standard_input;
 mod syscalls;
 mod terminal;
 mod toolchains;

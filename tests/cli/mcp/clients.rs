@@ -64,6 +64,19 @@ fn a_long_vetting_is_started_and_then_polled() {
 }
 
 #[test]
+fn input_is_a_regular_file_and_its_byte_order_mark_is_named() {
+    let s = Scratch::new();
+    let mut session = Session::new(&s);
+    let mut run = |code: &str, input: &str| {
+        session.call("run_snippet", json!({"language": "python", "code": code, "input": input}))["untrusted"]
+            .take()
+    };
+    assert_eq!(run(crate::standard_input::READS_A_FILE, "7\n")["stdout"], "7\n7\n7\n");
+    let crashed = run("print(int(input()))", "\u{feff}7\n");
+    assert!(crashed["notices"].to_string().contains("byte order mark"), "{crashed}");
+}
+
+#[test]
 fn a_planned_watch_is_told_apart_from_a_limit() {
     let s = Scratch::new();
     s.write("main.sh", "exec sleep 50");

@@ -68,9 +68,8 @@ impl Drop for RawMode {
     }
 }
 
-/// Passes standard input on, from a thread that ends with the process.
+/// Passes on what comes from a terminal or another device, from a thread that ends with the process.
 pub fn forward_input(stdio: Stdio, control: Control, prompt: Arc<Prompt>) {
-    prompt.listen_if_input_is_elsewhere();
     let runtime = tokio::runtime::Handle::current();
     // Keys wait here, so that the stop key is seen even when the program has stopped reading.
     let (keys, mut typed) = tokio::sync::mpsc::unbounded_channel();

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering},
 };
 
-use belljar_engine::{Control, Engine, RunRequest, ScanProgress, Starter, Target};
+use belljar_engine::{Control, Engine, RunRequest, ScanProgress, StandardInput, Starter, Target};
 use belljar_model::{Event, PlanStep, Problem, ProblemCode, Report, RunInfo, Scan, Update, text};
 use rustix::process::Signal;
 use tokio::sync::{RwLock, Semaphore, SemaphorePermit};
@@ -139,11 +139,12 @@ impl Job<'_> {
         blocking(move || engine.plan(&target, &scan)).await
     }
 
-    /// The program reads `input` and then its end. `each` is first called with no events, once it has started.
+    /// The program's standard input is a file that holds `input`, or else an empty pipe. `each` is first called with no
+    /// events, once it has started.
     pub async fn run(
         &self,
         request: RunRequest,
-        input: Vec<u8>,
+        input: Option<&[u8]>,
         mut each: impl FnMut(&RunInfo, &[Event]),
     ) -> Result<Report, Problem> {
         let Crew { engine, starter, starting, .. } = self.crew;
@@ -151,7 +152,8 @@ impl Job<'_> {
         if self.crew.is_stopped(&self.stop) {
             return Err(not_started());
         }
-        let mut run = engine.start(request).await?;
+        let input = input.map(StandardInput::from_bytes).transpose()?;
+        let mut run = engine.start(RunRequest { input, ..request }).await?;
         self.crew.live().insert(run.info.id.clone(), run.control.clone());
         drop(starting);
         let _announcement = engine.announce(&run, *starter);
@@ -159,7 +161,6 @@ impl Job<'_> {
         if self.crew.is_stopped(&self.stop) {
             run.control.stop();
         }
-        run.control.write(input).await;
         run.control.close_input().await;
         each(&run.info, &[]);
 

@@ -1,8 +1,8 @@
 //! `belljar run`, and following any run on the terminal.
 
-use std::{io, path::Path, sync::Arc, time::Duration};
+use std::{io, os::fd::AsFd, path::Path, sync::Arc, time::Duration};
 
-use belljar_engine::{Control, Engine, RunRequest, Starter, Stdio};
+use belljar_engine::{Control, Engine, RunRequest, StandardInput, Starter, Stdio};
 use belljar_model::{Detail, Outcome, Output, Problem, ProblemCode, Report, Update, Verdict, text};
 use rustix::process::Signal;
 use tokio::{
@@ -77,7 +77,8 @@ pub async fn watch(
 ) -> Result<Watched, Problem> {
     let terminal = Prompt::terminal();
     let answer_time = Duration::from_millis(if terminal.is_some() { args.answer_time } else { 0 });
-    let request = RunRequest { answer_time, ..request };
+    let (input, input_guard) = StandardInput::from_descriptor(io::stdin().as_fd())?.unzip();
+    let request = RunRequest { answer_time, input, ..request };
     let stdio = request.stdio;
     let open =
         |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| Record::open(path, project)).transpose();
@@ -117,7 +118,10 @@ pub async fn watch(
 
     let mut raw = RawMode::enter(stdio);
     let prompt = Arc::new(Prompt::new(terminal, stdio, run.control.clone()));
-    console::forward_input(stdio, run.control.clone(), prompt.clone());
+    prompt.listen_if_input_is_elsewhere();
+    if input_guard.is_none() {
+        console::forward_input(stdio, run.control.clone(), prompt.clone());
+    }
     // Writing can block for as long as the reader likes, so it has a thread of its own.
     let (done, mut followed) = oneshot::channel();
     let control = run.control.clone();
@@ -146,7 +150,7 @@ pub async fn watch(
             },
         }
     };
-    drop((raw, announcement));
+    drop((raw, announcement, input_guard));
 
     let Some(Followed { report: Some(report), screen, highlights, failure }) = followed else {
         return Err(Problem::sandbox("finish the run", "it gave no report"));
@@ -159,7 +163,9 @@ pub async fn watch(
     // With --quiet, only what explains a failure.
     let succeeded = report.outcome == Outcome::Exited { code: 0 };
     let explains = |notice: &&Problem| {
-        report.outcome == Outcome::Interrupted || (!succeeded && notice.code == ProblemCode::ScriptEncoding)
+        report.outcome == Outcome::Interrupted
+            || notice.code == ProblemCode::Input
+            || (!succeeded && notice.code == ProblemCode::ScriptEncoding)
     };
     report
         .notices

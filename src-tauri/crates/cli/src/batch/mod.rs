@@ -28,7 +28,7 @@ struct Work {
     crew: Arc<Crew>,
     args: VetArgs,
     plan: Option<Vec<PlanStep>>,
-    input: Vec<u8>,
+    input: Option<Vec<u8>>,
     expected: Option<Arc<[u8]>>,
     bar: Bar,
     /// The notices that have been given, since most hold for every path alike.
@@ -40,7 +40,7 @@ pub async fn vet(engine: &Engine, args: VetArgs) -> Result<u8, Problem> {
     let mut record = args.options.report.as_deref().map(|file| open_record(file, &args)).transpose()?;
     let work = Arc::new(Work {
         plan: args.plan.as_deref().map(vet::read).transpose()?,
-        input: args.options.input.as_deref().map(exercise::read).transpose()?.unwrap_or_default(),
+        input: args.options.input.as_deref().map(exercise::read).transpose()?,
         expected: args.options.expect.as_deref().map(exercise::expected).transpose()?,
         crew: Crew::new(engine, args.jobs.unwrap_or_else(crew::usual_jobs), Starter::CommandLine)?,
         bar: Bar::new(args.paths.len(), !args.options.quiet),
@@ -138,7 +138,7 @@ impl Work {
         }
         // One path with --json or --csv is a vetting like any other.
         let is_batch = self.args.paths.len() > 1 || self.expected.is_some();
-        job.run(RunRequest { is_batch, ..request }, self.input.clone(), |_, _| ()).await
+        job.run(RunRequest { is_batch, ..request }, self.input.as_deref(), |_, _| ()).await
     }
 
     async fn request(&self, job: &Job<'_>, path: &Path) -> Result<RunRequest, Problem> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use belljar_model::{
-    BatchResult, ExerciseResult, Outcome, Severity, Verdict,
+    BatchResult, ExerciseResult, Outcome, ProblemCode, Severity, Verdict,
     text::{count, inert},
     units,
 };
@@ -71,7 +71,8 @@ pub fn details(result: &BatchResult) -> Vec<String> {
         }
         _ => result.doubts.first().filter(|_| result.verdict == Some(Verdict::Inconclusive)).cloned(),
     };
-    alarm.into_iter().chain(reason).collect()
+    let causes = result.notices.iter().filter(|notice| notice.code == ProblemCode::Input);
+    alarm.into_iter().chain(reason).chain(causes.map(|notice| notice.message.clone())).collect()
 }
 
 fn totals(results: &[BatchResult]) -> String {

@@ -172,7 +172,7 @@ impl Call {
         input: Option<String>,
     ) -> Result<Reply, Problem> {
         let mut outputs = [Ends::default(), Ends::default()];
-        let report = job.run(request, input.unwrap_or_default().into_bytes(), |info, events| {
+        let report = job.run(request, input.as_deref().map(str::as_bytes), |info, events| {
             self.progress.running(info, events);
             for event in events {
                 if let Detail::Output(output) = &event.detail {

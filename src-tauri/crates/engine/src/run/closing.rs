@@ -60,6 +60,9 @@ pub fn close(mut info: RunInfo, course: Course, mut recorder: Recorder) -> (Opti
     };
     info.profile.limits = endings[0].limits;
     let exercise = recorder.examiner.as_ref().map(|examiner| examiner.judge(outcome));
+    if !last.end.reached_bound {
+        recorder.notices.extend(crate::input::explain_failure(&stage.request, outcome, exercise.as_ref()));
+    }
 
     let left_out = scan.as_ref().ok().filter(|_| !info.plan.is_empty());
     let left_out = left_out.map(|scan| crate::plan::doubts(&stage.origin.source(), scan, &info.plan));

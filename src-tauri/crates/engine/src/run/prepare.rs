@@ -204,6 +204,7 @@ impl Stage {
     ) -> Result<(Plan, Vec<Problem>), Problem> {
         let (engine, step) = (self.engine.clone(), self.request.steps[index].clone());
         let mut view = engine.view(&step.profile);
+        view.input = self.request.input.as_ref().map(|input| input.file.clone());
         // Unpacked files and a lone one have no folder of their own among the user's.
         let source = self.origin.source();
         if source.only.is_none() && !self.origin.legacy.is_archive {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use belljar_model::{Allowance, PlanStep, Problem, ProblemCode, Profile, WorkspaceMode};
 use belljar_sandbox::Stdio;
 
-use crate::{Command, Engine, Target};
+use crate::{Command, Engine, StandardInput, Target};
 
 #[derive(Debug, Clone)]
 pub struct RunRequest {
@@ -15,6 +15,8 @@ pub struct RunRequest {
     /// Record every system call.
     pub trace_all: bool,
     pub stdio: Stdio,
+    /// With none, the program reads what is given to [`super::Control::write`].
+    pub input: Option<StandardInput>,
     /// None takes an overlay where one works, and a copy where not.
     pub workspace: Option<WorkspaceMode>,
     /// How long a question about a host stays open. Zero when there is nobody to answer.
@@ -59,6 +61,7 @@ impl RunRequest {
             steps,
             trace_all: false,
             stdio: Stdio::default(),
+            input: None,
             workspace: None,
             answer_time: Duration::ZERO,
             expected: None,
