@@ -78,7 +78,12 @@ pub async fn accept(
         };
         let (stream, from) = match accepted.unwrap_or_else(queued) {
             Ok(accepted) => accepted,
-            Err(_) if *is_over.borrow() => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
+            Err(error) if *is_over.borrow() => {
+                let doubt = format!("The gateway could not take the program's last connections ({error}).");
+                gateway.log.add_now(0, Doubt::new(doubt).into());
+                return Ok(());
+            }
             // Out of descriptors, for now.
             Err(_) => {
                 tokio::time::sleep(Duration::from_millis(10)).await;

@@ -18,6 +18,15 @@ pub struct Context<'a> {
     pub markers: &'a Markers,
     pub seen: &'a mut HashSet<String>,
     pub doubt: Option<Doubt>,
+    pub guesses: &'a mut Guesses,
+}
+
+/// What became of archives that were reached through a guess. A wrong guess damages an archive that a right one
+/// reads whole, so damage counts only if nothing was read whole by the end.
+#[derive(Default)]
+pub struct Guesses {
+    pub damage: Option<Doubt>,
+    pub has_whole: bool,
 }
 
 impl Context<'_> {

@@ -1,9 +1,9 @@
 //! Unpacks compressed data wherever it begins in a stream, and as it arrives.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use belljar_model::Doubt;
-use flate2::{Crc, FlushDecompress};
+use flate2::Crc;
 
 use crate::{
     budget::Reservation,
@@ -14,6 +14,8 @@ use crate::{
 
 /// A decoder that began in the wrong place can run this far into data that is really compressed before it fails.
 const OVERRUN: usize = 256;
+/// A pattern that passes for deflate does so at each repeat, so only this many decoders read the same bytes.
+const MOST_AT_ONCE: usize = 4;
 /// What it costs to try a decoder, as a number of bytes to unpack.
 const TRY: usize = 512;
 /// Enough for `xz -9`, whose dictionary is touched only as far as it is filled.
@@ -27,7 +29,8 @@ enum Progress {
 }
 
 enum Decoder {
-    Deflate(flate2::Decompress),
+    /// Unlike flate2's default decoder, this one fails at a reference to before its start, as wrong guesses make.
+    Deflate(zlib_rs::Inflate),
     Xz(Box<lzma_rust2::XzStream>),
     Bzip2(bzip2::Decompress),
 }
@@ -38,8 +41,8 @@ impl Decoder {
         let (read, written) = self.totals();
         let has_ended = match self {
             Self::Deflate(decoder) => decoder
-                .decompress(input, output, FlushDecompress::None)
-                .map(|status| status == flate2::Status::StreamEnd)
+                .decompress(input, output, zlib_rs::InflateFlush::NoFlush)
+                .map(|status| status == zlib_rs::Status::StreamEnd)
                 .ok(),
             Self::Xz(decoder) => decoder
                 .process(input, output, lzma_rust2::Action::Run)
@@ -89,7 +92,7 @@ impl Unpacker {
                 Decoder::Xz(lzma_rust2::XzStream::new_mem_limit(false, XZ_MEMORY_KB).into()),
             ),
             Format::Bzip2 => (budget.reserve(4 << 20)?, Decoder::Bzip2(bzip2::Decompress::new(false))),
-            _ => (budget.reserve(48 << 10)?, Decoder::Deflate(flate2::Decompress::new(false))),
+            _ => (budget.reserve(48 << 10)?, Decoder::Deflate(zlib_rs::Inflate::new(false, 15))),
         };
         let lineage = Lineage { is_guess: lineage.is_guess || format.is_guess(), ..lineage };
         Ok(Self {
@@ -139,17 +142,15 @@ impl Unpacker {
         let has_begun = self.start == 0
             || self.progress == Progress::Ended
             || self.layer.length().max(self.input.len()) >= OVERRUN;
-        if !is_whole && self.is_certain && has_begun {
-            let name = self.format.name();
-            context
-                .check::<()>(Err(Doubt::new(format!("It holds {name} data that is damaged or cut short."))));
+        let damage =
+            || Doubt::new(format!("It holds {} data that is damaged or cut short.", self.format.name()));
+        match (is_whole, self.is_certain) {
+            _ if self.format.is_guess() || !has_begun => {}
+            (true, _) => context.guesses.has_whole = true,
+            (false, true) => _ = context.doubt.get_or_insert_with(damage),
+            (false, false) => context.guesses.damage = Some(damage()),
         }
         false
-    }
-
-    /// The part of its input in which no other deflate data can begin.
-    fn explained(&self) -> Range<usize> {
-        self.input.start..self.input.end.saturating_sub(OVERRUN).max(self.input.start + 1)
     }
 
     /// Whether it has read too much for a wrong guess.
@@ -171,42 +172,41 @@ pub struct Packed {
 #[derive(Default)]
 struct Round {
     found: Vec<Found>,
+    /// Where the input of each unpacker begins.
+    starts: HashSet<usize>,
+    /// What the established ones have read, less what may be an overrun.
     explained: Vec<Range<usize>>,
-    /// The end of all that unpackers have read.
-    read: usize,
+}
+
+impl Round {
+    /// Where each established unpacker that has read this byte stops.
+    fn readers_of(&self, at: usize) -> impl Iterator<Item = usize> {
+        self.explained.iter().filter(move |range| range.contains(&at)).map(|range| range.end)
+    }
 }
 
 impl Packed {
     pub fn feed(&mut self, window: &Window, lineage: Lineage, context: &mut Context) -> Vec<Found> {
         let mut round = Round::default();
-        let mut has_deflate = false;
+        let mut guesses = 0;
         for unpacker in std::mem::take(&mut self.going) {
-            // A pattern that passes for deflate does so at each repeat, and one decoder of it is enough.
-            let is_deflate = unpacker.format == Format::Deflate && unpacker.is_established();
-            if !(is_deflate && has_deflate) {
+            let is_guess = unpacker.format == Format::Deflate && unpacker.is_established();
+            guesses += usize::from(is_guess);
+            if !is_guess || guesses <= MOST_AT_ONCE {
                 self.advance(unpacker, window, context, &mut round);
             }
-            has_deflate |= is_deflate;
         }
         self.find_headers(window, lineage, context, &mut round);
         self.find_deflate(window, lineage, context, &mut round);
         round.found
     }
 
-    /// Returns what the unpacker has explained.
-    fn advance(
-        &mut self,
-        mut unpacker: Unpacker,
-        window: &Window,
-        context: &mut Context,
-        round: &mut Round,
-    ) -> Range<usize> {
+    fn advance(&mut self, mut unpacker: Unpacker, window: &Window, context: &mut Context, round: &mut Round) {
         let is_going = unpacker.advance(window, context, &mut round.found);
-        let explained = unpacker.explained();
-        round.explained.push(explained.clone());
-        round.read = round.read.max(unpacker.input.end);
+        let Range { start, end } = unpacker.input;
+        round.starts.insert(start);
+        round.explained.extend(unpacker.is_established().then(|| start..end - OVERRUN));
         self.going.extend(is_going.then_some(unpacker));
-        explained
     }
 
     fn find_headers(&mut self, window: &Window, lineage: Lineage, context: &mut Context, round: &mut Round) {
@@ -217,11 +217,13 @@ impl Packed {
             match signatures::header(window.from(at)) {
                 Start::Undecided if !window.is_last => return self.next_header = at,
                 Start::Nothing | Start::Undecided => {}
-                Start::Unreadable(doubt) => _ = context.check::<()>(Err(doubt)),
+                Start::Unreadable(doubt) => _ = context.doubt.get_or_insert(doubt),
                 Start::Packed(format, length) => {
                     // What other compressed data stores as it is, it also cuts into blocks.
-                    let lineage =
-                        Lineage { is_guess: lineage.is_guess || at + OVERRUN < round.read, ..lineage };
+                    let lineage = Lineage {
+                        is_guess: lineage.is_guess || round.readers_of(at).next().is_some(),
+                        ..lineage
+                    };
                     if let Some(unpacker) =
                         context.check(Unpacker::new(format, at..at + length, lineage, context))
                     {
@@ -234,27 +236,20 @@ impl Packed {
     }
 
     fn find_deflate(&mut self, window: &Window, lineage: Lineage, context: &mut Context, round: &mut Round) {
-        let mut explained = std::mem::take(&mut round.explained);
-        explained.sort_by_key(|range| std::cmp::Reverse(range.start));
-        // What an established decoder is still reading is looked at again only if that decoder fails.
-        let limit = |packed: &Self| {
-            let is_busy = packed.going.iter().any(Unpacker::is_established);
-            packed.next_header.min(window.end - if is_busy { OVERRUN } else { 0 })
-        };
-        let (mut at, mut end) = (self.next_deflate.max(window.start), limit(self));
+        let (mut at, end) = (self.next_deflate.max(window.start), self.next_header);
         while at < end {
-            if let Some(range) = explained.pop_if(|range| range.start <= at) {
-                at = at.max(range.end);
-                continue;
-            }
             match signatures::deflate(window.from(at)) {
                 Start::Undecided if !window.is_last => break,
-                Start::Packed(format, _) => {
-                    let unpacker = context.check(Unpacker::new(format, at..at, lineage, context));
-                    at = unpacker
-                        .map_or(at + 1, |unpacker| self.advance(unpacker, window, context, round).end);
-                    end = limit(self);
+                Start::Packed(..) if round.readers_of(at).count() >= MOST_AT_ONCE => {
+                    at = round.readers_of(at).min().unwrap_or(end)
                 }
+                Start::Packed(format, _) if !round.starts.contains(&at) => {
+                    if let Some(unpacker) = context.check(Unpacker::new(format, at..at, lineage, context)) {
+                        self.advance(unpacker, window, context, round);
+                    }
+                    at += 1;
+                }
+                _ if at % 64 == 0 => at += signatures::text_to_skip(window.from(at)).clamp(1, end - at),
                 _ => at += 1,
             }
         }

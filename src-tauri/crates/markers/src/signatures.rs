@@ -9,6 +9,8 @@ use crate::spelled::is_text;
 const LONGEST_HEADER: usize = 2048;
 /// How many bytes tell whether a header begins at all.
 const SIGNATURE: usize = 14;
+/// Deflate data never begins with this many bytes of text.
+const LONGEST_TEXT: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -121,6 +123,11 @@ fn is_zstd_frame(frame: &[u8]) -> bool {
     flags & 0x18 == 0 && frame.get(block..).and_then(<[u8]>::first_chunk).is_none_or(is_block)
 }
 
+/// How many bytes at the start of `data` are too far from anything but text for deflate data to begin there.
+pub fn text_to_skip(data: &[u8]) -> usize {
+    data.iter().take_while(|byte| is_text(**byte)).count().saturating_sub(LONGEST_TEXT)
+}
+
 /// Raw deflate has no signature, but little else makes a valid start of one of its blocks (RFC 1951).
 pub fn deflate(data: &[u8]) -> Start {
     let Some(head) = data.first_chunk::<12>() else { return Start::Undecided };
@@ -133,7 +140,7 @@ pub fn deflate(data: &[u8]) -> Start {
     // Text and short patterns can decode for ever.
     let is_varied = || {
         let distinct = head.iter().enumerate().filter(|(at, byte)| !head[..*at].contains(byte)).count();
-        distinct >= 7 && !data.iter().take(20).all(|byte| is_text(*byte))
+        distinct >= 7 && !data.iter().take(LONGEST_TEXT).all(|byte| is_text(*byte))
     };
     match is_block {
         Some(true) if is_varied() => Start::Packed(Format::Deflate, 0),
@@ -144,39 +151,53 @@ pub fn deflate(data: &[u8]) -> Start {
 
 /// Whether the lengths of the code that describes a block's other codes make a complete Huffman code.
 fn has_dynamic_codes(head: &[u8; 12]) -> bool {
+    /// The share of all codes, in 128ths, that three codes of these three-bit lengths take.
+    static WEIGHTS: [u16; 512] = {
+        let (mut weights, mut n) = ([0; 512], 0);
+        while n < 3 * 512 {
+            weights[n / 3] += 128 >> ((n / 3) >> (n % 3 * 3) & 7) & 127;
+            n += 1;
+        }
+        weights
+    };
     let mut bytes = [0; 16];
     bytes[..12].copy_from_slice(head);
     let bits = u128::from_le_bytes(bytes);
     let (literals, distances, count) = (bits >> 3 & 31, bits >> 8 & 31, (bits >> 13 & 15) + 4);
     let lengths = (bits >> 17) as u64 & ((1 << (3 * count)) - 1);
-    let weight: u32 = (0..19).map(|n| 128 >> (lengths >> (3 * n) & 7) & 127).sum();
+    let weight: u16 = (0..7).map(|n| WEIGHTS[(lengths >> (9 * n) & 511) as usize]).sum();
     literals < 30 && distances < 30 && weight == 128
 }
 
 /// Whether a block of the fixed codes refers only to its own output, for long enough to rule out chance. Less is
-/// asked of one that decodes to ASCII. None if the data ends too soon to tell.
+/// asked of one that decodes to text. None if the data ends too soon to tell.
 fn has_fixed_codes(data: &[u8]) -> Option<bool> {
-    let mut position = 3;
-    // Nine bits with the first one lowest, of which `length` says how many to consume.
-    let mut take = |length: &dyn Fn(usize) -> usize| {
-        let &[low, high] = data.get(position / 8..)?.first_chunk()?;
-        let bits = usize::from(u16::from_le_bytes([low, high])) >> (position % 8);
-        position += length(bits);
-        Some(bits)
+    /// Huffman codes are packed with their first bit lowest.
+    static REVERSED: [u8; 256] = {
+        let (mut reversed, mut n) = ([0; 256], 0);
+        while n < 256 {
+            reversed[n] = (n as u8).reverse_bits();
+            n += 1;
+        }
+        reversed
     };
-    let code = |bits: usize, length: u32| bits.reverse_bits() >> (usize::BITS - length);
-    let (mut output, mut is_ascii) = (0, true);
+    let eight_bits_at = |position: usize| {
+        let bits = u16::from_le_bytes(*data.get(position / 8..)?.first_chunk()?) >> (position % 8);
+        Some(usize::from(REVERSED[usize::from(bits as u8)]))
+    };
+    let (mut position, mut output, mut is_plain) = (3, 0, true);
     for symbols in 0..48 {
-        if is_ascii && symbols >= 11 {
+        if is_plain && symbols >= 11 {
             return Some(true);
         }
-        let bits = take(&|bits| if code(bits, 7) < 24 { 7 } else { 8 + usize::from(code(bits, 8) >= 200) })?;
-        let symbol = match code(bits, 8) {
-            short @ ..48 => short / 2,
-            long @ 192..198 => long - 192 + 24,
+        let code = eight_bits_at(position)?;
+        position += 7 + usize::from(code >= 48) + usize::from(code >= 200);
+        let symbol = match code {
+            ..48 => code / 2,
+            192..198 => code - 192 + 24,
             198 | 199 => return Some(false),
-            literal => {
-                (output, is_ascii) = (output + 1, is_ascii && literal < 48 + 128);
+            _ => {
+                (output, is_plain) = (output + 1, is_plain & is_text((code - 48) as u8));
                 continue;
             }
         };
@@ -185,8 +206,8 @@ fn has_fixed_codes(data: &[u8]) -> Option<bool> {
         }
         // The extra bits of a length and of a distance are taken to be as favourable as they can be.
         let extra = if symbol == 29 { 0 } else { symbol.saturating_sub(5) / 4 };
-        take(&|_| extra)?;
-        let distance = code(take(&|bits| 5 + code(bits, 5).saturating_sub(2) / 2)?, 5);
+        let distance = eight_bits_at(position + extra)? >> 3;
+        position += extra + 5 + distance.saturating_sub(2) / 2;
         let nearest =
             if distance < 4 { distance + 1 } else { ((2 + distance % 2) << (distance / 2 - 1)) + 1 };
         if distance >= 30 || nearest > output {

@@ -184,6 +184,9 @@ impl Run {
 struct Decoder {
     /// How many digits are passed over at the start of each run.
     skip: usize,
+    /// Takes `=` for the end of a field's name, whose junk must not run into the value. Otherwise it is padding
+    /// between pieces that belong together.
+    sets_values_apart: bool,
     digits: usize,
     value: u32,
     bits: u32,
@@ -252,7 +255,12 @@ impl Decoder {
     fn read_digit(&mut self, bits: u32, at: usize, class: u8, put: &mut impl FnMut(u8, Range<usize>)) {
         match class {
             GAP => {}
-            PADDING | OTHER => (self.digits, self.bits) = (0, 0),
+            PADDING | OTHER => {
+                (self.digits, self.bits) = (0, 0);
+                if self.sets_values_apart {
+                    put(b'&', at..at + 1);
+                }
+            }
             _ if self.digits < self.skip => self.digits += 1,
             _ => {
                 self.start = if self.bits == 0 { at } else { self.start };
@@ -307,11 +315,15 @@ impl Spelled {
             }
             // The other spellings pass over separators themselves.
             let lineage = Lineage { is_guess: true, is_leaf: spelling == Spelling::Joined, ..lineage };
+            let has_fields = matches!(spelling, Spelling::Digits(_))
+                && wanted.iter().any(|range| window.from(range.start)[..range.len()].contains(&b'='));
             while !wanted.is_empty()
-                && decoders.len() < spelling.alignments()
+                && decoders.len() < spelling.alignments() + usize::from(has_fields)
                 && let Some(layer) = context.check(Layer::below(lineage, context))
             {
-                decoders.push((Decoder { skip: decoders.len(), ..Decoder::default() }, layer));
+                let (skip, sets_values_apart) =
+                    (decoders.len() % spelling.alignments(), decoders.len() == spelling.alignments());
+                decoders.push((Decoder { skip, sets_values_apart, ..Decoder::default() }, layer));
             }
             for (decoder, layer) in decoders {
                 let (earlier, before, mut decoded) = (*decoder, layer.length(), Vec::new());

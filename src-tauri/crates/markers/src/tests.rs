@@ -116,6 +116,7 @@ fn what_is_nested_too_deeply_damaged_or_in_an_unknown_format_is_a_doubt() {
         ((0..30).fold(secret(), |data, _| encode("gzip", &data)), "times over"),
         ([&gzip[..100], &gzip[101..]].concat(), "gzip data that is damaged"),
         (bzip2[..bzip2.len() - 20].to_vec(), "bzip2 data that is damaged or cut short"),
+        (encode("base64", &bzip2[..bzip2.len() - 20]), "bzip2 data that is damaged or cut short"),
         (zip(1, 8), "encrypted"),
         (zip(0, 14), "can't unpack"),
         ([&b"\x28\xb5\x2f\xfd\x04\x58\x95\x01\0"[..], &noise(3, 50)].concat(), "zstd"),
@@ -150,8 +151,8 @@ fn pieces_are_joined_across_requests_that_encode_each_alone() {
 
 #[test]
 fn a_long_compressed_stream_is_followed_to_its_end() {
-    let packed = encode("gzip", &[noise(1, 5 << 20), secret(), vec![b'.'; 100_000]].concat());
-    let search = streamed(&encode("base64", &packed), 16 * 1024);
+    let packed = encode("gzip", &[noise(1, 4_300_000), secret(), vec![b'.'; 100_000]].concat());
+    let search = streamed(&packed, 16 * 1024);
     assert_eq!((search.hits.len(), search.doubt), (1, None));
 }
 

@@ -7,7 +7,7 @@ use belljar_model::{MarkerHit, MarkerPlace};
 use crate::{
     Markers, Search,
     index::Found,
-    layer::{Context, Layer, PIECE},
+    layer::{Context, Guesses, Layer, PIECE},
 };
 
 /// The longest stretch that a hit quotes as it was sent.
@@ -20,12 +20,20 @@ pub struct Trail {
     length: usize,
     /// The decoys that have been reported.
     seen: HashSet<String>,
+    guesses: Guesses,
     has_doubted: bool,
 }
 
 impl Trail {
     pub fn new(place: MarkerPlace) -> Self {
-        Self { place, layer: Layer::default(), length: 0, seen: HashSet::new(), has_doubted: false }
+        Self {
+            place,
+            layer: Layer::default(),
+            length: 0,
+            seen: HashSet::new(),
+            guesses: Guesses::default(),
+            has_doubted: false,
+        }
     }
 
     /// What this piece brings to light. Each decoy is reported once, and so is the first doubt.
@@ -42,7 +50,7 @@ impl Trail {
         if markers.is_empty() || self.length + data.len() == 0 {
             return Search::default();
         }
-        let mut context = Context { markers, seen: &mut self.seen, doubt: None };
+        let mut context = Context { markers, seen: &mut self.seen, doubt: None, guesses: &mut self.guesses };
         let mut found = Vec::new();
         let count = data.len().div_ceil(PIECE).max(1);
         for n in 0..count {
@@ -58,7 +66,10 @@ impl Trail {
             let as_sent = sent.and_then(|sent| str::from_utf8(sent).ok()).filter(|sent| !sent.is_empty());
             MarkerHit { place, as_sent: as_sent.map(str::to_owned), ..hit }
         };
-        let doubt = context.doubt.filter(|_| !std::mem::replace(&mut self.has_doubted, true));
+        // Pieces are joined by a guess too, and their last ones may be still to come.
+        let is_settled = is_last && !context.guesses.has_whole && place != MarkerPlace::Pieces;
+        let damage = context.guesses.damage.take_if(|_| is_settled);
+        let doubt = context.doubt.or(damage).filter(|_| !std::mem::replace(&mut self.has_doubted, true));
         self.length += data.len();
         if is_last {
             (self.layer, self.length) = (Layer::default(), 0);
