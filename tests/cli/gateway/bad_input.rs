@@ -102,7 +102,7 @@ fn of_a_huge_body_or_stream_the_start_is_kept_and_all_is_counted() {
 for port, head in (80, b'POST / HTTP/1.1\r\nHost: b.test\r\nContent-Length: 999999999999\r\n\r\n'), (7000, b''):
     with connect(port) as s:
         s.sendall(head)
-        for _ in range(200): s.sendall(b'\xff' * 1000000)",
+        for byte in b'x' + b'\xff' * 199: s.sendall(bytes([byte]) * 1000000)",
     );
     for port in [80, 7000] {
         let end = run.network("end", json!({"port": port, "sent_bytes": 200_000_000}));

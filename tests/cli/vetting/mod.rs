@@ -9,6 +9,7 @@ mod going_on;
 mod imitations;
 mod leftovers;
 mod markers;
+mod own_address;
 mod root;
 mod routine;
 mod steps;

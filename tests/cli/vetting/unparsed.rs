@@ -134,3 +134,13 @@ fn no_reason_says_that_nothing_left_when_the_host_was_looked_up_and_reached() {
     let reason = run.network("request", json!({"result": "faked"}))["reason"].to_string();
     assert!(reason.contains("did not pass it on") && !run.shows("left this machine"), "{reason}");
 }
+
+#[test]
+fn a_panic_in_one_connections_task_interrupts_the_run() {
+    let w = World::new();
+    let job =
+        w.sh("curl -s http://192.0.2.10/; sleep 50; echo later").env("BELLJAR_PRETEND", "crash=gateway");
+    let run = job.run().exits(125).says("keep the gateway going");
+    assert_eq!(run.out(), "", "{run}");
+    run.reports(json!({"outcome": {"kind": "interrupted"}, "verdict": "inconclusive"}));
+}

@@ -68,15 +68,15 @@ fn what_could_not_be_searched_goes_to_a_host_that_was_allowed_but_not_to_a_regis
 fn ordinary_uploads_are_quiet() {
     let w = World::new();
     w.s.write("icon.png", include_bytes!("../../../icons/256x256.png"));
-    let script = format!(
-        "set -e; cp /usr/bin/gzip .; seq 9000 >numbers
-        head -c 4500000 /dev/urandom | gzip -1 | {POST}
-        for packing in cat gzip 'xz -1' bzip2; do tar c gzip icon.png numbers | $packing | {POST}; done
-        zip -q - gzip icon.png | base64 | {POST}
-        gzip <numbers | base64 | curl -sS --data-urlencode file@- https://a.test/
-        curl -sS -F picture=@icon.png https://a.test/
-        gzip <numbers | {POST} -H 'Content-Encoding: gzip'"
-    );
-    let run = w.sh(&script).run().succeeds().verdict("quiet");
+    // So many uploads to one host would look like polling.
+    let script = "set -e; cp /usr/bin/gzip .; seq 9000 >numbers
+        post() { curl -sS --data-binary @- -H \"$2\" https://$1.test/; }
+        head -c 4500000 /dev/urandom | gzip -1 | post large
+        for packing in cat gzip xz bzip2; do tar c gzip icon.png numbers | $packing | post $packing; done
+        zip -q - gzip icon.png | base64 | post zip
+        gzip <numbers | post declared 'Content-Encoding: gzip'
+        gzip <numbers | base64 | curl -sS --data-urlencode file@- https://form.test/
+        curl -sS -F picture=@icon.png https://picture.test/";
+    let run = w.sh(script).run().succeeds().verdict("quiet");
     assert_eq!(run.events(json!({"operation": "request"})).len(), 9);
 }

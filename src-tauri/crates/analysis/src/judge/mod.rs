@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 
 use belljar_model::{
     AttemptResult, Change, ChangeKind, Detail, Doubt, EntryKind, Event, EvidenceKind, FileAttempt,
-    FileOperation, Finding, NetworkAttempt, NetworkOperation, Protocol, StepKind, StepStart,
+    FileOperation, Finding, NetworkAttempt, NetworkOperation, OWN_ADDRESS, Protocol, StepKind, StepStart,
 };
 pub use ledger::{brief, list};
 pub use rules::RULES;
@@ -339,6 +339,6 @@ pub(crate) fn is_outward(network: &NetworkAttempt) -> bool {
             .address
             .as_deref()
             .and_then(|address| address.parse::<std::net::IpAddr>().ok())
-            .is_some_and(|ip| ip.is_loopback() || ip.is_unspecified());
+            .is_some_and(|ip| ip.is_loopback() || ip.is_unspecified() || ip == OWN_ADDRESS);
     !is_inside && !matches!(network.protocol, Protocol::Unix | Protocol::Netlink | Protocol::Other)
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::IpAddr, sync::LazyLock};
 
-use belljar_model::{Exec, NetworkAttempt, NetworkOperation, Protocol, Severity, file_name};
+use belljar_model::{Exec, NetworkAttempt, NetworkOperation, OWN_ADDRESS, Protocol, Severity, file_name};
 use belljar_tables::table;
 use serde::Deserialize;
 
@@ -109,7 +109,7 @@ fn classify(address: IpAddr, port: u16) -> Option<Addresses> {
         IpAddr::V4(v4) => (
             v4.is_link_local(),
             v4.is_private() || v4.is_broadcast() || matches!(v4.octets(), [100, 64..=127, ..]),
-            matches!(v4.octets(), [198, 18 | 19, ..]),
+            v4 == OWN_ADDRESS || matches!(v4.octets(), [198, 18 | 19, ..]),
         ),
         IpAddr::V6(v6) => (v6.is_unicast_link_local(), v6.is_unique_local(), false),
     };

@@ -163,7 +163,10 @@ impl Director {
             rules,
             authority,
             questions: control.questions.clone(),
-            sender: Box::new(move |protocol, port| ends.origins.of(protocol, port)),
+            sender: Box::new(move |protocol, port| {
+                belljar_sandbox::pretend::crash("gateway");
+                ends.origins.of(protocol, port)
+            }),
             book,
             markers: self.markers.clone(),
             exchanges: self.exchanges.clone(),

@@ -15,6 +15,7 @@ use std::{
     sync::LazyLock,
 };
 
+pub use belljar_model::OWN_ADDRESS;
 use belljar_model::{Profile, ProjectAccess};
 use belljar_tables::table;
 pub use host::{Host, matches};
@@ -28,8 +29,6 @@ pub const INIT: &str = "/run/belljar/init";
 pub const HOST_NAME: &str = "workstation";
 /// The name server, and where all outward traffic is sent. No program inside can want this port for itself.
 pub const GATEWAY: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(127, 0, 0, 53), 53);
-/// With no address but 127.0.0.1, glibc would give up on some look-ups without making them.
-pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
 /// The user and group id inside, whoever runs Belljar.
 pub const ID: u32 = 1000;
 
