@@ -79,10 +79,19 @@ export async function load(url, context, next) {
   const source = compile(path);
   if (path.endsWith(".json")) {
     const keys = Object.keys(JSON.parse(source) ?? {}).filter((key) => key !== "default");
-    const named = keys.map((key, n) => `const v${n} = all[${JSON.stringify(key)}]; export { v${n} as ${JSON.stringify(key)} };`);
-    return { format: "module", source: `const all = ${source}; export default all; ${named.join("")}`, shortCircuit: true };
+    const named = keys.map(
+      (key, n) => `const v${n} = all[${JSON.stringify(key)}]; export { v${n} as ${JSON.stringify(key)} };`,
+    );
+    return {
+      format: "module",
+      source: `const all = ${source}; export default all; ${named.join("")}`,
+      shortCircuit: true,
+    };
   }
-  const isModule = /(^|[;}\s])(import\s*[{*"']|import\s+[\w$]+\s*(,|from)|export\s*[{*]|export\s+(default|const|function|async))/.test(source);
+  const isModule =
+    /(^|[;}\s])(import\s*[{*"']|import\s+[\w$]+\s*(,|from)|export\s*[{*]|export\s+(default|const|function|async))/.test(
+      source,
+    );
   if (isModule || path.endsWith(".mjs")) return { format: "module", source, shortCircuit: true };
   // CommonJS is loaded by Node's own loader, which `run` has taught the same.
   return { format: "commonjs", shortCircuit: true };
@@ -102,7 +111,8 @@ async function run(path) {
     try {
       return requirePlain.call(this, name);
     } catch (error) {
-      if (this.filename.includes("/node_modules/") || !/MODULE_NOT_FOUND|REQUIRE_ESM/.test(error.code)) throw error;
+      if (this.filename.includes("/node_modules/") || !/MODULE_NOT_FOUND|REQUIRE_ESM/.test(error.code))
+        throw error;
       process.stderr.write(`${name} could not be loaded, so a stand-in takes its place.\n`);
       return new Function(`return ${STAND_IN}`)();
     }
@@ -115,7 +125,9 @@ async function run(path) {
   } catch (error) {
     process.stderr.write(`${path}: ${error?.message ?? error}\n`);
     // One of these stops a module before its first line has run.
-    const neverRan = error instanceof SyntaxError || /^ERR_(UNKNOWN_FILE|UNSUPPORTED|MODULE_NOT|IMPORT_|PACKAGE_)/.test(error?.code);
+    const neverRan =
+      error instanceof SyntaxError ||
+      /^ERR_(UNKNOWN_FILE|UNSUPPORTED|MODULE_NOT|IMPORT_|PACKAGE_)/.test(error?.code);
     process.exitCode = neverRan ? 1 : 0;
   }
 }
@@ -126,7 +138,9 @@ if (isMainThread) {
     await run(resolvePath(files[0]));
   } else {
     // Each has a process of its own, so that one which exits takes no other with it.
-    const results = files.map((file) => spawnSync(process.execPath, [process.argv[1], file], { stdio: "inherit" }));
+    const results = files.map((file) =>
+      spawnSync(process.execPath, [process.argv[1], file], { stdio: "inherit" }),
+    );
     process.exitCode = Number(results.some((result) => result.status !== 0));
   }
 }
