@@ -209,7 +209,7 @@ impl Review {
         };
         let idle = (!self.idle_ports.is_empty())
             .then(|| format!("{server} got no request, so its answers were not tried."));
-        let unfinished = say(unfinished.map(|(end, _)| end).collect(), "ran out of time");
+        let unfinished = say(unfinished.map(|(end, _)| end).collect(), "did not finish in the time watched");
         [say(failed.collect(), "failed"), unfinished, idle].into_iter().flatten().collect()
     }
 

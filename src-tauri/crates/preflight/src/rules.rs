@@ -126,12 +126,13 @@ pub fn is_idle(text: &[u8], at: usize, shell: bool) -> bool {
         // A line that begins with `* ` can also go on a product, and JavaScript has two more line ends.
         let above = &text[at.saturating_sub(LONGEST_COMMENT)..at];
         let in_block = || memmem::rfind(above, b"/*") > memmem::rfind(above, b"*/");
-        let has_ended = ["\u{2028}", "\u{2029}"]
-            .iter()
-            .any(|end| memmem::find(&text[at - before.len()..=at], end.as_bytes()).is_some());
-        return (before.starts_with(b"//") && !has_ended)
+        // A match can begin with the last byte of what comes before it.
+        let line = &text[at - before.len()..=at];
+        let has_ended =
+            ["\u{2028}", "\u{2029}"].iter().any(|end| memmem::find(line, end.as_bytes()).is_some());
+        return (line.starts_with(b"//") && !has_ended)
             || before.starts_with(b"# ")
-            || (before.starts_with(b"* ") && in_block());
+            || (line.starts_with(b"* ") && in_block());
     }
     let before = before.strip_prefix(b"@").unwrap_or(before);
     let count = |wanted: u8| before.iter().filter(|byte| **byte == wanted).count();

@@ -22,7 +22,8 @@ use crate::{
 
 /// Enough to tell what a file is.
 const HEAD: u64 = 4096;
-/// Text that is not code is searched in pieces of this size, which overlap by `HEAD`.
+/// Text that is not code is searched in pieces of this size, which overlap by `HEAD`. Of a file that is
+/// too large, only the first is.
 const PIECE: u64 = 2 << 20;
 
 /// In lower case. For a name such as `.envrc`, the name itself.
@@ -87,8 +88,9 @@ fn read_and_search(
     let is_code = (is_named_code && !binary::is_video(&bytes))
         || bytes.starts_with(b"#!/")
         || (obeyed && is_text && extension != "txt");
+    let searched = if size > LARGEST_CODE { PIECE } else { size };
     if is_code {
-        let ahead = size.min(LARGEST_CODE).saturating_sub(bytes.len() as u64);
+        let ahead = searched.saturating_sub(bytes.len() as u64);
         files.fill(&file, &mut bytes, ahead)?;
         let code = lines::decode(bytes);
         sights.extend(search(path, &code, true));
@@ -102,7 +104,7 @@ fn read_and_search(
     if !is_disguise && !NAMES.prose.contains(&extension) {
         return Ok(());
     }
-    search_in_pieces(files, path, (&file, if size > LARGEST_CODE { PIECE } else { size }), bytes, sights)?;
+    search_in_pieces(files, path, (&file, searched), bytes, sights)?;
     match size > LARGEST_CODE {
         // Plain text of that size is a table or a corpus, and data is not searched.
         true if extension == "txt" => {
