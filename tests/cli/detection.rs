@@ -141,6 +141,5 @@ fn a_fifo_named_like_a_manifest_hangs_nothing() {
 
 #[test]
 fn a_shell_can_be_opened_in_any_folder() {
-    let s = Scratch::new();
-    s.detect(".").options("--shell").input("pwd\n").run().prints(&format!("{}\n", s.project.display()));
+    Scratch::new().detect(".").options("--shell").input("pwd\n").run().prints("/project\n");
 }

@@ -225,7 +225,6 @@ fn a_read_by_way_of_proc_names_the_file() {
 fn a_deleted_working_folder_does_not_disguise_an_attempt_on_a_hidden_path() {
     let s = Scratch::new();
     let canary = s.write(s.home.join("canary"), "secret");
-    let run =
-        s.sh("mkdir d; cd /project/d; rmdir ../d; cat /proc/self/cwd/../..$0").arg(&canary).run().exits(1);
+    let run = s.sh("mkdir d; cd d; rmdir ../d; cat /proc/self/cwd/../..$0").arg(&canary).run().exits(1);
     run.blocked(json!({"kind": "file", "target": canary, "routine": null}));
 }

@@ -11,7 +11,7 @@ fn the_program_starts_in_the_project_as_an_ordinary_user_with_a_fresh_home() {
         let run = s.sh("pwd; id -u; id -un >/dev/null && echo $HOME; test ! -e ~/mine").run();
         let home = run.report["home"].as_str().unwrap().to_owned();
         assert_ne!(PathBuf::from(&home), s.home);
-        run.prints(&format!("{}\n1000\n{home}\n", s.project.display()));
+        run.prints(&format!("/project\n1000\n{home}\n"));
     });
 }
 

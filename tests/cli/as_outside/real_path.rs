@@ -1,5 +1,7 @@
 //! The project is at its real path too, so absolute paths into it hold on both sides.
 
+use std::path::Path;
+
 use crate::harness::*;
 
 #[test]
@@ -12,26 +14,67 @@ fn a_projects_own_virtual_environment_can_be_activated() {
     });
 }
 
-#[test]
-fn a_virtual_environment_that_was_made_inside_works_once_applied() {
-    let s = Scratch::new();
-    let run = s.sh("python3 -m venv .venv").run().succeeds();
-    // Links to the system's Python and files that it runs at its start are kept only by name.
-    let guarded = |path: &&str| path.starts_with(".venv/bin/python") || path.ends_with(".pth");
+/// `belljar keep`, with each change named, since links that are absolute and `.pth` files have to be.
+fn keep_all<'a>(s: &'a Scratch, run: &Finished, how: &[&str]) -> Job<'a> {
     let changed = run.listed("changes", json!({})).into_iter().map(|change| change["path"].as_str().unwrap());
-    let keep = ["keep", run.report["id"].as_str().unwrap(), "--apply", ".venv"];
-    s.belljar(keep.into_iter().chain(changed.filter(guarded))).run().succeeds();
-    let outside = s.sh(". .venv/bin/activate; pip --version").unconfined().run().succeeds();
-    assert!(outside.out().contains(s.project.join(".venv").to_str().unwrap()), "{outside}");
+    let in_project = changed.filter(|path| !path.starts_with(['/', '~']));
+    s.belljar(["keep", run.report["id"].as_str().unwrap()].iter().chain(how).copied().chain(in_project))
+}
+
+#[test]
+fn a_virtual_environment_that_was_made_inside_works_once_kept() {
+    let s = Scratch::new();
+    s.write("src/mine.py", "print('mine')");
+    let make = "python3 -m venv .venv; ln -s $PWD/src link; cd .venv/lib/*/site-packages; echo /project/src >mine.pth";
+    let run = s.sh(make).run().succeeds();
+    let works_in = |folder: &Path| {
+        let job = s.sh(". .venv/bin/activate; pip --version; readlink link").path(folder);
+        let said = job.env("PYTHONDONTWRITEBYTECODE", "1").unconfined().run().succeeds().out();
+        let folder = folder.display();
+        assert!(
+            said.contains(&format!("from {folder}/.venv/")) && said.ends_with(&format!("{folder}/src\n")),
+            "{said}"
+        );
+    };
+    let awkward = s.outside("it's a $copy");
+    keep_all(&s, &run, &["--to", awkward.to_str().unwrap()]).run().succeeds();
+    works_in(&awkward);
+
+    keep_all(&s, &run, &["--apply"]).run().succeeds();
+    works_in(&s.project);
+    s.sh(".venv/bin/python -Bc 'import mine'").unconfined().run().prints("mine\n");
+}
+
+#[test]
+fn only_generated_files_are_relocated_and_a_damaged_one_is_refused() {
+    let s = Scratch::new();
+    let generated = ["node_modules/.bin/tool", "build/CMakeCache.txt", "build/CMakeFiles/a.make"];
+    let others = ["notes.txt", "bin/tool", "a.pth", "Makefile"];
+    let script = "for f; do mkdir -p $(dirname $f); echo A=$PWD/x >$f; done";
+    let run = s.command(["sh", "-c", script, "sh"].iter().chain(&generated).chain(&others)).run().succeeds();
+    let stored = s.data.join(format!("belljar/runs/{}/project", run.report["id"].as_str().unwrap()));
+    s.write(stored.join(generated[0]), "A=/project/y\n");
+    keep_all(&s, &run, &["--apply"]).run().exits(1).says("damaged");
+    s.write(stored.join(generated[0]), "A=/project/x\n");
+    keep_all(&s, &run, &["--apply"]).run().succeeds();
+    assert_eq!(
+        generated.map(|name| s.read(name)),
+        generated.map(|_| format!("A={}/x\n", s.project.display()))
+    );
+    assert_eq!(others.map(|name| s.read(name)), ["A=/project/x\n"; 4]);
+    keep_all(&s, &run, &["--apply", "--dry-run"]).run().succeeds();
+    s.belljar(["keep", run.report["id"].as_str().unwrap(), "--undo"]).run().succeeds();
+    s.sh("ls -A").unconfined().run().prints("");
 }
 
 #[test]
 fn both_paths_are_one_project_and_events_say_project() {
     in_both_modes(|s| {
         s.write("d/f", "x");
-        let tool = s.executable("tool", "#!/bin/sh\npwd; find /project -name g; cat /project/e/h\n");
+        let tool = s.executable("tool", "#!/bin/sh\npwd -P; find /project -name g; cat /project/e/h\n");
         let code = "
 import os, sys
+os.chdir(os.path.dirname(sys.argv[1]))
 os.rename('d', '/project/e'); os.rename('/project/e/f', 'e/g'); os.link('e/g', '/project/e/h')
 os.execv(sys.argv[1], [sys.argv[1]])";
         let run =
@@ -47,33 +90,24 @@ os.execv(sys.argv[1], [sys.argv[1]])";
 }
 
 #[test]
-fn a_vetting_starts_in_project_and_has_the_real_path_too() {
-    let s = Scratch::new();
-    s.write("f", "contents\n");
-    let run = s.sh("pwd; cat $0").arg(s.project.join("f")).vet().run();
-    assert!(run.out().contains("/project\ncontents\n") && !run.out().contains("work/project\n"), "{run}");
-}
-
-#[test]
 fn nothing_else_shows_of_the_home_that_a_project_is_in() {
     let s = Scratch::new();
     let project = s.mkdir(s.home.join("code/app"));
     for name in ["diary", "code/other/file"] {
         s.write(s.home.join(name), "private");
     }
-    let job = s.sh("cd ../..; find . | sort; cat diary package.json; touch new; true").path(project);
+    let job = s.sh("cd $0 && find . | sort; cat diary; touch new; true").arg(&s.home).path(project);
     let run = job.run().prints(".\n./code\n./code/app\n").changes(&[]);
     run.blocked(json!({"operation": "read", "path": s.home.join("diary")}));
     run.blocked(json!({"operation": "create", "path": s.home.join("new")}));
-    run.event(json!({"path": s.home.join("package.json"), "result": "missing"}));
     assert!(job.unconfined().run().out().contains("private"));
 }
 
 #[test]
 fn a_read_only_project_is_so_at_both_paths() {
     on_every_kernel(|s| {
-        let job = s.sh("for f in a /project/b; do touch $f 2>/dev/null && echo $f; done; true");
-        job.run().prints("a\n/project/b\n");
+        let job = s.sh("touch a && echo a; touch $0/b && echo b; true").arg(&s.project);
+        job.run().prints("a\nb\n");
         job.options("--profile sealed").run().prints("").changes(&[]);
     });
 }

@@ -97,15 +97,15 @@ fn each_run_has_an_authority_of_its_own() {
 #[test]
 fn the_authoritys_key_is_neither_inside_nor_stored() {
     let w = World::new();
-    let search = "grep -RIls 'PRIVATE KEY' /etc /run /tmp /project ~ /proc/*/environ \"$(dirname \"$SSL_CERT_FILE\")\"; true";
+    let search = "grep -RIls 'PRIVATE KEY-' /etc /run /tmp /project ~ /proc/*/environ \"$(dirname \"$SSL_CERT_FILE\")\"; true";
     let job = w.sh(search).options("--profile classroom --allow-host a.test");
-    w.s.write("control.pem", "PRIVATE KEY");
+    w.s.write("control.pem", "PRIVATE KEY-----");
     let found = job.run().succeeds().out();
     assert_eq!(
         found.lines().filter(|file| !file.starts_with("/proc/")).collect::<Vec<_>>(),
-        ["/project/control.pem"]
+        [w.s.project.join("control.pem").to_str().unwrap(), "/project/control.pem"]
     );
-    let stored = w.s.command(["grep", "-rlse", "-----BEGIN.*PRIVATE KEY"]).arg(&w.s.data).unconfined();
+    let stored = w.s.command(["grep", "-rlse", "-----BEGIN.*PRIVATE KEY-"]).arg(&w.s.data).unconfined();
     assert_eq!(stored.run().out(), "");
 }
 

@@ -67,7 +67,7 @@ fn run(w: &World, name: &str, expected: &Expected) -> Finished {
         w.s.write(folder.join(last_part(name)), fs::read(source).unwrap());
     }
     let job = match expected.run.clone().or(usual_line(last_part(name))) {
-        Some(line) => w.sh(&format!("cd /project; {line}")),
+        Some(line) => w.sh(&line),
         None => w.command([""; 0]).vet(),
     };
     expected.options.iter().fold(job.path(folder), |job, options| job.options(options)).run()

@@ -159,8 +159,7 @@ impl Bubblewrap {
             line.data("--ro-bind-data", File::open("/proc/self/exe")?.into(), "0555", Path::new(INIT));
         }
         read_only.iter().for_each(|path| line.option("--remount-ro", &[path]));
-        line.option("--chdir", &[&view.working_directory]);
-        line.words(&["--", INIT]);
+        line.words(&["--chdir", PROJECT, "--", INIT]);
         Ok(line)
     }
 }

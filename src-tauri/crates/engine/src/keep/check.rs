@@ -136,7 +136,14 @@ impl Check<'_> {
             site.open_up(above)?;
         }
         let (path, source) = (path.into(), want.source.clone());
-        Ok(Standing::ToDo(Box::new(Step { path, before: now, after, source, seen })))
+        Ok(Standing::ToDo(Box::new(Step {
+            path,
+            before: now,
+            after,
+            source,
+            contents: want.contents.clone(),
+            seen,
+        })))
     }
 
     /// Whether the stored file that would be written has the size and, if one was recorded, the hash that it had.
@@ -144,6 +151,10 @@ impl Check<'_> {
         let Some(after) = want.after.as_ref().filter(|after| after.kind() == EntryKind::File) else {
             return Ok(true);
         };
+        // A relocated file was checked as it was read.
+        if want.contents.is_some() {
+            return Ok(true);
+        }
         let Some(meta) = self.files.meta(&want.source) else { return Ok(false) };
         // A backup may be the user's very file, which can be locked, or written since through another name or a
         // descriptor that was open.

@@ -13,6 +13,7 @@ use super::{
     check,
     guards::{Guards, Original},
     refusal,
+    relocate::Relocation,
     site::Site,
     step::{SET_ID, State, Want, is_folder, parent},
 };
@@ -50,7 +51,13 @@ struct Item {
 type Items = BTreeMap<PathBuf, Item>;
 type Kept<'a> = BTreeMap<&'a Path, &'a Want>;
 
-pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site) -> Result<Choice, Problem> {
+pub fn choose(
+    run: &StoredRun,
+    request: &KeepRequest,
+    files: &Tree,
+    site: &Site,
+    target: &Path,
+) -> Result<Choice, Problem> {
     let (legacy, mut lineage, is_save) = (run.legacy()?, run.lineage()?, request.to.is_some());
     let net_changes = lineage.take_net_changes().into_iter();
     let rebased = net_changes.map(|change| if is_save { change } else { rebase(change, site) });
@@ -87,7 +94,7 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
             left_out.push(exclusion(&records[old].shown, &reason, true));
         }
     }
-    let subfolders = Subfolders::beside(&records);
+    let (subfolders, mut relocation) = (Subfolders::beside(&records), Relocation::new(files, site, target));
     for (number, (record, mut pick)) in records.iter().zip(picks).enumerate() {
         let is_file = record.after.as_ref().is_none_or(|after| after.kind() != EntryKind::Directory);
         let refused = if decoys.contains(&number) {
@@ -113,7 +120,10 @@ pub fn choose(run: &StoredRun, request: &KeepRequest, files: &Tree, site: &Site)
                 }));
             pick = Pick::Not;
         }
-        let item = item(record, subfolders.place(record), pick, is_save);
+        let mut item = item(record, subfolders.place(record), pick, is_save);
+        if pick != Pick::Not && record.area == PROJECT {
+            relocation.apply_to(&mut item.want);
+        }
         items.insert(item.want.path.clone(), item);
     }
     if is_save {
@@ -248,6 +258,7 @@ fn item(record: &Record, path: PathBuf, pick: Pick, is_save: bool) -> Item {
         before: record.before.as_ref().filter(|_| !is_save).map(State::of),
         after: after.map(|after| State { mode: after.mode & !SET_ID, ..after }),
         source: Path::new(&record.area).join(&record.path),
+        contents: None,
     };
     Item { want, pick, has_set_id }
 }
@@ -262,7 +273,7 @@ fn add_folders(items: &mut Items) {
     }
     for (path, source) in missing {
         let (shown, after) = (text::from_os(&path), Some(State::FOLDER));
-        let want = Want { path: path.clone(), shown, before: None, after, source };
+        let want = Want { path: path.clone(), shown, before: None, after, source, contents: None };
         items.insert(path, Item { want, pick: Pick::Not, has_set_id: false });
     }
 }

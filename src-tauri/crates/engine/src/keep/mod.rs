@@ -10,6 +10,7 @@ mod fault;
 mod guards;
 mod journal;
 mod links;
+mod relocate;
 mod settle;
 mod site;
 mod stage;
@@ -39,7 +40,7 @@ impl Engine {
         let run = self.stored(id)?;
         let (target, purpose) = self.target_of(&run, request)?;
         let (site, files) = (Site::new(&target, None)?, files_of(&run)?);
-        let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, &site)?;
+        let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, &site, &target)?;
         Ok(Keeping {
             target: text::from_os(&target),
             conflicts: check::compare(&site, &files, wants, purpose).1,
@@ -68,7 +69,7 @@ impl Engine {
             Beginning { target: target.clone().into(), can_be_undone: request.to.is_none(), undoes: None };
         let made = fs::create_dir_all(&target).map_err(|error| unwritable(&text::from_os(&target), &error));
         let work = |site: &Site| {
-            let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, site)?;
+            let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, site, &target)?;
             let steps = steps_for(site, &files, wants, purpose)?;
             if let Some(first) = left_out.first().filter(|_| !request.partial) {
                 let message = format!(

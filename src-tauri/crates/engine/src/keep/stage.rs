@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io,
+    io::{self, Write},
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -117,6 +117,9 @@ impl Stage<'_> {
                 tree.chmod(path, mode & 0o7777)
             }
             EntryKind::File => {
+                if let Some(contents) = &step.contents {
+                    return self.create(tree, path, *mode, |mut file| file.write_all(contents));
+                }
                 let is_undo = self.purpose == Purpose::Undo;
                 let is_whole =
                     is_undo && self.files.meta(&step.source).is_some_and(|meta| meta.mode == *mode);
@@ -129,15 +132,25 @@ impl Stage<'_> {
     }
 
     fn copy(&self, from: &File, tree: &Tree, path: &Path, mode: u32, keeps_time: bool) -> io::Result<()> {
+        self.create(tree, path, mode, |copy| {
+            copy_contents(from, copy, &rustix::fs::fstat(from)?.into())?;
+            if keeps_time { copy.set_modified(from.metadata()?.modified()?) } else { Ok(()) }
+        })
+    }
+
+    fn create(
+        &self,
+        tree: &Tree,
+        path: &Path,
+        mode: u32,
+        fill: impl FnOnce(&File) -> io::Result<()>,
+    ) -> io::Result<()> {
         let (folder, name) = tree.parent(path)?;
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let copy = File::from(rustix::fs::openat(folder, name, flags, Mode::RUSR | Mode::WUSR)?);
-        copy_contents(from, &copy, &rustix::fs::fstat(from)?.into())?;
-        if keeps_time {
-            copy.set_modified(from.metadata()?.modified()?)?;
-        }
-        rustix::fs::fchmod(&copy, Mode::from_raw_mode(mode & 0o7777))?;
-        if self.flushes_singly { copy.sync_all() } else { Ok(()) }
+        let file = File::from(rustix::fs::openat(folder, name, flags, Mode::RUSR | Mode::WUSR)?);
+        fill(&file)?;
+        rustix::fs::fchmod(&file, Mode::from_raw_mode(mode & 0o7777))?;
+        if self.flushes_singly { file.sync_all() } else { Ok(()) }
     }
 }
 

@@ -56,6 +56,8 @@ pub struct Want {
     pub after: Option<State>,
     /// Where its contents are, in the run's folder.
     pub source: PathBuf,
+    /// What is written in their place, for a file whose paths were relocated.
+    pub contents: Option<Vec<u8>>,
 }
 
 /// As a report would list them, where a new or deleted folder goes without saying when something in it is listed.
@@ -101,6 +103,8 @@ pub struct Step {
     #[serde(skip)]
     pub source: PathBuf,
     #[serde(skip)]
+    pub contents: Option<Vec<u8>>,
+    #[serde(skip)]
     pub seen: Option<Meta>,
 }
 
@@ -118,7 +122,14 @@ impl Step {
     }
 
     pub fn reversed(self, source: PathBuf) -> Want {
-        Want { shown: self.shown(), path: self.path.into(), before: self.after, after: self.before, source }
+        Want {
+            shown: self.shown(),
+            path: self.path.into(),
+            before: self.after,
+            after: self.before,
+            source,
+            contents: None,
+        }
     }
 }
 

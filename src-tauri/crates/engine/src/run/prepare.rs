@@ -210,10 +210,6 @@ impl Stage {
         if source.only.is_none() && !self.origin.legacy.is_archive {
             view.show_project_at(&source.folder);
         }
-        // A vetting starts in /project, so that where the project lies has no bearing on its verdict.
-        if step.planned.is_none() {
-            view.start_at_real_path();
-        }
         if step.profile.network.registries {
             self.origin.legacy.settings = network.settings();
         }

@@ -87,7 +87,6 @@ pub struct View {
     real_home: PathBuf,
     /// The project's path outside, if it is there inside too.
     real_project: Option<PathBuf>,
-    pub(crate) working_directory: PathBuf,
     pub(crate) project_writable: bool,
     pub(crate) is_root: bool,
     /// System folders that a pretended root can write.
@@ -109,7 +108,6 @@ impl View {
             scaffolding: HashSet::new(),
             real_home: host.home.clone(),
             real_project: None,
-            working_directory: PROJECT.into(),
             project_writable: profile.project == ProjectAccess::CopyOnWrite,
             is_root: false,
             throwaway: Vec::new(),
@@ -360,17 +358,12 @@ impl View {
         if self.is_runs_own(path) || self.is_shared(path) {
             return false;
         }
-        let is_ours = |folder: &Path| self.scaffolding.contains(folder) || folder == Path::new("/tmp");
-        let edge = path.ancestors().find(|entry| entry.parent().is_some_and(is_ours));
-        // Tools look for their files in every folder above the project, and most are not there outside either.
-        let is_above_project = |folder: &Path| self.real_path().starts_with(folder);
-        let in_real_home = path.starts_with(&self.real_home)
-            && self.real_home.parent().is_some()
-            && !(is_above_project(&self.real_home)
-                && edge.and_then(Path::parent).is_some_and(is_above_project));
+        let in_real_home = path.starts_with(&self.real_home) && self.real_home.parent().is_some();
         if in_real_home || path.ancestors().any(|above| self.is_covered(above)) {
             return true;
         }
+        let is_ours = |folder: &Path| self.scaffolding.contains(folder) || folder == Path::new("/tmp");
+        let edge = path.ancestors().find(|entry| entry.parent().is_some_and(is_ours));
         edge.is_some_and(|edge| !is_inside(edge) && edge.symlink_metadata().is_ok())
     }
 

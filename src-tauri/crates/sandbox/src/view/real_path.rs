@@ -28,13 +28,7 @@ impl View {
         }
     }
 
-    /// Starts the program there, so that the paths which it writes into files hold outside too.
-    pub fn start_at_real_path(&mut self) {
-        self.working_directory = self.real_path().to_owned();
-        self.env.insert("PWD".into(), self.working_directory.clone().into());
-    }
-
-    pub(super) fn real_path(&self) -> &Path {
+    fn real_path(&self) -> &Path {
         self.real_project.as_deref().unwrap_or(Path::new(PROJECT))
     }
 

@@ -1,0 +1,187 @@
+//! Rewrites `/project` to the folder that is written, in links and in the generated files that would break without it.
+
+use std::{
+    ffi::OsStr,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use belljar_model::EntryKind;
+use belljar_sandbox::{PROJECT, Tree, hash_file};
+
+use super::{site::Site, step::Want};
+
+/// No tool generates a larger file of these kinds, or more of them. Each is held in memory until it is written.
+const LARGEST: u64 = 16 << 20;
+const MOST_IN_ALL: u64 = 256 << 20;
+
+/// How a file writes a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Bare,
+    /// A shell script, or any other program's `#!` line.
+    Script,
+    PythonString,
+    Url,
+    /// Several syntaxes at once, which agree only on a path that needs no quoting.
+    CMake,
+}
+
+pub struct Relocation<'a> {
+    /// The run's folder.
+    files: &'a Tree,
+    site: &'a Site,
+    destination: &'a Path,
+    bytes_left: u64,
+}
+
+impl<'a> Relocation<'a> {
+    pub fn new(files: &'a Tree, site: &'a Site, destination: &'a Path) -> Self {
+        Self { files, site, destination, bytes_left: MOST_IN_ALL }
+    }
+
+    /// For a change in the project.
+    pub fn apply_to(&mut self, want: &mut Want) {
+        let rewritten = self.rewrite(want);
+        let Some(after) = &mut want.after else { return };
+        if let Some(inner) = after.target.as_ref().and_then(|old| Path::new(old).strip_prefix(PROJECT).ok()) {
+            after.target = Some(self.destination.iter().chain(inner).collect::<PathBuf>().into());
+        } else if let Some(contents) = rewritten {
+            (after.size, after.sha256) = (contents.len() as u64, hash_file(&contents[..]).ok());
+            want.contents = Some(contents);
+        }
+    }
+
+    /// None for a file that stays as it is. That includes a damaged one, which the check then refuses.
+    fn rewrite(&mut self, want: &Want) -> Option<Vec<u8>> {
+        let after = want.after.as_ref().filter(|after| after.kind() == EntryKind::File)?;
+        let (syntax, destination) = (self.syntax_of(&want.path)?, self.destination.to_str()?);
+        self.bytes_left = self.bytes_left.checked_sub(after.size).filter(|_| after.size <= LARGEST)?;
+        let mut text = String::new();
+        self.files.file(&want.source).ok()?.take(LARGEST + 1).read_to_string(&mut text).ok()?;
+        let is_intact = text.len() as u64 == after.size
+            && after
+                .sha256
+                .as_ref()
+                .is_none_or(|hash| hash_file(text.as_bytes()).is_ok_and(|now| now == *hash));
+        let growth = text.matches(PROJECT).count() * destination.len();
+        if !is_intact || growth == 0 || text.contains('\0') {
+            return None;
+        }
+        self.bytes_left = self.bytes_left.checked_sub(growth as u64)?;
+        relocated(&text, syntax, destination).map(String::into_bytes)
+    }
+
+    fn syntax_of(&self, path: &Path) -> Option<Syntax> {
+        let (folder, name) = (path.parent()?, path.file_name()?.to_str()?);
+        let exists = |path: PathBuf| {
+            self.files.meta(&Path::new("project").join(&path)).is_some_and(|meta| !meta.whiteout)
+                || self.site.stat(&path).is_ok_and(|meta| meta.is_some())
+        };
+        let is_in_venv = || folder.ancestors().any(|above| exists(above.join("pyvenv.cfg")));
+        let is_cmakes = ["CMakeCache.txt", "Makefile", "compile_commands.json"].contains(&name)
+            || [".cmake", ".ninja"].iter().any(|ending| name.ends_with(ending));
+        let in_venv = match name {
+            _ if folder.ends_with("node_modules/.bin") => return Some(Syntax::Script),
+            _ if folder.iter().any(|part| part == OsStr::new("CMakeFiles")) => return Some(Syntax::CMake),
+            _ if is_cmakes => return exists(folder.join("CMakeFiles")).then_some(Syntax::CMake),
+            _ if folder.ends_with("bin") && exists(folder.with_file_name("pyvenv.cfg")) => Syntax::Script,
+            _ if name == "pyvenv.cfg" || name.ends_with(".pth") || name.ends_with(".egg-link") => {
+                Syntax::Bare
+            }
+            _ if name.starts_with("__editable__") && name.ends_with(".py") => Syntax::PythonString,
+            "direct_url.json" => Syntax::Url,
+            _ => return None,
+        };
+        is_in_venv().then_some(in_venv)
+    }
+}
+
+fn needs_no_quoting(path: &str) -> bool {
+    path.chars().all(|letter| letter.is_alphanumeric() || "/._-+".contains(letter))
+}
+
+/// None if the syntax has no way to write the destination.
+fn relocated(text: &str, syntax: Syntax, destination: &str) -> Option<String> {
+    if destination.contains('\n') || (syntax == Syntax::CMake && !needs_no_quoting(destination)) {
+        return None;
+    }
+    let escaped = |special: &str| -> String {
+        destination.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+    };
+    let spelling = |quote: Option<char>| match (syntax, quote) {
+        (Syntax::Bare | Syntax::CMake, _) => Some(destination.to_owned()),
+        (Syntax::Url, _) => Some(url::Url::from_file_path(destination).ok()?.path().to_owned()),
+        (Syntax::PythonString, _) => Some(escaped("\\'\"")),
+        (Syntax::Script, Some('"')) => Some(escaped("\\\"$`")),
+        (Syntax::Script, Some(_)) => Some(destination.replace('\'', r"'\''")),
+        (Syntax::Script, None) => Some(shlex::try_quote(destination).ok()?.into_owned()),
+    };
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let Some(interpreter) = first.strip_prefix("#!").filter(|_| syntax == Syntax::Script) else {
+        return replace(text, spelling);
+    };
+    // Below its first line, a program in another language may mean anything by the path.
+    let rest = if interpreter.ends_with("sh") { replace(rest, spelling)? } else { rest.to_owned() };
+    let moved = replace(interpreter, |_| Some(destination.to_owned()))?;
+    // The kernel splits that line at a space and cuts it short. This is read as a command by sh, and as a string by Python.
+    const LONGEST_LINE: usize = 250;
+    if moved != interpreter && (destination.contains([' ', '\t']) || moved.len() > LONGEST_LINE) {
+        return Some(format!(
+            "#!/bin/sh\n'''exec' {} \"$0\" \"$@\"\n' '''\n{rest}",
+            replace(interpreter, spelling)?
+        ));
+    }
+    Some(format!("#!{moved}\n{rest}"))
+}
+
+/// Replaces `/project` where it begins a path. `spelling` is told which quotation mark is open on that line.
+fn replace(text: &str, spelling: impl Fn(Option<char>) -> Option<String>) -> Option<String> {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "._-+~".contains(letter);
+    let (mut new, mut done, mut quote) = (String::new(), 0, None);
+    for (start, _) in text.match_indices(PROJECT) {
+        let (before, end) = (&text[..start], start + PROJECT.len());
+        let begins_path = !before.ends_with(|letter| is_in_name(letter) || "/})".contains(letter))
+            || ["file://", " -I", " -L", " -S", " -B"].iter().any(|prefix| before.ends_with(prefix));
+        if begins_path && !text[end..].starts_with(is_in_name) {
+            quote = text[done..start].chars().fold(quote, |open, letter| match (open, letter) {
+                (None, '"' | '\'') => Some(letter),
+                _ if letter == '\n' || open == Some(letter) => None,
+                _ => open,
+            });
+            new.push_str(&text[done..start]);
+            new.push_str(&spelling(quote)?);
+            done = end;
+        }
+    }
+    Some(new + &text[done..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_paths_are_replaced() {
+        let others = "/projects /work/project ./project $x/project ${x}/project https://project/ /project.d";
+        assert_eq!(relocated(others, Syntax::Bare, "/new").unwrap(), others);
+        let paths = "/project:/project/project -I/project/a file:///project";
+        assert_eq!(
+            relocated(paths, Syntax::CMake, "/new").unwrap(),
+            "/new:/new/project -I/new/a file:///new"
+        );
+    }
+
+    #[test]
+    fn the_destination_is_written_in_each_files_own_syntax() {
+        let written = |text, syntax| relocated(text, syntax, "/it's $a");
+        assert_eq!(written("'/project/a'", Syntax::PythonString).unwrap(), r"'/it\'s $a/a'");
+        assert_eq!(written("file:///project", Syntax::Url).unwrap(), "file:///it's%20$a");
+        assert_eq!(
+            written(r#"A="/project:/project""#, Syntax::Script).unwrap(),
+            r#"A="/it's \$a:/it's \$a""#
+        );
+        assert_eq!(written("A='/project'", Syntax::Script).unwrap(), r"A='/it'\''s $a'");
+        assert_eq!(written("/project", Syntax::CMake), None);
+    }
+}
