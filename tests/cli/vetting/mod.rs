@@ -10,6 +10,7 @@ mod imitations;
 mod leftovers;
 mod markers;
 mod own_address;
+mod project_secrets;
 mod root;
 mod routine;
 mod steps;

@@ -130,7 +130,8 @@ impl Search<'_> {
             return;
         };
         self.files_read[index] += 1;
-        let values_so_far: usize = self.found.files.iter().map(|file| file.values.len()).sum();
+        let values_so_far: usize =
+            self.found.files.iter().chain(&self.templates).map(|file| file.values.len()).sum();
         if self.files_read[index] > self.effort.files_of_a_kind || values_so_far >= MOST_VALUES {
             self.found.is_partial = true;
             return;
@@ -145,7 +146,7 @@ impl Search<'_> {
         values.truncate(MOST_VALUES);
         let list =
             if has_name(&shown, &TABLE.templates) { &mut self.templates } else { &mut self.found.files };
-        if !values.is_empty() && list.len() < MOST_VALUES && list.iter().all(|known| known.path != path) {
+        if !values.is_empty() && list.iter().all(|known| known.path != path) {
             list.push(SecretFile { path, what: &kind.what, values });
         }
     }

@@ -52,7 +52,8 @@ pub fn settings(file: &str, text: &str) -> Vec<Value> {
         Regex::new(r#"(?-u)([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*|\b(password)[ \t]+"#).expect("it is valid")
     });
     let mut found = Vec::new();
-    let mut offset = 0;
+    // An address is read twice. Addresses that are nested in one another must not cost the square of their number.
+    let (mut offset, mut room) = (0, 4 * text.len());
     for line in text.split_inclusive('\n') {
         let mut add = |name: &str, span: Range<usize>| {
             let start = offset + span.start;
@@ -75,10 +76,13 @@ pub fn settings(file: &str, text: &str) -> Vec<Value> {
                 parts.get(1).is_some() && ["", "export "].contains(&&line[indent..name.start()]);
             let name = &line[name.range()];
             if let Some(rest) = line[from..].strip_prefix("//") {
-                if let Some(span) = login_in_url(rest) {
+                let authority = rest.split(|c: char| c.is_whitespace() || "/\"'".contains(c)).next();
+                let login = authority.and_then(|authority| authority.rsplit_once('@')).unwrap_or_default().0;
+                if let Some(span) = secret_in_login(login) {
                     let name = setting.filter(|name| *name != "url").unwrap_or("the login");
                     add(name, from + 2 + span.start..from + 2 + span.end);
                 }
+                from += 2 + login.len();
                 continue;
             }
             setting.get_or_insert(name);
@@ -90,6 +94,8 @@ pub fn settings(file: &str, text: &str) -> Vec<Value> {
             }
             let span = value_at(line, from, is_whole_line);
             let value = &line[span.clone()];
+            let Some(left) = room.checked_sub(value.len()) else { return found };
+            room = left;
             if value.contains("://") {
                 // A webhook's address is all that it takes to use it.
                 let last =
@@ -99,17 +105,15 @@ pub fn settings(file: &str, text: &str) -> Vec<Value> {
                 }
                 // The rest of the line is looked at once more, for a login or a query in the address.
                 from = span.start;
-                if is_whole_line {
-                    continue;
-                }
-            } else if secrecy != Secrecy::Public
+                continue;
+            }
+            if secrecy != Secrecy::Public
                 && (is_random(value) || (secrecy == Secrecy::Always && !is_comment))
                 && is_filled_in(value)
             {
                 add(name, span.clone());
             }
-            from = from.max(span.start + value.find("://").map_or(value.len(), |at| at.saturating_sub(1)));
-            from = line.ceil_char_boundary(from);
+            from = span.end;
         }
         offset += line.len();
     }
@@ -172,10 +176,8 @@ fn value_at(line: &str, from: usize, is_whole_line: bool) -> Range<usize> {
     }
 }
 
-/// Where the password or token is in what follows a URL's `//`. A user's name alone is neither.
-fn login_in_url(rest: &str) -> Option<Range<usize>> {
-    let authority = rest.split(|c: char| c.is_whitespace() || "/\"'".contains(c)).next()?;
-    let login = authority.rsplit_once('@')?.0;
+/// Where the password or token is in what stands before a URL's `@`. A user's name alone is neither.
+fn secret_in_login(login: &str) -> Option<Range<usize>> {
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     if user.len() >= 20 && is_random(user) && !is_random(password) {
         Some(0..user.len())
@@ -245,6 +247,7 @@ mod tests {
             (".npmrc", "//mirror.test:8080/:_authToken=§", "§"),
             ("config", "[remote]\n\turl = https://§@git.test/a\n", "§"),
             ("config", "\textraheader = AUTHORIZATION: basic §==\n", "§=="),
+            ("config", "\turl = https://x-access-token:ghs_§@git.test/a\n", "ghs_§"),
             (".netrc", "machine a.test login me password hunter22 account x", "hunter22"),
             ("config.json", r#"{"auths":{"a.test":{"auth":"§"}}}"#, "§"),
             ("master.key", "§\n", "§"),
