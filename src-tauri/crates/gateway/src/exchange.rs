@@ -258,7 +258,10 @@ impl State {
     }
 
     fn say(&mut self, turn: Option<OwnedSemaphorePermit>) {
-        if let Some((_, target)) = self.head.as_ref().filter(|_| !self.has_decoy) {
+        // A request that holds a marker whole is no piece, or the next one would be blamed for it too.
+        let is_whole =
+            self.unsaid_markers.iter().any(|hit| matches!(hit.place, MarkerPlace::Url | MarkerPlace::Body));
+        if let Some((_, target)) = self.head.as_ref().filter(|_| !is_whole) {
             self.mark(self.log.markers.search_pieces(&self.peer.host, target, &self.unsaid));
         }
         if self.shown == Shown::IfMarked && self.unsaid_markers.is_empty() {
