@@ -90,6 +90,15 @@ os.execv(sys.argv[1], [sys.argv[1]])";
 }
 
 #[test]
+fn a_project_in_var_tmp_has_its_real_path() {
+    let s = Scratch::new();
+    s.write("f", "contents\n");
+    let job = s.sh("cat /var/tmp/project/f").path("/var/tmp/project");
+    let run = job.on_machine(["--bind".into(), s.outside("work"), "/var/tmp".into()]).run();
+    run.prints("contents\n").changes(&[]).event(json!({"operation": "read", "path": "/project/f"}));
+}
+
+#[test]
 fn nothing_else_shows_of_the_home_that_a_project_is_in() {
     let s = Scratch::new();
     let project = s.mkdir(s.home.join("code/app"));

@@ -85,8 +85,8 @@ pub struct View {
     /// Folders that exist only to hold mounts.
     scaffolding: HashSet<PathBuf>,
     real_home: PathBuf,
-    /// The project's path outside, if it is there inside too.
-    real_project: Option<PathBuf>,
+    /// The project's path outside and where that leads inside, if it is there too.
+    real_project: Vec<PathBuf>,
     pub(crate) project_writable: bool,
     pub(crate) is_root: bool,
     /// System folders that a pretended root can write.
@@ -107,7 +107,7 @@ impl View {
             mounts: generated(user),
             scaffolding: HashSet::new(),
             real_home: host.home.clone(),
-            real_project: None,
+            real_project: Vec::new(),
             project_writable: profile.project == ProjectAccess::CopyOnWrite,
             is_root: false,
             throwaway: Vec::new(),

@@ -9,9 +9,12 @@ use belljar_model::text;
 use super::{INIT, Mount, PROJECT, View};
 
 impl View {
-    /// `folder` is the user's, with no links in it. Where the sandbox has something of its own at, above or below that
+    /// `real_path` is the user's, with no links in it. Where the sandbox has something of its own at, above or below that
     /// path, the project is only at `/project`. So no mount point lies in files that a run has written.
-    pub fn show_project_at(&mut self, folder: &Path) {
+    pub fn show_project_at(&mut self, real_path: &Path) {
+        // Inside, /var/tmp is a link to /tmp.
+        let moved = real_path.strip_prefix("/var/tmp").map(|inner| Path::new("/tmp").join(inner));
+        let folder = moved.as_deref().unwrap_or(real_path);
         let own = [PROJECT, INIT, "/proc", "/dev"].map(Path::new);
         let holders = self.throwaway.iter().map(PathBuf::as_path).chain([Path::new("/tmp")]);
         let points = self.mounts.keys().chain([&self.home]).map(PathBuf::as_path);
@@ -23,27 +26,23 @@ impl View {
         });
         if !is_in_mount && !holds_mount {
             self.mounts.insert(folder.to_owned(), Mount::Project);
-            self.real_project = Some(folder.to_owned());
+            self.real_project = vec![real_path.to_owned(), folder.to_owned()];
             self.find_scaffolding();
         }
     }
 
-    fn real_path(&self) -> &Path {
-        self.real_project.as_deref().unwrap_or(Path::new(PROJECT))
-    }
-
     /// The same path by way of `/project`, if it is in the project.
     pub fn canonical(&self, path: &Path) -> PathBuf {
-        match path.strip_prefix(self.real_path()) {
-            Ok(inner) => Path::new(PROJECT).components().chain(inner.components()).collect(),
-            Err(_) => path.to_owned(),
+        match self.real_project.iter().find_map(|real| path.strip_prefix(real).ok()) {
+            Some(inner) => Path::new(PROJECT).components().chain(inner.components()).collect(),
+            None => path.to_owned(),
         }
     }
 
     /// As [`Self::canonical`], for a word that may be a path, such as a program's argument.
     pub(crate) fn canonical_word(&self, word: String) -> String {
-        let inner = word.strip_prefix(&text::from_os(self.real_path()));
-        match inner.filter(|inner| inner.is_empty() || inner.starts_with('/')) {
+        let mut rests = self.real_project.iter().filter_map(|real| word.strip_prefix(&text::from_os(real)));
+        match rests.find(|inner| inner.is_empty() || inner.starts_with('/')) {
             Some(inner) => format!("{PROJECT}{inner}"),
             None => word,
         }
