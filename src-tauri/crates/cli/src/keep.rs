@@ -137,11 +137,10 @@ fn choose(request: &mut KeepRequest, preview: &Keeping) -> Result<(), Problem> {
         }
         _ => {
             let left = count(preview.left_out.len() as u64, "path", "paths");
-            let remedy = match nameable.first() {
-                Some(Exclusion { path, .. }) => format!(
-                    "To keep one as well, name it after the others, as in `. {path}`. To keep only the rest, add --partial."
-                ),
-                None => "To keep the rest, add --partial.".to_owned(),
+            let remedy = if nameable.is_empty() {
+                "To keep the rest, add --partial."
+            } else {
+                "To keep a path as well, name it beside the others, for which `.` can stand. To keep only the rest, add --partial."
             };
             let message = format!(
                 "Nothing was changed, because {left} would be left out, and the rest may not work alone."
