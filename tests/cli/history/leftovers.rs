@@ -18,13 +18,16 @@ fn files_with_the_secret(s: &Scratch) -> String {
     s.sh("grep -rl $0 $1; true").arg(SECRET).arg(&s.data).unconfined().run().out()
 }
 
-/// The store's size as `belljar runs` gives it, and as `du` does, in whole MiB.
-fn mebibytes(s: &Scratch) -> [u64; 2] {
+/// The store's size in MiB as `belljar runs` gives it, which must be what `du` finds.
+#[track_caller]
+fn mebibytes(s: &Scratch) -> f64 {
     let table = s.belljar(["runs"]).run().succeeds().out();
     let said: Vec<&str> = table.split("The store takes ").nth(1).unwrap().split(' ').collect();
-    let said = if said[1].starts_with("MiB") { said[0].parse::<f64>().unwrap() as u64 } else { 0 };
-    let used = s.sh("find $0 -type f -print0 | du -ck --files0-from=- | tail -1 | cut -f1").arg(&s.data);
-    [said, used.unconfined().run().out().trim().parse::<u64>().unwrap() >> 10]
+    let said = if said[1].starts_with("MiB") { said[0].parse().unwrap() } else { 0.0 };
+    let used = s.sh("du -sk $0 | cut -f1").arg(&s.data).unconfined().run().out();
+    let used = used.trim().parse::<f64>().unwrap() / 1024.0;
+    assert!((said - used).abs() < 1.0, "{said} MiB said, and {used} used");
+    said
 }
 
 #[test]
@@ -32,12 +35,12 @@ fn an_unpacked_archive_is_counted_and_goes_with_its_last_run() {
     let s = Scratch::new();
     let job = s.sh("true").options("--profile classroom").path(archive(&s));
     let runs = [job.run(), job.run()];
-    let [said, used] = mebibytes(&s);
-    assert!(said == used && used >= 2, "{said} and {used}");
+    let before = mebibytes(&s);
     s.belljar(["rm", id(&runs[0])]).run().succeeds();
     assert!(files_with_the_secret(&s).contains("archives/"));
     s.belljar(["rm", id(&runs[1])]).run().succeeds();
-    assert_eq!((files_with_the_secret(&s), mebibytes(&s)), (String::new(), [0, 0]));
+    assert_eq!(files_with_the_secret(&s), "");
+    assert!(mebibytes(&s) < before - 1.5);
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn the_files_that_an_apply_replaced_are_counted() {
     s.sh("head -c 5M /dev/urandom >data").unconfined().run().succeeds();
     let run = s.sh("rm data").options("--profile classroom").run();
     s.belljar(["keep", id(&run), "--apply"]).run().succeeds();
-    assert_eq!(mebibytes(&s), [5, 5]);
+    assert!(mebibytes(&s) >= 5.0);
 }
 
 #[test]

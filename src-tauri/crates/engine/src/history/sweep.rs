@@ -45,11 +45,12 @@ impl Engine {
 
     /// What the store takes on disk outside the folders of its listed runs.
     pub(super) fn bytes_besides_runs(&self) -> u64 {
-        let shared =
-            [bases::shelf(self), archive::folder(self)].into_iter().flat_map(|shelf| children(&shelf));
-        let half_deleted = children(&self.run_folder("")).filter(|folder| is_hidden(folder));
-        let others = half_deleted.chain([self.data.join("snippets")]).map(|folder| size_on_disk(&folder));
-        shared.map(|folder| shared_bytes(&folder)).chain(others).sum()
+        let (runs, shelves) = (self.run_folder(""), [bases::shelf(self), archive::folder(self)]);
+        let shared = shelves.iter().flat_map(|shelf| children(shelf)).map(|folder| shared_bytes(&folder));
+        let half_deleted = children(&runs).filter(|folder| is_hidden(folder));
+        // Snippets, caches and any other folder of Belljar's.
+        let others = children(&self.data).filter(|path| *path != runs && !shelves.contains(path));
+        shared.chain(half_deleted.chain(others).map(|folder| size_on_disk(&folder))).sum()
     }
 
     /// Removes the copies and unpacked archives that no run needs, and whatever a Belljar that died left half made.
