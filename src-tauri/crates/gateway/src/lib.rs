@@ -163,7 +163,7 @@ impl Gateway {
         };
         tokio::try_join!(names, connections, close_questions)?;
         if (sockets.dropped)(&sockets.udp)? > 0 {
-            let doubt = "Look-ups were sent faster than the gateway could record them, so some were lost.";
+            let doubt = "Look-ups or other datagrams were sent faster than the gateway could record them, so some were lost.";
             self.log.add_now(0, Doubt::new(doubt).into());
         }
         // So that questions which have just been closed record their answers.

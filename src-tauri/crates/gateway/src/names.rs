@@ -3,12 +3,13 @@
 use std::{
     collections::{HashMap, HashSet},
     io,
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddr, SocketAddrV4},
     sync::Mutex,
 };
 
 use belljar_model::{
     Attempt, AttemptResult, Detail, MarkerPlace, NetworkAttempt, NetworkMode, NetworkOperation, Protocol,
+    Traffic,
 };
 use bytes::Buf;
 use hickory_proto::{
@@ -98,7 +99,12 @@ pub async fn serve(
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
             received => received?,
         };
-        let pid = (gateway.sender)(Protocol::Udp, from.port()).map_or(0, |(pid, _)| pid);
+        let (pid, asked_for) = (gateway.sender)(Protocol::Udp, from.port()).unzip();
+        let pid = pid.unwrap_or(0);
+        if let Some(SocketAddr::V4(to)) = asked_for.filter(|to| to.port() != 53) {
+            record_datagram(gateway, pid, to, &packet[..length]).await;
+            continue;
+        }
         match answer(gateway, pid, &packet[..length]).await {
             Some(reply) => _ = socket.send_to(&reply, from),
             None => {
@@ -107,6 +113,20 @@ pub async fn serve(
             }
         }
     }
+}
+
+/// Records what was written to a connected UDP socket. The engine searches it, as it does every refused datagram.
+async fn record_datagram(gateway: &Gateway, pid: u32, to: SocketAddrV4, packet: &[u8]) {
+    let event = NetworkAttempt {
+        operation: NetworkOperation::Send,
+        protocol: Protocol::Udp,
+        host: gateway.book.name(*to.ip()),
+        address: Some(to.ip().to_string()),
+        port: to.port(),
+        attempt: Attempt::blocked("The gateway carries no UDP but name look-ups."),
+        traffic: Box::new(Traffic { body: Some(packet.to_vec().into()), ..Traffic::default() }),
+    };
+    gateway.log.add(pid, Detail::Network(event)).await;
 }
 
 /// Searches and records a packet that a `lookup` event would not show all of.

@@ -66,7 +66,7 @@ pub async fn serve(connection: &mut Connection, client: &mut Peeked<'_>) {
     };
     let hello = take();
     let name = start.client_hello().server_name().map(str::to_owned);
-    let accepted = accept(connection, start).await;
+    let accepted = accept(connection, start).await.ok();
     let after_hello = take();
     let outside = |shown: Shown| {
         connection.exchange(
@@ -74,14 +74,14 @@ pub async fn serve(connection: &mut Connection, client: &mut Peeked<'_>) {
             shown,
         )
     };
-    let is_cut = accepted.is_err() && after_hello.len() > LONGEST_REJECTION;
+    let is_cut = accepted.is_none() && after_hello.len() > LONGEST_REJECTION;
     let handshake = outside(if is_cut { Shown::IfAny } else { Shown::IfMarked });
     handshake.sent(&[without(hello, name), after_hello].concat());
     if is_cut {
         handshake.doubt(Doubt::new("It went on sending after a TLS handshake that failed."));
     }
 
-    if let Some(mut decrypted) = accepted.ok() {
+    if let Some(mut decrypted) = { accepted } {
         handshake.finish();
         handshake.recorded().await;
         converse(connection, &mut decrypted).await;

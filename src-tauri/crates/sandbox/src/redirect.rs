@@ -7,6 +7,7 @@
 //!     ip daddr { 127.0.0.0/8, OWN_ADDRESS } accept
 //!     ip protocol tcp dnat to GATEWAY:53
 //!     udp dport 53 dnat to GATEWAY:53
+//!     ip protocol udp meta mark CONNECTED dnat to GATEWAY:53
 //!     drop
 //! }
 //! ```
@@ -17,6 +18,9 @@
 use std::net::Ipv4Addr;
 
 use crate::view::{GATEWAY, OWN_ADDRESS};
+
+/// The mark of a connected UDP socket. Writes to one are not watched, so the gateway must get them to record them.
+pub const CONNECTED: u32 = 1;
 
 const TABLE: &[u8] = b"belljar\0";
 const CHAIN: &[u8] = b"out\0";
@@ -83,8 +87,20 @@ fn expression(name: &str, attributes: &[Vec<u8>]) -> Vec<u8> {
 fn has(header: i32, offset: i32, value: &[u8]) -> Vec<u8> {
     let load =
         [number(1, libc::NFT_REG_1), number(2, header), number(3, offset), number(4, value.len() as i32)];
-    let compare = [number(1, libc::NFT_REG_1), number(2, libc::NFT_CMP_EQ), nest(3, &[attribute(1, value)])];
-    [expression("payload", &load), expression("cmp", &compare)].concat()
+    [expression("payload", &load), equals(value)].concat()
+}
+
+fn has_mark(mark: u32) -> Vec<u8> {
+    let load = [number(1, libc::NFT_REG_1), number(2, libc::NFT_META_MARK)];
+    [expression("meta", &load), equals(&mark.to_ne_bytes())].concat()
+}
+
+/// Compares what has just been loaded.
+fn equals(value: &[u8]) -> Vec<u8> {
+    expression(
+        "cmp",
+        &[number(1, libc::NFT_REG_1), number(2, libc::NFT_CMP_EQ), nest(3, &[attribute(1, value)])],
+    )
 }
 
 fn set(register: i32, data: Vec<u8>) -> Vec<u8> {
@@ -116,6 +132,7 @@ pub fn firewall(loopback_ports: &[u16]) -> Vec<u8> {
         vec![to(&OWN_ADDRESS.octets()), verdict(libc::NF_ACCEPT)],
         vec![over(libc::IPPROTO_TCP), redirect.clone()],
         vec![over(libc::IPPROTO_UDP), port(53), redirect.clone()],
+        vec![over(libc::IPPROTO_UDP), has_mark(CONNECTED), redirect.clone()],
     ]);
 
     let change = |kind: i32, flags: i32, attributes: &[Vec<u8>]| {

@@ -19,6 +19,8 @@ use super::{
 };
 use crate::{
     Route,
+    redirect::CONNECTED,
+    sys::socket::set_mark,
     view::{GATEWAY, OWN_ADDRESS},
 };
 
@@ -202,7 +204,13 @@ impl Sockets {
                     },
                 };
                 let redirected = outgoing && self.is_redirected(protocol, address);
-                if redirected || (outgoing && address == GATEWAY.into()) {
+                // If the mark can't be set, writes to this socket fail as any other datagram does.
+                let is_marked = (operation, protocol) == (Op::Connect, Protocol::Udp)
+                    && self.route.is_some()
+                    && !redirected
+                    && !is_inside(address.ip())
+                    && socket.is_some_and(|socket| set_mark(socket, CONNECTED).is_ok());
+                if redirected || is_marked || (outgoing && address == GATEWAY.into()) {
                     self.origins.note(socket, protocol, (caller.pid, address));
                 }
                 if let (Some(route), IpAddr::V4(ip)) = (&self.route, address.ip()) {
