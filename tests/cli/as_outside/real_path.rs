@@ -92,9 +92,9 @@ os.execv(sys.argv[1], [sys.argv[1]])";
 #[test]
 fn a_project_in_var_tmp_has_its_real_path() {
     let s = Scratch::new();
-    s.write("f", "contents\n");
-    let job = s.sh("cat /var/tmp/project/f").path("/var/tmp/project");
-    let run = job.on_machine(["--bind".into(), s.outside("work"), "/var/tmp".into()]).run();
+    s.write(s.home.join("app/f"), "contents\n");
+    let job = s.sh("cat /var/tmp/me/app/f").path("/var/tmp/me/app").env("HOME", "/var/tmp/me");
+    let run = job.on_machine(["--bind".into(), s.outside("users"), "/var/tmp".into()]).run();
     run.prints("contents\n").changes(&[]).event(json!({"operation": "read", "path": "/project/f"}));
 }
 
