@@ -68,6 +68,28 @@ fn only_generated_files_are_relocated_and_a_damaged_one_is_refused() {
 }
 
 #[test]
+fn a_later_run_can_change_what_an_earlier_runs_apply_relocated() {
+    for name in ["plain", "with space"] {
+        let s = Scratch::new();
+        let project = s.mkdir(s.outside("work").join(name));
+        let make = "mkdir -p v/bin; echo $PWD >v/pyvenv.cfg; ln -s $PWD/a link
+            echo \"#!$PWD/v/bin/python\" | tee v/bin/gone >v/bin/tool; echo A=$PWD/v >v/bin/activate";
+        let first = s.sh(make).path(&project).run().succeeds();
+        let change = "rm v/bin/gone; echo more | tee -a v/bin/tool >>v/bin/activate; ln -sf $PWD/b link";
+        let second = s.sh(change).after(&first).run().succeeds();
+        keep_all(&s, &first, &["--apply"]).run().succeeds();
+        let applied = s.read(project.join("v/bin/tool"));
+        s.write(project.join("v/bin/tool"), format!("{applied}mine\n"));
+        keep_all(&s, &second, &["--apply"]).run().exits(1).says("`v/bin/tool`");
+        s.write(project.join("v/bin/tool"), &applied);
+        keep_all(&s, &second, &["--apply"]).run().succeeds();
+        assert_eq!(s.read(project.join("v/bin/tool")), applied + "more\n");
+        assert_eq!(project.join("link").read_link().unwrap(), project.join("b"));
+        assert!(!project.join("v/bin/gone").exists());
+    }
+}
+
+#[test]
 fn both_paths_are_one_project_and_events_say_project() {
     in_both_modes(|s| {
         s.write("d/f", "x");

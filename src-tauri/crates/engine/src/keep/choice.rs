@@ -59,8 +59,9 @@ pub fn choose(
     target: &Path,
 ) -> Result<Choice, Problem> {
     let (legacy, mut lineage, is_save) = (run.legacy()?, run.lineage()?, request.to.is_some());
+    let mut relocation = Relocation::new(files, site, target);
     let net_changes = lineage.take_net_changes().into_iter();
-    let rebased = net_changes.map(|change| if is_save { change } else { rebase(change, site) });
+    let rebased = net_changes.map(|change| if is_save { change } else { rebase(change, site, &relocation) });
     let records: Vec<Record> = rebased.filter_map(NetChange::into_record).collect();
     let changes = lineage.list(&records);
     let is_all = request.paths.is_empty() && request.ticked.is_empty();
@@ -94,7 +95,7 @@ pub fn choose(
             left_out.push(exclusion(&records[old].shown, &reason, true));
         }
     }
-    let (subfolders, mut relocation) = (Subfolders::beside(&records), Relocation::new(files, site, target));
+    let subfolders = Subfolders::beside(&records);
     for (number, (record, mut pick)) in records.iter().zip(picks).enumerate() {
         let is_file = record.after.as_ref().is_none_or(|after| after.kind() != EntryKind::Directory);
         let refused = if decoys.contains(&number) {
@@ -154,16 +155,18 @@ pub fn choose(
 }
 
 /// Where the original is as an earlier run left it, because that run was applied, the change starts from there.
-fn rebase(mut change: NetChange, site: &Site) -> NetChange {
+fn rebase(mut change: NetChange, site: &Site, relocation: &Relocation) -> NetChange {
     let NetChange { record, between } = &mut change;
-    let is_there = |side: &&Option<Side>| {
+    let relocated =
+        between.iter().flatten().filter_map(|side| relocation.as_applied(&record.path, side).map(Some));
+    let is_there = |side: &Option<Side>| {
         !lineage::is_same(side, &record.after)
             && check::holds(site, &record.path, &side.as_ref().map(State::of))
     };
     if record.area == PROJECT
-        && let Some(found) = between.iter().find(is_there)
+        && let Some(found) = between.iter().cloned().chain(relocated).find(is_there)
     {
-        record.before = found.clone();
+        record.before = found;
     }
     change
 }

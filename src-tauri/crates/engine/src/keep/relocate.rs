@@ -1,19 +1,23 @@
 //! Rewrites `/project` to the folder that is written, in links and in the generated files that would break without it.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     io::Read,
     path::{Path, PathBuf},
 };
 
 use belljar_model::EntryKind;
-use belljar_sandbox::{PROJECT, Tree, hash_file};
+use belljar_sandbox::{PROJECT, Side, Tree, hash_file};
 
 use super::{site::Site, step::Want};
 
 /// No tool generates a larger file of these kinds, or more of them. Each is held in memory until it is written.
 const LARGEST: u64 = 16 << 20;
 const MOST_IN_ALL: u64 = 256 << 20;
+
+/// What takes the place of a `#!` line that the kernel would split at a space or cut short. The interpreter goes between
+/// the two parts, which sh reads as a command and Python as a string.
+const LAUNCHER: [&str; 2] = ["#!/bin/sh\n'''exec' ", " \"$0\" \"$@\"\n' '''"];
 
 /// How a file writes a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,12 +48,38 @@ impl<'a> Relocation<'a> {
     pub fn apply_to(&mut self, want: &mut Want) {
         let rewritten = self.rewrite(want);
         let Some(after) = &mut want.after else { return };
-        if let Some(inner) = after.target.as_ref().and_then(|old| Path::new(old).strip_prefix(PROJECT).ok()) {
-            after.target = Some(self.destination.iter().chain(inner).collect::<PathBuf>().into());
+        if let Some(target) = after.target.as_deref().and_then(|old| self.link_target(old)) {
+            after.target = Some(target);
         } else if let Some(contents) = rewritten {
             (after.size, after.sha256) = (contents.len() as u64, hash_file(&contents[..]).ok());
             want.contents = Some(contents);
         }
+    }
+
+    /// What an earlier run left at `path` as applying that run wrote it, if that was relocated and the folder has it so.
+    /// The run's own bytes may be gone, so they are worked out from the folder's and checked against their hash.
+    pub fn as_applied(&self, path: &Path, left: &Side) -> Option<Side> {
+        if let Some(target) = &left.target {
+            let target = self.link_target(target)?;
+            return Some(Side { size: target.len() as u64, target: Some(target), ..left.clone() });
+        }
+        let (hash, syntax, destination) =
+            (left.sha256.as_ref()?, self.syntax_of(path)?, self.destination.to_str()?);
+        let mut now = String::new();
+        self.site.file(path).ok()?.take(LARGEST).read_to_string(&mut now).ok()?;
+        let old = restored(&now, syntax, destination);
+        let is_applied =
+            hash_file(old.as_bytes()).ok()? == *hash && relocated(&old, syntax, destination)? == now;
+        is_applied.then(|| Side {
+            size: now.len() as u64,
+            sha256: hash_file(now.as_bytes()).ok(),
+            ..left.clone()
+        })
+    }
+
+    fn link_target(&self, old: &OsStr) -> Option<OsString> {
+        let inner = Path::new(old).strip_prefix(PROJECT).ok()?;
+        Some(self.destination.iter().chain(inner).collect::<PathBuf>().into())
     }
 
     /// None for a file that stays as it is. That includes a damaged one, which the check then refuses.
@@ -101,22 +131,38 @@ fn needs_no_quoting(path: &str) -> bool {
     path.chars().all(|letter| letter.is_alphanumeric() || "/._-+".contains(letter))
 }
 
-/// None if the syntax has no way to write the destination.
-fn relocated(text: &str, syntax: Syntax, destination: &str) -> Option<String> {
-    if destination.contains('\n') || (syntax == Syntax::CMake && !needs_no_quoting(destination)) {
-        return None;
-    }
+/// `quote` is the quotation mark that is open at that place.
+fn spelling(destination: &str, syntax: Syntax, quote: Option<char>) -> Option<String> {
     let escaped = |special: &str| -> String {
         destination.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
     };
-    let spelling = |quote: Option<char>| match (syntax, quote) {
+    match (syntax, quote) {
         (Syntax::Bare | Syntax::CMake, _) => Some(destination.to_owned()),
         (Syntax::Url, _) => Some(url::Url::from_file_path(destination).ok()?.path().to_owned()),
         (Syntax::PythonString, _) => Some(escaped("\\'\"")),
         (Syntax::Script, Some('"')) => Some(escaped("\\\"$`")),
         (Syntax::Script, Some(_)) => Some(destination.replace('\'', r"'\''")),
         (Syntax::Script, None) => Some(shlex::try_quote(destination).ok()?.into_owned()),
-    };
+    }
+}
+
+/// The reverse of [`relocated`], for a text that did not name the destination before.
+fn restored(text: &str, syntax: Syntax, destination: &str) -> String {
+    let launched = text.strip_prefix(LAUNCHER[0]).and_then(|rest| rest.split_once(LAUNCHER[1]));
+    let text =
+        launched.map_or_else(|| text.to_owned(), |(interpreter, rest)| format!("#!{interpreter}{rest}"));
+    let spellings =
+        [None, Some('"'), Some('\'')].into_iter().filter_map(|quote| spelling(destination, syntax, quote));
+    // The spelling with quotation marks of its own comes first, since it holds the others.
+    spellings.chain([destination.to_owned()]).fold(text, |text, spelling| text.replace(&spelling, PROJECT))
+}
+
+/// None if the syntax has no way to write the destination.
+fn relocated(text: &str, syntax: Syntax, destination: &str) -> Option<String> {
+    if destination.contains('\n') || (syntax == Syntax::CMake && !needs_no_quoting(destination)) {
+        return None;
+    }
+    let spelling = |quote| spelling(destination, syntax, quote);
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let Some(interpreter) = first.strip_prefix("#!").filter(|_| syntax == Syntax::Script) else {
         return replace(text, spelling);
@@ -124,13 +170,9 @@ fn relocated(text: &str, syntax: Syntax, destination: &str) -> Option<String> {
     // Below its first line, a program in another language may mean anything by the path.
     let rest = if interpreter.ends_with("sh") { replace(rest, spelling)? } else { rest.to_owned() };
     let moved = replace(interpreter, |_| Some(destination.to_owned()))?;
-    // The kernel splits that line at a space and cuts it short. This is read as a command by sh, and as a string by Python.
     const LONGEST_LINE: usize = 250;
     if moved != interpreter && (destination.contains([' ', '\t']) || moved.len() > LONGEST_LINE) {
-        return Some(format!(
-            "#!/bin/sh\n'''exec' {} \"$0\" \"$@\"\n' '''\n{rest}",
-            replace(interpreter, spelling)?
-        ));
+        return Some([LAUNCHER[0], &replace(interpreter, spelling)?, LAUNCHER[1], "\n", &rest].concat());
     }
     Some(format!("#!{moved}\n{rest}"))
 }
