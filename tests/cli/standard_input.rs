@@ -104,6 +104,13 @@ time.sleep(0.5)";
 }
 
 #[test]
+fn input_that_cannot_be_read_is_empty() {
+    let s = Scratch::new();
+    s.write("in", "7\n");
+    outside(&s, "$0 run . -- cat 0>>in && $0 run . -- cat <.").run().prints("");
+}
+
+#[test]
 fn a_file_too_large_to_copy_comes_through_a_pipe_and_a_failure_says_so() {
     let s = Scratch::new();
     s.write("main.py", "import os; print(os.read(0, 2).decode(), flush=True); os.lseek(0, 0, os.SEEK_SET)");

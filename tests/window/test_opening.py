@@ -57,6 +57,14 @@ def test_a_bad_path_shows_its_cause_and_a_remedy(launch, tmp_path, home):
     assert app.text("[role=alert] .remedy") and app.shows("start")
 
 
+def test_a_credential_store_is_refused_like_the_home(launch, home):
+    (home / ".ssh").mkdir()
+    (home / ".ssh/id_rsa").write_text("canary")
+    app = launch(home / ".ssh")
+    app.sees("your SSH keys", "[role=alert] .message")
+    assert app.shows("start")
+
+
 def test_a_missing_program_and_a_broken_profile_are_named_before_run(launch, project, home):
     profiles = home / ".config/belljar/profiles"
     profiles.mkdir(parents=True)

@@ -88,15 +88,16 @@ impl StandardInput {
         Ok(Self { file: sealed_copy(bytes).map_err(failed)?, kind: Kind::Given })
     }
 
-    /// Takes from `source` only what the program reads. None for a terminal or another device, which can't be looked
-    /// into without taking from it.
+    /// Takes from `source` only what the program reads. None for what can't be looked into without taking from
+    /// it, such as a terminal.
     pub fn from_descriptor(source: BorrowedFd) -> Result<Option<(Self, InputGuard)>, Problem> {
         source.try_clone_to_owned().map(File::from).and_then(Self::from_file).map_err(failed)
     }
 
     fn from_file(mut file: File) -> io::Result<Option<(Self, InputGuard)>> {
         let meta = file.metadata()?;
-        let source = if meta.is_file() {
+        // Even an empty read fails on a file that is open only for writing, or that has no positions.
+        let source = if meta.is_file() && file.read_at(&mut [], 0).is_ok() {
             let start = file.stream_position()?;
             if meta.len().saturating_sub(start) <= LARGEST_COPY {
                 let copy = sealed_copy((&file).take(LARGEST_COPY))?;
