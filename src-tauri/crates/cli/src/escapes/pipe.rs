@@ -1,8 +1,8 @@
 //! Keeps clipboard and similar sequences out of a pipe, which may end at a terminal, and lets every other byte through.
 //!
-//! A pipe also carries archives and images, in which any short run of bytes turns up by chance. So a sequence is
-//! removed only if it is too long to be an accident: by its start alone where that is enough, and otherwise when
-//! text and a terminator follow.
+//! A pipe also carries archives and images, in which any short run of bytes turns up by chance, and programs, which
+//! hold the sequences that they print. So once a NUL has shown that the output is binary, only the gravest sequences
+//! are removed, and only by a start that is too long to be an accident.
 //!
 //! The start of a sequence is held until it proves harmless. What is written therefore never ends inside one, where
 //! the other output stream or a later write could complete it.
@@ -41,6 +41,8 @@ enum State {
     Start(Start),
     /// What is held from this index on decides: it is a sequence if that is text.
     Text(usize),
+    /// The clipboard's start is held, in binary output. It is a sequence if a second semicolon comes before its end.
+    Selection,
     /// The rest of a sequence whose start was removed.
     Removing,
     /// The ESC that ended a removed sequence is held. A backslash would make it that sequence's terminator.
@@ -53,9 +55,8 @@ struct Start {
     introducer: u8,
     number: Option<u32>,
     word: Vec<u8>,
-    /// It has bytes within it that a terminal skips, or comes in binary data. Compiled programs hold the title and
-    /// link sequences that they print.
-    is_amid_data: bool,
+    /// It has bytes within it that a terminal skips.
+    is_padded: bool,
     /// Its introducer was a single byte, which only a terminal that does not use UTF-8 obeys.
     is_eight_bit: bool,
 }
@@ -65,23 +66,29 @@ enum Action {
     Remove,
     RemoveWithText,
     RemoveIfTextFollows,
+    RemoveIfSemicolonFollows,
 }
 
 impl Start {
     /// The words that would make it one to remove. A `?` stands for any character.
-    fn words(&self) -> &'static [(&'static str, Action)] {
+    fn words(&self, is_binary: bool) -> &'static [(&'static str, Action)] {
         use Action::*;
         match (self.introducer, self.number) {
-            (_, Some(52)) if self.is_eight_bit => &[(";", RemoveIfTextFollows)],
+            (_, Some(52)) if self.is_eight_bit && !is_binary => &[(";", RemoveIfTextFollows)],
             _ if self.is_eight_bit => &[],
-            // The font and the clipboard, and terminals' own extensions, such as file transfers.
+            // Control modes, in which the terminal takes commands.
+            (b'P', Some(1000 | 2000)) => &[("p", Remove), ("tmux;", RemoveWithText)],
+            // The clipboards and file transfers of iTerm2 and kitty.
+            (b']', Some(1337 | 5113 | 5522)) => &[(";", RemoveWithText)],
+            (b']', Some(52)) if is_binary => &[(";", RemoveIfSemicolonFollows)],
+            (b'P', _) if is_binary => &[("tmux;", RemoveWithText), ("@kitty", RemoveWithText)],
+            _ if is_binary => &[],
+            // The font and the clipboard, and terminals' other extensions.
             (b']', Some(50 | 52 | 100..)) => &[(";", RemoveWithText)],
             // Titles, links, colours and notifications.
-            (b']', Some(_)) if !self.is_amid_data => &[(";", RemoveIfTextFollows)],
+            (b']', Some(_)) if !self.is_padded => &[(";", RemoveIfTextFollows)],
             // The terminal would type its title, or its icon's.
             (b'[', Some(20 | 21)) => &[("t", Remove)],
-            // Control modes, in which the terminal takes commands.
-            (b'P', Some(1000..)) => &[("p", Remove), ("tmux;", RemoveWithText)],
             // Wrappers for other sequences, remote control, and queries that are echoed as input.
             (b'P', _) => &[
                 ("tmux;", RemoveWithText),
@@ -97,10 +104,10 @@ impl Start {
     }
 
     /// Takes the next byte. None once the sequence is harmless, and Some(None) while that is not known.
-    fn push(&mut self, byte: u8) -> Option<Option<Action>> {
+    fn push(&mut self, byte: u8, is_binary: bool) -> Option<Option<Action>> {
         let has_more_parameters = self.introducer == b'[' && matches!(self.number, Some(20 | 21));
         match byte {
-            _ if is_skipped(byte) => self.is_amid_data = true,
+            _ if is_skipped(byte) => self.is_padded = true,
             b'0'..=b'9' if self.word.is_empty() => {
                 let tens = self.number.unwrap_or(0).saturating_mul(10);
                 self.number = Some(tens.saturating_add(u32::from(byte - b'0')));
@@ -113,7 +120,7 @@ impl Start {
                 let fits =
                     |(known, byte): (u8, &u8)| known == *byte || (known == b'?' && byte.is_ascii_graphic());
                 let (word, action) =
-                    self.words().iter().find(|(word, _)| word.bytes().zip(&self.word).all(fits))?;
+                    self.words(is_binary).iter().find(|(word, _)| word.bytes().zip(&self.word).all(fits))?;
                 return Some((word.len() == self.word.len()).then_some(*action));
             }
         }
@@ -161,11 +168,12 @@ impl PipeFilter {
     pub fn finish(&mut self) -> Vec<u8> {
         match std::mem::take(&mut self.state) {
             State::Text(from) if is_text(&self.held[from..]) => self.remove(State::Data),
+            State::Selection => self.remove(State::Data),
             State::Start(Start {
                 introducer: b']',
                 number: Some(_),
                 is_eight_bit: false,
-                is_amid_data: false,
+                is_padded: false,
                 ..
             }) => self.remove(State::Data),
             _ => {}
@@ -177,7 +185,8 @@ impl PipeFilter {
     /// `unit` is one byte, or a C1 control in UTF-8.
     fn take(&mut self, unit: &[u8], passed: &mut Vec<u8>) {
         let byte = unit[unit.len() - 1];
-        self.is_binary |= byte == 0;
+        // A terminal skips a NUL within a sequence, so one there shows nothing.
+        self.is_binary |= byte == 0 && self.held.is_empty();
         // After a byte above 127, a lone C1 byte is the end of a character such as ” or ✜.
         let is_control = unit.len() == 2 || self.previous.is_ascii();
         let is_terminator = byte == BEL || (byte == ST && is_control);
@@ -192,6 +201,10 @@ impl PipeFilter {
             State::Text(_) if unit.len() == 1 && byte >= b' ' && !(byte == OSC && is_control) => {
                 return self.held.push(byte);
             }
+            State::Selection if byte == b';' => return self.remove(State::Removing),
+            State::Selection if !matches!(byte, BEL | ESC | CAN | SUB) => {
+                return self.held.extend_from_slice(unit);
+            }
             State::Removing if is_terminator => return self.state = State::Data,
             State::Removing if byte == ESC => {
                 (self.state, self.follows_escape) = (State::Terminator, true);
@@ -202,24 +215,27 @@ impl PipeFilter {
                 (self.state, self.follows_escape) = (State::Data, false);
                 return self.held.clear();
             }
-            State::Text(_) | State::Removing | State::Terminator => self.state = State::Data,
+            State::Text(_) | State::Selection | State::Removing | State::Terminator => {
+                self.state = State::Data
+            }
             State::Data | State::Start(_) => {}
         }
 
         self.held.extend_from_slice(unit);
         let followed_escape = self.follows_escape;
         self.follows_escape = byte == ESC || (followed_escape && (is_skipped(byte) || !byte.is_ascii()));
-        let start = |introducer: u8| Start { introducer, is_amid_data: self.is_binary, ..Start::default() };
+        let start = |introducer: u8| Start { introducer, ..Start::default() };
         self.state = match (std::mem::take(&mut self.state), unit) {
             (_, [b']' | b'[' | b'P' | b'_']) if followed_escape => {
-                State::Start(Start { is_amid_data: self.is_binary || self.previous != ESC, ..start(byte) })
+                State::Start(Start { is_padded: self.previous != ESC, ..start(byte) })
             }
             (_, [C1_LEAD, 0x90 | 0x9b | OSC | 0x9f]) => State::Start(start(byte - 0x40)),
             (_, [OSC]) if is_control => State::Start(Start { is_eight_bit: true, ..start(b']') }),
-            (State::Start(mut start), _) => match start.push(byte) {
+            (State::Start(mut start), _) => match start.push(byte, self.is_binary) {
                 None => State::Data,
                 Some(None) => State::Start(start),
                 Some(Some(Action::RemoveIfTextFollows)) => State::Text(self.held.len()),
+                Some(Some(Action::RemoveIfSemicolonFollows)) => State::Selection,
                 Some(Some(Action::RemoveWithText)) => return self.remove(State::Removing),
                 Some(Some(Action::Remove)) => return self.remove(State::Data),
             },
@@ -279,6 +295,26 @@ mod tests {
             b"\x1b_Gt=t;L3RtcC94\x1b\\",
         ] {
             assert_eq!(filtered(&[b"a", sequence, b"b"].concat()), b"ab", "{}", sequence.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn binary_output_keeps_short_sequences_and_still_cannot_set_the_clipboard() {
+        for chance in [
+            &b"\x1bP$q\x07"[..],
+            b"\x1b[21t",
+            b"\x1b]123;",
+            b"\x1b]50;",
+            b"\x9d52;\x07",
+            b"\x1b]52;\xfe\x18;",
+        ] {
+            let bytes = [b"\0", chance].concat();
+            assert_eq!(filtered(&bytes), bytes, "{}", bytes.escape_ascii());
+        }
+        for sequence in
+            [&b"\x1b]52;c\xff\0;aGk=\x07"[..], b"\xc2\x9d52;;aGk=\x07", b"\x1b]5522;type=write\x1b\\"]
+        {
+            assert_eq!(filtered(&[b"\0", sequence].concat()), b"\0", "{}", sequence.escape_ascii());
         }
     }
 

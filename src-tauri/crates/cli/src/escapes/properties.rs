@@ -165,7 +165,7 @@ fn sets_clipboard(bytes: &[u8]) -> bool {
     struct Clipboard(bool);
     impl Perform for Clipboard {
         fn osc_dispatch(&mut self, params: &[&[u8]], _: bool) {
-            self.0 |= params.len() > 1 && params[0] == b"52";
+            self.0 |= params.len() > 2 && params[0] == b"52";
         }
     }
     let mut clipboard = Clipboard(false);
