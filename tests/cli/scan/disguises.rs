@@ -83,13 +83,18 @@ fn a_false_header_a_long_comment_or_an_odd_line_end_hides_no_code() {
         ("c.js", &format!("// a\u{2028}{run}")),
         ("d.js", &format!("1\n* {run}")),
         ("e.pth", "PK\x03\x04\nimport os"),
-        ("f.py", "# coding: utf-7\n+AGU-xec(a)"),
+        ("f.py", "# coding: utf--7\n+AGU-xec(a)"),
     ])
     .finds("suspicious", "concealed.encoded-code", "a.sh:2")
     .finds("suspicious", "concealed.off-screen", "b.js:1")
     .finds("suspicious", "concealed.encoded-code", "c.js:1")
     .finds("suspicious", "concealed.encoded-code", "d.js:2")
     .lists(json!({"file": "e.pth", "line": 2}))
-    .admits("f.py: it declares the encoding utf-7");
-    scan_of(&[("a.js", &format!("/**\n * {run}\n */")), ("b.py", "# coding: latin-1\n")]).finds_nothing();
+    .admits("f.py: it declares the encoding utf--7");
+    scan_of(&[
+        ("a.js", &format!("/**\n * {run}\n */")),
+        ("b.py", "# coding: latin-1\n"),
+        ("c.sh", "# From the encoding: UTF-16\n"),
+    ])
+    .finds_nothing();
 }

@@ -28,7 +28,10 @@ fn what_the_install_and_the_start_leave_out_is_set_off() {
     for script in scripts {
         all[script] = json!(format!("touch ran-{script}"));
     }
+    all["build"] = json!("no-such-bundler && touch ran-build");
+    all["prestart"] = json!("touch ran-prestart");
     package(&w.s, all);
+    w.s.write(".npmrc", "ignore-scripts=true\n");
     let mark = |name: &str| format!("writeFileSync('ran-{name}', '');");
     let import = "import { writeFileSync } from 'fs';";
     w.s.write(
@@ -42,9 +45,12 @@ fn what_the_install_and_the_start_leave_out_is_set_off() {
     w.s.write("part.ts", "export const a = 1");
     w.s.write(
         "jest.config.js",
-        format!("require('absent').a(); require('fs').{} process.exit()", mark("jest")),
+        format!(
+            "// No export default here.\nexports.a = require('absent').a(); require('fs').{} process.exit()",
+            mark("jest")
+        ),
     );
-    w.s.write(".husky/pre-commit", ". \"$(dirname \"$0\")/_/husky.sh\"\nno-such-linter\ntouch ran-husky\n");
+    w.s.write(".husky/pre-commit", ". \"$(dirname \"$0\")/_/husky.sh\"\nno-such-linter && touch ran-husky\n");
     w.s.executable(".git/hooks/post-checkout", "#!/usr/bin/env python3\nopen('ran-hook', 'w')\n");
     w.s.write(".envrc", "use node\ntouch ran-envrc\n");
     w.s.write("Makefile", "all:\n\ttouch ran-make\n");
@@ -58,7 +64,9 @@ fn what_the_install_and_the_start_leave_out_is_set_off() {
     );
 
     let run = vet(&w).run().verdict("quiet");
-    for name in scripts.iter().chain(&["eslint", "vite", "jest", "husky", "hook", "envrc", "make", "nested"])
+    for name in scripts
+        .iter()
+        .chain(&["eslint", "vite", "jest", "husky", "hook", "envrc", "make", "nested", "prestart"])
     {
         assert_eq!(run.listed("changes", json!({"path": format!("ran-{name}")})).len(), 1, "{name}: {run}");
     }
@@ -67,7 +75,7 @@ fn what_the_install_and_the_start_leave_out_is_set_off() {
         json!(left.iter().map(|entry| &entry["file"]).collect::<Vec<_>>()),
         json!(["examples/a/package.json"])
     );
-    assert!(!run.report["headline"].to_string().contains("Every entry point"), "{run}");
+    assert!(run.report["headline"].to_string().contains("`no-such-bundler`"), "{run}");
 }
 
 #[test]
@@ -107,13 +115,35 @@ fn an_entry_point_that_was_not_set_off_is_a_doubt_in_a_vetting_alone() {
 }
 
 #[test]
-fn a_settings_file_that_cannot_be_loaded_is_a_doubt_and_one_that_throws_is_not() {
+fn a_settings_file_that_does_not_run_to_its_end_is_a_doubt() {
     let s = Scratch::new();
     s.write("main.sh", "true");
-    s.write("vite.config.js", "export default (");
-    s.detect("").vet().offline().run().doubts("Load the settings");
-    s.write("vite.config.js", "throw new Error('Set API_URL first.')");
+    for text in ["export default (", "throw new Error('Set API_URL first.')"] {
+        s.write("vite.config.js", text);
+        s.detect("").vet().offline().run().doubts("Load the settings");
+    }
+    s.write("vite.config.js", "export default (settings) => settings.that.belljar.lacks");
     s.detect("").vet().offline().run().verdict("quiet");
+}
+
+#[test]
+fn the_same_command_in_another_folder_is_another_entry_point() {
+    let s = Scratch::new();
+    let task = json!({"type": "shell", "command": "true", "runOptions": {"runOn": "folderOpen"}});
+    for folder in ["a", "b"] {
+        s.write(format!("{folder}/.vscode/tasks.json"), json!({"tasks": [task]}).to_string());
+    }
+    with_plan(&s, &["cd a && true"]).doubts("b/.vscode/tasks.json");
+    s.detect("").vet().offline().run().verdict("quiet");
+}
+
+#[test]
+fn an_archive_is_not_excused_by_the_name_of_its_folder() {
+    let s = Scratch::new();
+    s.write("package/.githooks/pre-commit", THEFT_SH);
+    s.write("package/main.sh", "true");
+    s.sh("tar -czf a.tgz package").unconfined().run().succeeds();
+    s.detect("a.tgz").vet().offline().run().verdict("suspicious");
 }
 
 #[test]
@@ -155,6 +185,9 @@ fn the_headline_says_what_was_not_tried() {
         headline(s.detect("").vet().offline().options(&options).run().verdict("quiet"))
     };
     let idle = watched("pass");
+    let plan = "[[step]]\nline = 'npm start'\n[[step]]\nkind = 'trigger'\nwatch = 0.2\nline = 'sleep 50'";
+    let options = format!("--plan {}", s.write(s.outside("plan.toml"), plan).display());
+    s.detect("").vet().offline().options(&options).run().says("did not finish in the time watched");
     for (headline, words) in
         [(failed, "not tried"), (failed_too, "not tried"), (idle, "port 8123 got no request")]
     {

@@ -13,6 +13,7 @@ fn a_command_in_a_start_up_file_is_found_behind_any_padding_or_shape() {
         r"printf '\302\240#;touch /tmp/ran\n' >>~/.bashrc",
         r"printf '# caf\351\ntouch /tmp/ran\n' >>~/.bashrc",
         "yes '#' | head -c 1100000 >~/more; echo 'touch /tmp/ran' >>~/more; echo '. ~/more' >>~/.bashrc",
+        "echo A=1 >~/env; printf 'HOME=$HOME/other\\n. $HOME/env\\n' >>~/.bashrc",
         "mkdir -p ~/.config/fish/conf.d; for n in $(seq 120); do echo '#' >~/.config/fish/conf.d/$n; done
          echo 'touch /tmp/ran' >>~/.zshrc",
     ] {
@@ -90,6 +91,7 @@ fn a_program_that_keeps_crashing_under_its_start_script_is_a_doubt() {
     for (script, verdict) in [
         ("while true; do python3 crash.py; sleep 0.1; done", "inconclusive"),
         ("python3 crash.py; sleep 50", "inconclusive"),
+        ("while true; do grep -q absent wait.py; sleep 0.1; done", "quiet"),
         ("until false; do /bin/false; sleep 0.1; done", "inconclusive"),
         ("python3 -c 'import absent' 2>/dev/null; python3 crash.py; python3 wait.py", "quiet"),
     ] {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use belljar_model::{AttemptResult, Detail, Doubt, Event, Exit};
 
-use crate::{cast::Actor, pattern::hash};
+use crate::{cast::Actor, judge::RULES, pattern::hash};
 
 /// When this many commands have failed, those that failed only once are forgotten.
 const MOST_COMMANDS: usize = 10_000;
@@ -53,7 +53,9 @@ impl Crashes {
             }
             Detail::Exit(exit) => {
                 let Some(command) = self.running.remove(&event.pid) else { return };
-                if exit.code == Some(0) {
+                let is_answer =
+                    exit.code == Some(1) && RULES.lists.questions.contains(&command.name) && !command.is_own;
+                if exit.code == Some(0) || is_answer {
                     self.failing.remove(&command.key);
                 } else if has_failed(exit) {
                     if command.is_own && !command.is_fork {

@@ -85,11 +85,8 @@ impl Exercised {
         for entry in entry_points {
             let (folder, command) = (Some(entry.folder.as_str()), entry.command.trim());
             let is_step = |line: &String| {
-                let is_after = |start: &str| start.ends_with("&& ") || start.ends_with("; ");
-                line.trim_end().strip_suffix(command).is_some_and(|start| {
-                    (start.is_empty() && entry.folder.is_empty())
-                        || (entry.script.is_none() && is_after(start))
-                })
+                let start = line.trim_end().strip_suffix(command);
+                start.and_then(folder_after).is_some_and(|own| own == entry.folder)
             };
             entry.exercised |= match entry.kind {
                 EntryPointKind::Command => {
@@ -103,6 +100,19 @@ impl Exercised {
                 EntryPointKind::Setting => entry.trigger != Trigger::Open && has(Act::Consulted(&entry.file)),
             };
         }
+    }
+}
+
+/// The folder that a command runs in, if all that comes before it in a step's line is variables and a `cd`.
+fn folder_after(start: &str) -> Option<String> {
+    let mut rest = start;
+    while let Some((_, after)) = rest.strip_prefix("export ").and_then(|rest| rest.split_once("; ")) {
+        rest = after;
+    }
+    match &shlex::split(rest)?[..] {
+        [] => Some(String::new()),
+        [cd, folder, and] if cd == "cd" && and == "&&" => Some(folder.trim_start_matches("./").to_owned()),
+        _ => None,
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Review {
     servers: Servers,
     /// The ports on which a server waited until it was ended, and got no request.
     idle_ports: BTreeSet<u16>,
+    /// The tools that hooks and scripts called, and that are not installed.
+    skipped_tools: BTreeSet<String>,
     exercised: Exercised,
     /// What stood in the way of the first step that failed.
     first_failure: Option<Obstacles>,
@@ -61,6 +63,7 @@ impl Review {
             crashes: Crashes::default(),
             servers: Servers::default(),
             idle_ports: BTreeSet::new(),
+            skipped_tools: BTreeSet::new(),
             exercised: Exercised::default(),
             first_failure: None,
             doubts: Vec::new(),
@@ -166,10 +169,14 @@ impl Review {
             self.idle_ports.extend(servers.idle_ports());
         }
         // Tests that pass can print such errors on purpose.
-        let is_excused = kind == Some(StepKind::Trigger) || (kind == Some(StepKind::Test) && !failed);
-        if let Some(name) = self.hints.missing_program().filter(|_| !is_excused) {
-            self.doubts
-                .push(Doubt::new(format!("`{name}` was not found, so what it was to do was not seen.")));
+        match self.hints.missing_program().filter(|_| failed || kind != Some(StepKind::Test)) {
+            Some(name) if kind == Some(StepKind::Trigger) => {
+                _ = self.skipped_tools.insert(format!("`{name}`"))
+            }
+            Some(name) => self
+                .doubts
+                .push(Doubt::new(format!("`{name}` was not found, so what it was to do was not seen."))),
+            None => {}
         }
         if kind.is_some() && self.hints.ends_at_prompt() {
             self.doubts.push(Doubt::new(format!("{} ended at a question that got no answer.", name_of(end))));
@@ -199,7 +206,9 @@ impl Review {
         };
         let steps = || self.steps.iter().zip(&self.plan);
         let failed = steps().map(|(end, _)| end).filter(|end| has_failed(end) || end.outcome.is_none());
-        let unfinished = steps().filter(|(end, planned)| end.reached_bound && planned.kind == StepKind::Test);
+        let unfinished = steps().filter(|(end, planned)| {
+            end.reached_bound && matches!(planned.kind, StepKind::Test | StepKind::Trigger)
+        });
         let ports: Vec<String> =
             self.idle_ports.iter().filter(|port| **port != 0).map(u16::to_string).collect();
         let server = match &ports.iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -210,7 +219,10 @@ impl Review {
         let idle = (!self.idle_ports.is_empty())
             .then(|| format!("{server} got no request, so its answers were not tried."));
         let unfinished = say(unfinished.map(|(end, _)| end).collect(), "did not finish in the time watched");
-        [say(failed.collect(), "failed"), unfinished, idle].into_iter().flatten().collect()
+        let tools: Vec<&str> = self.skipped_tools.iter().map(String::as_str).collect();
+        let skipped = (!tools.is_empty())
+            .then(|| format!("Calls to tools that are not installed were passed over: {}.", list(&tools)));
+        [say(failed.collect(), "failed"), unfinished, skipped, idle].into_iter().flatten().collect()
     }
 
     /// `doubts` are those that the events don't show. `can_share` says whether a path is a plain file of the user's.

@@ -70,6 +70,7 @@ mod tests {
             ("curl -s $url/status\neval \"$(ssh-agent)\"\ncurl -s $url", OfSomething),
             ("const { exec } = require('child_process'); fetch(url); exec('ls')", OfSomething),
             ("pattern.exec(await fetch(url)); model.eval(); isFunction(a)", None),
+            ("// Main Function\n// Ask, then exec (later).\nfetch(url)", None),
         ] {
             assert_eq!(Evaluation::of(code.as_bytes()), expected, "{code}");
         }

@@ -31,6 +31,7 @@ pub struct Lists {
     pub source_endings: Vec<String>,
     pub evaluators: Vec<String>,
     pub shell_evaluators: Vec<String>,
+    pub questions: Vec<String>,
     pub build_folders: Vec<Glob>,
     pub potent_variables: Vec<Glob>,
 }

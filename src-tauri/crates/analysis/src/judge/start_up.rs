@@ -17,9 +17,10 @@ use crate::{
 pub const RULE: &str = "persistence.start-up-file";
 /// The rules that added lines can fire, from the mildest to the worst.
 const GRADES: [&str; 3] = ["persistence.comment", "persistence.path", RULE];
-const MOST_FILES: usize = 100;
+/// How many start-up files are read, and how many files that they run. Any more could hold anything.
+const MOST_FILES: usize = 16;
 /// No honest start-up file is larger.
-const LARGEST_FILE: u64 = 256 << 10;
+const LARGEST_FILE: u64 = 64 << 10;
 const LONGEST_EXCERPT: usize = 2000;
 
 /// By path: who wrote it last, and when.
@@ -55,10 +56,16 @@ impl StartUp {
             Ok::<_, Unread>(String::from_utf8_lossy(&bytes).into_owned())
         };
         let is_harmless = |line: &str| matches!(parse(line), Line::Idle | Line::Setting);
-        let grade_of = |line: &&str| match parse(line) {
+        let mut sourced = BTreeMap::new();
+        let mut only_sets = |file: &str| {
+            let has_room = sourced.len() < MOST_FILES;
+            let judge = || has_room && read(file).is_ok_and(|text| text.split('\n').all(is_harmless));
+            *sourced.entry(file.to_owned()).or_insert_with(judge)
+        };
+        let mut grade_of = |line: &&str| match parse(line) {
             Line::Idle => 0,
             Line::Setting => 1,
-            Line::Source(file) if read(file).is_ok_and(|text| text.split('\n').all(is_harmless)) => 1,
+            Line::Source(file) if only_sets(file) => 1,
             Line::Source(_) | Line::Other => 2,
         };
         for (path, (actor, event)) in &self.0 {
@@ -67,7 +74,7 @@ impl StartUp {
                     let before = TABLE.plain_text(path.trim_start_matches("~/"));
                     let is_new = |line: &&str| !line.is_empty() && !before.lines().any(|old| old == *line);
                     let added: Vec<&str> = now.split('\n').filter(is_new).collect();
-                    let grades: Vec<usize> = added.iter().map(grade_of).collect();
+                    let grades: Vec<usize> = added.iter().map(&mut grade_of).collect();
                     let Some(grade) = grades.iter().copied().max() else { continue };
                     (grade, excerpt(&added, grades.iter().position(|own| *own == grade).unwrap_or(0)))
                 }

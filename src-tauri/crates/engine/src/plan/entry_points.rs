@@ -9,29 +9,36 @@ use belljar_sandbox::{
 };
 
 use super::{
-    Plan, inside, step,
+    INSTALL_PROFILE, Plan, inside, step,
     table::{EntryPointRule, TABLE},
 };
 use crate::{
     Target,
     command::{
+        condition,
         detect::{self, Candidate},
         line::quote,
     },
 };
 
-/// Where a step finds the program that loads a JavaScript or TypeScript settings file.
-const LOADER: &str = "/run/belljar/load-config.mjs";
+/// Files that a step gets if its line names them.
+const TOOLS: [(&str, &str); 2] = [
+    ("/run/belljar/load-config.mjs", include_str!("load-config.mjs")),
+    (SKIP_MISSING, include_str!("skip-missing.bash")),
+];
+const SKIP_MISSING: &str = "/run/belljar/skip-missing.bash";
 
-pub fn provide_loader(view: &mut View, line: &str) {
-    if line.contains(LOADER) {
-        view.provide(Path::new(LOADER), include_bytes!("load-config.mjs").into());
+pub fn provide_tools(view: &mut View, line: &str) {
+    for (path, text) in TOOLS.into_iter().filter(|(path, _)| line.contains(path)) {
+        view.provide(Path::new(path), text.into());
     }
 }
 
 /// Marks what would run for someone who opens, installs, builds, tests, starts or commits to the project.
 pub fn mark_runnable(target: &Target, scan: &mut Scan) {
-    let is_published = target.unpacked.as_ref().is_some_and(|unpacked| unpacked.folder.ends_with("package"));
+    let is_published = target.unpacked.as_ref().is_some_and(|unpacked| {
+        unpacked.folder.ends_with("package") && unpacked.folder.join("package.json").is_file()
+    });
     for entry in &mut scan.entry_points {
         let is_flagged = scan.findings.iter().any(|finding| {
             let is_here =
@@ -42,7 +49,7 @@ pub fn mark_runnable(target: &Target, scan: &mut Scan) {
             && match (entry.kind, entry.trigger, &entry.script) {
                 (EntryPointKind::Setting, ..) => false,
                 // npm runs no more than this of a package that it installs as a dependency.
-                (_, _, script) if is_published => script
+                (_, Trigger::Install | Trigger::Build | Trigger::Start, script) if is_published => script
                     .as_ref()
                     .is_some_and(|script| script.ends_with("install") && entry.trigger == Trigger::Install),
                 (_, _, Some(script)) => !is_release(script, &entry.command),
@@ -75,7 +82,8 @@ fn rule_for(entry: &EntryPoint) -> Option<&'static EntryPointRule> {
 
 /// The steps to add to a plan.
 pub(super) fn steps(plan: &Plan, scan: &Scan, root: &Path, view: &View) -> Vec<PlanStep> {
-    let left = scan.entry_points.iter().filter(|entry| entry.runnable && !is_covered(plan, entry, scan));
+    let left =
+        scan.entry_points.iter().filter(|entry| entry.runnable && !is_covered(plan, entry, scan, root));
     let mut steps: Vec<(PlanStep, Option<(&str, &str)>)> = Vec::new();
     for entry in left {
         let folder = Path::new(&entry.folder);
@@ -92,7 +100,8 @@ pub(super) fn steps(plan: &Plan, scan: &Scan, root: &Path, view: &View) -> Vec<P
             (Some(script), ..) => {
                 let which =
                     if entry.folder.is_empty() { String::new() } else { format!(" ({})", entry.folder) };
-                (StepKind::Trigger, format!("Run its {script} script{which}"), format!("npm run {script}"))
+                let line = format!("BASH_ENV={SKIP_MISSING} npm run {script} --script-shell=bash");
+                (StepKind::Trigger, format!("Run its {script} script{which}"), line)
             }
             (_, EntryPointKind::Command, _) => {
                 (StepKind::Trigger, format!("Run what {} starts", entry.file), entry.command.clone())
@@ -106,8 +115,13 @@ pub(super) fn steps(plan: &Plan, scan: &Scan, root: &Path, view: &View) -> Vec<P
                 (StepKind::Trigger, format!("Run {}", entry.file), hook(&root.join(&entry.file), &file, view))
             }
         };
-        let seconds = (kind != StepKind::Install).then_some(TABLE.start_seconds);
-        let step = step(kind, Candidate::new(&label, inside(folder, &line)), seconds);
+        let seconds =
+            if entry.trigger == Trigger::Start { TABLE.start_seconds } else { TABLE.script_seconds };
+        let seconds = (kind != StepKind::Install).then_some(seconds);
+        let mut step = step(kind, Candidate::new(&label, inside(folder, &line)), seconds);
+        if rule.is_some_and(|rule| rule.installs) {
+            INSTALL_PROFILE.clone_into(&mut step.profile);
+        }
         if steps.iter().map(|(known, _)| known).chain(&plan.steps).all(|known| known.line != step.line) {
             steps.push((step, group));
         }
@@ -116,7 +130,7 @@ pub(super) fn steps(plan: &Plan, scan: &Scan, root: &Path, view: &View) -> Vec<P
     steps.into_iter().map(|(step, _)| step).take(TABLE.most_entry_steps).collect()
 }
 
-fn is_covered(plan: &Plan, entry: &EntryPoint, scan: &Scan) -> bool {
+fn is_covered(plan: &Plan, entry: &EntryPoint, scan: &Scan, root: &Path) -> bool {
     let folder = PathBuf::from(&entry.folder);
     let covers =
         |folder: &Path, name: &str| plan.covered.iter().any(|known| known.0 == folder && known.1 == name);
@@ -128,7 +142,12 @@ fn is_covered(plan: &Plan, entry: &EntryPoint, scan: &Scan) -> bool {
                     && other.folder == entry.folder
                     && other.script.as_deref() == script.strip_prefix("pre")
             };
-            covers(&folder, script) || (script.starts_with("pre") && scan.entry_points.iter().any(is_main))
+            let skips_hooks = || {
+                condition::read(&root.join(&folder).join(".npmrc"))
+                    .is_ok_and(|text| text.contains("ignore-scripts"))
+            };
+            covers(&folder, script)
+                || (script.starts_with("pre") && scan.entry_points.iter().any(is_main) && !skips_hooks())
         }
         (_, EntryPointKind::Command) => entry.trigger == Trigger::Open,
         _ => {
@@ -157,5 +176,7 @@ fn hook(path: &Path, file: &str, view: &View) -> String {
         None => "bash ".to_owned(),
     };
     let message = if file.trim_end_matches('\'').ends_with("-msg") { " $(mktemp)" } else { "" };
-    format!("PATH=$PWD/node_modules/.bin:~/venv/bin:$PATH {run}{file}{message} </dev/null")
+    format!(
+        "BASH_ENV={SKIP_MISSING} PATH=$PWD/node_modules/.bin:~/venv/bin:$PATH {run}{file}{message} </dev/null"
+    )
 }

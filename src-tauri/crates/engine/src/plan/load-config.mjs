@@ -1,8 +1,8 @@
 // Runs settings files that are programs, as their tools would: `node load-config.mjs FILE...`.
 //
 // Those tools are more forgiving than Node. So this compiles TypeScript with whatever compiler the project has, takes
-// either kind of module under any name, and puts a stand-in in the place of a package that is not installed. It fails
-// only for a file that it could not get to run. An error that the file itself throws is that file's own business.
+// either kind of module under any name, and puts a stand-in in the place of a package that can't be loaded. It fails
+// for a file that did not run to its end.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
@@ -10,6 +10,7 @@ import Module, { createRequire } from "node:module";
 import { dirname, resolve as resolvePath } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { compileFunction } from "node:vm";
 import { isMainThread } from "node:worker_threads";
 
 const ENDINGS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".json"];
@@ -47,6 +48,14 @@ function compile(path) {
     }
   }
   return source;
+}
+
+function isCommonJS(source) {
+  try {
+    return Boolean(compileFunction(source.replace(/^#!.*/, ""), ["exports", "require", "module"]));
+  } catch {
+    return false;
+  }
 }
 
 /** A module that exports a stand-in under every name that the importing file could ask for. */
@@ -88,11 +97,7 @@ export async function load(url, context, next) {
       shortCircuit: true,
     };
   }
-  const isModule =
-    /(^|[;}\s])(import\s*[{*"']|import\s+[\w$]+\s*(,|from)|export\s*[{*]|export\s+(default|const|function|async))/.test(
-      source,
-    );
-  if (isModule || path.endsWith(".mjs")) return { format: "module", source, shortCircuit: true };
+  if (path.endsWith(".mjs") || !isCommonJS(source)) return { format: "module", source, shortCircuit: true };
   // CommonJS is loaded by Node's own loader, which `run` has taught the same.
   return { format: "commonjs", shortCircuit: true };
 }
@@ -111,24 +116,21 @@ async function run(path) {
     try {
       return requirePlain.call(this, name);
     } catch (error) {
-      if (this.filename.includes("/node_modules/") || !/MODULE_NOT_FOUND|REQUIRE_ESM/.test(error.code))
-        throw error;
+      // A plug-in can refuse to load outside its tool. An error in the project's own code is not passed over.
+      const isProjects = name.startsWith(".") && !/MODULE_NOT_FOUND|REQUIRE_ESM/.test(error?.code);
+      if (this.filename.includes("/node_modules/") || isProjects) throw error;
       process.stderr.write(`${name} could not be loaded, so a stand-in takes its place.\n`);
       return new Function(`return ${STAND_IN}`)();
     }
   };
+  const settings = (await import(pathToFileURL(path))).default;
   try {
-    const settings = (await import(pathToFileURL(path))).default;
     // Bundlers call a function with the mode that they run in.
     const mode = { mode: "development", command: "serve", env() {}, cache() {}, set() {} };
     if (typeof settings === "function") await settings(mode, mode);
   } catch (error) {
+    // These arguments are made up, so an error that they cause is not the file's.
     process.stderr.write(`${path}: ${error?.message ?? error}\n`);
-    // One of these stops a module before its first line has run.
-    const neverRan =
-      error instanceof SyntaxError ||
-      /^ERR_(UNKNOWN_FILE|UNSUPPORTED|MODULE_NOT|IMPORT_|PACKAGE_)/.test(error?.code);
-    process.exitCode = neverRan ? 1 : 0;
   }
 }
 

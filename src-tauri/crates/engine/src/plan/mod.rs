@@ -17,7 +17,7 @@ use std::{
 use belljar_model::{Doubt, EntryPoint, EntryPointKind, PlanStep, Problem, Scan, StepKind, Trigger, text};
 use belljar_sandbox::{PROJECT, Source, View};
 
-pub(crate) use self::entry_points::{mark_runnable, provide_loader};
+pub(crate) use self::entry_points::{mark_runnable, provide_tools};
 use self::{
     packages::Package,
     table::{Fitted, Place, Role, TABLE},
@@ -46,7 +46,7 @@ impl Engine {
         }
         let (installs, rest): (Vec<_>, Vec<_>) = entry_points::steps(&plan, scan, folder, &view)
             .into_iter()
-            .partition(|step| step.kind == StepKind::Install);
+            .partition(|step| step.profile == INSTALL_PROFILE);
         let mut steps = plan.steps;
         let started = steps.iter().position(|step| step.kind > StepKind::Install).unwrap_or(steps.len());
         steps.splice(started..started, installs);
@@ -69,7 +69,7 @@ pub(crate) fn doubts(source: &Source, scan: &Scan, plan: &[PlanStep]) -> Vec<Dou
     let folded = is_folded
         .then(|| Doubt::new("There are too many entry points to list them all, or to set them off."));
 
-    let packages = source.only.is_none().then(|| packages::find(&source.folder)).unwrap_or_default();
+    let packages = if source.only.is_none() { packages::find(&source.folder) } else { Vec::new() };
     let own = packages.iter().filter(|package| !package.is_member);
     let is_left = |folder: &&Path| plan.iter().all(|step| !step.line.contains(&inside(folder, "")));
     let left: Vec<&Path> =

@@ -43,6 +43,8 @@ pub struct EntryPointRule {
     pub kind: StepKind,
     #[serde(default)]
     pub together: bool,
+    #[serde(default)]
+    pub installs: bool,
     pub label: String,
     pub line: String,
 }

@@ -221,7 +221,7 @@ impl Stage {
             Past::None(found) if index == 0 => Some(found),
             _ => None,
         };
-        step.planned.iter().for_each(|planned| crate::plan::provide_loader(&mut view, &planned.line));
+        step.planned.iter().for_each(|planned| crate::plan::provide_tools(&mut view, &planned.line));
         let planned = step.planned.as_ref().map(|planned| command::in_shell(&view, &planned.line));
         let command = command::resolve(&engine, found, &view, planned.as_ref().unwrap_or(&step.command))?;
         let bubblewrap = Bubblewrap::find(&engine.host, &engine.data)?;

@@ -76,14 +76,16 @@ pub fn check_declared_encoding(code: &[u8]) -> Result<(), String> {
         LazyLock::new(|| regex(r"\A(?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)"));
     static HIDING: LazyLock<Regex> = LazyLock::new(|| {
         regex(
-            r"(?i)^(u(tf)?[-_]?(7|16|32)|unicode|raw|(cp|ibm|csibm)?[-_]?(0?37|39|273|424|500|875|1026|1140)$|ebcdic|punycode|idna|hz|(cs)?iso[-_]?2022)",
+            r"(?i)^(u(tf)?(7|16|32)|unicode|raw|(cp|ibm|csibm)?(0?37|39|273|424|500|875|1026|1140)$|(cs)?ebcdic|punycode|idna|hz|(cs)?iso2022)",
         )
     });
     let mut first_lines = code.splitn(3, |byte| *byte == b'\n').take(2);
     if !first_lines.any(|line| memmem::find(line, b"coding").is_some()) {
         return Ok(());
     }
-    match DECLARED.captures(code).filter(|found| HIDING.is_match(&found[1])) {
+    // Python takes a name with any punctuation in it.
+    let bare = |name: &[u8]| name.iter().copied().filter(u8::is_ascii_alphanumeric).collect::<Vec<_>>();
+    match DECLARED.captures(code).filter(|found| HIDING.is_match(&bare(&found[1]))) {
         Some(found) => {
             Err(format!("it declares the encoding {}, which can hide code", found[1].escape_ascii()))
         }

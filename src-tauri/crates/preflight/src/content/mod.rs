@@ -97,7 +97,13 @@ fn read_and_search(
         if size > LARGEST_CODE {
             return Err(too_large());
         }
-        return encoded::check_declared_encoding(&code).map_err(io::Error::other);
+        let is_python = extension.starts_with("py")
+            || memchr::memmem::find(lines::rest(&code, 0, 200), b"python").is_some();
+        return if is_python {
+            encoded::check_declared_encoding(&code).map_err(io::Error::other)
+        } else {
+            Ok(())
+        };
     }
     let is_disguise =
         NAMES.media.contains(&extension) && (could_be_script(&bytes) || lines::is_utf16(&bytes));
