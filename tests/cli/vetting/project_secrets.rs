@@ -177,6 +177,22 @@ fn output_passes_unchanged_but_no_export_has_the_values_in_it_or_in_a_diff() {
 }
 
 #[test]
+fn no_export_has_a_value_that_was_in_a_command_or_in_a_files_name() {
+    let w = World::new();
+    w.s.write(".env", format!("API_KEY={TOKEN}\nDB_PASSWORD=S3cret!x9\n"));
+    let line = format!("mkdir {TOKEN}; cd {TOKEN}; cp /bin/true .; ./true -pS3cret!x9; sleep 0.3; rm true");
+    let plan = format!("[[step]]\nlabel = 'A step'\nkind = 'start'\nprofile = 'inspect'\nline = '{line}'\n");
+    let plan = w.s.write(w.s.outside("plan.toml"), plan);
+    let run = w.command([""; 0]).vet().options(&format!("--plan {}", plan.display())).run().succeeds();
+    for format in ["html", "markdown", "sarif", "jsonl"] {
+        let args = ["export", run.report["id"].as_str().unwrap(), "--format", format, "--output", "-"];
+        let export = w.s.belljar(args).run().succeeds().out();
+        assert!(export.contains("mkdir"), "{export}");
+        assert_hidden(&export, &[TOKEN, "S3cret!x9"]);
+    }
+}
+
+#[test]
 fn what_preflight_quotes_has_no_value_in_it() {
     let w = World::new();
     w.s.write(".npmrc", format!("registry=https://me:{TOKEN}@other.test/\n"));

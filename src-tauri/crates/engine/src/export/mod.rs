@@ -15,7 +15,7 @@ use std::{
     path::Path,
 };
 
-use belljar_model::{Detail, ExportFormat, Problem, text::InertJson};
+use belljar_model::{ExportFormat, Problem, text::InertJson};
 
 use self::destination::Destination;
 use crate::{
@@ -26,11 +26,12 @@ use crate::{
 impl Engine {
     /// Writes the whole file or none of it. `-` is standard output.
     pub fn export(&self, id: &str, format: ExportFormat, output: &Path) -> Result<(), Problem> {
-        let run = self.stored(id)?;
+        let mut run = self.stored(id)?;
         let failed = |error: io::Error| destination::problem(output, &error);
         let mut destination = Destination::open(output, Path::new(&run.report.info.path)).map_err(failed)?;
-        // Output and files are stored as they were. All else was redacted as it was recorded.
+        // Commands, output and files are stored as they were. The rest was redacted as it was recorded.
         let redactor = ProjectSecrets::load(&run.folder)?.as_ref().and_then(Redactor::new);
+        redactor.iter().for_each(|redactor| _ = redactor.all(&mut run.report.info.command));
         let document = || -> Result<_, Problem> {
             let mut document = outline::of(&run)?;
             redactor.iter().for_each(|redactor| document.edit_texts(&|text| redactor.text(text)));
@@ -57,9 +58,7 @@ fn events(
 ) -> Result<io::Result<()>, Problem> {
     let mut written = Ok(());
     run.events(0, |mut event| {
-        if let (Some(redactor), Detail::Output(output)) = (redactor, &mut event.detail) {
-            redactor.chunk(&mut output.chunk);
-        }
+        redactor.iter().for_each(|redactor| redactor.exported(&mut event.detail));
         written = serde_json::to_writer(InertJson(&mut *to), &event)
             .map_err(io::Error::from)
             .and_then(|()| writeln!(to));

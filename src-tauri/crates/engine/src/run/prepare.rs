@@ -104,7 +104,7 @@ impl Stage {
         let furnishings = origin.legacy.seed.as_ref().map(Furnishings::new).unwrap_or_default();
         Ok(Self {
             engine: engine.clone(),
-            secrets: super::secrets::find(&origin, &request)?,
+            secrets: super::secrets::find(engine, &origin, &request)?,
             found_hosts: FoundHosts::default(),
             request,
             origin,

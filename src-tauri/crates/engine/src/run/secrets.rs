@@ -1,6 +1,6 @@
 //! When a run's steps see stand-ins for the project's secrets, and when the real values come back.
 
-use belljar_model::{Detail, Doubt, NetworkPolicy, Problem, StepKind};
+use belljar_model::{Detail, Doubt, NetworkPolicy, Problem, StepKind, WorkspaceMode};
 use belljar_sandbox::{Sightings, Workspace};
 
 use super::{
@@ -19,9 +19,19 @@ impl RunRequest {
     }
 }
 
-pub(super) fn find(origin: &Origin, request: &RunRequest) -> Result<ProjectSecrets, Problem> {
-    let earlier = if let Past::Run(earlier, _) = &origin.past { Some(&*earlier.folder) } else { None };
-    ProjectSecrets::new(&origin.source(), earlier, &request.policies())
+pub(super) fn find(
+    engine: &Engine,
+    origin: &Origin,
+    request: &RunRequest,
+) -> Result<ProjectSecrets, Problem> {
+    let Past::Run(earlier, report) = &origin.past else {
+        return ProjectSecrets::new(&origin.source(), &request.policies());
+    };
+    let mut layers = vec![earlier.folder.join("project")];
+    if earlier.mode == WorkspaceMode::Overlay {
+        layers.push(origin.lower.clone().unwrap_or_else(|| origin.source().folder));
+    }
+    ProjectSecrets::after(&engine.stored(&report.info.id)?, &layers, &request.policies())
 }
 
 /// What the user should know of the project's secrets before this run.
@@ -30,7 +40,7 @@ pub(crate) fn notices_of_secrets(engine: &Engine, request: &RunRequest) -> Resul
     if !policies.iter().any(|policy| policy.has_real_hosts()) {
         return Ok(Vec::new());
     }
-    Ok(find(&origin, request)?.notices(&policies))
+    Ok(find(engine, &origin, request)?.notices(&policies))
 }
 
 impl Stage {
@@ -48,7 +58,7 @@ impl Stage {
         self
     }
 
-    pub(super) fn with_stand_ins(&self, first: Workspace) -> Result<Workspace, Problem> {
+    pub(super) fn with_stand_ins(&mut self, first: Workspace) -> Result<Workspace, Problem> {
         if self.steps_with_stand_ins() > 0 { self.secrets.hide(&first) } else { Ok(first) }
     }
 
@@ -60,7 +70,6 @@ impl Stage {
         let sightings = sightings.clone();
         blocking(move || {
             let (done, hidden) = (index + 1, self.steps_with_stand_ins());
-            self.secrets.is_exposed |= done > hidden;
             let is_due = done == hidden || (is_over && done < hidden);
             if let Some(workspace) = self.workspace.as_ref().filter(|_| is_due)
                 && let Err(problem) = self.secrets.restore(workspace)

@@ -5,6 +5,7 @@
 //! step that reaches registries has ended, no process of a run sees a real value.
 
 mod copies;
+mod exposure;
 mod notices;
 mod redact;
 mod search;
@@ -25,7 +26,11 @@ use belljar_sandbox::{RunFile, Source};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{redact::Redactor, trace::Tracer};
-use self::{search::Effort, values::Value};
+use self::{
+    search::{Effort, SecretFile},
+    values::Value,
+};
+use crate::StoredRun;
 
 /// In a run's folder.
 const FILE: &str = "secrets.json";
@@ -38,6 +43,9 @@ struct Secret {
     file_kind: String,
     value: Value,
     stand_in: String,
+    /// Its file held it when this run's stand-ins were put in. An earlier run may have removed it.
+    #[serde(skip)]
+    was_hidden: bool,
 }
 
 /// A project's secrets, and what a run and those that it went on from have done with them.
@@ -47,10 +55,12 @@ pub(crate) struct ProjectSecrets {
     /// The files that get stand-ins: the project's that hold a real value, and those that a step copied one into.
     holders: Vec<RunFile>,
     /// The project's files that git tracks, and that hold a secret.
-    tracked: Vec<String>,
+    tracked: BTreeSet<String>,
     is_partial: bool,
-    /// Some step has seen the real values, and could have left them anywhere in any form.
-    pub is_exposed: bool,
+    /// How many of the run's first steps see stand-ins.
+    hidden_steps: usize,
+    /// A file whose real secrets an earlier run read, and so could have left anywhere in any form.
+    exposed_file: Option<String>,
     /// The project's files from which a step removed a stand-in, so that they lack a real value.
     pub incomplete_files: Vec<OsString>,
 }
@@ -65,7 +75,7 @@ pub(crate) fn steps_with_stand_ins(policies: &[&NetworkPolicy]) -> usize {
 
 /// Takes the secrets out of what preflight quotes. A command stays whole, since a plan may be made from it.
 pub(crate) fn redact_scan(source: &Source, scan: &mut Scan) -> Result<(), Problem> {
-    if let Some(redactor) = Redactor::new(&ProjectSecrets::search(source, &[])?) {
+    if let Some(redactor) = Redactor::new(&ProjectSecrets::new(source, &[])?) {
         redactor.all(&mut scan.findings);
         let quoted = scan.entry_points.iter_mut().filter(|entry| entry.kind != EntryPointKind::Command);
         quoted.for_each(|entry| redactor.text(&mut entry.command));
@@ -74,55 +84,76 @@ pub(crate) fn redact_scan(source: &Source, scan: &mut Scan) -> Result<(), Proble
 }
 
 impl ProjectSecrets {
-    /// For a run whose steps have these policies. `earlier` is the folder of the run that it goes on from.
-    pub fn new(
-        source: &Source,
-        earlier: Option<&Path>,
-        policies: &[&NetworkPolicy],
-    ) -> Result<Self, Problem> {
-        let mut all = match earlier.map(Self::load).transpose()?.flatten() {
-            Some(inherited) => inherited,
-            None => Self { is_exposed: earlier.is_some(), ..Self::search(source, policies)? },
-        };
-        all.is_exposed &= !all.is_empty();
-        if all.is_exposed && steps_with_stand_ins(policies) > 0 {
-            let message = format!(
-                "A step that reaches package registries can't go on from this run. The run saw the real secrets in {}, \
-                 and could have left them among its files in a form that Belljar can't replace.",
-                all.list_files()
-            );
-            let remedy = "Install first, from the original, and go on from that run. Or, if you trust the code with \
-                          those secrets, allow your registry's host by name, with --allow-host.";
-            return Err(Problem::new(ProblemCode::Credentials, message, remedy));
-        }
+    /// For a run of the user's files, whose steps have these policies.
+    pub fn new(source: &Source, policies: &[&NetworkPolicy]) -> Result<Self, Problem> {
+        let mut all = Self { hidden_steps: steps_with_stand_ins(policies), ..Self::default() };
+        all.add(source, Effort::of(policies), all.hidden_steps > 0)?;
         Ok(all)
     }
 
-    fn search(source: &Source, policies: &[&NetworkPolicy]) -> Result<Self, Problem> {
-        let can_leave = policies.iter().any(|policy| policy.has_real_hosts());
-        let found = search::search(source, if can_leave { Effort::THOROUGH } else { Effort::QUICK });
-        let mut all = Self { is_partial: found.is_partial, ..Self::default() };
-        if !found.files.is_empty() && steps_with_stand_ins(policies) > 0 {
-            let values = found.files.iter().flat_map(|file| &file.values);
-            let copies = copies::holding(&source.folder, found.nearest, values);
-            let paths: BTreeSet<PathBuf> =
-                found.files.iter().map(|file| file.path.clone()).chain(copies).collect();
-            all.tracked = search::tracked(source, paths.iter().map(PathBuf::as_path));
-            all.holders = paths.into_iter().map(|path| ("project".to_owned(), path.into())).collect();
+    /// For a run that goes on from `earlier`, whose project is made of the folders in `layers`.
+    pub fn after(
+        earlier: &StoredRun,
+        layers: &[PathBuf],
+        policies: &[&NetworkPolicy],
+    ) -> Result<Self, Problem> {
+        let mut all = Self::load(&earlier.folder)?.unwrap_or_default();
+        all.is_partial = false;
+        for folder in layers {
+            all.add(&Source { folder: folder.clone(), only: None }, Effort::of(policies), true)?;
         }
-        for file in found.files {
-            for value in file.values {
-                let stand_in = match all.secrets.iter().find(|known| known.value.text == value.text) {
+        if all.exposed_file.is_none() {
+            all.exposed_file = exposure::first_read(earlier, &all.holders, all.hidden_steps)?;
+        }
+        all.hidden_steps = steps_with_stand_ins(policies);
+        match all.exposed_file.as_ref().filter(|_| all.hidden_steps > 0) {
+            None => Ok(all),
+            Some(file) => Err(Problem::new(
+                ProblemCode::Credentials,
+                format!(
+                    "A step that reaches package registries can't go on from this run. It read the real secrets in \
+                     {file}, and could have left them among its files in a form that Belljar can't replace."
+                ),
+                "Install first, from the original, and go on from that run. Or, if you trust the code with those \
+                 secrets, allow your registry's host by name, with --allow-host.",
+            )),
+        }
+    }
+
+    /// Adds the secrets in some files and, if `with_holders`, every file there that has one of those known.
+    fn add(&mut self, source: &Source, effort: Effort, with_holders: bool) -> Result<(), Problem> {
+        let found = search::search(source, effort);
+        self.is_partial |= found.is_partial;
+        let mut paths = BTreeSet::new();
+        for SecretFile { path, what, values } in found.files {
+            for value in values {
+                let mut alike = self.secrets.iter().filter(|known| known.value.text == value.text);
+                if alike.clone().any(|known| known.file == path) {
+                    continue;
+                }
+                let stand_in = match alike.next() {
                     Some(known) => known.stand_in.clone(),
                     None => stand_ins::make(&value.text).map_err(|error| {
                         Problem::sandbox("make stand-ins for the project's secrets", error)
                     })?,
                 };
-                let (file, file_kind) = (file.path.clone().into(), file.what.to_owned());
-                all.secrets.push(Secret { file, file_kind, value, stand_in });
+                let (file, file_kind) = (path.clone().into(), what.to_owned());
+                self.secrets.push(Secret { file, file_kind, value, stand_in, was_hidden: false });
             }
+            paths.insert(path);
         }
-        Ok(all)
+        if with_holders && !self.is_empty() {
+            let others = search::named_like_secrets(source, found.skipped).into_iter().chain(found.nearest);
+            paths.extend(copies::holding(
+                &source.folder,
+                others.collect(),
+                self.distinct().map(|secret| &secret.value),
+            ));
+            self.tracked.extend(search::tracked(source, paths.iter().map(PathBuf::as_path)));
+            self.holders.extend(paths.into_iter().map(|path| ("project".to_owned(), path.into())));
+            self.holders = BTreeSet::from_iter(self.holders.drain(..)).into_iter().collect();
+        }
+        Ok(())
     }
 
     /// None for a run that recorded nothing of them.
@@ -139,7 +170,7 @@ impl ProjectSecrets {
     /// Assumes the worst, in case the run never gets to say better.
     pub fn save_at_start(&self, run_folder: &Path) -> Result<(), Problem> {
         let incomplete_files = self.secrets.iter().map(|secret| secret.file.clone()).collect();
-        Self { is_exposed: true, incomplete_files, ..self.clone() }.save(run_folder)
+        Self { incomplete_files, ..self.clone() }.save(run_folder)
     }
 
     /// Replaces the file whole, so that it is never found half written.

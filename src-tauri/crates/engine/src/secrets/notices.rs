@@ -28,7 +28,7 @@ impl ProjectSecrets {
                 "If the install needs the real ones, allow the host that they are for by name.",
             );
             if !self.tracked.is_empty() {
-                let files = self.tracked[..self.tracked.len().min(5)].join(", ");
+                let files = self.tracked.iter().take(5).cloned().collect::<Vec<_>>().join(", ");
                 add(
                     format!(
                         "git tracks {files}, so the code can still read the committed secrets from its history."

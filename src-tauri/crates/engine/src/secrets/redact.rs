@@ -47,14 +47,18 @@ impl Redactor {
         })
     }
 
-    /// A value that could be a word is left where it is part of a longer name or of a path.
+    /// A short value of letters alone could be a word, and is left where it is part of a longer name or of a path.
     fn mask(&self, bytes: &[u8]) -> Vec<u8> {
         let joins =
             |byte: Option<&u8>| byte.is_some_and(|c| c.is_ascii_alphanumeric() || b"/._-".contains(c));
         let mut masked = bytes.to_vec();
         for found in self.plain.find_overlapping_iter(bytes) {
             let is_alone = || !joins(bytes[..found.start()].last()) && !joins(bytes.get(found.end()));
-            if found.pattern().as_usize() < self.pieces || found.len() >= WINDOW || is_alone() {
+            if found.pattern().as_usize() < self.pieces
+                || found.len() >= WINDOW
+                || is_alone()
+                || !bytes[found.range()].iter().all(u8::is_ascii_alphabetic)
+            {
                 masked[found.range()].fill(b'*');
             }
         }
@@ -76,7 +80,7 @@ impl Redactor {
         *text = String::from_utf8_lossy(&self.redact(text.as_bytes())).into_owned();
     }
 
-    pub fn chunk(&self, chunk: &mut Chunk) {
+    fn chunk(&self, chunk: &mut Chunk) {
         *chunk = self.redact(chunk.as_bytes()).into();
     }
 
@@ -95,7 +99,8 @@ impl Redactor {
     fn json(&self, value: &mut serde_json::Value) {
         use serde_json::Value::{Array, Object, String};
         // These hold Belljar's own words, which a hostile project could declare to be its secrets.
-        const FIXED: [&str; 7] = ["rule", "severity", "why", "kind", "code", "trigger", "result"];
+        const FIXED: [&str; 9] =
+            ["profile", "layers", "rule", "severity", "why", "kind", "code", "trigger", "result"];
         match value {
             String(text) => self.text(text),
             Array(items) => items.iter_mut().for_each(|item| self.json(item)),
@@ -111,7 +116,10 @@ impl Redactor {
     pub fn event(&mut self, detail: &mut Detail) {
         match detail {
             Detail::Network(network) => self.network(network),
-            Detail::Exec(exec) => exec.argv.iter_mut().for_each(|word| self.text(word)),
+            Detail::Exec(exec) => {
+                let paths = [&mut exec.path].into_iter().chain(&mut exec.target).chain(&mut exec.cwd);
+                paths.chain(&mut exec.argv).for_each(|text| self.text(text));
+            }
             // There can be a flood of these, so only those that plainly hold a secret are looked at closely.
             Detail::File(file) => {
                 let paths = [&mut file.path].into_iter().chain(&mut file.target);
@@ -119,6 +127,18 @@ impl Redactor {
             }
             Detail::Finding(finding) => _ = self.all(finding),
             Detail::Notice(notice) => _ = self.all(notice),
+            _ => {}
+        }
+    }
+
+    /// What [`Self::event`] leaves for the user's own use, and an export must not have.
+    pub fn exported(&self, detail: &mut Detail) {
+        match detail {
+            Detail::Output(output) => self.chunk(&mut output.chunk),
+            Detail::Change(change) => self.text(&mut change.path),
+            Detail::Step(_) | Detail::StepEnd(_) | Detail::Question(_) | Detail::Dropped(_) => {
+                _ = self.all(detail)
+            }
             _ => {}
         }
     }

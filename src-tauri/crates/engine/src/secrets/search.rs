@@ -8,7 +8,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use belljar_model::text;
+use belljar_model::{EntryKind, NetworkPolicy, text};
 use belljar_sandbox::{Gap, Source, Tree};
 use rustix::fs::{Dir, FileType, OFlags};
 
@@ -20,7 +20,10 @@ use super::{
 
 const LARGEST_SETTINGS: u64 = 256 * 1024;
 const LARGEST_KEY: u64 = 32 * 1024;
+/// The finders that are built from the values take many times their size in memory.
+const LONGEST_VALUE: usize = 16 * 1024;
 const MOST_VALUES: usize = 1000;
+const MOST_BYTES: usize = 512 * 1024;
 
 /// How far a search goes.
 #[derive(Clone, Copy)]
@@ -31,8 +34,13 @@ pub struct Effort {
 
 impl Effort {
     /// For a run that nothing can leave, whose start must not wait.
-    pub const QUICK: Self = Self { entries: 10_000, files_of_a_kind: 100 };
-    pub const THOROUGH: Self = Self { entries: 200_000, files_of_a_kind: 5000 };
+    const QUICK: Self = Self { entries: 10_000, files_of_a_kind: 100 };
+    const THOROUGH: Self = Self { entries: 200_000, files_of_a_kind: 5000 };
+
+    /// For a run whose steps have these policies.
+    pub fn of(policies: &[&NetworkPolicy]) -> Self {
+        if policies.iter().any(|policy| policy.has_real_hosts()) { Self::THOROUGH } else { Self::QUICK }
+    }
 }
 
 pub struct SecretFile {
@@ -46,6 +54,8 @@ pub struct Found {
     pub files: Vec<SecretFile>,
     /// The regular files nearest the top, whatever they hold.
     pub nearest: Vec<PathBuf>,
+    /// The folders that were passed over.
+    pub skipped: Vec<PathBuf>,
     /// A limit was reached, or something that the program could unlock was locked.
     pub is_partial: bool,
 }
@@ -57,6 +67,8 @@ pub fn search(source: &Source, effort: Effort) -> Found {
         tree: &tree,
         effort,
         files_read: vec![0; TABLE.kind.len()],
+        values: 0,
+        bytes: 0,
         templates: Vec::new(),
         found: Found::default(),
     };
@@ -72,6 +84,9 @@ struct Search<'a> {
     effort: Effort,
     /// By kind.
     files_read: Vec<usize>,
+    /// How many values have been taken, and their length.
+    values: usize,
+    bytes: usize,
     templates: Vec<SecretFile>,
     found: Found,
 }
@@ -101,7 +116,14 @@ impl Search<'_> {
                 };
                 match file_type {
                     FileType::Directory if name == "." || name == ".." => {}
-                    FileType::Directory if TABLE.skip.iter().any(|skipped| name == &**skipped) => {}
+                    FileType::Directory if TABLE.skip.iter().any(|skipped| name == &**skipped) => {
+                        for inner in TABLE.despite_skip.iter().map(|name| path.join(name)) {
+                            if self.tree.meta(&inner).is_some_and(|meta| meta.kind() == EntryKind::File) {
+                                self.look_at(&inner, false);
+                            }
+                        }
+                        self.found.skipped.push(path);
+                    }
                     FileType::Directory if Gap::if_too_deep(&path).is_some() => self.found.is_partial = true,
                     FileType::Directory => folders.push_back(path),
                     FileType::RegularFile => {
@@ -130,9 +152,10 @@ impl Search<'_> {
             return;
         };
         self.files_read[index] += 1;
-        let values_so_far: usize =
-            self.found.files.iter().chain(&self.templates).map(|file| file.values.len()).sum();
-        if self.files_read[index] > self.effort.files_of_a_kind || values_so_far >= MOST_VALUES {
+        if self.files_read[index] > self.effort.files_of_a_kind
+            || self.values >= MOST_VALUES
+            || self.bytes >= MOST_BYTES
+        {
             self.found.is_partial = true;
             return;
         }
@@ -142,8 +165,14 @@ impl Search<'_> {
         if !kind.keys_only {
             values.extend(values::settings(&shown, &text));
         }
-        self.found.is_partial |= values.len() > MOST_VALUES;
-        values.truncate(MOST_VALUES);
+        values.retain(|value| {
+            let fits =
+                value.text.len() <= LONGEST_VALUE && self.values < MOST_VALUES && self.bytes < MOST_BYTES;
+            self.found.is_partial |= !fits;
+            (self.values, self.bytes) =
+                (self.values + usize::from(fits), self.bytes + value.text.len() * usize::from(fits));
+            fits
+        });
         let list =
             if has_name(&shown, &TABLE.templates) { &mut self.templates } else { &mut self.found.files };
         if !values.is_empty() && list.iter().all(|known| known.path != path) {
@@ -162,7 +191,7 @@ impl Search<'_> {
                 _ => return None,
             }
         }
-        self.tree.meta(&path).filter(|meta| meta.kind() == belljar_model::EntryKind::File).map(|_| path)
+        self.tree.meta(&path).filter(|meta| meta.kind() == EntryKind::File).map(|_| path)
     }
 
     /// Nothing, for a file that is binary or too large to be of its kind.
@@ -197,6 +226,25 @@ impl Search<'_> {
         self.found.files.retain(|file| !file.values.is_empty());
         self.found
     }
+}
+
+/// The files in skipped folders that are named like settings or keys. A build copies the project's own there.
+pub fn named_like_secrets(source: &Source, skipped: Vec<PathBuf>) -> Vec<PathBuf> {
+    const MOST_ENTRIES: usize = 10_000;
+    const MOST_SKIPPED: usize = 20;
+    let Ok(tree) = Tree::at(&source.folder) else { return Vec::new() };
+    let mut found = Vec::new();
+    for folder in skipped.iter().take(MOST_SKIPPED) {
+        let mut entries = 0;
+        tree.walk(folder, |path, meta| {
+            let shown = format!("/{}", path.to_string_lossy());
+            let is_named = || !shown.ends_with(".json") && TABLE.kind.iter().any(|kind| kind.fits(&shown));
+            found.extend((meta.kind() == EntryKind::File && is_named()).then(|| path.to_owned()));
+            entries += 1;
+            entries < MOST_ENTRIES
+        });
+    }
+    found
 }
 
 /// Those of `paths` that git tracks, and so has in its history too. git's index spells each path out.
@@ -248,6 +296,16 @@ mod tests {
         ];
         let secret = [".git/modules/a/config", "deploy/account.json", "tests/.env.local"];
         assert_eq!(found(&files, Effort::QUICK), (secret.map(String::from).into(), false));
+    }
+
+    #[test]
+    fn the_values_that_are_taken_are_bounded_in_size() {
+        let key = |lines: usize| format!("{KEY}{}", "7Qm2Xv9Lp4Rt8Zk3Wn6\n".repeat(lines));
+        assert_eq!(found(&[(".env", &key(10_000))], Effort::QUICK), (Vec::new(), true));
+        let (text, names) = (key(800), (0..60).map(|number| format!(".env{number}")).collect::<Vec<_>>());
+        let (files, is_partial) =
+            found(&names.iter().map(|name| (&**name, &*text)).collect::<Vec<_>>(), Effort::QUICK);
+        assert!(is_partial && files.len() == MOST_BYTES.div_ceil(801 * 20), "{}", files.len());
     }
 
     #[test]

@@ -7,7 +7,7 @@ use belljar_model::Problem;
 use belljar_sandbox::{PROJECT, Workspace};
 use rustix::rand::{GetRandomFlags, getrandom};
 
-use super::{ProjectSecrets, table::token_prefix};
+use super::{ProjectSecrets, Secret, table::token_prefix};
 
 /// A line with fewer random characters could turn up by chance in a file, and have a real value put in its place.
 const SHORTEST: usize = 12;
@@ -56,6 +56,15 @@ impl<'a> Replacer<'a> {
     }
 }
 
+impl Secret {
+    fn is_in_its_file(&self, workspace: &Workspace) -> bool {
+        const MOST_READ: u64 = 1 << 20;
+        let project = Path::new(PROJECT);
+        let bytes = workspace.read(&project.join(&self.file), project, MOST_READ).unwrap_or_default();
+        self.value.text.split('\n').all(|line| memchr::memmem::find(&bytes, line.as_bytes()).is_some())
+    }
+}
+
 impl ProjectSecrets {
     /// Each real value with its stand-in. A private key goes line by line, since files end their lines differently.
     fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -63,7 +72,8 @@ impl ProjectSecrets {
     }
 
     /// The workspace with stand-ins in place of the real values, before any step has run in it.
-    pub fn hide(&self, workspace: &Workspace) -> Result<Workspace, Problem> {
+    pub fn hide(&mut self, workspace: &Workspace) -> Result<Workspace, Problem> {
+        self.secrets.iter_mut().for_each(|secret| secret.was_hidden = secret.is_in_its_file(workspace));
         let replacer = Replacer::new(self.pairs());
         workspace.with_stand_ins(&self.holders, &|bytes| replacer.apply(bytes))
     }
@@ -79,14 +89,10 @@ impl ProjectSecrets {
     pub fn restore(&mut self, workspace: &Workspace) -> Result<(), Problem> {
         let replacer = Replacer::new(self.pairs().map(|(real, stand_in)| (stand_in, real)));
         let restored = workspace.restore(&|bytes| replacer.apply(bytes));
-        for secrets in self.secrets.chunk_by(|a, b| a.file == b.file) {
-            let file = &secrets[0].file;
+        for secret in self.secrets.iter().filter(|secret| secret.was_hidden) {
+            let file = &secret.file;
             let is_restored = restored.files.iter().any(|(area, path)| area == "project" && path == file);
-            let path = Path::new(PROJECT).join(file);
-            let bytes = is_restored.then(|| workspace.read(&path, Path::new(PROJECT), 1 << 20)).flatten();
-            let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
-            let mut lines = secrets.iter().flat_map(|secret| secret.value.text.split('\n'));
-            if !lines.all(|line| text.contains(line)) && !self.incomplete_files.contains(file) {
+            if !(self.incomplete_files.contains(file) || is_restored && secret.is_in_its_file(workspace)) {
                 self.incomplete_files.push(file.clone());
             }
         }

@@ -12,6 +12,7 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| table!("credentials.toml"))
 #[serde(deny_unknown_fields)]
 pub struct Table {
     pub skip: Vec<String>,
+    pub despite_skip: Vec<String>,
     pub templates: Vec<String>,
     pub secret_endings: Vec<String>,
     pub secret_words: Vec<String>,
