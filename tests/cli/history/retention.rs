@@ -88,3 +88,72 @@ fn bad_settings_are_refused_as_the_flags_are_and_remove_nothing() {
     s.symlink(&settings, s.outside("unmounted/settings.toml"));
     s.belljar(["runs"]).run().exits(1).says("leads nowhere");
 }
+
+/// Those of the runs that are left when the history has room for only one newer run.
+fn survivors(s: &Scratch, runs: Vec<(&'static str, Finished)>) -> Vec<&'static str> {
+    s.sh("true").run();
+    limit(s, 1);
+    runs.into_iter().filter(|(_, run)| folder(s, run).exists()).map(|(name, _)| name).collect()
+}
+
+fn writing(s: &Scratch, paths: &'static str) -> (&'static str, Finished) {
+    let script = format!("set -e; for path in {paths}; do mkdir -p $(dirname $path); echo new >$path; done");
+    (paths, s.sh(&script).run().succeeds())
+}
+
+#[test]
+fn work_is_not_taken_for_bulk_by_its_folders_name() {
+    let s = Scratch::new();
+    for path in ["Cargo.toml", "Cargo.lock", "setup.py", "node_modules/a/index.js"] {
+        s.write(path, "old");
+    }
+    let work = [
+        "src/target/foo.rs",
+        "data/target/labels.csv",
+        "x/.cache/y",
+        "venv/notes.txt",
+        "env/pyvenv.cfg env/main.py",
+        "build/notes.txt",
+        "~/.gradle/init.gradle",
+        "/tmp/package.tgz",
+        "Cargo.lock",
+        "node_modules/a/index.js",
+    ];
+    let runs = work.into_iter().chain(["target/debug/a"]).map(|paths| writing(&s, paths)).collect();
+    assert_eq!(survivors(&s, runs), work);
+}
+
+#[test]
+fn tools_own_state_and_new_lock_files_are_not_work() {
+    in_both_modes(|s| {
+        for path in ["java/pom.xml", "setup.py", "out/CACHEDIR.TAG", "out/old", "__pycache__/a.pyc"] {
+            s.write(path, "old");
+        }
+        let runs = [
+            "~/.cargo/.package-cache ~/.cargo/.global-cache ~/.cargo/registry/a Cargo.lock java/target/a",
+            "~/.npm/_logs/a ~/.cache/pip/a package-lock.json node_modules/a /tmp/node-compile-cache/a",
+            "~/env/pyvenv.cfg ~/env/bin/pip .pytest_cache/a /tmp/pytest-of-user/a build/lib/a.py a.egg-info/b",
+            "out/old __pycache__/a.pyc",
+            "package-lock.json mine",
+        ];
+        assert_eq!(survivors(s, runs.map(|paths| writing(s, paths)).into()), ["package-lock.json mine"]);
+    });
+}
+
+#[test]
+fn an_ordinary_vetting_is_not_work() {
+    let s = Scratch::new();
+    for name in ["app", "package"] {
+        s.write(format!("{name}/package.json"), r#"{"name": "a", "version": "1.0.0", "main": "a.js"}"#);
+        s.write(format!("{name}/a.js"), "");
+    }
+    let runs = ["app", "package"].map(|name| {
+        let report = s.outside("records/vet.json");
+        let mut run = s.belljar(["vet", "--report"]).arg(&report).arg(s.project.join(name)).run().succeeds();
+        run.report = serde_json::from_str(&s.read(report)).unwrap();
+        let changes = run.report["changes"].to_string();
+        assert!(changes.contains("package-lock.json"), "{run}");
+        (name, run)
+    });
+    assert_eq!(survivors(&s, runs.into()), [""; 0]);
+}

@@ -101,7 +101,7 @@ fn state(side: &Side) -> FileState {
     }
 }
 
-pub(super) fn bulk(path: &str) -> Option<String> {
+fn bulk(path: &str) -> Option<String> {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     let is_bulk = |folder: &&str| match belljar_model::file_name(folder) {
         "objects" => folder.ends_with(".git/objects"),

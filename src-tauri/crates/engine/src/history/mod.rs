@@ -17,6 +17,7 @@ pub mod scans;
 mod stored;
 pub(crate) mod summary;
 mod sweep;
+mod tool_output;
 
 use std::{
     fs, io,

@@ -2,10 +2,10 @@
 
 use std::{fs, io, path::Path};
 
-use belljar_model::{ChangeKind, EntryKind, FORMAT, Limit, Outcome, Problem, Report, RunInfo, RunSummary};
+use belljar_model::{EntryKind, FORMAT, Limit, Outcome, Problem, Report, RunInfo, RunSummary};
 use serde::{Deserialize, Serialize};
 
-use super::{changes::bulk, lineage::Lineage, lock::Lock, recover, replace, too_new};
+use super::{lineage::Lineage, lock::Lock, recover, replace, too_new, tool_output::ToolOutput};
 use crate::{run::Legacy, store::Reader};
 
 pub const FILE: &str = "summary.json";
@@ -23,35 +23,39 @@ pub struct Entry {
 }
 
 /// What would be lost with a run's files. Those that it inherited count.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Contents {
     BatchResult,
     Nothing,
-    /// Files that tools added to folders such as `node_modules`, and can add again.
+    /// Only what tools can make again, such as installed packages and caches.
     Bulk,
     Work,
 }
 
 impl Contents {
     fn of(report: &Report, folder: &Path, legacy: Option<&Legacy>) -> Self {
-        match legacy {
+        let legacy = match legacy {
             Some(legacy) if legacy.is_batch => return Self::BatchResult,
             // Nothing can be kept from a run that was cut off.
             None => return Self::Nothing,
-            Some(_) => {}
-        }
+            Some(legacy) => legacy,
+        };
         let inherited = Lineage::before(folder, report.info.from.as_deref()).ok();
         let Some(mut lineage) = inherited.filter(|lineage| lineage.lost.is_none()) else { return Self::Work };
         let records: Vec<_> = lineage.take_net_changes().into_iter().map(|change| change.record).collect();
         let inherited = lineage.list(&records);
-        let files =
-            report.changes.iter().chain(&inherited).filter(|change| change.entry != EntryKind::Directory);
-        let each = files.map(|file| match bulk(&file.path) {
-            Some(_) if file.change == ChangeKind::Added => Self::Bulk,
-            _ => Self::Work,
-        });
-        each.max().unwrap_or(Self::Nothing)
+        let own = report.changes.iter().map(|change| (change, !report.info.plan.is_empty()));
+        let all = own.chain(inherited.iter().map(|change| (change, true)));
+        let mut files = all.filter(|(change, _)| change.entry != EntryKind::Directory).peekable();
+        let mut tool_output = ToolOutput::of_run(folder, legacy);
+        if files.peek().is_none() {
+            Self::Nothing
+        } else if files.all(|(file, may_be_vetting)| tool_output.includes(file, may_be_vetting)) {
+            Self::Bulk
+        } else {
+            Self::Work
+        }
     }
 }
 
