@@ -50,6 +50,7 @@ const COMMANDS: &[&str] = &[
     "look",
     "place",
     "changes",
+    "count_changes",
     "diff",
     "release",
     "choose_destination",

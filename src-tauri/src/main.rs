@@ -122,6 +122,7 @@ fn main() -> ExitCode {
             commands::history::look,
             commands::history::place,
             commands::history::changes,
+            commands::history::count_changes,
             commands::history::diff,
             commands::history::release,
             commands::keeping::choose_destination,

@@ -79,6 +79,7 @@ def test_a_run_goes_on_from_another_and_the_two_are_compared(launch, project):
     app.press("Run")
     app.sees("left-2", TERMINAL)
     app.sees(f"Went on from {first}", "nav")
+    assert app.text("[aria-label='This run'] .chip").strip() == "2"
 
     app.press("Compare…")
     app.wait(lambda: ["tac" in row for row in app.rows("Runs")] == [False, True], "the run under its parent")
@@ -115,6 +116,7 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     app.fill("input", "aria-label", "Most runs", "2")
     app.press("Set the limits")
     app.sees("Past 2 runs or 10 GiB")
+    assert app.count(f"{panel('Recent runs')} li") == 2
     assert stored(home) == sorted([ids[0], ids[2]])
     app.sees(f"1 run was removed to make room in the history: {ids[1]}")
     app.click("//details/summary")
@@ -131,10 +133,10 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     assert stored(home) == [ids[2]]
 
 
-def test_an_archive_that_was_replaced_runs_anew_under_its_own_hash(launch, tmp_path, home):
+def test_an_archive_that_was_replaced_is_planned_anew_and_runs_under_its_own_hash(launch, tmp_path, home):
     def pack(number):
         with zipfile.ZipFile(tmp_path / "pkg.zip", "w") as archive:
-            archive.writestr("main.py", f"print('version', {number} + 10)")
+            archive.writestr(["main.py", "app.py"][number - 1], f"print('version', {number} + 10)")
         return hashlib.sha256((tmp_path / "pkg.zip").read_bytes()).hexdigest()
 
     hashes = [pack(1)]
@@ -144,6 +146,9 @@ def test_an_archive_that_was_replaced_runs_anew_under_its_own_hash(launch, tmp_p
     app.sees("version 11", TERMINAL)
     hashes.append(pack(2))
     app.press("Run again")
+    app.reaches("ready")
+    app.sees("The archive was replaced")
+    app.press("Vet")
     app.sees("version 12", TERMINAL)
     app.reaches("done")
     runs = [json.loads(file.read_text()) for file in home.glob(".local/share/belljar/runs/*/summary.json")]

@@ -577,6 +577,10 @@ export type Project = { name: string,
  */
 path: string, kind: ProjectKind, 
 /**
+ * For an archive, the hash of the file that was unpacked.
+ */
+archive_sha256: string | null, 
+/**
  * For a file, the folder that "include its folder" would add. Null where that folder may not be shared.
  */
 folder: string | null, 
@@ -1399,6 +1403,10 @@ export type Keeping = {
  * The folder that is written.
  */
 target: string, kept: Array<Change>, left_out: Array<Exclusion>, 
+/**
+ * The files that are kept without the set-id bit that the run gave them.
+ */
+set_id_dropped: Array<string>, 
 /**
  * What stops all of it, such as a file that has changed since the run.
  */

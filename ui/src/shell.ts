@@ -135,12 +135,13 @@ export const setRetention = (retention: Retention) => call<Problem[]>("set_reten
 export const compare = (first: string, second: string) => call<Comparison>("compare", { first, second });
 /** A `brief` one has no `changes`, like the one that ends a live run: they can be many, so `look` pages them. */
 export const report = (run: string, brief = false) => call<Report>("report", { run, brief });
-/** These five hold a finished run open, which keeps others from deleting it, until `release`. */
+/** These six hold a finished run open, which keeps others from deleting it, until `release`. */
 export const events = (run: string, after: number) => call<RunEvent[]>("events", { run, after });
 export const look = (run: string, focus: Focus, requests: PageRequest[]) =>
   call<Sight>("look", { run, focus, requests });
 export const place = (run: string, seq: number) => call<Place>("place", { run, seq });
 export const changes = (run: string) => call<ChangeDetail[]>("changes", { run });
+export const countChanges = (run: string) => call<number>("count_changes", { run });
 export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
 export const release = (run: string) => call<null>("release", { run });
 

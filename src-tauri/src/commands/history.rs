@@ -103,6 +103,15 @@ pub async fn changes(
 }
 
 #[tauri::command]
+pub async fn count_changes(
+    backend: State<'_, Backend>,
+    reading: State<'_, Reading>,
+    run: String,
+) -> Result<usize, Problem> {
+    backend.read(&reading, run, |open| Ok(open.changes()?.list.len())).await
+}
+
+#[tauri::command]
 pub async fn diff(
     backend: State<'_, Backend>,
     reading: State<'_, Reading>,

@@ -49,7 +49,7 @@ impl Backend {
 }
 
 /// An opened path, or the files that a stored run left.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged)]
 pub enum Subject {
     Opened { id: usize, include_folder: bool },

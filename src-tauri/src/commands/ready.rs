@@ -17,6 +17,7 @@ pub async fn inspect(
     opened: State<'_, Opened>,
     subject: Subject,
 ) -> Result<Project, Problem> {
+    subject.clone().reopen(&backend, &opened).await?;
     let target = subject.target(&opened)?;
     backend.blocking(move |engine| engine.inspect(&target)).await
 }

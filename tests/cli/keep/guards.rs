@@ -188,7 +188,17 @@ fn set_id_bits_pipes_and_vast_holes_are_dropped() {
     let id =
         ran(&s, "touch tool; chmod 6755 tool; mkfifo pipe; truncate -s 1100M vast; truncate -s 1M small");
     let keeping = keep(&s, &id, ". pipe tool --apply --json --yes --partial").run().succeeds().json();
-    assert_eq!(left_out(&keeping), [("pipe", false), ("tool", false), ("vast", true)]);
+    assert_eq!(left_out(&keeping), [("pipe", false), ("vast", true)]);
     assert_eq!(names(&s.project), ["small", "tool"]);
+    assert_eq!(tree(&s.project)[Path::new("tool")], "100755 ");
+}
+
+#[test]
+fn a_dropped_set_id_bit_is_told_and_needs_no_choice() {
+    let s = Scratch::new();
+    let id = ran(&s, "touch tool; chmod 4755 tool");
+    keep(&s, &id, "--to saved --yes").run().succeeds().says("set-id bit of tool is dropped");
+    let keeping = keep(&s, &id, "--apply --json --yes").run().succeeds().json();
+    assert_eq!((left_out(&keeping), &keeping["set_id_dropped"]), (vec![], &json!(["tool"])));
     assert_eq!(tree(&s.project)[Path::new("tool")], "100755 ");
 }

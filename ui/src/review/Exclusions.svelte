@@ -8,8 +8,11 @@
   import { inert, number } from "../text";
 
   let { keeper, proposal }: { keeper: Keeper; proposal: Proposal } = $props();
-  const { conflicts, left_out } = $derived(proposal.keeping);
+  const { conflicts, left_out, set_id_dropped } = $derived(proposal.keeping);
   const named = $derived(proposal.named);
+  const withoutSetId = $derived(
+    set_id_dropped.map((path) => ({ path, reason: "Its set-id bit is dropped.", can_be_named: false })),
+  );
 </script>
 
 {#snippet group(title: string, hint: string, tone: string, items: Exclusion[])}
@@ -45,6 +48,7 @@
 <div class="all stack" {@attach scrollable}>
   {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts)}
   {@render group("Left out", "", "plain", left_out)}
+  {@render group("Kept with another mode", "", "plain", withoutSetId)}
   {@render group("Included by name", "Belljar would have left these out.", "warn", named)}
   {#if conflicts.length + left_out.length + named.length === 0}
     <p class="muted">Nothing is left out. What you keep is outside the sandbox, and is not watched.</p>

@@ -13,7 +13,7 @@
   let { desk, run, report }: { desk: Desk; run: Run; report: Report } = $props();
   const { bench } = $derived(run);
   const { id, from, outcome } = $derived(report);
-  const changed = $derived(run.account?.changed);
+  const total = $derived(run.account?.totalChanges ?? null);
   let exported = $state<string | null>(null);
 
   async function save(format: ExportFormat) {
@@ -34,8 +34,8 @@
     Timeline
   </button>
   <button class="view" aria-current={bench.front === "changes"} onclick={() => (bench.front = "changes")}>
-    <span>Changes</span>{#if changed}<span class="chip" data-tone="plain">
-        {number(changed.reduce((sum, part) => sum + part))}
+    <span>Changes</span>{#if total !== null}<span class="chip" data-tone="plain">
+        {number(total)}
       </span>{/if}
   </button>
   <p class="date muted small clip">{date(report.started_at_ms)}</p>

@@ -26,9 +26,9 @@ export class Desk {
   problem = $state.raw<Problem | null>(null);
   examples = $state.raw<Example[]>([]);
   dragging = $state(false);
-  /** For History, where it is searched. */
-  readonly library = new Library();
   readonly recent = new Library();
+  /** For History, where it is searched. */
+  readonly library = new Library(this.recent);
   #visits = 0;
 
   get draft(): Draft | null {
@@ -71,7 +71,7 @@ export class Desk {
 
   start() {
     this.problem = null;
-    this.shown?.start();
+    void this.shown?.start();
   }
 
   async again(allowance?: Allowance) {

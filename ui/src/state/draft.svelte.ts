@@ -9,6 +9,12 @@ import { Preflight } from "./preflight.svelte";
 
 export const MODES = ["Vet in steps", "Run one command"] as const;
 
+const REPLACED: Problem = {
+  code: "bad_path",
+  message: "The archive was replaced after it was scanned, so this page is about the new file.",
+  remedy: "Check what will run before you start it.",
+};
+
 /** An opened project or a stored run, and the choices made for its next run. */
 export class Draft {
   project: Project;
@@ -64,6 +70,7 @@ export class Draft {
       name: baseName(path),
       path,
       kind: "folder",
+      archive_sha256: null,
       folder: null,
       commands,
       notices: [],
@@ -143,22 +150,39 @@ export class Draft {
     this.preflight = this.#scan();
   }
 
-  /** The suggestions may differ with the folder. A command that the user wrote is left alone. */
+  /** The suggestions may differ with the folder. */
   async include(folder: boolean) {
     this.includeFolder = folder;
     this.rescan();
     try {
       const project = await shell.inspect(this.subject);
       if (this.includeFolder !== folder) return;
-      const label = this.project.commands.find(({ line }) => line === this.line)?.label;
-      this.line = project.commands.find((command) => command.label === label)?.line ?? this.line;
-      this.project = project;
+      this.#setProject(project);
       this.refusal = null;
     } catch (problem) {
       this.includeFolder = false;
       this.rescan();
       this.refusal = problem as Problem;
     }
+  }
+
+  /** Scans and plans again if the archive is no longer the one that was scanned, and says whether it did. */
+  async reloadIfReplaced(): Promise<boolean> {
+    const scanned = this.project.archive_sha256;
+    // A file that can't be opened is refused, with its cause, when the run starts.
+    const now = scanned === null ? null : await shell.inspect(this.subject).catch(() => null);
+    if (!now || now.archive_sha256 === scanned) return false;
+    this.#setProject({ ...now, notices: [REPLACED, ...now.notices] });
+    this.rescan();
+    this.foresee();
+    return true;
+  }
+
+  /** A command that the user wrote is left alone. */
+  #setProject(project: Project) {
+    const label = this.project.commands.find(({ line }) => line === this.line)?.label;
+    this.line = project.commands.find((command) => command.label === label)?.line ?? this.line;
+    this.project = project;
   }
 
   #scan(): Preflight {

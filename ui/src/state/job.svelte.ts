@@ -72,17 +72,20 @@ export class Job {
     }
   }
 
-  start() {
-    if (this.draft?.runnable) this.#launch(this.draft);
+  /** Stays on Ready instead if the archive was replaced. */
+  async start() {
+    const { run, draft } = this;
+    if (!draft?.runnable || (await draft.reloadIfReplaced())) return;
+    if (!this.#closed && this.run === run && draft.runnable) this.#launch(draft);
   }
 
-  /** Goes back to Ready instead if the real hosts have changed by themselves, or there is a new warning. */
+  /** Goes back to Ready instead if the archive or the real hosts have changed, or there is a new warning. */
   async again(allowance?: Allowance) {
     const { run, draft } = this;
     if (!draft || this.repeating) return;
     this.repeating = true;
     const before = draft.foresight;
-    const holds = await before.holds();
+    const holds = !(await draft.reloadIfReplaced()) && (await before.holds());
     if (allowance && this.run === run) draft.allow(allowance);
     const after = draft.foresight;
     await after.loaded;
@@ -98,6 +101,7 @@ export class Job {
     if (this.live || !this.draft) return;
     this.draft.hasRun = true;
     this.draft.foresee();
+    void this.draft.reloadIfReplaced();
     this.run = null;
   }
 

@@ -24,6 +24,9 @@ export class Library {
   #asked = 0;
   #pending = 0;
 
+  /** `companion` lists the same store beside this list, and must never show a run that this one has lost. */
+  constructor(private companion: Library | null = null) {}
+
   /** Keeps the list current while the window can be seen, until the returned function is called. */
   watch(): () => void {
     let timer: number | undefined;
@@ -45,6 +48,9 @@ export class Library {
     const asked = ++this.#asked;
     this.#pending++;
     const answer = await shell.history(this.search).catch((problem: Problem) => problem);
+    // The size is the whole store's, whatever is searched for.
+    if ("runs" in answer && answer.disk_bytes !== this.companion?.history?.disk_bytes)
+      await this.companion?.refresh();
     this.#pending--;
     if (asked !== this.#asked) return;
     this.now = Date.now();

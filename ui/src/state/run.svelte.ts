@@ -107,7 +107,7 @@ export class Run {
   }
 
   protected async finish(report: Report): Promise<void> {
-    const account = readAccount(report.id).catch((problem: Problem) => void (this.trouble = problem));
+    const account = readAccount(report).catch((problem: Problem) => void (this.trouble = problem));
     await Promise.all([account, this.screen.close(), this.lens.shown && this.lens.refresh()]);
     // Reading its account has opened it again.
     if (this.#left) return void shell.release(report.id);

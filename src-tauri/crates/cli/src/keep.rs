@@ -86,7 +86,12 @@ pub fn keep(engine: &Engine, args: KeepArgs) -> Result<u8, Problem> {
 /// Lists why nothing was kept, where the error alone can't.
 fn print_refusal(preview: &Keeping, args: &KeepArgs) {
     if args.json {
-        let refused = Keeping { kept: Vec::new(), needs_confirmation: false, ..preview.clone() };
+        let refused = Keeping {
+            kept: Vec::new(),
+            set_id_dropped: Vec::new(),
+            needs_confirmation: false,
+            ..preview.clone()
+        };
         print_json(&refused).err().iter().for_each(complain);
     } else if preview.conflicts.len() > 1 {
         explain("In the way", &preview.conflicts);
@@ -182,6 +187,9 @@ fn show(keeping: &Keeping, args: &KeepArgs, verb: &str, preposition: &str) -> Re
     let printed = print(|out| writeln!(out, "{}", lines.join("\n")));
 
     explain_left_out(keeping);
+    for path in &keeping.set_id_dropped {
+        say(&format!("The set-id bit of {} is dropped.", inert(path)));
+    }
     explain("In the way", &keeping.conflicts);
     if keeping.needs_confirmation {
         say("This run was found dangerous, so keeping its files needs --yes.");

@@ -127,6 +127,7 @@ impl Engine {
                 (_, Some(_)) => ProjectKind::File,
                 _ => ProjectKind::Folder,
             },
+            archive_sha256: target.unpacked.as_ref().map(|archive| archive.sha256.clone()),
             folder: folder.map(text::from_os),
             commands,
             notices,

@@ -28,6 +28,8 @@ pub struct Keeping {
     pub target: String,
     pub kept: Vec<Change>,
     pub left_out: Vec<Exclusion>,
+    /// The files that are kept without the set-id bit that the run gave them.
+    pub set_id_dropped: Vec<String>,
     /// What stops all of it, such as a file that has changed since the run.
     pub conflicts: Vec<Exclusion>,
     /// The run was found dangerous, and the request is not `confirmed`.

@@ -12,6 +12,8 @@ pub struct Project {
     /// For display only: bytes that are not UTF-8 are escaped.
     pub path: String,
     pub kind: ProjectKind,
+    /// For an archive, the hash of the file that was unpacked.
+    pub archive_sha256: Option<String>,
     /// For a file, the folder that "include its folder" would add. Null where that folder may not be shared.
     pub folder: Option<String>,
     /// The likeliest first. The last is always "Open a shell here".

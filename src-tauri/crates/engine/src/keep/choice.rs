@@ -31,6 +31,7 @@ pub struct Choice {
     pub wants: Vec<Want>,
     pub kept: Vec<Change>,
     pub left_out: Vec<Exclusion>,
+    pub set_id_dropped: Vec<String>,
 }
 
 /// How a change was chosen.
@@ -139,10 +140,7 @@ pub fn choose(
     let (kept, barred) = sift(&items, &moves, &guards);
     left_out.extend(barred.into_values());
     let with_set_id = kept.keys().map(|path| &items[*path]).filter(|item| item.has_set_id);
-    left_out.extend(
-        with_set_id
-            .map(|item| exclusion(&item.want.shown, "Its set-id bit is dropped. The file is kept.", false)),
-    );
+    let set_id_dropped = with_set_id.map(|item| item.want.shown.clone()).collect();
     left_out.extend(lineage.lost.iter().map(|lost| exclusion(".", &run.explain_lost(lost), false)));
     left_out.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -151,7 +149,7 @@ pub fn choose(
     let paths: BTreeSet<PathBuf> = kept.into_keys().map(Path::to_owned).collect();
     let wants =
         items.into_iter().filter(|(path, _)| paths.contains(path)).map(|(_, item)| item.want).collect();
-    Ok(Choice { wants, kept: changes, left_out })
+    Ok(Choice { wants, kept: changes, left_out, set_id_dropped })
 }
 
 /// Where the original is as an earlier run left it, because that run was applied, the change starts from there.

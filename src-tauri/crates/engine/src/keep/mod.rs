@@ -40,12 +40,14 @@ impl Engine {
         let run = self.stored(id)?;
         let (target, purpose) = self.target_of(&run, request)?;
         let (site, files) = (Site::new(&target, None)?, files_of(&run)?);
-        let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, &site, &target)?;
+        let Choice { wants, kept, left_out, set_id_dropped } =
+            choice::choose(&run, request, &files, &site, &target)?;
         Ok(Keeping {
             target: text::from_os(&target),
             conflicts: check::compare(&site, &files, wants, purpose).1,
             kept,
             left_out,
+            set_id_dropped,
             needs_confirmation: needs_confirmation(&run, request),
         })
     }
@@ -69,7 +71,8 @@ impl Engine {
             Beginning { target: target.clone().into(), can_be_undone: request.to.is_none(), undoes: None };
         let made = fs::create_dir_all(&target).map_err(|error| unwritable(&text::from_os(&target), &error));
         let work = |site: &Site| {
-            let Choice { wants, kept, left_out } = choice::choose(&run, request, &files, site, &target)?;
+            let Choice { wants, kept, left_out, set_id_dropped } =
+                choice::choose(&run, request, &files, site, &target)?;
             let steps = steps_for(site, &files, wants, purpose)?;
             if let Some(first) = left_out.first().filter(|_| !request.partial) {
                 let message = format!(
@@ -79,7 +82,13 @@ impl Engine {
                 return Err(refusal(message, "Look at what is left out, and choose again."));
             }
             stage::perform(site, &files, &steps, purpose)?;
-            Ok(Keeping { target: text::from_os(&target), kept, left_out, ..Keeping::default() })
+            Ok(Keeping {
+                target: text::from_os(&target),
+                kept,
+                left_out,
+                set_id_dropped,
+                ..Keeping::default()
+            })
         };
         let result = made.and_then(|()| match self.transact(&run, beginning, work) {
             // Saving replaces nothing, so it can do without the store. It is also how to get work off a full disk.
