@@ -116,3 +116,12 @@ def test_a_run_that_went_on_from_another_applies_both_and_says_what_it_leaves_ou
     proceed(app)
     app.sees("Applied 2 changes", panel("Keep"))
     assert sorted(path.name for path in folder.iterdir()) == ["a.txt", "lib.py", "main.py"]
+
+
+def test_a_dropped_set_id_bit_is_told_and_nothing_is_left_out(launch, project):
+    app = launch(project({"a.txt": "a"}))
+    review(app, "touch tool; chmod 4755 tool")
+    app.tick("Project")
+    app.press("Apply to the original")
+    app.sees("tool", group("Kept with another mode"))
+    assert app.count(group("Left out")) == 0
