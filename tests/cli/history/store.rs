@@ -147,7 +147,7 @@ fn many_command_lines_can_use_the_store_at_once() {
     s.write("a", "one");
     s.belljar(["runs", "--keep-runs", "8"]).run().succeeds();
     let mut all: Vec<Running> =
-        (0..12).map(|n| s.sh(&format!("mkdir .cache; echo {n} >.cache/a")).start()).collect();
+        (0..12).map(|n| s.sh(&format!("mkdir __pycache__; echo {n} >__pycache__/a")).start()).collect();
     (0..5).for_each(|_| assert_eq!(s.belljar(["runs"]).run().succeeds().stderr, ""));
     for running in &mut all {
         let run = running.finish().succeeds();
