@@ -46,6 +46,20 @@ fn a_virtual_environment_that_was_made_inside_works_once_kept() {
 }
 
 #[test]
+fn a_plain_virtual_environment_is_applied_with_no_path_named_and_a_link_that_poses_as_python_is_not() {
+    let s = Scratch::new();
+    let apply = |run: Finished| s.belljar(["keep", run.report["id"].as_str().unwrap(), "--apply"]).run();
+    for script in ["ln -s /usr/bin/env v/bin/python", "ln -s /usr/bin/python3 v/bin/git"] {
+        let run = s.sh(&format!("mkdir -p v/bin; touch v/pyvenv.cfg; {script}")).run().succeeds();
+        apply(run).exits(1).says("leads out of the folder");
+    }
+    apply(s.sh("python3 -m venv .venv").run().succeeds()).succeeds();
+    let said =
+        s.sh(".venv/bin/pip --version; .venv/bin/python -c 'import pip'").unconfined().run().succeeds().out();
+    assert!(said.contains(&format!("from {}/.venv/", s.project.display())), "{said}");
+}
+
+#[test]
 fn only_generated_files_are_relocated_and_a_damaged_one_is_refused() {
     let s = Scratch::new();
     let generated = ["node_modules/.bin/tool", "build/CMakeCache.txt", "build/CMakeFiles/a.make"];

@@ -122,6 +122,9 @@ pub fn choose(
                 }));
             pick = Pick::Not;
         }
+        if pick != Pick::ByName && record.before.is_none() && super::venv::is_needless_hook(&record.path) {
+            pick = Pick::Not;
+        }
         let mut item = item(record, subfolders.place(record), pick, is_save);
         if pick != Pick::Not && record.area == PROJECT {
             relocation.apply_to(&mut item.want);

@@ -14,6 +14,7 @@ use super::{
     check, links,
     site::Site,
     step::{State, Want, is_folder},
+    venv,
 };
 use crate::run::Legacy;
 
@@ -110,7 +111,10 @@ impl<'a> Guards<'a> {
         let mut ration = Ration::default();
         let mut objection = |want: &Want| {
             let kind = want.after.as_ref().map(State::kind);
-            if kind == Some(EntryKind::Symlink) && links::leaves(&want.path, &target_of) {
+            if kind == Some(EntryKind::Symlink)
+                && links::leaves(&want.path, &target_of)
+                && !venv::is_interpreter_link(&want.path, |path| version.contains_key(path), &target_of)
+            {
                 return Some("It is a link that leads out of the folder.".to_owned());
             }
             if self.incomplete_files.iter().any(|file| want.source == Path::new("project").join(file)) {

@@ -15,6 +15,7 @@ mod settle;
 mod site;
 mod stage;
 mod step;
+mod venv;
 
 use std::{
     fs, io,
