@@ -75,7 +75,7 @@ fn what_the_install_and_the_start_leave_out_is_set_off() {
         json!(left.iter().map(|entry| &entry["file"]).collect::<Vec<_>>()),
         json!(["examples/a/package.json"])
     );
-    assert!(run.report["headline"].to_string().contains("`no-such-bundler`"), "{run}");
+    assert!(run.report["notices"].to_string().contains("`no-such-bundler`"), "{run}");
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod review;
 mod routine;
 mod servers;
 mod tally;
+mod untried;
 mod verdict;
 
 pub use decoys::{Furnishings, Seed, is_credential};

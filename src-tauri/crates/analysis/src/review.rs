@@ -12,9 +12,10 @@ use crate::{
     exercised::{self, Exercised},
     files::Files,
     hints::Hints,
-    judge::{Judge, list},
+    judge::Judge,
     obstacles::Obstacles,
     servers::Servers,
+    untried::{Untried, has_failed},
     verdict::{Conclusion, conclude, doubt_about, name_of},
 };
 
@@ -27,10 +28,7 @@ pub struct Review {
     obstacles: Obstacles,
     crashes: Crashes,
     servers: Servers,
-    /// The ports on which a server waited until it was ended, and got no request.
-    idle_ports: BTreeSet<u16>,
-    /// The tools that hooks and scripts called, and that are not installed.
-    skipped_tools: BTreeSet<String>,
+    untried: Untried,
     exercised: Exercised,
     /// What stood in the way of the first step that failed.
     first_failure: Option<Obstacles>,
@@ -62,8 +60,7 @@ impl Review {
             obstacles: Obstacles::default(),
             crashes: Crashes::default(),
             servers: Servers::default(),
-            idle_ports: BTreeSet::new(),
-            skipped_tools: BTreeSet::new(),
+            untried: Untried::default(),
             exercised: Exercised::default(),
             first_failure: None,
             doubts: Vec::new(),
@@ -166,12 +163,15 @@ impl Review {
             });
         }
         if !matches!(end.outcome, Some(Outcome::Exited { .. })) {
-            self.idle_ports.extend(servers.idle_ports());
+            self.untried.idle_ports.extend(servers.idle_ports());
         }
         // Tests that pass can print such errors on purpose.
         match self.hints.missing_program().filter(|_| failed || kind != Some(StepKind::Test)) {
             Some(name) if kind == Some(StepKind::Trigger) => {
-                _ = self.skipped_tools.insert(format!("`{name}`"))
+                self.untried.has_skipped_tools = true;
+                let message = format!("{} called `{name}`, which is not installed.", name_of(end));
+                let remedy = "To see what it would do, install it and run the vetting again.";
+                self.notices.push(Problem::new(ProblemCode::MissingProgram, message, remedy));
             }
             Some(name) => self
                 .doubts
@@ -191,38 +191,6 @@ impl Review {
             self.first_failure = Some(std::mem::take(&mut self.obstacles));
         }
         self.steps.push(end.clone());
-    }
-
-    /// Sentences on what the code that was started never came to.
-    fn untried(&self) -> Vec<String> {
-        let say = |steps: Vec<&StepEnd>, how: &str| match steps[..] {
-            [] => None,
-            [step] => {
-                Some(format!("{} {how}, so what it does after that point was not tried.", name_of(step)))
-            }
-            _ => {
-                Some(format!("{} steps {how}, so what they do after that point was not tried.", steps.len()))
-            }
-        };
-        let steps = || self.steps.iter().zip(&self.plan);
-        let failed = steps().map(|(end, _)| end).filter(|end| has_failed(end) || end.outcome.is_none());
-        let unfinished = steps().filter(|(end, planned)| {
-            end.reached_bound && matches!(planned.kind, StepKind::Test | StepKind::Trigger)
-        });
-        let ports: Vec<String> =
-            self.idle_ports.iter().filter(|port| **port != 0).map(u16::to_string).collect();
-        let server = match &ports.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            [] => "A server".to_owned(),
-            [port] => format!("The server on port {port}"),
-            ports => format!("What listened on ports {}", list(ports)),
-        };
-        let idle = (!self.idle_ports.is_empty())
-            .then(|| format!("{server} got no request, so its answers were not tried."));
-        let unfinished = say(unfinished.map(|(end, _)| end).collect(), "did not finish in the time watched");
-        let tools: Vec<&str> = self.skipped_tools.iter().map(String::as_str).collect();
-        let skipped = (!tools.is_empty())
-            .then(|| format!("Calls to tools that are not installed were passed over: {}.", list(&tools)));
-        [say(failed.collect(), "failed"), unfinished, skipped, idle].into_iter().flatten().collect()
     }
 
     /// `doubts` are those that the events don't show. `can_share` says whether a path is a plain file of the user's.
@@ -246,7 +214,7 @@ impl Review {
             judgement.doubts.iter().cloned().chain(own).chain(skipped).chain(doubts).collect();
         let mut said = BTreeSet::new();
         doubts.retain(|doubt| said.insert(doubt.clone()));
-        let mut untried = self.untried();
+        let mut untried = self.untried.sentences(&self.steps, &self.plan);
         if let ([], [StepEnd { outcome: Some(Outcome::Exited { code: code @ 1.. }), .. }]) =
             (&self.plan[..], &self.steps[..])
         {
@@ -272,10 +240,6 @@ impl Review {
         });
         Assessment { verdict, headline, advice, doubts, findings: judgement.findings, offers }
     }
-}
-
-fn has_failed(step: &StepEnd) -> bool {
-    matches!(step.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }))
 }
 
 fn was_cut_short(step: &StepEnd) -> bool {

@@ -1,0 +1,62 @@
+//! What the code that a run started never came to. These sentences go in the headline, which agents and scripts trust,
+//! so they hold no word of the project's.
+
+use std::collections::BTreeSet;
+
+use belljar_model::{Outcome, PlanStep, StepEnd, StepKind};
+
+use crate::judge::list;
+
+#[derive(Default)]
+pub struct Untried {
+    /// The ports on which a server waited until it was ended, and got no request.
+    pub idle_ports: BTreeSet<u16>,
+    /// Whether a hook or a script called a tool that is not installed.
+    pub has_skipped_tools: bool,
+}
+
+pub fn has_failed(step: &StepEnd) -> bool {
+    matches!(step.outcome, Some(Outcome::Exited { code: 1.. } | Outcome::Signalled { .. }))
+}
+
+impl Untried {
+    pub fn sentences(&self, steps: &[StepEnd], plan: &[PlanStep]) -> Vec<String> {
+        let say = |how: &str, fits: &dyn Fn(&StepEnd, StepKind) -> bool| {
+            let all = steps.iter().zip(plan).filter(|(end, planned)| fits(end, planned.kind));
+            let (numbers, kinds): (Vec<_>, Vec<_>) =
+                all.map(|(end, planned)| (end.index + 1, planned.kind)).unzip();
+            let (who, does) = match kinds[..] {
+                [] => return None,
+                [StepKind::Install] => (format!("The install (step {})", numbers[0]), "it does"),
+                [StepKind::Start] => (format!("The start (step {})", numbers[0]), "it does"),
+                [StepKind::Test] => (format!("The tests (step {})", numbers[0]), "they do"),
+                [_] => (format!("Step {}", numbers[0]), "it does"),
+                _ => (format!("Steps {}", listed(&numbers)), "they do"),
+            };
+            Some(format!("{who} {how}, so what {does} after that point was not tried."))
+        };
+        let failed = say("failed", &|end, _| has_failed(end) || end.outcome.is_none());
+        let unfinished = say("did not finish in the time watched", &|end, kind| {
+            end.reached_bound && matches!(kind, StepKind::Test | StepKind::Trigger)
+        });
+        let skipped =
+            self.has_skipped_tools.then(|| "A tool that is not installed was passed over.".to_owned());
+        [failed, unfinished, skipped, self.about_servers()].into_iter().flatten().collect()
+    }
+
+    fn about_servers(&self) -> Option<String> {
+        let known: Vec<u16> = self.idle_ports.iter().copied().filter(|port| *port != 0).collect();
+        let server = match known[..] {
+            _ if self.idle_ports.is_empty() => return None,
+            [] => "A server".to_owned(),
+            [port] => format!("The server on port {port}"),
+            _ => format!("What listened on ports {}", listed(&known)),
+        };
+        Some(format!("{server} got no request, so its answers were not tried."))
+    }
+}
+
+fn listed(numbers: &[impl ToString]) -> String {
+    let words: Vec<String> = numbers.iter().map(ToString::to_string).collect();
+    list(&words.iter().map(String::as_str).collect::<Vec<_>>())
+}
