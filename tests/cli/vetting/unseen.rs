@@ -74,6 +74,16 @@ fn a_faked_download_is_followed_through_copies_and_pipes() {
 }
 
 #[test]
+fn a_faked_download_that_an_earlier_run_saved_is_a_doubt_once_it_is_run() {
+    let s = Scratch::new();
+    let saved = s.sh("curl -s http://a.test/a -o a; echo true >b").offline().run().verdict("quiet");
+    for script in ["sh a", ". ./a", "python3 a"] {
+        s.sh(script).after(&saved).run().doubts("an earlier run's faked download");
+    }
+    s.sh("sh b; wc a").after(&saved).run().verdict("quiet");
+}
+
+#[test]
 fn an_optional_dependency_that_never_arrives_is_a_doubt() {
     let w = World::new();
     // The last is allowed, and answers with an error.

@@ -78,6 +78,14 @@ impl Review {
         self
     }
 
+    /// `goes_on` is whether the run began on the files that another left.
+    pub fn going_on(mut self, goes_on: bool) -> Self {
+        if goes_on {
+            self.judge.go_on_from_another_run();
+        }
+        self
+    }
+
     /// The names of the files that a lone script came without.
     pub fn with_neighbours(self, neighbours: Vec<String>) -> Self {
         Self { neighbours, ..self }

@@ -126,6 +126,10 @@ impl Judge {
         self.start_up.review(&self.files, &self.home_path, &mut self.ledger);
     }
 
+    pub fn go_on_from_another_run(&mut self) {
+        self.second_stage.goes_on = true;
+    }
+
     /// For a finding from preflight or from an earlier run.
     pub fn adopt(&mut self, finding: Finding) {
         self.ledger.adopt(finding);

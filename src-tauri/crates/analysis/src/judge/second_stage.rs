@@ -55,6 +55,8 @@ pub struct SecondStage {
     /// What each process opened for writing last. A shell does that for the child that it is about to start.
     last_written: HashMap<u64, u64>,
     loaded: LoadedCode,
+    /// The run began on files that another run left, whose downloads are not known here.
+    pub goes_on: bool,
 }
 
 impl SecondStage {
@@ -123,6 +125,14 @@ impl SecondStage {
                 let download = self.stopped_in(path, files).filter(|(_, is_certain)| *is_certain);
                 download.into_iter().for_each(|(download, _)| report(download, None, setting, ledger));
             }
+        } else if self.goes_on
+            && (actor.is_shell || actor.scripts.first().is_some_and(|(script, _)| **script == *path))
+            && is_fake_answer(path, files) == Ok(true)
+        {
+            ledger.doubt(format!(
+                "{} is empty, and may be an earlier run's faked download, which was not seen.",
+                brief(path)
+            ));
         }
         // The code that runs an answer can be loaded after the answer has come.
         if let Some(download) = self.downloads.get(&actor.life).cloned() {
@@ -130,14 +140,13 @@ impl SecondStage {
         }
     }
 
-    /// The stopped download that a file may have come from, by whatever copies and pipes, as it holds no more than a
-    /// fake answer does. With it comes false if the file is gone.
+    /// The stopped download that a file may have come from, by whatever copies and pipes.
+    /// With it comes false if the file is gone.
     fn stopped_in(&self, path: &str, files: &Files) -> Option<(&Download, bool)> {
         let download = self.last_stopped.as_ref()?;
-        match files.read(path, "{}\n".len() as u64) {
-            Ok(bytes) => matches!(bytes.trim_ascii(), b"" | b"{}").then_some((download, true)),
-            Err(Unread::Unreadable) => Some((download, false)),
-            Err(Unread::TooLarge) => None,
+        match is_fake_answer(path, files) {
+            Ok(is_fake) => is_fake.then_some((download, true)),
+            Err(_) => Some((download, false)),
         }
     }
 
@@ -296,6 +305,14 @@ impl SecondStage {
         };
         let what = if actor.subject() == actor.name { "a copy of itself" } else { &actor.name };
         ledger.file(Charge::new(rule, actor, what).link(EvidenceKind::Process, "still running", event.seq));
+    }
+}
+
+/// Whether a file holds no more than the fake internet answers with.
+fn is_fake_answer(path: &str, files: &Files) -> Result<bool, Unread> {
+    match files.read(path, "{}\n".len() as u64) {
+        Err(Unread::TooLarge) => Ok(false),
+        read => read.map(|bytes| matches!(bytes.trim_ascii(), b"" | b"{}")),
     }
 }
 

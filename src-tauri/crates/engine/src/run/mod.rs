@@ -125,13 +125,14 @@ pub(crate) async fn start(engine: &Engine, request: RunRequest) -> Result<Run, P
     let examiner = stage.request.expected.clone().map(Examiner::new);
     let (under_way, is_under_way) = std::sync::mpsc::channel();
     let source = stage.origin.source();
+    let goes_on = info.from.is_some();
     let recording = tokio::task::spawn_blocking(move || {
         let roots: Vec<String> =
             view.toolchains.iter().map(|toolchain| text::from_os(&toolchain.root)).collect();
         let home = text::from_os(&view.home);
         let files = Files::new(move |path, most| workspace.read(Path::new(path), &view.home, most));
         let routine = Routine::new(&roots, belljar_sandbox::routine_refusals());
-        let review = Review::new(plan, &home, files).with_toolchains(roots);
+        let review = Review::new(plan, &home, files).with_toolchains(roots).going_on(goes_on);
         let review = review.with_neighbours(crate::target::neighbours(&source));
         let mut recorder = Recorder::new(store, routine, review, traced);
         recorder.examiner = examiner;
