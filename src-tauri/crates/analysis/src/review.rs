@@ -170,7 +170,7 @@ impl Review {
                 _ => None,
             });
         }
-        if !matches!(end.outcome, Some(Outcome::Exited { .. })) {
+        if kind != Some(StepKind::Test) && !matches!(end.outcome, Some(Outcome::Exited { .. })) {
             self.untried.idle_ports.extend(servers.idle_ports());
         }
         // Tests that pass can print such errors on purpose.
