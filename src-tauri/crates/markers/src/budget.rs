@@ -23,6 +23,11 @@ pub struct Budget {
 pub struct Reservation(Arc<Budget>, usize);
 
 impl Budget {
+    /// How much of the spare bytes has been used.
+    pub fn spent(&self) -> usize {
+        self.spent.load(Relaxed)
+    }
+
     /// Even a short message earns enough to be searched after a bomb has used up the rest.
     pub fn earn(&self, sent: usize) {
         self.spent.update(Relaxed, Relaxed, |spent| spent.saturating_sub((sent + 128) * RATIO));

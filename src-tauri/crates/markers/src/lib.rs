@@ -27,6 +27,9 @@ use self::{budget::Budget, index::Index, pieces::Pieces};
 /// 48 bits.
 const WINDOW: usize = 12;
 
+/// A search of joined pieces seldom unpacks this many bytes more than it has earned.
+const COSTLY: usize = 256 << 10;
+
 #[derive(Debug, Clone)]
 pub struct Marker {
     pub decoy: String,
@@ -94,7 +97,13 @@ impl Markers {
         let mut pieces = self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
         let mut search = Search { hits: Vec::new(), doubt: pieces.make_room().err() };
         let series = pieces.add(host, address, body);
+        let spent = self.budget.spent();
         series.loads().for_each(|load| search.merge(self.search(load, MarkerPlace::Pieces)));
+        // Names that are joined can pass for compressed data by chance. Unpacking that again with each later message
+        // would use up the budget.
+        if self.budget.spent() > spent + COSTLY {
+            series.shorten();
+        }
         if search != Search::default() {
             // The next message is not to blame for these.
             series.clear();

@@ -48,6 +48,11 @@ impl Series {
         self.lanes.values_mut().for_each(Vec::clear);
     }
 
+    /// Keeps only enough of what has been searched for a marker that is half sent.
+    pub fn shorten(&mut self) {
+        self.joined.drain(..self.joined.len().saturating_sub(LONGEST_LANE));
+    }
+
     fn add_to_lanes(&mut self, now: &[Vec<u8>]) {
         if now.len() != self.last.len() {
             return self.lanes.clear();

@@ -161,3 +161,17 @@ fn forgetting_the_pieces_of_too_many_domains_is_a_doubt() {
     let (markers, path) = (markers(), "/a".repeat(30_000));
     assert!((0..30).any(|n| markers.search_pieces(&format!("{n}.test"), &path, b"").doubt.is_some()));
 }
+
+#[test]
+fn a_costly_piece_is_not_paid_for_again_with_each_later_request() {
+    let gzip = |data: &[u8]| all_of(GzEncoder::new(data, Compression::best()));
+    let costly = BASE64_URL_SAFE_NO_PAD.encode(gzip(&gzip(&vec![0xff; 3 << 20])));
+    let markers = markers();
+    let send = |name: &str| markers.search_pieces("a.test", &format!("/{name}"), &[]);
+    for name in [costly].into_iter().chain((0..200).map(|n| format!("package-n{n}x"))) {
+        assert_eq!(send(&name), Search::default(), "{name}");
+    }
+    let hits: usize =
+        MARKER.as_bytes().chunks(8).map(|piece| send(str::from_utf8(piece).unwrap()).hits.len()).sum();
+    assert_eq!(hits, 1);
+}
