@@ -173,8 +173,10 @@ impl View {
         let real = path.canonicalize().ok();
         // A link is covered where it leads: older bubblewrap would follow it on the host.
         for path in real.into_iter().chain((!path.is_symlink()).then(|| path.to_owned())) {
-            // /var/tmp leads to the run's own /tmp, where there is nothing to cover.
-            if self.is_shared(&path) && !self.mounts.contains_key(&path) && !path.starts_with("/var/tmp") {
+            // /var/tmp leads to the run's own /tmp, where there is nothing to cover unless toolchains need a folder.
+            let is_in_tmp = path.starts_with("/var/tmp")
+                && self.toolchains.iter().all(|own| !own.root.starts_with(&path));
+            if self.is_shared(&path) && !self.mounts.contains_key(&path) && !is_in_tmp {
                 let cover = if path.is_dir() { Mount::EmptyFolder } else { Mount::EmptyFile };
                 self.mounts.insert(path, cover);
             }
