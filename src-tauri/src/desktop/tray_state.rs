@@ -219,7 +219,10 @@ mod tests {
     }
 
     fn send_event(state: &mut TrayState, detail: Detail) -> bool {
-        state.apply("a", &Update::Events(vec![Event { seq: 1, time_ms: 0, pid: 0, detail, routine: None }]))
+        state.apply(
+            "a",
+            &Update::Events(vec![Event { seq: 1, time_ms: 0, pid: 0, detail, routine: None, source: None }]),
+        )
     }
 
     fn send_finding(state: &mut TrayState, severity: Severity) -> bool {

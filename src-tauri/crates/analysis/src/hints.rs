@@ -208,7 +208,7 @@ mod tests {
                 stream: OutputChannel::Stderr,
                 chunk: text.as_bytes().to_vec().into(),
             });
-            hints.add(&Event { seq: 1, time_ms: 0, pid: 0, detail, routine: None });
+            hints.add(&Event { seq: 1, time_ms: 0, pid: 0, detail, routine: None, source: None });
         }
         assert_eq!(hints.notices(true)[0].code, ProblemCode::WantsDisplay);
         assert_eq!(hints.notices(false), []);

@@ -22,6 +22,10 @@ pub struct Event {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub routine: Option<String>,
+    /// The line of Python, JavaScript or shell behind it, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub source: Option<Box<crate::SourceLine>>,
 }
 
 /// What a sensor saw, before it is numbered and timed as an `Event`.

@@ -49,7 +49,7 @@ pub struct Finding {
     /// What set it off, if it took a pass to: "only on a CI server". The summary ends with the same words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub set_off_by: Option<String>,
-    /// Where preflight found it.
+    /// The line that did it or, for what preflight found, that would.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLine>,
     /// Text to show with it, such as the lines added to a start-up file.
@@ -118,12 +118,21 @@ pub enum EvidenceKind {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema), ts(optional_fields))]
 pub struct SourceLine {
-    /// The file's path, relative to the project.
+    /// The file's path, written as in a report's `changes`.
     pub file: String,
     /// The line number, from 1.
     pub line: u32,
+    /// The installed dependency that the file belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+}
+
+impl SourceLine {
+    pub fn new(file: impl Into<String>, line: u32) -> Self {
+        Self { file: file.into(), line, package: None }
+    }
 }
 
 /// An allowance that the user is offered for another run.

@@ -6,6 +6,7 @@
 mod acceptance;
 mod allowance;
 mod batch;
+mod code;
 mod compare;
 mod diff;
 mod doubt;
@@ -40,6 +41,7 @@ mod window;
 pub use acceptance::*;
 pub use allowance::*;
 pub use batch::*;
+pub use code::*;
 pub use compare::*;
 pub use diff::*;
 pub use doubt::*;

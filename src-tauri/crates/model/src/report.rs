@@ -82,6 +82,12 @@ pub struct Report {
     /// The findings, the worst first.
     pub findings: Vec<Finding>,
     pub entry_points: Vec<EntryPoint>,
+    /// What the project and each dependency can do, and did.
+    #[serde(default)]
+    pub code: crate::CodeReading,
+    /// The hosts, URLs and hashes that the run and the reading turned up.
+    #[serde(default)]
+    pub indicators: Vec<crate::Indicator>,
     /// A vetting's steps, as far as it got.
     pub steps: Vec<StepEnd>,
     /// The passes that followed those steps.

@@ -21,6 +21,9 @@ pub struct Scan {
     /// The kinds of code in the project, the largest first.
     #[serde(default)]
     pub languages: Vec<Language>,
+    /// What the project's code, and that of the dependencies in its folder, can do.
+    #[serde(default)]
+    pub code: crate::CodeReading,
 }
 
 /// A project's files of one kind of code.

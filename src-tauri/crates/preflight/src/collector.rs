@@ -136,7 +136,7 @@ impl ScanCollector {
                 let is_new = reported.insert((topic, file.clone(), line));
                 if is_new || !["script.", "concealed."].iter().any(|group| id.starts_with(group)) {
                     findings.push(Finding {
-                        source: Some(SourceLine { file, line }),
+                        source: Some(SourceLine::new(file, line)),
                         excerpt: hit.excerpt,
                         ..Finding::new(id, severity, summary, &rule.why)
                     });
@@ -184,6 +184,7 @@ impl ScanCollector {
             files,
             notices,
             languages: Vec::new(),
+            code: Default::default(),
             source: None,
         }
     }

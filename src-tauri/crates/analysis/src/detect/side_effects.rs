@@ -345,7 +345,7 @@ mod tests {
     }
 
     fn event(detail: Detail) -> Event {
-        Event { seq: 3, time_ms: 0, pid: 2, detail, routine: None }
+        Event { seq: 3, time_ms: 0, pid: 2, detail, routine: None, source: None }
     }
 
     #[test]

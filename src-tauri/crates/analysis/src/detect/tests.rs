@@ -11,7 +11,7 @@ pub fn exec(pid: u32, line: &str) -> Event {
     let (target, cwd, input, package_script) = (None, Some("/project".into()), None, None);
     let exec =
         Exec { parent: pid - 1, path, target, argv, cwd, input, package_script, attempt: Attempt::ALLOWED };
-    Event { seq: pid.into(), time_ms: 0, pid, detail: Detail::Exec(exec), routine: None }
+    Event { seq: pid.into(), time_ms: 0, pid, detail: Detail::Exec(exec), routine: None, source: None }
 }
 
 fn connect(protocol: Protocol, address: &str, port: u16) -> Event {
@@ -24,7 +24,7 @@ fn connect(protocol: Protocol, address: &str, port: u16) -> Event {
         attempt: Attempt::blocked(""),
         traffic: Box::<Traffic>::default(),
     };
-    Event { seq: 9, time_ms: 0, pid: 2, detail: Detail::Network(network), routine: None }
+    Event { seq: 9, time_ms: 0, pid: 2, detail: Detail::Network(network), routine: None, source: None }
 }
 
 fn findings(events: impl IntoIterator<Item = Event>) -> Vec<Finding> {

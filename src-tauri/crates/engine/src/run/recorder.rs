@@ -137,7 +137,7 @@ impl Recorder {
                 self.downloads.review(network, |request| self.analyzer.may_follow(request));
             }
             let routine = self.routine.reason(pid, &detail).map(str::to_owned);
-            let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine };
+            let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine, source: None };
             self.activity.send_modify(|activity| activity.add(&event.detail));
             if self.analyzer.add(&mut event) {
                 self.admit(event, &mut events);
@@ -160,7 +160,10 @@ impl Recorder {
     fn add_findings(&mut self, time_ms: u64, events: &mut Vec<Event>) {
         for finding in self.analyzer.take_updates() {
             let (pid, detail) = (finding.process.unwrap_or(0), Detail::Finding(finding.into()));
-            self.admit(Event { seq: self.seq + 1, time_ms, pid, detail, routine: None }, events);
+            self.admit(
+                Event { seq: self.seq + 1, time_ms, pid, detail, routine: None, source: None },
+                events,
+            );
         }
     }
 

@@ -160,6 +160,8 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
         advice: assessment.advice,
         findings: assessment.findings,
         entry_points,
+        code: Default::default(),
+        indicators: Vec::new(),
         offers: assessment.offers,
         dropped_files: analyzer.dropped_files,
         dropped_events: dropped,

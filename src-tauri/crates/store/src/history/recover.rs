@@ -108,6 +108,8 @@ fn replay(info: RunInfo, reader: &RecordReader) -> Result<Report, Problem> {
         obstacle: None,
         advice,
         findings,
+        code: Default::default(),
+        indicators: Vec::new(),
         entry_points: Vec::new(),
         steps,
         offers: Vec::new(),

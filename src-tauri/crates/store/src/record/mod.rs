@@ -173,6 +173,7 @@ mod tests {
             pid: 3,
             detail,
             routine: Some("Loading the system's libraries and their data.".into()),
+            source: None,
         }
     }
 
@@ -227,8 +228,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let output = Detail::Output(Output { stream: OutputChannel::Stdout, chunk: vec![0xff, 0].into() });
         let details = [Detail::Fork { parent: 2 }, output, Detail::Fork { parent: 2 }];
-        let events =
-            (1..).zip(details).map(|(seq, detail)| Event { seq, time_ms: 5, pid: 3, detail, routine: None });
+        let events = (1..).zip(details).map(|(seq, detail)| Event {
+            seq,
+            time_ms: 5,
+            pid: 3,
+            detail,
+            routine: None,
+            source: None,
+        });
         RecordWriter::create(folder.path()).unwrap().append(&events.collect::<Vec<_>>()).unwrap();
 
         let db = Connection::open(folder.path().join("run.db")).unwrap();

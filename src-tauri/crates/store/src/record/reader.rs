@@ -50,7 +50,7 @@ impl RawEvent<'_> {
             }
             None => serde_json::from_slice(json)?,
         };
-        Ok(Event { seq, time_ms, pid, detail, routine })
+        Ok(Event { seq, time_ms, pid, detail, routine, source: None })
     }
 }
 

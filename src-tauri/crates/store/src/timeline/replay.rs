@@ -31,7 +31,7 @@ pub fn omitted_output(bytes: u64, last: &Event) -> Event {
         units::show_size(bytes)
     );
     let detail = Detail::Output(Output { stream: OutputChannel::Terminal, chunk: text.into_bytes().into() });
-    Event { seq: last.seq, time_ms: last.time_ms, pid: 0, detail, routine: None }
+    Event { seq: last.seq, time_ms: last.time_ms, pid: 0, detail, routine: None, source: None }
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use crate::detect::{Detector, pass_scope::PassScope, tests::exec};
 const MARKER: &str = "q7w8e9r0t1y2";
 
 fn event(detail: Detail) -> Event {
-    Event { seq: 0, time_ms: 0, pid: 2, detail, routine: None }
+    Event { seq: 0, time_ms: 0, pid: 2, detail, routine: None, source: None }
 }
 
 fn call(name: &str) -> Event {

@@ -83,7 +83,7 @@ fn check(is_unasked: bool, acts: impl IntoIterator<Item = Detail>, worst: Option
     detector.context.is_unasked = is_unasked;
     detector.add(&mut exec(2, "/bin/sh go.sh"));
     for (seq, detail) in (3..).zip(acts) {
-        detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None });
+        detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None, source: None });
     }
     let mut found = detector.finish(&[]).findings;
     found.retain(|finding| !finding.rule.starts_with("second-stage."));
@@ -188,7 +188,7 @@ fn with_pass(step: Vec<Detail>, method: PassMethod, acts: Vec<Detail>) -> Vec<Fi
     let run = |detector: &mut Detector, acts: Vec<Detail>| {
         detector.add(&mut exec(2, "/bin/sh go.sh"));
         for (seq, detail) in (3..).zip(acts) {
-            detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None });
+            detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None, source: None });
         }
     };
     run(&mut detector, step);
@@ -278,7 +278,7 @@ fn an_import_may_upload_only_to_a_documented_host_and_contact_only_one_that_it_s
         let file = serde_json::json!({"operation": "read", "path": "/project/a.js", "result": "allowed"});
         let acts = [Detail::File(serde_json::from_value(file).unwrap()), sent(place, "", body)];
         for (seq, detail) in (3..).zip(acts) {
-            detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None });
+            detector.add(&mut Event { seq, time_ms: 0, pid: 2, detail, routine: None, source: None });
         }
         let found = detector.finish(&[]).findings;
         found.into_iter().filter(|finding| finding.severity != Note).map(|finding| finding.rule).collect()
@@ -324,6 +324,7 @@ fn an_imports_look_up_is_a_note_and_one_for_text_is_suspicious() {
             pid: 2,
             detail: Detail::Network(lookup),
             routine: None,
+            source: None,
         });
         detector.finish(&[]).findings.into_iter().map(|finding| (finding.rule, finding.severity)).collect()
     };

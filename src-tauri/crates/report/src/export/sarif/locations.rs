@@ -50,9 +50,8 @@ impl Locations {
             }
             true
         })?;
-        let entry_point =
-            report.entry_points.first().map(|it| SourceLine { file: it.file.clone(), line: it.line });
-        let root = || SourceLine { file: ".".to_owned(), line: 1 };
+        let entry_point = report.entry_points.first().map(|it| SourceLine::new(&it.file, it.line));
+        let root = || SourceLine::new(".", 1);
         Ok(Self { by_event, fallback: first_run.or(first_read).or(entry_point).unwrap_or_else(root) })
     }
 
@@ -88,7 +87,7 @@ impl<'a> ProjectFiles<'a> {
             if part == ".." { _ = parts.pop() } else { parts.push(part) }
         }
         let file = format!("/{}", parts.join("/")).strip_prefix(PROJECT)?.strip_prefix('/')?.to_owned();
-        (!self.made.contains(&*file)).then_some(SourceLine { file, line: 1 })
+        (!self.made.contains(&*file)).then_some(SourceLine::new(file, 1))
     }
 
     /// The package script, the script or the program that an exec starts, if it is the project's.
