@@ -183,6 +183,11 @@ impl Exchange {
             Traffic { status: Some(status), headers: Some(headers), ..Traffic::default() };
     }
 
+    /// Records the hash of the response's body, once all of that has arrived.
+    pub fn set_received_sha256(&self, hash: String) {
+        self.0.lock().response.received_sha256 = Some(hash);
+    }
+
     /// Sets the result, unless a marker has already stopped the exchange.
     pub fn set_result(&self, attempt: Attempt) {
         let mut state = self.0.lock();

@@ -210,6 +210,9 @@ pub struct Traffic {
     pub sent_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub received_bytes: Option<u64>,
+    /// On `end`: the hash of a followed download that arrived whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received_sha256: Option<String>,
     /// The markers that were found in this event. A look-up can have them too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub markers: Option<Vec<MarkerHit>>,

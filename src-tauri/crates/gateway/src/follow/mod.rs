@@ -22,7 +22,7 @@ use crate::{
 
 /// The longest path and query. Signed links to release files take about a quarter of this.
 const MAX_TARGET_BYTES: usize = 4096;
-const LIST_REFS: &str = "/info/refs?service=git-upload-pack";
+pub const LIST_REFS: &str = "/info/refs?service=git-upload-pack";
 const UPLOAD_PACK: &str = "/git-upload-pack";
 const GIT_PROTOCOL: HeaderName = HeaderName::from_static("git-protocol");
 /// Some hosts speak git's protocol only to a client whose name begins like this.

@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use aws_lc_rs::digest;
 use bytes::{Bytes, BytesMut};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
@@ -131,9 +132,19 @@ pub struct ResponseBody {
     pub body: Incoming,
     pub exchange: Exchange,
     pub scrubber: Scrubber,
+    /// The hash so far of a followed download.
+    pub hash: Option<digest::Context>,
     /// What follows the scrubber's last piece.
     pub last: Option<NextFrame>,
     pub _permit: OwnedSemaphorePermit,
+}
+
+impl ResponseBody {
+    fn finish_hash(&mut self) {
+        if let Some(hash) = self.hash.take() {
+            self.exchange.set_received_sha256(hex::encode(hash.finish()));
+        }
+    }
 }
 
 impl Body for ResponseBody {
@@ -149,6 +160,13 @@ impl Body for ResponseBody {
             match ready!(Pin::new(&mut self.body).poll_frame(cx)).map(|frame| frame.map(Frame::into_data)) {
                 Some(Ok(Ok(data))) => {
                     self.exchange.received(data.len());
+                    if let Some(hash) = &mut self.hash {
+                        hash.update(&data);
+                    }
+                    // A body of a stated length is not asked for more after its last byte.
+                    if self.body.size_hint().exact() == Some(0) {
+                        self.finish_hash();
+                    }
                     return Poll::Ready(Some(Ok(Frame::data(self.scrubber.pass(data)))));
                 }
                 // What the scrubber holds may be most of a secret, so it is not passed on.
@@ -165,6 +183,7 @@ impl Body for ResponseBody {
                 }
                 None => None,
             };
+        self.finish_hash();
         let held = self.scrubber.finish();
         if held.is_empty() {
             return Poll::Ready(last);

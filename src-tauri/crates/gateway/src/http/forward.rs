@@ -1,15 +1,16 @@
 //! Sends an allowed request to its real host, and passes the response back.
 
+use aws_lc_rs::digest;
 use belljar_model::Attempt;
 use http_body_util::BodyExt;
-use hyper::{Request, Response, StatusCode, header, http::request::Parts, upgrade::OnUpgrade};
+use hyper::{Method, Request, Response, StatusCode, header, http::request::Parts, upgrade::OnUpgrade};
 use hyper_util::rt::TokioIo;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     Body, ConnectionGuard, bodies::ResponseBody, full_body, headers, origin, sent_without_response, target,
 };
-use crate::{connection::Connection, exchange::Exchange, rules::AllowedAs, stream};
+use crate::{connection::Connection, exchange::Exchange, follow::LIST_REFS, rules::AllowedAs, stream};
 
 pub async fn forward(
     connection: &Connection,
@@ -22,6 +23,9 @@ pub async fn forward(
     let (gateway, origin) = (&connection.gateway, origin(connection));
     let scrubber = gateway.rules.scrubber(origin.host);
     let target = target(&head).to_owned();
+    // What git fetches is no file, and differs each time.
+    let is_file =
+        allowed_as == AllowedAs::Followed && head.method == Method::GET && !target.ends_with(LIST_REFS);
     let sent = &mut head.headers;
     match allowed_as {
         AllowedAs::Download => *sent = headers::for_download(sent),
@@ -50,9 +54,11 @@ pub async fn forward(
     }
 
     let exchange = exchange.clone();
+    let hash =
+        (is_file && response.status() == StatusCode::OK).then(|| digest::Context::new(&digest::SHA256));
     let Some(((client, guard), server)) = upgrades else {
         return Ok(response.map(|body| {
-            ResponseBody { body, exchange, scrubber, last: None, _permit: permit }.boxed_unsync()
+            ResponseBody { body, exchange, scrubber, hash, last: None, _permit: permit }.boxed_unsync()
         }));
     };
     tokio::spawn(async move {
