@@ -7,11 +7,14 @@ use belljar_model::{
     is_stand_in_host,
 };
 
+use crate::IndicatorCollector;
+
 #[derive(Default)]
 pub struct EventCounter {
     pub counts: Counts,
     pub syscalls: BTreeMap<String, u64>,
     pub previews: Vec<Preview>,
+    pub indicators: IndicatorCollector,
     hosts: BTreeMap<(AttemptResult, String, u16), HostUse>,
     living: HashSet<u32>,
     is_in_pass: bool,
@@ -20,6 +23,7 @@ pub struct EventCounter {
 impl EventCounter {
     pub fn add(&mut self, event: &Event) {
         self.is_in_pass |= event.detail.begins_pass();
+        self.indicators.add(event);
         let counts = &mut self.counts;
         counts.events += 1;
         counts.routine += u64::from(event.routine.is_some());

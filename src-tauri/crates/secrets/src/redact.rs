@@ -216,6 +216,8 @@ impl Redactor {
                 .chain(&mut overview.not_looked_at)
                 .for_each(|text| self.text(text));
         }
+        // With part of it overwritten, an indicator would match nothing.
+        report.indicators.retain_mut(|indicator| !self.all(&mut indicator.value));
         // An offer would send the secret out for real.
         report.offers.retain_mut(|offer| !self.all(offer));
     }

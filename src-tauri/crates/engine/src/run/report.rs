@@ -169,6 +169,7 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
         exercise,
     };
     report.overview = (!report.info.plan.is_empty()).then(|| analyzer.overview.finish(&report));
+    report.indicators = tally.indicators.finish(&report);
     redactor.iter().for_each(|redactor| redactor.report(&mut report));
     engine.store.finish_run(store, &mut report, records, &inherited, input.new_bytes);
     tracing::info!(run = report.info.id, outcome = ?report.outcome, verdict = ?report.verdict, "the run has ended");
