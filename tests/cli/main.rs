@@ -31,6 +31,7 @@ mod keep;
 mod layers;
 mod leaks;
 mod limits;
+mod lines;
 mod logging;
 mod manual;
 mod mcp;

@@ -125,7 +125,7 @@ fn the_users_own_runs_are_closed_to_it() {
         s.sh("echo $TOKEN | tee file").options("--env TOKEN=private").run().succeeds().report["id"].take();
     let mut session = Session::new(&s);
     let own = session.sh("echo own > file")["run"].take();
-    for tool in ["read_output", "read_findings", "read_changes", "read_diff", "read_events"] {
+    for tool in ["read_output", "read_findings", "read_code", "read_changes", "read_diff", "read_events"] {
         assert_eq!(session.refused(tool, json!({"run": id})), "bad_run");
         session.call(tool, json!({"run": own}));
     }

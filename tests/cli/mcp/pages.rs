@@ -59,6 +59,21 @@ fn long_lists_come_whole_in_pages() {
 }
 
 #[test]
+fn a_result_has_a_findings_line_and_what_the_code_can_do() {
+    let s = Scratch::new();
+    let key = "open(os.path.expanduser('~/.ssh/id_ed25519')).read()";
+    s.write("main.py", format!("import os\n{key}\ndef never_called():\n    {key}\n"));
+    let mut session = Session::new(&s);
+    let scan = session.call("scan", json!({"path": "."}));
+    assert_eq!(scan["untrusted"]["code"]["packages"][0]["can"], json!(["secrets"]), "{scan}");
+    let run = session.call("run", json!({"path": ".", "command": "python3 main.py"}));
+    assert_eq!(run["untrusted"]["findings"][0]["source"], json!({"file": "main.py", "line": 2}), "{run}");
+    assert_eq!(run["untrusted"]["code"]["packages"][0]["did"], json!(["secrets"]), "{run}");
+    let risky = session.call("read_code", json!({"run": run["run"], "list": "risky"}));
+    assert!(risky["total"] == 1 && risky["untrusted"]["items"][0]["line"] == 4, "{risky}");
+}
+
+#[test]
 fn whatever_the_code_words_is_under_untrusted_with_nothing_unseen() {
     let s = Scratch::new();
     let planted = "planted\u{e0041}\u{202e}\x1b[2J";
@@ -75,6 +90,7 @@ fn whatever_the_code_words_is_under_untrusted_with_nothing_unseen() {
     for tool in ["read_output", "read_findings", "read_changes", "read_diff", "read_events"] {
         results.push(session.call(tool, json!({"run": run})));
     }
+    results.push(session.call("read_code", json!({"run": run, "list": "indicators"})));
     results.push(session.call("read_file", json!({"run": run, "path": planted})));
     results.push(session.result("run", json!({"path": planted, "command": "planted\u{202e}"}), true));
     for mut result in results {

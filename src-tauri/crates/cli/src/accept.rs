@@ -55,7 +55,8 @@ pub fn accept(engine: &Engine, args: AcceptArgs) -> Result<u8, Problem> {
     print(|out| {
         for (number, finding) in &chosen {
             let label = crate::verdict::severity_style(finding.severity).1;
-            writeln!(out, "{:<13} {}", format!("{number} {label}"), text::inert(&finding.summary))?;
+            let words = crate::verdict::summary_with_line(finding);
+            writeln!(out, "{:<13} {}", format!("{number} {label}"), text::inert(&words))?;
         }
         let (added, file) = (text::count(added, "new finding", "new findings"), text::from_os(&args.to));
         writeln!(out, "Added {added} to {}. Give it to later runs with --accept.", text::inert(&file))

@@ -1,7 +1,7 @@
 //! The one screen that a vetting ends on. It says how much it leaves out, and `show --all` prints that.
 
-use belljar_model::{Finding, Overview, Report, Severity, Verdict, text::count};
-use belljar_report::{describe_group, overview_rows};
+use belljar_model::{Finding, Overview, Report, Severity, SourceLine, Verdict, text::count};
+use belljar_report::{CodeSummary, describe_group, overview_rows};
 
 use crate::{
     page::Page,
@@ -41,9 +41,13 @@ const SHARES: [Shares; 7] = [
 
 /// `notices` are those of the report's that have not been said yet. `columns` is None for a pipe or a file.
 pub fn screen(report: &Report, overview: &Overview, notices: &[String], columns: Option<usize>) -> String {
-    let page = |shares| Brief { report, overview, notices, shares, page: Page::new(columns) }.write();
-    let fitting = SHARES.into_iter().map(page).find(|page| page.height <= SCREEN);
-    fitting.unwrap_or_else(|| page(SHARES[SHARES.len() - 1])).text()
+    let page =
+        |shares, code| Brief { report, overview, notices, code, shares, page: Page::new(columns) }.write();
+    let line = CodeSummary::of(&report.code).line();
+    // The line on the code takes no room from anything else.
+    let tries = SHARES.into_iter().flat_map(|shares| [(shares, line.as_deref()), (shares, None)]);
+    let fitting = tries.map(|(shares, code)| page(shares, code)).find(|page| page.height <= SCREEN);
+    fitting.unwrap_or_else(|| page(SHARES[SHARES.len() - 1], None)).text()
 }
 
 /// The same, with nothing left out or cut short.
@@ -53,13 +57,17 @@ pub fn everything(
     notices: &[String],
     columns: Option<usize>,
 ) -> String {
-    Brief { report, overview, notices, shares: EVERYTHING, page: Page::new(columns) }.write().text()
+    Brief { report, overview, notices, code: None, shares: EVERYTHING, page: Page::new(columns) }
+        .write()
+        .text()
 }
 
 struct Brief<'a> {
     report: &'a Report,
     overview: &'a Overview,
     notices: &'a [String],
+    /// A line on the code that was read.
+    code: Option<&'a str>,
     shares: Shares,
     page: Page,
 }
@@ -97,12 +105,15 @@ impl Brief<'_> {
         let (colour, label) = verdict::finding_style(finding);
         // What set it off comes last in the summary, and has a line to spare.
         let most_lines = self.sentence_lines().saturating_add(usize::from(finding.set_off_by.is_some()));
-        self.page.entry((colour, &format!("{number} {label}")), ("0", &finding.summary), most_lines);
-        let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
-        let trail = Some(verdict::chain(finding)).filter(|chain| !chain.is_empty()).or(source);
-        if let Some(trail) =
-            trail.filter(|_| self.is_whole() || (number == 1 && finding.severity != Severity::Note))
-        {
+        let (label, summary) = (format!("{number} {label}"), &finding.summary);
+        let source = finding.source.as_ref().map(SourceLine::describe);
+        match source.as_ref().filter(|source| !self.is_whole() && !summary.contains(source.as_str())) {
+            Some(source) => self.page.entry_with_name((colour, &label), summary, source, most_lines),
+            None => self.page.entry((colour, &label), ("0", summary), most_lines),
+        }
+        let has_chain = self.is_whole() || (number == 1 && finding.severity != Severity::Note);
+        let chain = Some(verdict::chain(finding)).filter(|chain| has_chain && !chain.is_empty());
+        for trail in [chain, source.filter(|_| self.is_whole())].into_iter().flatten() {
             self.page.entry(("0", ""), ("2", &trail), self.shares.lines);
         }
     }
@@ -146,6 +157,9 @@ impl Brief<'_> {
             } else {
                 self.page.list(row.heading, &row.items, self.shares.lines);
             }
+        }
+        if let Some(line) = self.code {
+            self.page.entries("Code read", &[line], ALL);
         }
         if self.is_whole() {
             let folders: Vec<String> = self.overview.tool_folders.iter().map(describe_group).collect();
@@ -214,10 +228,11 @@ impl Brief<'_> {
             format!("More, with {}", left_out.join(", "))
         };
         let finding = if self.report.findings.is_empty() { "" } else { ", --finding N" };
+        let code = if self.code.is_some() { ", --code" } else { "" };
         self.page.gap();
         self.page.paragraph(
             "",
-            &format!("{lead}: belljar show {} --all{finding} or --output", self.report.info.id),
+            &format!("{lead}: belljar show {} --all{finding}{code} or --output", self.report.info.id),
         );
     }
 }

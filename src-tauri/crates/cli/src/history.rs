@@ -9,7 +9,7 @@ use belljar_model::{
 use belljar_store::StoredRun;
 
 use crate::{
-    brief,
+    brief, code,
     console::{self, Filtering, OutputWriter},
     page, print, print_json, print_problem,
     summary::{self, Highlights, word},
@@ -42,6 +42,9 @@ pub struct ShowArgs {
     /// Print the evidence for one finding, by its number in the summary
     #[arg(long, value_name = "N", conflicts_with_all = ["all", "json", "output"])]
     finding: Option<usize>,
+    /// Print what the project and each dependency can do and did, and the hosts, URLs and hashes to copy
+    #[arg(long, conflicts_with_all = ["all", "finding", "json", "output"])]
+    code: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -140,6 +143,12 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
         let evidence = belljar_report::finding_text(&run, number)?;
         return print(|out| writeln!(out, "{evidence}"));
     }
+    if args.code {
+        let text = code::of_run(&run.report, true);
+        let text =
+            if text.is_empty() { "This run has no record of what its code can do." } else { text.as_str() };
+        return print(|out| writeln!(out, "{text}"));
+    }
     let (report, columns) = (&run.report, page::columns_of(std::io::stdout()));
     let notices: Vec<String> = report.notices.iter().map(ToString::to_string).collect();
     let mut parts = Vec::new();
@@ -161,6 +170,10 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
     ));
     parts.extend(report.input_sha256.iter().map(|hash| format!("SHA-256 of the input: {hash}")));
     parts.push(summary::of_report(report, &highlights));
+    if args.all {
+        let text = code::of_run(report, false);
+        parts.extend((!text.is_empty()).then(|| format!("\n{text}")));
+    }
     match &report.overview {
         Some(overview) => parts.push(format!("\n{}", brief::everything(report, overview, &notices, columns))),
         None => {

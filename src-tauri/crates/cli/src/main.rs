@@ -4,6 +4,7 @@ mod accept;
 mod args;
 mod batch;
 mod brief;
+mod code;
 mod compare;
 mod console;
 mod diff;

@@ -77,6 +77,13 @@ impl Page {
         self.add(&lead, INDENT, style, &clip(text, most_lines.saturating_mul(self.width - INDENT - 5)));
     }
 
+    /// As [`Self::entry`], with a name in brackets after the text, which the cut spares.
+    pub fn entry_with_name(&mut self, heading: (&str, &str), text: &str, name: &str, most_lines: usize) {
+        let room = self.width - INDENT - 5;
+        let text = format!("{} ({})", clip(text, most_lines.saturating_mul(room)), clip_middle(name, room));
+        self.entry(heading, ("0", &text), usize::MAX);
+    }
+
     /// Adds a paragraph for each text, beside one heading.
     pub fn entries(&mut self, heading: &str, texts: &[impl AsRef<str>], most_lines: usize) {
         for (index, text) in texts.iter().enumerate() {

@@ -81,6 +81,7 @@ fn describe(scan: &Scan) -> String {
         lines.extend(explain(finding));
         lines.push(String::new());
     }
+    lines.extend(crate::code::of_scan(&scan.code));
     for notice in &scan.notices {
         lines.extend([
             format!("{:<12}{}", "Incomplete", notice.message),
@@ -107,7 +108,10 @@ fn describe(scan: &Scan) -> String {
     if !scan.notices.is_empty() {
         lines.push("The scan is incomplete, so there may be more.".into());
     }
-    lines.push("A scan can't see what dependencies bring or what code does once it runs. `belljar vet` watches that.".into());
+    lines.push(
+        "A scan can't see what an install adds or what code does once it runs. `belljar vet` watches that."
+            .into(),
+    );
     lines.iter().map(|line| inert(line)).collect::<Vec<_>>().join("\n")
 }
 
@@ -133,7 +137,7 @@ fn explain(finding: &Finding) -> Vec<String> {
     let mut lines = vec![format!("{label:<12}{}", finding.summary), format!("{:<12}{}", "", finding.why)];
     if let Some(source) = &finding.source {
         let code = collapse_blanks(finding.excerpt.as_deref().unwrap_or_default());
-        lines.push(format!("{:<12}{}:{}  {code}", "", source.file, source.line).trim_end().to_owned());
+        lines.push(format!("{:<12}{}  {code}", "", source.describe()).trim_end().to_owned());
     }
     lines
 }

@@ -1,6 +1,7 @@
 //! The end of the output of `run`: the findings, the verdict, and what to do next.
 
-use belljar_model::{Finding, Report, Severity, Verdict, text::inert};
+use belljar_model::{Finding, Report, Severity, SourceLine, Verdict, text::inert};
+use belljar_report::CodeSummary;
 
 use crate::{
     request::flags,
@@ -34,6 +35,7 @@ pub fn describe(report: &Report, is_whole: bool) -> String {
         ("Unseen", cause.chain(report.gaps_beside_obstacle()).collect()),
         ("Remedy", remedy.collect()),
         ("Not run", not_run(report)),
+        ("Code read", code_line(report).into_iter().collect()),
         ("Next", report.advice.clone()),
         ("Try", offers(report)),
     ] {
@@ -49,6 +51,16 @@ pub fn describe(report: &Report, is_whole: bool) -> String {
     lines.join("\n")
 }
 
+/// A line that leads to what the code can do, unless nothing of the kind was found.
+fn code_line(report: &Report) -> Option<String> {
+    let summary = CodeSummary::of(&report.code);
+    let is_any = summary.rows.iter().any(|row| !row.did.is_empty() || !row.can.is_empty());
+    summary
+        .line()
+        .filter(|_| is_any)
+        .map(|line| format!("{line}. See `belljar show {} --code`.", report.info.id))
+}
+
 pub fn not_run(report: &Report) -> Vec<String> {
     let missed = report.entry_points.iter().filter(|entry| !entry.exercised);
     missed.map(|entry| format!("{}:{}  {}", entry.file, entry.line, entry.when)).collect()
@@ -60,6 +72,14 @@ pub fn offers(report: &Report) -> Vec<String> {
         .iter()
         .map(|offer| format!("{} To allow that: {}", offer.because, flags(&offer.allowance)))
         .collect()
+}
+
+/// A finding's summary, and after it the line in brackets.
+pub fn summary_with_line(finding: &Finding) -> String {
+    match &finding.source {
+        Some(source) => format!("{} ({})", finding.summary, source.describe()),
+        None => finding.summary.clone(),
+    }
 }
 
 pub fn chain(finding: &Finding) -> String {
@@ -92,7 +112,7 @@ pub fn finding_style(finding: &Finding) -> (&'static str, &'static str) {
 fn explain(number: usize, finding: &Finding) -> Vec<String> {
     let (colour, label) = finding_style(finding);
     let label = format!("{number} {label}");
-    let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
+    let source = finding.source.as_ref().map(SourceLine::describe);
     let earlier = finding.from_run.as_ref().map(|run| format!("Found in the run {run}."));
     let excerpt = finding.excerpt.iter().flat_map(|excerpt| excerpt.lines().take(MAX_LINES));
     let excerpt = excerpt.map(crate::scan::collapse_blanks);

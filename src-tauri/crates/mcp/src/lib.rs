@@ -1,5 +1,6 @@
 //! The engine as tools for an agent, over the Model Context Protocol.
 
+mod code;
 mod jobs;
 mod paging;
 mod progress;
@@ -122,6 +123,7 @@ async fn dispatch(call: ToolCall, tool: String, arguments: JsonObject) -> Result
         "run_snippet" => call.run_snippet(parse(arguments)?).await,
         "read_output" => call.read(parse(arguments)?, reading::output).await,
         "read_findings" => call.read(parse(arguments)?, reading::findings).await,
+        "read_code" => call.read(parse(arguments)?, reading::code).await,
         "read_changes" => call.read(parse(arguments)?, reading::changes).await,
         "read_diff" => call.read(parse(arguments)?, reading::diff).await,
         "read_file" => call.read(parse(arguments)?, reading::file).await,

@@ -4,9 +4,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use belljar_engine::Engine;
 use belljar_model::{ChangeDetail, Detail, OutputChannel, Problem};
-use belljar_report::text_diff::{self, TextDiff};
+use belljar_report::{
+    CodeSummary,
+    text_diff::{self, TextDiff},
+};
 use belljar_store::StoredRun;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     paging::{self, ListPage, TextPage},
@@ -51,6 +54,18 @@ pub fn findings(_: &Engine, run: &StoredRun, args: tools::ReadFindings) -> ToolR
         json!({"total": run.report.findings.len(), "next_offset": next}),
         json!({"findings": findings}),
     ))
+}
+
+pub fn code(_: &Engine, run: &StoredRun, args: tools::ReadCode) -> ToolResult {
+    let (report, summary) = (&run.report, CodeSummary::of(&run.report.code));
+    let all: Vec<Value> = match args.list {
+        tools::CodeList::Packages => summary.rows.iter().map(crate::code::row).collect(),
+        tools::CodeList::Risky => summary.risky.iter().map(|place| json!(place)).collect(),
+        tools::CodeList::Skipped => report.code.skipped.iter().map(|file| json!(file)).collect(),
+        tools::CodeList::Indicators => report.indicators.iter().map(|it| json!(it)).collect(),
+    };
+    let (items, next) = paging::list(&all, args.offset);
+    Ok(ToolReply::new(json!({"total": all.len(), "next_offset": next}), json!({"items": items})))
 }
 
 pub fn changes(_: &Engine, run: &StoredRun, args: tools::ReadChanges) -> ToolResult {

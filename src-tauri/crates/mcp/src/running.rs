@@ -12,6 +12,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    code,
     paging::{self, HeadAndTail},
     progress::CallProgress,
     reply::{self, ToolReply},
@@ -86,6 +87,9 @@ impl ToolCall {
             "notices": paging::fit(scan.notices.iter().map(ToString::to_string).collect::<Vec<_>>(), 2 << 10),
         });
         scan.source.iter().for_each(|source| untrusted["source"] = reply::of_source(source));
+        if let Some(brief) = code::brief(&scan.code, code::BRIEF_BYTES) {
+            untrusted["code"] = brief;
+        }
         Ok(ToolReply::new(own, untrusted))
     }
 

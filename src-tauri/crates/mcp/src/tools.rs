@@ -193,6 +193,12 @@ paged_params!(ReadOutput, "How many bytes to skip.", {
     pub stream: OutputStream,
 });
 paged_params!(ReadFindings, "How many to skip.", {});
+paged_params!(ReadCode, "How many to skip.", {
+    /// `packages` by default. `risky` has the risky places that were not seen to run, and `skipped` the files that
+    /// were not read.
+    #[serde(default)]
+    pub list: CodeList,
+});
 paged_params!(ReadChanges, "How many to skip.", {
     /// Only this file or folder, as the changes name it.
     pub path: Option<String>,
@@ -219,6 +225,16 @@ pub enum OutputStream {
     #[default]
     Stdout,
     Stderr,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CodeList {
+    #[default]
+    Packages,
+    Risky,
+    Skipped,
+    Indicators,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -284,6 +300,11 @@ pub fn all(scope: &AccessScope) -> Vec<Tool> {
         reads(tool::<ReadFindings>(
             "read_findings",
             "Read a run's findings with their evidence, the worst first.",
+        )),
+        reads(tool::<ReadCode>(
+            "read_code",
+            "Read what the project and each dependency `did` in a run and, going by its source, `can` also do. Or \
+             read the run's indicators: its hosts, URLs and hashes.",
         )),
         reads(tool::<ReadChanges>(
             "read_changes",

@@ -133,6 +133,12 @@ impl SourceLine {
     pub fn new(file: impl Into<String>, line: u32) -> Self {
         Self { file: file.into(), line, package: None }
     }
+
+    /// The line as `main.py:3`, or as `node_modules/a/index.js:3, in a`.
+    pub fn describe(&self) -> String {
+        let package = self.package.as_ref().map(|package| format!(", in {package}")).unwrap_or_default();
+        format!("{}:{}{package}", self.file, self.line)
+    }
 }
 
 /// An allowance that the user is offered for another run.

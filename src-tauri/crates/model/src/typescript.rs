@@ -31,6 +31,7 @@ fn the_typescript_types_are_current() {
         ChangeDetail, FileState, ChangeAuthor, FileDiff, ContentDiff, Hunk, DiffLine, DiffLineKind, KeepRequest, KeepSummary,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
         RunCommand, Frontend, SnippetLanguage, RunSubject, StartRequest, RunTask, RunMessage, AppEvent, OpenedPath,
+        CodeReading, PackageCode, Capability, CapabilityUse, SensitivePlace, SkippedFile, Indicator, IndicatorKind,
         KeepSelection, DesktopSettings, FetchedSource, SourceKind,
     ];
     let constants = format!("export const DEFAULT_WATCH_MS = {DEFAULT_WATCH_MS};\n");

@@ -1,12 +1,14 @@
 //! Turns stored runs into something to read: [`compare`] sets two side by side, and [`export`] writes one to a file.
 //! [`explain`] and [`glossary`] say what the calls, errors and paths in them mean.
 
+mod code;
 mod compare;
 mod export;
 mod glossary;
 mod overview;
 pub mod text_diff;
 
+pub use code::{CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, indicator_groups, place_purpose};
 pub use compare::compare;
 pub use export::{Transcript, export, finding_text};
 pub use glossary::{explain, glossary};

@@ -61,8 +61,10 @@ fn name(result: ExerciseResult) -> &'static str {
 pub fn details(result: &BatchResult) -> Vec<String> {
     let mut alarms = result.findings.iter().filter(|finding| finding.counts());
     let alarm = alarms.next().map(|worst| match alarms.count() {
-        0 => worst.summary.clone(),
-        others => format!("The worst of {} findings: {}", others + 1, worst.summary),
+        0 => crate::verdict::summary_with_line(worst),
+        others => {
+            format!("The worst of {} findings: {}", others + 1, crate::verdict::summary_with_line(worst))
+        }
     });
     let reason = match &result.exercise {
         _ if result.error.is_some() => result.error.as_ref().map(ToString::to_string),

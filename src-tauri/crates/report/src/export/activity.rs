@@ -250,6 +250,9 @@ fn as_evidence(event: &Event) -> Vec<Block> {
     };
     let when = format!("event {}, pid {}, at {}", event.seq, event.pid, units::show_duration(event.time_ms));
     let mut details = Vec::new();
+    details.extend(
+        event.source.as_ref().map(|source| Block::Facts(vec![("From", Span::Code(source.describe()))])),
+    );
     if let Detail::Network(network) = &event.detail {
         for hit in network.traffic.markers.iter().flatten().take(5) {
             let how = hit.encodings.iter().map(|encoding| format!(", under {encoding}")).collect::<String>();

@@ -2,6 +2,7 @@
 
 mod activity;
 mod changes;
+mod code;
 mod document;
 mod html;
 mod markdown;

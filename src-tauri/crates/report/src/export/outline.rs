@@ -10,7 +10,7 @@ use belljar_store::StoredRun;
 
 use super::{
     activity::Activity,
-    changes,
+    changes, code,
     document::{Block, Colour, Document, Span, clip, command, left_out, result_chip, word},
 };
 use crate::overview::{OverviewRow, overview_rows};
@@ -28,6 +28,7 @@ pub fn of(run: &StoredRun) -> Result<Document, Problem> {
     let findings = (1..).zip(shown).map(|(number, found)| finding(number, found, MAX_EVIDENCE, &activity));
     let more = left_out(report.findings.len() - shown.len(), "more finding", "more findings");
     let notices = report.notices.iter().map(|notice| notice.message.clone()).collect();
+    let [capabilities, risky, skipped, indicators] = code::sections(report);
     let mut sections = vec![
         ("In brief", in_brief(report)),
         ("What went unseen", list(report.gaps_beside_obstacle())),
@@ -37,11 +38,15 @@ pub fn of(run: &StoredRun) -> Result<Document, Problem> {
         ("Steps", steps(report)),
         ("Passes", table(&["Pass", "Cause", "End"], &report.passes, pass)),
         ("Entry points", table(&["In this run", "Where", "When", "What"], &report.entry_points, entry_point)),
+        capabilities,
+        risky,
+        skipped,
         ("Hosts", table(&["Result", "Host", "Traffic"], &report.hosts, host)),
         ("Requests", activity.requests()),
         ("Blocked, faked and decoys", activity.attempts()),
         ("Changes", changes::blocks(run)?),
         ("Dropped files", table(&["Path", "Size", "SHA-256"], &report.dropped_files, dropped)),
+        indicators,
         ("Processes", activity.processes()),
         ("Output", activity.output.blocks()),
         ("Sandbox", sandbox(report)),
@@ -155,9 +160,7 @@ fn finding(number: usize, finding: &Finding, most_events: usize, activity: &Acti
         ));
     }
     blocks.extend(
-        finding.source.as_ref().map(|source| {
-            Block::Facts(vec![("Where", Span::Code(format!("{}:{}", source.file, source.line)))])
-        }),
+        finding.source.as_ref().map(|source| Block::Facts(vec![("Where", Span::Code(source.describe()))])),
     );
     blocks.extend(finding.excerpt.as_ref().map(|excerpt| Block::Lines(clip(excerpt, 2000))));
     let chosen = evidence(finding, most_events);
@@ -177,7 +180,7 @@ fn list(mut lines: Vec<String>) -> Vec<Block> {
     (!lines.is_empty()).then_some(Block::List(lines)).into_iter().chain(more).collect()
 }
 
-fn table<T>(heads: &'static [&'static str], items: &[T], row: impl Fn(&T) -> Vec<Span>) -> Vec<Block> {
+pub fn table<T>(heads: &'static [&'static str], items: &[T], row: impl Fn(&T) -> Vec<Span>) -> Vec<Block> {
     let more = left_out(items.len().saturating_sub(MAX_ROWS), "more", "more");
     [Block::Table(heads, items.iter().take(MAX_ROWS).map(row).collect())].into_iter().chain(more).collect()
 }

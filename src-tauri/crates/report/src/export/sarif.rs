@@ -30,7 +30,12 @@ pub fn log(run: &StoredRun) -> Result<Value, Problem> {
         if index == rules.len() {
             rules.push(finding);
         }
-        results.push(result(finding, index, locations.of_finding(finding)));
+        let mut result = result(finding, index, locations.of_finding(finding));
+        if let Some(source) = finding.source.as_ref().filter(|_| locations.given_source(finding).is_none()) {
+            result["message"] = message(&format!("{} Its line is {}.", finding.summary, source.describe()));
+            result["relatedLocations"] = json!([related_location(source, &report.info.home)]);
+        }
+        results.push(result);
     }
     let rules: Vec<Value> = rules.into_iter().map(rule).collect();
     let notices = report.notices.iter();
@@ -57,6 +62,7 @@ pub fn log(run: &StoredRun) -> Result<Value, Problem> {
                 "overview": report.overview,
                 "installation": report.installation,
                 "passes": report.passes,
+                "indicators": report.indicators,
             },
         }],
     }))
@@ -147,6 +153,20 @@ fn result(finding: &Finding, rule_index: usize, source: &SourceLine) -> Value {
         result["properties"]["excerpt"] = lines(excerpt).into();
     }
     result
+}
+
+/// The true line of a finding, where that is in no file of the project as it was given.
+fn related_location(source: &SourceLine, home: &str) -> Value {
+    let file = source.file.strip_prefix("~/").map_or(source.file.clone(), |rest| format!("{home}/{rest}"));
+    let base = if file.starts_with('/') { "%SANDBOXROOT%" } else { "%SRCROOT%" };
+    json!({
+        "id": 1,
+        "message": message(&source.describe()),
+        "physicalLocation": {
+            "artifactLocation": {"uri": uri(&file), "uriBaseId": base},
+            "region": {"startLine": source.line.max(1)},
+        },
+    })
 }
 
 /// A file's URI, which is always relative. A byte that the report spells `\xNN` is that byte again.

@@ -14,6 +14,10 @@ pub struct Locations {
     by_event: HashMap<u64, SourceLine>,
     /// The location of a finding that belongs to the run as a whole.
     fallback: SourceLine,
+    /// Of the files that findings point at, those that the run left new.
+    made: HashSet<String>,
+    /// Of the same files, those that the run wrote, if only for a moment or in a pass.
+    written: HashSet<String>,
 }
 
 impl Locations {
@@ -23,7 +27,13 @@ impl Locations {
         let files = ProjectFiles::of(report);
         let (mut by_event, mut by_process) = (HashMap::new(), HashMap::<u32, SourceLine>::new());
         let (mut first_run, mut first_read) = (None, None);
+        let sources: HashSet<&str> =
+            report.findings.iter().flat_map(|it| &it.source).map(|it| it.file.as_str()).collect();
+        let mut written = HashSet::new();
         run.events(0, |event| {
+            written.extend(
+                written_file(&event.detail).filter(|file| sources.contains(*file)).map(str::to_owned),
+            );
             let mut set_process = |source: Option<SourceLine>, parent: &u32| match source
                 .or_else(|| by_process.get(&event.pid).or(by_process.get(parent)).cloned())
             {
@@ -52,13 +62,38 @@ impl Locations {
         })?;
         let entry_point = report.entry_points.first().map(|it| SourceLine::new(&it.file, it.line));
         let root = || SourceLine::new(".", 1);
-        Ok(Self { by_event, fallback: first_run.or(first_read).or(entry_point).unwrap_or_else(root) })
+        let fallback = first_run.or(first_read).or(entry_point).unwrap_or_else(root);
+        let made = sources.intersection(&files.made).map(|file| (*file).to_owned()).collect();
+        Ok(Self { by_event, fallback, made, written })
+    }
+
+    /// A finding's own line, if that is in a file of the project as it was given.
+    pub fn given_source<'a>(&self, finding: &'a Finding) -> Option<&'a SourceLine> {
+        finding.source.as_ref().filter(|SourceLine { file, package, .. }| {
+            let is_outside = file.starts_with('/') || file.starts_with("~/");
+            let is_installed = package.is_some()
+                && file.split('/').any(|part| ["node_modules", "site-packages"].contains(&part));
+            // A finding with no events comes from reading, which numbered the lines before they were written over.
+            let is_rewritten = !finding.events.is_empty() && self.written.contains(file);
+            !(is_outside || is_installed || is_rewritten || self.made.contains(file))
+        })
     }
 
     pub fn of_finding<'a>(&'a self, finding: &'a Finding) -> &'a SourceLine {
         let at_run_time = || events_of(finding).find_map(|seq| self.by_event.get(&seq));
-        finding.source.as_ref().or_else(at_run_time).unwrap_or(&self.fallback)
+        self.given_source(finding).or_else(at_run_time).unwrap_or(&self.fallback)
     }
+}
+
+/// The file in the project whose contents an event sets.
+fn written_file(detail: &Detail) -> Option<&str> {
+    let Detail::File(file) = detail else { return None };
+    let path = match file.operation {
+        FileOperation::Write | FileOperation::Create => file.target.as_ref().unwrap_or(&file.path),
+        FileOperation::Rename => file.target.as_ref()?,
+        _ => return None,
+    };
+    path.strip_prefix(PROJECT)?.strip_prefix('/').filter(|_| file.attempt.result == AttemptResult::Allowed)
 }
 
 /// The events behind a finding. An earlier run's finding has none, since its numbers mean nothing in this run.

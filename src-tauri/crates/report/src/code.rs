@@ -1,0 +1,204 @@
+//! Words what a project's code can do and did, for the command line, the exports and agents. Names in it are the
+//! project's own, and have yet to be made inert.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use belljar_model::{
+    Capability, CodeReading, Indicator, IndicatorKind, PackageCode, SensitivePlace, text::count,
+};
+
+/// Each capability with its column's heading and its phrase. Honest code has the first ones least often.
+pub const CAPABILITIES: [(Capability, &str, &str); 6] = [
+    (Capability::Secrets, "secrets", "read secrets"),
+    (Capability::StartUp, "start-up", "write start-up files"),
+    (Capability::Environment, "environment", "read the whole environment"),
+    (Capability::Evaluation, "eval", "evaluate text"),
+    (Capability::Programs, "programs", "start programs"),
+    (Capability::Network, "network", "use the network"),
+];
+
+/// The capabilities whose every place in the project's own code is risky.
+const RISKY: [Capability; 3] = [Capability::Secrets, Capability::StartUp, Capability::Environment];
+
+/// What the table's words do and don't claim.
+pub const CAN_MEANS: &str = "What it can do was found by reading, which can miss things.";
+pub const DID_MEANS: &str = "What it did is what the run saw it try, even if that was blocked.";
+
+pub fn capability_phrase(capability: Capability) -> &'static str {
+    CAPABILITIES.iter().find(|(known, ..)| *known == capability).map_or("", |(_, _, phrase)| *phrase)
+}
+
+/// The project or one dependency, as a row of the table.
+pub struct CodeRow<'a> {
+    pub package: &'a PackageCode,
+    /// What the run saw it do.
+    pub did: Vec<Capability>,
+    /// What reading found besides.
+    pub can: Vec<Capability>,
+}
+
+impl<'a> CodeRow<'a> {
+    fn of(package: &'a PackageCode) -> Self {
+        let (mut did, mut can) = (Vec::new(), Vec::new());
+        for (capability, ..) in CAPABILITIES {
+            match package.capabilities.iter().find(|used| used.capability == capability) {
+                Some(used) if used.did => did.push(capability),
+                Some(used) if used.places > 0 => can.push(capability),
+                _ => {}
+            }
+        }
+        Self { package, did, can }
+    }
+
+    pub fn name(&self) -> String {
+        match (&self.package.name, &self.package.version) {
+            (Some(name), Some(version)) => format!("{name} {version}"),
+            (Some(name), None) => name.clone(),
+            (None, _) => "the project".to_owned(),
+        }
+    }
+
+    fn is_listed(&self) -> bool {
+        !self.did.is_empty()
+            || !self.can.is_empty()
+            || (self.package.name.is_none() && self.package.files > 0)
+    }
+}
+
+pub struct CodeSummary<'a> {
+    /// The project, then the dependencies that have flows or did something, then those with the rarer capabilities.
+    pub rows: Vec<CodeRow<'a>>,
+    /// The risky places that were not seen to run: the ends of flows, and the project's own uses of secrets, start-up
+    /// files and the whole environment.
+    pub risky: Vec<&'a SensitivePlace>,
+    /// How many such places there are. The reading lists only so many of a package's places, and counts the rest.
+    pub risky_total: usize,
+    dependencies: usize,
+}
+
+impl<'a> CodeSummary<'a> {
+    pub fn of(code: &'a CodeReading) -> Self {
+        let mut rows: Vec<CodeRow> =
+            code.packages.iter().map(CodeRow::of).filter(CodeRow::is_listed).collect();
+        rows.sort_by_cached_key(|row| {
+            let flags = |list: &[Capability]| CAPABILITIES.map(|(capability, ..)| list.contains(&capability));
+            let has_flow = row.package.places.iter().any(|place| place.in_flow);
+            Reverse((row.package.name.is_none(), has_flow, flags(&row.did), flags(&row.can)))
+        });
+        let (mut risky, mut unlisted) = (Vec::<&SensitivePlace>::new(), 0);
+        for package in &code.packages {
+            let kinds: &[Capability] = if package.name.is_none() { &RISKY } else { &[] };
+            let unseen = || package.places.iter().filter(|place| !place.ran);
+            risky.extend(unseen().filter(|place| place.in_flow || kinds.contains(&place.capability)));
+            let uses = package.capabilities.iter().filter(|used| kinds.contains(&used.capability));
+            let counted: usize = uses.map(|used| used.places.saturating_sub(used.ran) as usize).sum();
+            unlisted +=
+                counted.saturating_sub(unseen().filter(|place| kinds.contains(&place.capability)).count());
+        }
+        risky.sort_by_key(|place| !place.in_flow);
+        let dependencies = code.packages.iter().filter(|package| package.name.is_some()).count();
+        Self { rows, risky_total: risky.len() + unlisted, risky, dependencies }
+    }
+
+    /// One short line, with none of the project's words. None if no code was read.
+    pub fn line(&self) -> Option<String> {
+        let has_project = self.rows.iter().any(|row| row.package.name.is_none());
+        let dependencies = count(self.dependencies as u64, "dependency", "dependencies");
+        let read = match (has_project, self.dependencies) {
+            (false, 0) => return None,
+            (false, _) => dependencies,
+            (true, 0) => "the project".to_owned(),
+            (true, _) => format!("the project, {dependencies}"),
+        };
+        Some(match self.risky_total {
+            0 => read,
+            some => format!("{read}; {} not seen to run", count(some as u64, "risky place", "risky places")),
+        })
+    }
+
+    /// A sentence on the dependencies that have no row, if there are any.
+    pub fn without_row(&self) -> Option<String> {
+        let rest = self.dependencies - self.rows.iter().filter(|row| row.package.name.is_some()).count();
+        let dependencies = count(rest as u64, "dependency", "dependencies");
+        (rest > 0).then(|| format!("None of these was found in {dependencies}."))
+    }
+}
+
+/// What a place would do, as in "read secrets, as part of a flow".
+pub fn place_purpose(place: &SensitivePlace) -> String {
+    let flow = if place.in_flow { ", as part of a flow" } else { "" };
+    format!("{}{flow}", capability_phrase(place.capability))
+}
+
+/// The indicators' values, under headings such as "Hosts (contacted)".
+pub fn indicator_groups(indicators: &[Indicator]) -> Vec<(String, Vec<&str>)> {
+    let mut groups = BTreeMap::<(IndicatorKind, &str), Vec<&str>>::new();
+    for indicator in indicators {
+        groups.entry((indicator.kind, indicator.seen.as_str())).or_default().push(indicator.value.as_str());
+    }
+    let noun = |kind| match kind {
+        IndicatorKind::Host => "Hosts",
+        IndicatorKind::Url => "URLs",
+        IndicatorKind::Sha256 => "SHA-256",
+    };
+    groups.into_iter().map(|((kind, seen), values)| (format!("{} ({seen})", noun(kind)), values)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use belljar_model::{
+        Capability::{Environment, Network, Programs, Secrets},
+        CapabilityUse,
+    };
+
+    use super::*;
+
+    /// Each place has its capability, whether it is in a flow, and whether it ran. The project has no name.
+    fn package(name: &str, places: &[(Capability, bool, bool)]) -> PackageCode {
+        let mut package = PackageCode { files: 1, ..PackageCode::default() };
+        package.name = (!name.is_empty()).then(|| name.to_owned());
+        for &(capability, in_flow, ran) in places {
+            package.capabilities.push(CapabilityUse { capability, places: 1, ran: ran.into(), did: ran });
+            let (file, what) = (format!("{name}/a.js"), String::new());
+            let place =
+                SensitivePlace { capability, file, line: 1, end_line: 1, what, function: None, in_flow, ran };
+            package.places.push(place);
+        }
+        package
+    }
+
+    fn reading() -> CodeReading {
+        let packages = vec![
+            package("", &[(Environment, false, false), (Programs, false, false), (Secrets, false, true)]),
+            package("common", &[(Network, false, false)]),
+            package("did", &[(Network, false, true)]),
+            package("flow", &[(Network, true, false)]),
+            package("plain", &[]),
+            package("rare", &[(Secrets, false, false)]),
+        ];
+        CodeReading { packages, ..CodeReading::default() }
+    }
+
+    #[test]
+    fn the_project_comes_first_and_then_flows_acts_and_rare_capabilities() {
+        let code = reading();
+        let summary = CodeSummary::of(&code);
+        let names: Vec<String> = summary.rows.iter().map(CodeRow::name).collect();
+        assert_eq!(names, ["the project", "flow", "did", "rare", "common"]);
+        assert_eq!(summary.rows[0].did, [Secrets]);
+        assert_eq!(summary.rows[0].can, [Environment, Programs]);
+        assert_eq!(summary.without_row().unwrap(), "None of these was found in 1 dependency.");
+    }
+
+    #[test]
+    fn risky_places_that_did_not_run_are_listed_or_counted() {
+        let mut code = reading();
+        code.packages[0].capabilities[0].places = 4;
+        let summary = CodeSummary::of(&code);
+        let risky: Vec<_> =
+            summary.risky.iter().map(|place| (place.file.as_str(), place.capability)).collect();
+        assert_eq!(risky, [("flow/a.js", Network), ("/a.js", Environment)]);
+        assert_eq!(summary.line().unwrap(), "the project, 5 dependencies; 5 risky places not seen to run");
+        assert_eq!(CodeSummary::of(&CodeReading::default()).line(), None);
+    }
+}

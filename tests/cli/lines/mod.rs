@@ -1,0 +1,3 @@
+//! Reading code by its syntax, and the lines that a run acts from.
+
+mod showing;
