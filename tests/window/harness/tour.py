@@ -54,6 +54,10 @@ def vetting(app, folder):
     yield "detail"
     app.press("Resources")
     yield "resources"
+    app.press("Code")
+    app.press("The project", within="Code")
+    app.sees("Indicators", panel("Code"))
+    yield "code"
     app.press("Timeline")
     app.row("Process tree", "setup.js")
     app.sees_row("Events", "id_ed25519")

@@ -4,6 +4,7 @@
   import ExportMenu from "../history/ExportMenu.svelte";
   import FollowUpActions from "../history/FollowUpActions.svelte";
   import type { ExportFormat, Problem, Report } from "../model";
+  import { hasCode } from "../record/code";
   import { exportRun } from "../shell";
   import type { AppState } from "../state/app.svelte";
   import type { Run } from "../state/run.svelte";
@@ -33,6 +34,11 @@
   <button class="view" aria-current={layout.front === "timeline"} onclick={() => (layout.front = "timeline")}>
     Timeline
   </button>
+  {#if hasCode(report.code) || report.indicators.length > 0}
+    <button class="view" aria-current={layout.front === "code"} onclick={() => (layout.front = "code")}>
+      Code
+    </button>
+  {/if}
   <button class="view" aria-current={layout.front === "changes"} onclick={() => (layout.front = "changes")}>
     <span>Changes</span>{#if total !== null}<span class="chip" data-tone="plain">
         {number(total)}

@@ -1,5 +1,6 @@
-<!-- What covers a run's panels: a stored run's loading message, the timeline, or the changes. -->
+<!-- What covers a run's panels: a stored run's loading message, the timeline, the code or the changes. -->
 <script lang="ts">
+  import CodeView from "../code/CodeView.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import ChangeReview from "../review/ChangeReview.svelte";
   import { Replay } from "../state/replay.svelte";
@@ -22,6 +23,9 @@
   <div class={{ shown: run.layout.front === "changes" }}><ChangeReview {run} report={run.report} /></div>
 {/if}
 {#if run.layout.front === "timeline"}<div class="shown"><Timeline {run} /></div>{/if}
+{#if run.report && run.layout.front === "code"}
+  <div class="shown"><CodeView subject={run.request.subject} report={run.report} /></div>
+{/if}
 
 <style>
   div {

@@ -3,6 +3,7 @@
   import FactList from "../components/FactList.svelte";
   import RawEvent from "../components/RawEvent.svelte";
   import { describeExit } from "../record/attempt-text";
+  import { describeLine } from "../record/code";
   import type { EventOf } from "../record/events";
   import { stepName } from "../record/steps";
   import { commandLine, count, duration, inert, timestamp } from "../text";
@@ -21,6 +22,7 @@
     ["Program", latest?.path],
     ...execs.slice(0, -1).map(({ argv }): [string, string] => ["Earlier", commandLine(argv)]),
     ["Not shown", exec_count > execs.length && count(exec_count - execs.length, "earlier command")],
+    ["Started from", latest?.source && describeLine(latest.source)],
     ["Folder", latest?.cwd],
     ["Part of", !!step && stepName(step)],
     ["Process id", String(pid)],

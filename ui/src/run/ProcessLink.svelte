@@ -1,7 +1,8 @@
-<!-- Links from an event to its process, and to its place in the timeline. -->
+<!-- Links from an event to its process, its place in the timeline and its line of code. -->
 <script lang="ts">
   import ChartNoAxesGantt from "@lucide/svelte/icons/chart-no-axes-gantt";
   import ListTree from "@lucide/svelte/icons/list-tree";
+  import SourceLink from "../findings/SourceLink.svelte";
   import type { EventLine } from "../model";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
@@ -28,6 +29,9 @@
     </button>
   {/if}
 </p>
+{#if event.source}
+  {#key event.seq}<SourceLink subject={run.request.subject} at={event.source} />{/key}
+{/if}
 
 <style>
   p {

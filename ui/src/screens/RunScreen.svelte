@@ -41,7 +41,7 @@
 <main data-screen={run.phase}>
   <StepStrip {run} />
   <Notices {app} {run} />
-  {#if layout.front !== "changes"}<TimeBar {run} />{/if}
+  {#if layout.front === "panels" || layout.front === "timeline"}<TimeBar {run} />{/if}
   <div class={["panes", { judged: report, covered: layout.front !== "panels" || run.phase === "reading" }]}>
     <PanelOverlay {run} />
     {#if report}

@@ -7,8 +7,8 @@ export const TABS = ["Output", "Activity", "Resources"] as const;
 /** A run's panels, and which of them are visible. Until the run ends, all are. */
 export class RunLayout {
   tab = $state<(typeof TABS)[number]>("Output");
-  /** What is in front: the panels, the timeline, or a finished run's changes. */
-  front = $state<"panels" | "timeline" | "changes">("panels");
+  /** What is in front: the panels, the timeline, or a finished run's code or changes. */
+  front = $state<"panels" | "timeline" | "code" | "changes">("panels");
   readonly selection = new Selection();
   readonly views: Record<Panel, ListView> = {
     processes: new ListView("processes"),

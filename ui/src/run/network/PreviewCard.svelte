@@ -1,25 +1,16 @@
 <!-- A port that the program listens on: first the offer, then the warning, and only then the address. -->
 <script lang="ts">
   import AppWindow from "@lucide/svelte/icons/app-window";
-  import Check from "@lucide/svelte/icons/check";
-  import Copy from "@lucide/svelte/icons/copy";
   import ExternalLink from "@lucide/svelte/icons/external-link";
   import X from "@lucide/svelte/icons/x";
+  import CopyButton from "../../components/CopyButton.svelte";
   import type { Run } from "../../state/run.svelte";
   import { inert } from "../../text";
 
   let { run, port }: { run: Run; port: number } = $props();
   const preview = $derived(run.record.previews.get(port));
   let warned = $state(false);
-  let copied = $state(false);
   let address = $state<HTMLElement>();
-
-  function copy() {
-    if (address) getSelection()?.selectAllChildren(address);
-    copied = document.execCommand("copy");
-    if (copied) getSelection()?.removeAllRanges();
-    setTimeout(() => (copied = false), 2000);
-  }
 
   function warn() {
     warned = true;
@@ -48,9 +39,7 @@
       <code class="sheet wrap" bind:this={address}>{preview.url}</code>
       <p class="muted small">{inert(preview.warning)}</p>
       <div class="actions">
-        <button class="button" onclick={copy}>
-          {#if copied}<Check size={14} />Copied{:else}<Copy size={14} />Copy{/if}
-        </button>
+        <CopyButton target={address} />
         <button class="button" onclick={() => run.openPreview(port)}>
           <ExternalLink size={14} />Open in browser
         </button>

@@ -1,5 +1,6 @@
 <!-- The results of the project's scan. -->
 <script lang="ts">
+  import CapabilitySummary from "../../code/CapabilitySummary.svelte";
   import EntryPoints from "../../findings/EntryPoints.svelte";
   import FindingList from "../../findings/FindingList.svelte";
   import SourceLink from "../../findings/SourceLink.svelte";
@@ -48,6 +49,7 @@
         the code does when you run it.
       </p>
     {/if}
+    <CapabilitySummary code={scan.code} />
   {:else if problem}
     <Alert {problem} tone="alert" />
     <p><button class="button" onclick={() => draft.rescan()}>Read it again</button></p>

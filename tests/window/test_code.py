@@ -1,0 +1,35 @@
+"""What the code can do is shown before a run, and what it did, down to the line, after it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.app import App, group
+from harness.clipboard import paste
+
+TABLE = group("What the code can do")
+SCRIPT = """
+    import os, urllib.request
+    def never_called():
+        return open(os.path.expanduser("~/.aws/credentials")).read()
+    urllib.request.urlopen("http://ping.test/in?id=7")
+"""
+
+
+def test_a_row_leads_to_its_lines_and_the_indicators_are_copied(
+    launch: Callable[..., App], project: Callable[..., Path]
+) -> None:
+    app = launch(project({"main.py": SCRIPT}))
+    app.sees("Read secrets The project", TABLE)
+    app.run("python3 main.py")
+    app.reaches("done")
+    app.press("Code")
+    app.sees("The project can – – – – did", TABLE)
+    app.sees("main.py:3", group("Risky places"))
+    assert "main.py:4" not in app.text(group("Risky places"))
+    app.press("The project", within="Code")
+    app.sees("ran Use the network", TABLE)
+    app.press("main.py:4", within="Code")
+    app.sees("urlopen", "[aria-label^=Source] [aria-current=true]")
+    app.click('//*[@aria-label="URLs (contacted)"]//button')
+    app.sees("Copied", group("Indicators"))
+    assert paste() == "http://ping.test/in" and app.count("a") == 0

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import type { Capability, CodeReading, PackageCode } from "../model";
+import {
+  describeLine,
+  hasCode,
+  indicatorGroups,
+  isInProject,
+  nameOf,
+  riskyPlaces,
+  stateOf,
+  tableRows,
+  unlistedPlaces,
+} from "./code";
+
+function packageOf(name: string | null, ...places: [Capability, ("flow" | "ran")?][]): PackageCode {
+  const place = { file: "a.js", line: 1, end_line: 1, what: "" };
+  return {
+    ...{ name, version: null, folder: "", files: 1, sha256: "", install_scripts: [] },
+    capabilities: places.map(([capability, how]) => {
+      return { capability, places: 1, ran: Number(how === "ran"), did: how === "ran" };
+    }),
+    places: places.map(([capability, how]) => ({
+      ...place,
+      capability,
+      in_flow: how === "flow",
+      ran: how === "ran",
+    })),
+  };
+}
+
+const project = packageOf(null, ["environment"], ["programs"], ["secrets", "ran"]);
+const code: CodeReading = {
+  packages: [
+    project,
+    packageOf("common", ["network"]),
+    packageOf("did", ["network", "ran"]),
+    packageOf("flow", ["network", "flow"]),
+    packageOf("plain"),
+    packageOf("rare", ["secrets"]),
+  ],
+  skipped: [],
+  urls: [],
+};
+
+test("the project comes first, and then flows, acts and rare capabilities", () => {
+  expect(tableRows(code).map(nameOf)).toEqual(["The project", "flow", "did", "rare", "common"]);
+  const capabilities: Capability[] = ["secrets", "programs", "network"];
+  expect(capabilities.map((capability) => stateOf(project, capability))).toEqual(["did", "can", null]);
+  expect(unlistedPlaces({ ...project, places: project.places.slice(2) })).toBe(2);
+});
+
+test("the risky places that did not run are a flow's ends and the project's own rare ones", () => {
+  expect(riskyPlaces(code).map((place) => [describeLine(place), place.capability])).toEqual([
+    ["a.js:1, in flow", "network"],
+    ["a.js:1", "environment"],
+  ]);
+});
+
+test("an older run, and a project with no code that is read, have nothing to show", () => {
+  expect(hasCode(code)).toBe(true);
+  expect(hasCode({ ...code, packages: [] })).toBe(false);
+  expect(hasCode({ ...code, packages: [{ ...packageOf(null), files: 0 }] })).toBe(false);
+});
+
+test("only a file that came with the project opens", () => {
+  const opens = (file: string, name?: string) => isInProject({ file, line: 1, package: name });
+  expect([opens("src/a.js"), opens("vendor/a/a.js", "a")]).toEqual([true, true]);
+  expect([opens("/tmp/a.sh"), opens("~/a.py"), opens("node_modules/a/a.js", "a")]).toEqual([
+    false,
+    false,
+    false,
+  ]);
+});
+
+test("indicators are grouped by their kind and where they were seen", () => {
+  const host = (value: string, seen: string) => ({ kind: "host" as const, value, seen });
+  const all = [host("a.test", "contacted"), host("b.test", "looked up"), host("c.test", "contacted")];
+  expect(indicatorGroups(all)).toEqual([
+    ["Hosts (contacted)", ["a.test", "c.test"]],
+    ["Hosts (looked up)", ["b.test"]],
+  ]);
+});
