@@ -246,6 +246,7 @@ pub enum EventKind {
     File,
     Change,
     Network,
+    Environment,
     Syscall,
     Finding,
     Dropped,

@@ -56,6 +56,7 @@ pub enum Detail {
     /// A file on disk now differs from how the run found it.
     Change(LiveChange),
     Network(NetworkAttempt),
+    Environment(crate::EnvironmentRead),
     Question(HostQuestion),
     Answer(HostAnswer),
     Preview(Preview),
@@ -75,6 +76,9 @@ pub enum Detail {
     /// The analysis takes this in, and it is never recorded.
     #[serde(skip)]
     Client(Box<crate::ClientReport>),
+    /// The analysis takes this in too, and it is never recorded.
+    #[serde(skip)]
+    Hook(Box<crate::HookMessage>),
 }
 
 impl Detail {

@@ -48,7 +48,7 @@ impl Exec {
     }
 
     /// The real file's name without a version, such as `python` for `python3.11` and `node` for `node-22`.
-    fn family(&self) -> &str {
+    pub fn family(&self) -> &str {
         file_name(self.real_path()).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-')
     }
 

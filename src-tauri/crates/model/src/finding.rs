@@ -93,6 +93,11 @@ impl Finding {
             accepted_reason: None,
         }
     }
+
+    /// Whether it comes from reading the code, in this run or an earlier one. What a run saw can have a `source` too.
+    pub fn is_from_scan(&self) -> bool {
+        self.source.is_some() && self.chain.iter().all(|link| link.kind != EvidenceKind::Process)
+    }
 }
 
 /// One link of a finding's chain.
@@ -205,16 +210,25 @@ pub enum MarkerPlace {
     Pieces,
 }
 
-/// A file that the program wrote, ran, and then deleted or overwrote, or ran from memory.
+/// A file that the program wrote, ran, and then deleted or overwrote, or ran from memory, or text that it evaluated.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct DroppedFile {
+    /// The file's path, or a phrase such as "text evaluated at index.js:3".
     pub path: String,
     pub size: u64,
     /// The file's hash. Null, like `kept_at`, once the limit on copies is reached.
     pub sha256: Option<String>,
     /// The copy on this machine, which is not executable.
     pub kept_at: Option<String>,
+    /// For evaluated text: the interpreter, which is `python`, `node` or `bash`. Absent for a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub evaluated_by: Option<String>,
+    /// For evaluated text: the line that evaluated it, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub evaluated_at: Option<SourceLine>,
 }
 
 /// One-line explanations, for people who are learning.

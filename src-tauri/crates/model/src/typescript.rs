@@ -18,7 +18,7 @@ fn the_typescript_types_are_current() {
         ProfileDocument, ProfileStatus, ProfileForm, ProfileRisk, ProfileEdit, ProfileSwitch, ProfileProposal, OmittedGrant,
         TimelineFilter, TimelineList, LineKey, PageRequest, TimelineSnapshot, HistogramBin, TimelinePage, ResultCounts, TimelineLine, EventLine, HostLine, ProcessLine, CallLine, LineLocation,
         Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, OutputChannel, Chunk, Exec, Exit,
-        FileAttempt, FileOperation, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
+        FileAttempt, FileOperation, EnvironmentRead, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
         SuggestedCommand, DoctorCheck, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
         Exercise, ExerciseResult, Mismatch, Obstacle,

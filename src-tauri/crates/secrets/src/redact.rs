@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use aho_corasick::AhoCorasick;
 use belljar_markers::Markers;
-use belljar_model::{Chunk, Detail, MarkerPlace, NetworkAttempt, Report, Traffic};
+use belljar_model::{Chunk, Detail, DroppedFile, MarkerPlace, NetworkAttempt, Report, SourceLine, Traffic};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{ProjectSecrets, SecretMarkers, markers::WINDOW, values::is_random};
@@ -144,11 +144,24 @@ impl Redactor {
                 let paths = [&mut file.path].into_iter().chain(&mut file.target);
                 paths.filter(|path| self.plain.is_match(path.as_str())).for_each(|path| self.text(path));
             }
+            Detail::Dropped(file) if file.evaluated_by.is_some() => self.evaluated(file),
+            Detail::Environment(read) => read.name.iter_mut().for_each(|name| self.text(name)),
             Detail::Finding(finding) => _ = self.all(finding),
             Detail::Notice(notice) => _ = self.all(notice),
             Detail::Stimulus(stimulus) => self.text(&mut stimulus.text),
             _ => {}
         }
+    }
+
+    fn evaluated(&self, file: &mut DroppedFile) {
+        self.text(&mut file.path);
+        file.evaluated_at.iter_mut().for_each(|source| self.source(source));
+    }
+
+    /// Redacts the line of an event, which the program can make up. It is looked at as a file's path is.
+    pub fn source(&self, source: &mut SourceLine) {
+        let names = [&mut source.file].into_iter().chain(&mut source.package);
+        names.filter(|name| self.plain.is_match(name.as_str())).for_each(|name| self.text(name));
     }
 
     /// Redacts what [`Self::event`] leaves for the user's own use, and an export must not have.
@@ -197,6 +210,9 @@ impl Redactor {
     /// Redacts the parts of a report that don't come from its events.
     pub fn report(&self, report: &mut Report) {
         self.all(&mut report.findings);
+        for file in report.dropped_files.iter_mut().filter(|file| file.evaluated_by.is_some()) {
+            self.evaluated(file);
+        }
         self.all(&mut report.entry_points);
         self.all(&mut report.notices);
         self.all(&mut report.obstacle);

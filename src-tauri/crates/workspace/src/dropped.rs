@@ -67,7 +67,18 @@ impl DroppedFileStore {
             stored.inspect_err(|error| tracing::debug!(%error, "could not keep a dropped file")).ok()
         });
         let kept_at = sha256.as_ref().map(|hash| text::from_os(self.folder.join(hash)));
-        DroppedFile { path, size, sha256, kept_at }
+        DroppedFile { path, size, sha256, kept_at, evaluated_by: None, evaluated_at: None }
+    }
+
+    /// Keeps a copy of evaluated text, and gives its hash and the copy's path. It takes none of the room for files, so
+    /// the caller must set a limit.
+    pub fn keep_text(&self, bytes: &[u8]) -> Option<(String, String)> {
+        let _one_writer = self.kept.lock();
+        let stored = self.store(bytes, &mut (0, 0));
+        let hash =
+            stored.inspect_err(|error| tracing::debug!(%error, "could not keep evaluated text")).ok()?;
+        let kept_at = text::from_os(self.folder.join(&hash));
+        Some((hash, kept_at))
     }
 
     fn store(&self, mut file: impl Read, kept: &mut (usize, u64)) -> io::Result<String> {

@@ -80,15 +80,23 @@ impl Observer {
     fn let_through(&mut self, id: u64, number: Sysno, caller: &Caller) {
         let pid = caller.pid;
         if let Some(read) = files::DeferredRead::of(caller, number) {
-            if self.listener.proceed(id) {
+            // A hook's message is never recorded, so the kernel must not get to open anything for it.
+            let was_waiting = if read.is_hook_message() {
+                self.listener.refuse(id, libc::ENOENT)
+            } else {
+                self.listener.proceed(id)
+            };
+            if was_waiting {
                 self.queue.add_read(read);
             }
             return;
         }
         self.queue.finish_reads();
+        let mut of_hooks = None;
         let details = match number {
             Sysno::execve | Sysno::execveat => {
                 let (exec, argument) = exec::inspect(&self.resolver, caller, number);
+                of_hooks = exec::hook_message(&self.resolver, caller, number, &exec);
                 let nameless = self.dropped.on_exec(&self.resolver, caller, &exec, &argument);
                 [Detail::Exec(exec)].into_iter().chain(nameless.map(Detail::Dropped)).collect()
             }
@@ -110,7 +118,7 @@ impl Observer {
         };
         if !self.fail_if_hidden(id, number, caller) && self.listener.proceed(id) {
             self.processes.note(caller, number, details.first());
-            details.into_iter().for_each(|detail| self.send(Sighting { pid, detail }));
+            of_hooks.into_iter().chain(details).for_each(|detail| self.send(Sighting { pid, detail }));
         }
     }
 

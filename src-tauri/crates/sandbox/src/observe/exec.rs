@@ -1,12 +1,15 @@
 //! Turns `execve` and `execveat` into exec events.
 
-use belljar_model::{AttemptResult, Code, Exec, PackageScript, StdinKind, text};
+use std::path::Path;
+
+use belljar_model::{AttemptResult, Code, Detail, Exec, PackageScript, StdinKind, text};
 use rustix::fs::FileType;
 use syscalls::Sysno;
 
 use super::{
     caller::Caller,
     file_call::RawPath,
+    hook_messages,
     path_argument::PathArgument,
     resolver::{PathResolver, RequiredAccess},
 };
@@ -42,6 +45,18 @@ pub fn inspect(resolver: &PathResolver, caller: &Caller, call: Sysno) -> (Exec, 
         }
     }
     (exec, argument)
+}
+
+/// What the environment of an exec says of the hooks.
+pub fn hook_message(resolver: &PathResolver, caller: &Caller, call: Sysno, exec: &Exec) -> Option<Detail> {
+    let env = caller.args[if call == Sysno::execve { 2 } else { 3 }];
+    if env == 0 || exec.attempt.result == AttemptResult::Missing {
+        return None;
+    }
+    // This only labels the call, so a failure to read it must not count against the caller.
+    let variables = Caller { thread: caller.thread, ..Caller::default() }.strings(env);
+    let message = hook_messages::in_variables(&variables, &|path: &Path| resolver.view.canonical(path))?;
+    Some(Detail::Hook(Box::new(message)))
 }
 
 /// The package's script that this environment belongs to.

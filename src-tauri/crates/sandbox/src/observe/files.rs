@@ -1,13 +1,14 @@
 //! Turns calls on paths into file events.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use belljar_model::{Attempt, AttemptResult, FileAttempt, FileOperation as Op, text};
+use belljar_model::{Attempt, AttemptResult, Detail, FileAttempt, FileOperation as Op, text};
 use syscalls::Sysno;
 
 use super::{
     caller::{Caller, UNREADABLE},
     file_call::{FileCall, RawPath, decode, opened},
+    hook_messages,
     path_argument::PathArgument,
     resolver::{PathResolver, RequiredAccess, ResolvedPath},
 };
@@ -157,12 +158,19 @@ impl DeferredRead {
         can_wait.then_some(Self { pid: caller.pid, path, flags })
     }
 
-    pub fn judge(self, resolver: &PathResolver) -> FileAttempt {
-        open_event(
-            resolver,
-            PathArgument::at(resolver, &self.path, self.flags & libc::O_NOFOLLOW == 0, self.pid),
-            self.flags,
-        )
+    pub fn is_hook_message(&self) -> bool {
+        hook_messages::is_message(&self.path)
+    }
+
+    /// The read's event, or the message that it carries. None if it only loads a hook, or its message makes no sense.
+    pub fn judge(self, resolver: &PathResolver) -> Option<Detail> {
+        if self.is_hook_message() {
+            let message = hook_messages::parse(&self.path, &|path: &Path| resolver.view.canonical(path))?;
+            return Some(Detail::Hook(Box::new(message)));
+        }
+        let argument = PathArgument::at(resolver, &self.path, self.flags & libc::O_NOFOLLOW == 0, self.pid);
+        let read = open_event(resolver, argument, self.flags);
+        (!hook_messages::loads_hook(&read)).then_some(Detail::File(read))
     }
 }
 

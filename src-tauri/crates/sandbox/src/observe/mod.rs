@@ -11,6 +11,7 @@ mod exec;
 mod file_call;
 mod files;
 mod held_calls;
+mod hook_messages;
 mod identity;
 mod interrupted;
 mod network;

@@ -167,9 +167,12 @@ impl SharedQueue {
         let output = output.as_mut()?;
         let deferred = std::mem::take(&mut *self.deferred.lock());
         for read in deferred {
-            let (pid, attempt) = (read.pid, read.judge(&self.resolver));
-            output.decoy_watcher.note(pid, &attempt);
-            output.send(Sighting { pid, detail: Detail::File(attempt) });
+            let pid = read.pid;
+            let Some(detail) = read.judge(&self.resolver) else { continue };
+            if let Detail::File(attempt) = &detail {
+                output.decoy_watcher.note(pid, attempt);
+            }
+            output.send(Sighting { pid, detail });
         }
         Some(then(output))
     }

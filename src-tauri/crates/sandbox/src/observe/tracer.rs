@@ -17,7 +17,9 @@ use syscalls::Sysno;
 
 use super::{
     EventSink,
+    caller::Caller,
     clock::{ClockCall, TimedCall},
+    files::DeferredRead,
     interrupted,
     reopen::PendingReopens,
     syscall_event::{known_call, traced_sighting},
@@ -234,6 +236,11 @@ impl SyscallRecorder {
             SyscallStop::Entry { arch, number, args } if self.has_started => {
                 let pid = *self.pids.entry(thread).or_insert_with(|| pid_inside(thread).unwrap_or(0));
                 let native = seccomp::is_native(arch, number);
+                let caller = Caller { thread, args, ..Caller::default() };
+                let read = known_call(native, number).and_then(|call| DeferredRead::of(&caller, call));
+                if read.is_some_and(|read| read.is_hook_message()) {
+                    return;
+                }
                 self.in_progress.insert(thread, TracedCall { pid, native, number, args, result: None });
                 // These have no result to wait for, and belong before the process's end.
                 if matches!(known_call(native, number), Some(Sysno::exit | Sysno::exit_group)) {

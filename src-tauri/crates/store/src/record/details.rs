@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use belljar_model::{Detail, Event, OutputChannel};
+use belljar_model::{Detail, Event, OutputChannel, SourceLine};
 use memchr::{memchr2, memmem, memrchr};
 use rusqlite::{Connection, params};
 use serde::Serialize;
@@ -29,6 +29,8 @@ enum SharedDetail<'a> {
         detail: &'a Detail,
         #[serde(skip_serializing_if = "Option::is_none")]
         routine: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        source: Option<&'a SourceLine>,
     },
 }
 
@@ -53,7 +55,11 @@ impl DetailWriter {
         }
         let json = super::json(&match &event.detail {
             Detail::Output(output) => SharedDetail::Output { kind: "output", stream: output.stream },
-            detail => SharedDetail::Other { detail, routine: event.routine.as_deref() },
+            detail => SharedDetail::Other {
+                detail,
+                routine: event.routine.as_deref(),
+                source: event.source.as_deref(),
+            },
         });
         let [head, name, tail] = split_around_name(&json).unwrap_or([&json, "", ""]);
         let mut written = 0;

@@ -159,7 +159,10 @@ fn failed(error: rusqlite::Error) -> Problem {
 
 #[cfg(test)]
 mod tests {
-    use belljar_model::{Attempt, ChangeKind, FileAttempt, FileOperation, LiveChange, Output, OutputChannel};
+    use belljar_model::{
+        Attempt, ChangeKind, EnvironmentRead, FileAttempt, FileOperation, Finding, LiveChange, Output,
+        OutputChannel, Severity, SourceLine,
+    };
 
     use super::*;
 
@@ -207,6 +210,22 @@ mod tests {
             "/1e3",
         ];
         let events: Vec<_> = (1..).zip(paths).map(|(seq, path)| read_of(seq, path.into())).collect();
+        assert_eq!(stored(&events).0, events);
+    }
+
+    #[test]
+    fn the_line_of_an_event_or_a_finding_comes_back() {
+        let line = SourceLine { package: Some("pad".into()), ..SourceLine::new("node_modules/pad/a.js", 7) };
+        let read = |seq| read_of(seq, "/project/.env".into());
+        let finding =
+            Finding { source: Some(line.clone()), ..Finding::new("a", Severity::Note, String::new(), "") };
+        let (variables, source) = (Detail::Environment(EnvironmentRead { name: None }), Some(Box::new(line)));
+        let events = [
+            read(1),
+            Event { source: source.clone(), ..read(2) },
+            Event { detail: variables, source, ..read(3) },
+            Event { detail: Detail::Finding(finding.into()), ..read(4) },
+        ];
         assert_eq!(stored(&events).0, events);
     }
 

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{Detail, Event, FORMAT, Output, OutputChannel, Problem, ProblemCode, text};
+use belljar_model::{Detail, Event, FORMAT, Output, OutputChannel, Problem, ProblemCode, SourceLine, text};
 use belljar_workspace::{ChangeRecord, FileVersion};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -22,6 +22,7 @@ struct ParsedDetail {
     #[serde(flatten)]
     detail: Detail,
     routine: Option<String>,
+    source: Option<SourceLine>,
 }
 
 #[derive(Deserialize)]
@@ -42,15 +43,19 @@ pub struct RawEvent<'a> {
 impl RawEvent<'_> {
     pub fn parse(self) -> serde_json::Result<Event> {
         let Self { seq, time_ms, pid, json, output } = self;
-        let ParsedDetail { detail, routine } = match output {
+        let ParsedDetail { mut detail, routine, mut source } = match output {
             Some(bytes) => {
                 let stream = serde_json::from_slice::<SharedOutput>(json)?.stream;
                 let detail = Detail::Output(Output { stream, chunk: bytes.to_vec().into() });
-                ParsedDetail { detail, routine: None }
+                ParsedDetail { detail, routine: None, source: None }
             }
             None => serde_json::from_slice(json)?,
         };
-        Ok(Event { seq, time_ms, pid, detail, routine, source: None })
+        // A finding has a field of the same name, and its event has no line of its own.
+        if let Detail::Finding(finding) = &mut detail {
+            finding.source = source.take();
+        }
+        Ok(Event { seq, time_ms, pid, detail, routine, source: source.map(Box::new) })
     }
 }
 

@@ -221,6 +221,12 @@ impl Index {
             Detail::Output(output) => {
                 (plain(RowKind::Output, "print"), String::from_utf8_lossy(output.chunk.as_bytes()))
             }
+            Detail::Environment(read) => {
+                (plain(RowKind::Note, "environment"), Cow::from(read.name.as_deref().unwrap_or_default()))
+            }
+            Detail::Dropped(file) if file.evaluated_by.is_some() => {
+                (plain(RowKind::Note, "evaluate"), Cow::from(&file.path))
+            }
             Detail::Dropped(file) => (plain(RowKind::Dropped, "dropped"), Cow::from(&file.path)),
             Detail::Step(step) => {
                 self.processes.begin_step(seq, step.index, now);
@@ -247,7 +253,7 @@ impl Index {
             | Detail::State(_)
             | Detail::Resize(_)
             | Detail::Stimulus(_) => return,
-            Detail::File(_) | Detail::Syscall(_) | Detail::Client(_) => return,
+            Detail::File(_) | Detail::Syscall(_) | Detail::Client(_) | Detail::Hook(_) => return,
         };
         let row = self.draft(pid, class);
         let row = self.new_row(row, &[&text]);

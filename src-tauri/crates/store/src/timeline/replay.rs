@@ -17,7 +17,7 @@ pub fn is_replayed(event: &Event) -> bool {
     match &event.detail {
         Detail::Network(attempt) => attempt.operation == NetworkOperation::Listen,
         Detail::Fork { .. } | Detail::Exec(_) | Detail::Exit(_) => false,
-        Detail::File(_) | Detail::Change(_) | Detail::Syscall(_) => false,
+        Detail::File(_) | Detail::Change(_) | Detail::Syscall(_) | Detail::Environment(_) => false,
         _ => true,
     }
 }
