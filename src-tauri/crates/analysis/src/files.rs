@@ -11,7 +11,10 @@ type Resolver = Box<dyn Fn(&str) -> String + Send>;
 /// Whether the system or a toolchain has a program of a name.
 type ProgramFinder = Box<dyn Fn(&str) -> bool + Send>;
 
-pub struct SandboxFiles(Reader, Resolver, ProgramFinder);
+/// Keeps a copy of some text outside the sandbox, and gives its hash and the copy's path.
+type TextKeeper = Box<dyn Fn(&[u8]) -> Option<(String, String)> + Send>;
+
+pub struct SandboxFiles(Reader, Resolver, ProgramFinder, TextKeeper);
 
 /// Why a file was not read. It is displayed as the end of a sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,15 +25,24 @@ pub enum ReadFailure {
 
 impl SandboxFiles {
     pub fn new(reader: impl Fn(&str, u64) -> Option<Vec<u8>> + Send + 'static) -> Self {
-        Self(Box::new(reader), Box::new(str::to_owned), Box::new(|_: &str| false))
+        Self(Box::new(reader), Box::new(str::to_owned), Box::new(|_: &str| false), Box::new(|_: &[u8]| None))
     }
 
     pub fn with_links(self, resolver: impl Fn(&str) -> String + Send + 'static) -> Self {
-        Self(self.0, Box::new(resolver), self.2)
+        Self(self.0, Box::new(resolver), self.2, self.3)
     }
 
     pub fn with_programs(self, finder: impl Fn(&str) -> bool + Send + 'static) -> Self {
-        Self(self.0, self.1, Box::new(finder))
+        Self(self.0, self.1, Box::new(finder), self.3)
+    }
+
+    pub fn with_copies(self, keeper: impl Fn(&[u8]) -> Option<(String, String)> + Send + 'static) -> Self {
+        Self(self.0, self.1, self.2, Box::new(keeper))
+    }
+
+    /// Keeps a copy of evaluated text, and gives its hash and the copy's path.
+    pub fn keep(&self, text: &[u8]) -> Option<(String, String)> {
+        self.3(text)
     }
 
     /// Whether the PATH had a program of this name when the run began.

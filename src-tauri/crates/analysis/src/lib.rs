@@ -2,6 +2,7 @@
 
 mod advice;
 mod analyzer;
+mod attribution;
 mod blockers;
 mod coverage_gaps;
 mod decoys;

@@ -1,11 +1,12 @@
 //! What one step ran and did, in the detail that choosing the passes takes.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use belljar_model::{AttemptResult, Detail, Event, FileOperation, Outcome, PROJECT, StepEnd};
 
 use crate::{
     detect::{FakedRequest, file_access, is_named_as_code, source_of},
+    lines_run::LinesRun,
     process_table::{TrackedProcess, script_path},
     step_conduct::StepConduct,
 };
@@ -33,6 +34,8 @@ pub struct StepRecord {
     pub requests: Vec<FakedRequest>,
     /// Whether it is a pass in which a reply was run.
     pub ran_reply: bool,
+    /// The lines that have acted, in it and in every step and pass before it.
+    pub lines_run: Arc<LinesRun>,
 }
 
 #[derive(Debug, Clone)]

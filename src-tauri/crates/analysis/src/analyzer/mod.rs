@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod clients;
+mod lines;
 mod passes;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use belljar_model::{
 };
 
 use crate::{
+    attribution::Attribution,
     blockers::{Blockers, fit_offers},
     coverage_gaps::{CoverageGaps, has_failed},
     detect::Detector,
@@ -35,6 +37,7 @@ pub struct RunAnalyzer {
     plan: Vec<PlanStep>,
     step: Option<Box<StepStart>>,
     detector: Detector,
+    attribution: Attribution,
     hints: FailureHints,
     blockers: Blockers,
     failures: ProcessFailures,
@@ -88,6 +91,7 @@ impl RunAnalyzer {
             plan,
             step: None,
             detector: Detector::new(home, files),
+            attribution: Attribution::new(home),
             hints: FailureHints::default(),
             blockers: Blockers::default(),
             failures: ProcessFailures::default(),
@@ -147,7 +151,7 @@ impl RunAnalyzer {
     }
 
     /// Analyses an event. Returns false if it is not to be recorded: a plain run's step, a doubt that is not listed,
-    /// or an imported finding, which is reported later under a number of this run's.
+    /// most of the hooks' messages, or an imported finding, which is reported later under a number of this run's.
     pub fn add(&mut self, event: &mut Event) -> bool {
         const MAX_DROPPED: usize = 1000;
         match &event.detail {
@@ -165,6 +169,7 @@ impl RunAnalyzer {
                 self.on_client_report(report);
                 return false;
             }
+            Detail::Hook(_) => return self.on_hook_message(event),
             Detail::Notice(notice) if notice.code == ProblemCode::Unseen => {
                 return self.detector.doubts().add_from_event(Doubt::new(&notice.message));
             }
@@ -172,12 +177,14 @@ impl RunAnalyzer {
                 self.detector.doubts().add(Doubt::new(&notice.message));
             }
             Detail::Dropped(file) if self.pass_changes.is_some() && self.dropped_files.contains(file) => {}
-            Detail::Dropped(file) if self.dropped_files.len() < MAX_DROPPED => {
+            Detail::Dropped(file)
+                if self.dropped_files.len() < MAX_DROPPED + self.attribution.kept_texts() =>
+            {
                 self.dropped_files.push(file.clone())
             }
             _ if self.pass_changes.is_some() => return self.add_in_pass(event),
             _ => {
-                self.detector.add(event);
+                self.detect(event);
                 self.record_code(event);
                 if self.is_installing()
                     && let Some(doubt) = self.installation.get_or_insert_default().add(event)
@@ -230,6 +237,7 @@ impl RunAnalyzer {
     fn begin(&mut self, step: &StepStart) {
         let planned = self.plan.get(step.index as usize);
         let is_installer = planned.map_or(self.runs_installer, |planned| planned.installer);
+        self.attribution.begin();
         self.detector.begin(step, planned.map(|planned| planned.kind), is_installer);
         if self.step.replace(step.clone().into()).is_some() {
             self.hints = FailureHints::default();
@@ -322,13 +330,14 @@ impl RunAnalyzer {
         if was_blocked && self.first_blockers.is_none() {
             self.first_blockers = Some(std::mem::take(&mut self.blockers));
         }
-        self.record_requests(end, has_failure);
+        self.complete_record(end, has_failure);
         self.remember_ending(end, earlier_doubts, ports.all());
         self.steps.push(end.clone());
     }
 
-    fn record_requests(&mut self, end: &StepEnd, has_failure: bool) {
+    fn complete_record(&mut self, end: &StepEnd, has_failure: bool) {
         if let Some(record) = &mut self.last_record {
+            record.lines_run = self.attribution.lines_run.clone();
             self.detector.record_requests(end, has_failure || was_cut_short(end), record);
         }
     }

@@ -24,6 +24,7 @@ impl RunAnalyzer {
         let (kind, is_installer) =
             (repeated.map(|step| step.kind), repeated.is_some_and(|step| step.installer));
         self.set_aside = Some(self.detector.set_steps_aside());
+        self.attribution.begin();
         self.detector.begin(step, kind, is_installer);
         self.pass_changes = Some(Vec::new());
     }
@@ -35,6 +36,9 @@ impl RunAnalyzer {
                 (event.detail, event.routine) = (Detail::Stimulus(Stimulus { text: message.text }), None);
             } else {
                 event.routine = Some("Belljar's own driver reports to it this way.".to_owned());
+                if message.verb == "ran" {
+                    event.source = self.attribution.take_line_of_reply(event.pid).map(Box::new);
+                }
                 self.detector.on_driver_message(event, &message);
                 return true;
             }
@@ -47,7 +51,7 @@ impl RunAnalyzer {
             }
             return false;
         }
-        self.detector.add(event);
+        self.detect(event);
         self.ports.add(event);
         self.clients.add(event);
         self.record_code(event);
@@ -63,7 +67,7 @@ impl RunAnalyzer {
         let ports = std::mem::take(&mut self.ports);
         self.weigh_client_results(end, pass, &ports.all());
         self.last_record = Some(std::mem::take(&mut self.recorder).finish(end, ports.all(), false));
-        self.record_requests(end, false);
+        self.complete_record(end, false);
         self.passes.push(end.clone());
     }
 }

@@ -6,6 +6,7 @@ use belljar_model::{Doubt, Evidence, EvidenceKind, Finding, PassMethod, Severity
 
 use super::{
     changed_world,
+    event_lines::EventLines,
     fingerprints::Fingerprints,
     pass_scope::{PassScope, unlabelled},
     rules::{DetectionRule, RULES},
@@ -63,6 +64,7 @@ pub struct FindingSet {
     pub world: Option<PassMethod>,
     index_by_key: HashMap<FindingKey, usize>,
     pub fingerprints: Fingerprints,
+    pub lines: EventLines,
     /// The indexes of the findings that are new or changed, and not yet in the event stream.
     pub unreported: BTreeSet<usize>,
     /// The hosts and paths in findings above a note.
@@ -128,6 +130,15 @@ impl FindingSet {
         self.pass.as_ref().is_some_and(PassScope::calls_exports)
     }
 
+    /// Whether a process of the current `step` has a finding above a note, for what its present program did.
+    pub fn has_alarm_about(&self, process: &TrackedProcess) -> bool {
+        self.findings.iter().any(|finding| {
+            (finding.process, finding.step) == (Some(process.pid), self.step)
+                && finding.severity != Severity::Note
+                && finding.events.iter().any(|seq| *seq >= process.since)
+        })
+    }
+
     /// A draft as it counts in a changed world. None if an earlier step has reported it.
     fn in_world<'a>(&self, draft: FindingDraft<'a>) -> Option<FindingDraft<'a>> {
         let Some(world) = self.world else { return Some(draft) };
@@ -163,6 +174,7 @@ impl FindingSet {
         let events: Vec<u64> = draft.links.iter().filter_map(|link| link.event).collect();
         let mut new = Finding {
             id: self.findings.len() as u64 + 1,
+            source: self.lines.of_chain(&chain),
             chain,
             process: Some(process.pid).filter(|pid| *pid != 0),
             step: self.step,
@@ -200,6 +212,7 @@ impl FindingSet {
                 let differs = (unlabelled(known), &known.excerpt, known.severity)
                     != (unlabelled(&new), &new.excerpt, severity);
                 if differs && severity <= known.severity {
+                    new.source = new.source.take().or(known.source.take());
                     *known = Finding { id: known.id, events: std::mem::take(&mut known.events), ..new };
                     self.unreported.insert(index);
                 }
@@ -238,7 +251,7 @@ impl FindingSet {
     /// The findings, the worst first.
     pub fn sorted(&self) -> Vec<Finding> {
         let mut findings = self.findings.clone();
-        findings.sort_by_key(|finding| (finding.severity, finding.source.is_some()));
+        findings.sort_by_key(|finding| (finding.severity, finding.is_from_scan()));
         findings
     }
 }

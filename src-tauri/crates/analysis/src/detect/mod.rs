@@ -6,10 +6,12 @@ mod client_reports;
 mod context;
 mod dependencies;
 mod evaluation;
+mod event_lines;
 mod file_rules;
 mod finding_set;
 mod fingerprints;
 mod home;
+mod hooks;
 mod installed_files;
 mod left_code;
 mod loaded_code;
@@ -37,8 +39,8 @@ use belljar_model::{
 pub(crate) use file_rules::file_access;
 pub use loaded_code::{is_named_as_code, source_of};
 pub use other_systems::{LazyRegex, OTHER_SYSTEMS, OtherSystemTable};
-pub use rules::RULES;
-pub use second_stage::{FakedRequest, ScriptPlace};
+pub use rules::{FileAccess, RULES};
+pub use second_stage::{FakedRequest, REPLY_MARK, ScriptPlace};
 
 use self::{
     arguments::ArgumentRules,
@@ -205,6 +207,7 @@ impl Detector {
 
     /// Takes a finding from a driver inside the sandbox. The verb is the id of a rule that allows this.
     pub fn on_driver_message(&mut self, event: &Event, message: &DriverMessage) {
+        self.findings.lines.add(event);
         if message.verb == "ran" {
             let (runner, replies) = (self.process_table.get(event.pid), &mut self.second_stage.replies);
             replies.on_report(
@@ -253,6 +256,7 @@ impl Detector {
     /// Applies the rules to an event. It also words a question's text, and marks what is routine for the tool that
     /// did it.
     pub fn add(&mut self, event: &mut Event) {
+        self.findings.lines.add(event);
         self.theft.strangers.on_event(event, &self.process_table);
         if let Detail::Exec(exec) = &event.detail {
             if installed_files::starts_packages_programs(exec) {

@@ -17,7 +17,10 @@ use self::{
     replies::ReplyRules,
     unanswered::UnansweredRequests,
 };
-pub use self::{replies::ScriptPlace, unanswered::FakedRequest};
+pub use self::{
+    replies::{REPLY_MARK, ScriptPlace},
+    unanswered::FakedRequest,
+};
 use super::{
     RULES, RuleContext,
     evaluation::DynamicEval,

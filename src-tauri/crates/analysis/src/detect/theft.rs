@@ -20,7 +20,7 @@ use std::collections::{HashMap, HashSet};
 
 use belljar_model::{
     AttemptResult, Event, EvidenceKind, FileAttempt, FileOperation, MarkerHit, NetworkAttempt,
-    NetworkOperation, StepKind, domain,
+    NetworkOperation, SourceLine, StepKind, domain,
 };
 pub(super) use credentials::is_login;
 
@@ -67,6 +67,7 @@ struct DecoyRead {
 /// A message to another machine that gave no decoy away by its marker.
 struct Outgoing<'a> {
     event: u64,
+    source: Option<&'a SourceLine>,
     network: &'a NetworkAttempt,
     process: &'a TrackedProcess,
     context: &'a RuleContext,
@@ -106,6 +107,8 @@ pub struct TheftRules {
     earlier_reads: Vec<DecoyRead>,
     /// The kinds of decoy that the ordinary steps have gone for.
     read_in_steps: HashSet<&'static str>,
+    /// By the hash of a process and a package, the event in which that package read the whole environment in this step.
+    environment_reads: HashMap<u64, u64>,
     project: ProjectSecretRules,
     pub strangers: StrangerRules,
     unmarked: UnmarkedRules,
@@ -118,6 +121,7 @@ impl TheftRules {
         self.unmarked.begin(kind);
         self.really_answered.clear();
         self.earlier_reads.clear();
+        self.environment_reads.clear();
         self.strangers = StrangerRules::default();
         self.uploads = UploadRules::default();
         if is_pass {
@@ -280,7 +284,14 @@ impl TheftRules {
         {
             self.really_answered.insert(process.subject());
         }
-        let sent = Outgoing { event: event.seq, network, process, context, payload };
+        let sent = Outgoing {
+            event: event.seq,
+            source: event.source.as_deref(),
+            network,
+            process,
+            context,
+            payload,
+        };
         presented::on_signature(&sent, findings);
         self.uploads.on_outgoing(&sent, files, findings);
         let is_reported = self.after_reads(&sent, findings)
@@ -288,6 +299,10 @@ impl TheftRules {
             || self.project.on_unreadable(&sent, findings);
         let is_reported = self.unmarked.on_outgoing(&sent, is_reported, findings) || is_reported;
         self.strangers.on_outgoing(&sent, (was_answered, is_reported), files, findings);
+        // A hook's word can be forged, so no other rule may give way to this one.
+        if !is_reported {
+            self.after_environment(&sent, findings);
+        }
     }
 }
 

@@ -100,7 +100,7 @@ impl Recorder {
             if self.failed {
                 control.interrupt();
             }
-            let pause = self.pause_after(&events);
+            let pause = self.pause_after(count, &events);
             if !events.is_empty() && updates.blocking_send(Update::Events(events)).is_err() {
                 // The front end has gone, so nobody is watching.
                 control.stop();
@@ -110,13 +110,13 @@ impl Recorder {
     }
 
     /// A moment's wait turns a trickle into batches, which cost the program far less. It is short while someone
-    /// may be waiting for output, and while the queue could fill.
-    fn pause_after(&self, events: &[Event]) -> Duration {
+    /// may be waiting for output, and while the queue could fill. The hooks' messages fill it too, and become no events.
+    fn pause_after(&self, sightings: usize, events: &[Event]) -> Duration {
         let is_awaited = || {
             self.started.elapsed() < Duration::from_millis(50)
                 || events.iter().any(|event| matches!(event.detail, Detail::Output(_)))
         };
-        Duration::from_millis(match events.len() {
+        Duration::from_millis(match events.len().max(sightings) {
             many if many >= QUEUE / 2 => 0,
             some if some >= QUEUE / 8 || is_awaited() => 4,
             _ => 12,
@@ -138,7 +138,9 @@ impl Recorder {
             }
             let routine = self.routine.reason(pid, &detail).map(str::to_owned);
             let mut event = Event { seq: self.seq + 1, time_ms, pid, detail, routine, source: None };
-            self.activity.send_modify(|activity| activity.add(&event.detail));
+            if !matches!(event.detail, Detail::Hook(_)) {
+                self.activity.send_modify(|activity| activity.add(&event.detail));
+            }
             if self.analyzer.add(&mut event) {
                 self.admit(event, &mut events);
             }
@@ -170,6 +172,9 @@ impl Recorder {
     fn admit(&mut self, mut event: Event, events: &mut Vec<Event>) {
         // The review has seen the event whole, so no text can be hidden from the rules by being called a secret.
         self.redactor.iter_mut().for_each(|redactor| redactor.event(&mut event.detail));
+        if let (Some(redactor), Some(source)) = (&self.redactor, &mut event.source) {
+            redactor.source(source);
+        }
         self.tally.add(&event);
         self.output_checker.iter_mut().for_each(|output_checker| output_checker.add(&event.detail));
         match &event.detail {
@@ -198,6 +203,7 @@ impl Recorder {
                             pid: 0,
                             detail: Detail::Notice(flood_notice(self.most_bytes)),
                             routine: None,
+                            source: None,
                             ..event
                         },
                         events,

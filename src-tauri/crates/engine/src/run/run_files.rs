@@ -28,9 +28,10 @@ impl RunFiles {
     }
 
     pub fn reader(&self) -> SandboxFiles {
-        let (read, linked) = (self.clone(), self.clone());
+        let (read, linked, copies) = (self.clone(), self.clone(), self.own.dropped_files.clone());
         SandboxFiles::new(move |path, most| read.current().read(Path::new(path), &read.home, most))
             .with_links(move |path| text::from_os(linked.current().resolve(Path::new(path), &linked.home)))
+            .with_copies(move |bytes| copies.keep_text(bytes))
     }
 
     pub fn use_fork(&self, fork: Arc<Workspace>) {

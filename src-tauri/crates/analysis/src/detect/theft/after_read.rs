@@ -1,8 +1,10 @@
-//! Rules for what is sent after a decoy was read, when no marker shows in it.
+//! Rules for what is sent after a decoy or the whole environment was read, when no marker shows in it.
 
 use std::collections::{HashMap, HashSet};
 
-use belljar_model::{AttemptResult, NetworkOperation, Protocol, domain};
+use belljar_model::{
+    AttemptResult, Detail, EnvironmentRead, Event, EvidenceKind, NetworkOperation, Protocol, domain,
+};
 
 use super::{
     DecoyRead, DecoyReads, MAX_SUBJECTS, Outgoing, TheftRules,
@@ -11,11 +13,13 @@ use super::{
     recipient, with_files,
 };
 use crate::{
+    attribution::is_network_library,
     detect::{
         finding_set::{FindingDraft, FindingSet},
         network::host_or_address,
     },
     pattern::hash,
+    process_table::TrackedProcess,
     wording::shorten,
 };
 
@@ -24,6 +28,8 @@ const SENT: &str = "theft.read-then-send";
 /// Unreadable pieces could hold a secret once this many messages of one shape have carried this many bytes of them.
 const MESSAGES_IN_SERIES: usize = 3;
 const BYTES_IN_SERIES: usize = 32;
+/// The environment takes at least this much, even compressed.
+const ENVIRONMENT_BYTES: usize = 800;
 
 /// What has been sent and reported since a subject last read a decoy.
 #[derive(Default)]
@@ -98,6 +104,34 @@ impl TheftRules {
         let draft = FindingDraft::new("theft.later-upload", sent.process, what).about(host);
         findings.add(sent.cited_in(with_files(draft, &held)));
         true
+    }
+
+    /// An HTTP client looks through the environment for a proxy, which does not count.
+    pub fn on_environment(&mut self, event: &Event, process: &TrackedProcess) {
+        if let (Detail::Environment(EnvironmentRead { name: None }), Some(source)) =
+            (&event.detail, &event.source)
+            && !source.package.as_deref().is_some_and(is_network_library)
+        {
+            if self.environment_reads.len() >= MAX_SUBJECTS {
+                self.environment_reads.clear();
+            }
+            self.environment_reads.insert(hash((process.serial, &source.package)), event.seq);
+        }
+    }
+
+    /// Reports unreadable data that could hold the environment. Honest libraries look through that all the time, so
+    /// the package that read it must be the one that sends, in the same process.
+    pub(super) fn after_environment(&self, sent: &Outgoing, findings: &mut FindingSet) {
+        let &Outgoing { network, process, context, source: Some(source), .. } = sent else { return };
+        let Some(read) = self.environment_reads.get(&hash((process.serial, &source.package))) else { return };
+        let is_registry = context.has_registries && context.is_real(host_or_address(network));
+        if sent.payload.opaque_bytes < ENVIRONMENT_BYTES || is_registry {
+            return;
+        }
+        let host = recipient(network);
+        let what = format!("{}. {}", shorten(host), describe_delivery(network));
+        let draft = FindingDraft::new("theft.environment", process, what).about(host);
+        findings.add(sent.cited_in(draft.link(EvidenceKind::File, "the whole environment", *read)));
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Payload {
     pub decoded: String,
     /// Whether it has a stretch of unreadable data that is long enough for a secret.
     pub is_opaque: bool,
+    /// The size of all such stretches.
+    pub opaque_bytes: usize,
     /// The hash and the size of each shorter stretch.
     pub pieces: Vec<(u64, usize)>,
     unpacked_bytes: usize,
@@ -74,11 +76,11 @@ impl Payload {
 
     /// Adds text. If it `has_ids`, what can't be read of it does not count.
     fn add(&mut self, text: &str, has_ids: bool) {
-        let before = (self.is_opaque, self.pieces.len());
+        let before = (self.is_opaque, self.opaque_bytes, self.pieces.len());
         self.read(text.as_bytes(), 0);
         if has_ids {
-            self.is_opaque = before.0;
-            self.pieces.truncate(before.1);
+            (self.is_opaque, self.opaque_bytes) = (before.0, before.1);
+            self.pieces.truncate(before.2);
         }
     }
 
@@ -129,6 +131,7 @@ impl Payload {
     fn add_unreadable(&mut self, sent: &[u8], size: usize, enough: usize) {
         if size >= enough {
             self.is_opaque = true;
+            self.opaque_bytes += size;
         } else {
             self.pieces.push((hash(sent), size));
         }
