@@ -20,7 +20,7 @@
     if (set_off_by !== undefined) return "in a pass";
     const planned = run?.info?.plan[step ?? -1];
     if (step !== undefined && planned) return `in step ${step + 1}: ${planned.label}`;
-    return run && source && finding.events.length === 0 ? "found in the source" : "";
+    return run && source && !chain.some(({ kind }) => kind === "process") ? "found in the source" : "";
   });
 </script>
 

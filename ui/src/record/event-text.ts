@@ -20,7 +20,9 @@ export function describeEvent(event: RunEvent): [string, string] {
     case "exit":
       return ["end", describeExit(event)];
     case "dropped":
-      return ["drop", event.path];
+      return event.evaluated_by ? ["keep", `A copy of the ${event.path}`] : ["drop", event.path];
+    case "environment":
+      return ["env", `The ${event.name ? `variable ${event.name}` : "whole environment"} was read`];
     case "step":
       return ["begin", stepName(event)];
     case "step_end":

@@ -26,6 +26,14 @@ describe("words", () => {
     );
   });
 
+  test("a read of the environment says how much was read", () => {
+    const reads = [at(2, { kind: "environment" }), at(2, { kind: "environment", name: "NPM_TOKEN" })];
+    expect(reads.map((read) => describeEvent(read)[1])).toEqual([
+      "The whole environment was read",
+      "The variable NPM_TOKEN was read",
+    ]);
+  });
+
   test("a name becomes one word of a search, however it is spelled", () => {
     const names = ["/a b", '/a" -result:blocked', "/a\u202eb", '"'];
     expect(names.map((name) => term("path", name))).toEqual(['path:^"/a b"$', "path:^/a", "path:^/a", null]);

@@ -16,7 +16,11 @@
 </script>
 
 {#if event.kind === "dropped"}
-  <h3><code class="wrap">{inert(event.path)}</code> was written, run and removed.</h3>
+  {#if event.evaluated_by}
+    <h3 class="wrap">This is the {inert(event.path)}.</h3>
+  {:else}
+    <h3><code class="wrap">{inert(event.path)}</code> was written, run and removed.</h3>
+  {/if}
   <DroppedFacts file={event} />
 {:else if event.kind === "step"}
   <h3 class="wrap">{inert(stepName(event))}</h3>

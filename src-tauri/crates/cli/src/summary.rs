@@ -240,9 +240,10 @@ pub fn of_report(report: &Report, seen: &Highlights) -> String {
     }
     let previews =
         report.previews.iter().map(|preview| format!("port {} was open to your browser", preview.port));
-    let mut dropped = TopLines::default();
+    let (mut dropped, mut evaluated) = (TopLines::default(), TopLines::default());
     for file in &report.dropped_files {
-        dropped.add(format!(
+        let lines = if file.evaluated_by.is_some() { &mut evaluated } else { &mut dropped };
+        lines.add(format!(
             "{}, {}",
             file.path,
             file.kept_at.as_ref().map_or("not kept".to_owned(), |at| format!("kept at {at}"))
@@ -284,6 +285,7 @@ pub fn of_report(report: &Report, seen: &Highlights) -> String {
             or(network.lines(), if real.first.is_empty() { "no attempts" } else { "no other attempts" }),
         ),
         ("Dropped", dropped.lines()),
+        ("Evaluated", evaluated.lines()),
         ("Preview", previews.collect()),
         ("Refused", seen.calls.lines()),
         ("Calls", if report.info.trace_all { vec![busiest_calls(report)] } else { Vec::new() }),

@@ -5,18 +5,25 @@
   import DroppedFacts from "../DroppedFacts.svelte";
 
   let { files }: { files: DroppedFile[] } = $props();
+  const removed = $derived(files.filter((file) => !file.evaluated_by));
+  const evaluated = $derived(files.filter((file) => file.evaluated_by));
 </script>
 
-{#if files.length > 0}
-  <div class="stack" role="group" aria-label="Dropped files">
-    <h3>What it wrote, ran and removed</h3>
-    <p class="muted">Belljar kept copies for you to inspect. Don't run them.</p>
-    <ShowMoreList items={files} first={3}>
-      {#snippet row(file)}
-        <div class="sheet stack small">
-          <code class="wrap">{inert(file.path)}</code><DroppedFacts {file} />
-        </div>
-      {/snippet}
-    </ShowMoreList>
-  </div>
-{/if}
+{#snippet group(label: string, heading: string, items: DroppedFile[])}
+  {#if items.length > 0}
+    <div class="stack" role="group" aria-label={label}>
+      <h3>{heading}</h3>
+      <p class="muted">Belljar kept copies for you to inspect. Don't run them.</p>
+      <ShowMoreList {items} first={3}>
+        {#snippet row(file)}
+          <div class="sheet stack small">
+            <code class="wrap">{inert(file.path)}</code><DroppedFacts {file} />
+          </div>
+        {/snippet}
+      </ShowMoreList>
+    </div>
+  {/if}
+{/snippet}
+
+{@render group("Dropped files", "What it wrote, ran and removed", removed)}
+{@render group("Evaluated text", "Text that it evaluated as code", evaluated)}

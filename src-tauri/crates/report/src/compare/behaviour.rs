@@ -223,7 +223,9 @@ impl<'a> RunFacts<'a> {
             normalized + &word[host.len()..]
         };
         let summary: Vec<String> = finding.summary.split(' ').map(word).collect();
-        let file = finding.source.as_ref().map_or("", |source| &source.file);
+        // What a run saw is the same act wherever its line is, and older runs have no lines.
+        let file =
+            finding.source.as_ref().filter(|_| finding.is_from_scan()).map_or("", |source| &source.file);
         let excerpt = finding.excerpt.as_deref().unwrap_or_default();
         self.normalize(&format!(
             "{} {:?} {} {file} {excerpt}",

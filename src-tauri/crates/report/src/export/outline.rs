@@ -45,7 +45,8 @@ pub fn of(run: &StoredRun) -> Result<Document, Problem> {
         ("Requests", activity.requests()),
         ("Blocked, faked and decoys", activity.attempts()),
         ("Changes", changes::blocks(run)?),
-        ("Dropped files", table(&["Path", "Size", "SHA-256"], &report.dropped_files, dropped)),
+        ("Dropped files", table(&["Path", "Size", "SHA-256"], &copies(report, false), dropped)),
+        ("Evaluated text", table(&["What", "Size", "SHA-256"], &copies(report, true), dropped)),
         indicators,
         ("Processes", activity.processes()),
         ("Output", activity.output.blocks()),
@@ -220,6 +221,11 @@ fn host(used: &HostUse) -> Vec<Span> {
     let traffic =
         format!("{}, {sent} sent, {received} received{when}", count(used.requests, "request", "requests"));
     vec![result_chip(used.result), Span::Code(format!("{}:{}", used.host, used.port)), Span::Faint(traffic)]
+}
+
+/// The evaluated texts, or else the dropped files.
+fn copies(report: &Report, is_evaluated: bool) -> Vec<DroppedFile> {
+    report.dropped_files.iter().filter(|file| file.evaluated_by.is_some() == is_evaluated).cloned().collect()
 }
 
 fn dropped(file: &DroppedFile) -> Vec<Span> {
