@@ -156,6 +156,16 @@ impl Finished {
         entries.iter().filter(|entry| matches(entry, &pattern)).collect()
     }
 
+    /// The findings that come from running the code, and not from reading it.
+    #[track_caller]
+    pub fn seen_findings(&self) -> Vec<&Value> {
+        let has_process = |finding: &Value| {
+            finding["chain"].as_array().unwrap().iter().any(|link| link["kind"] == "process")
+        };
+        let all = self.listed("findings", json!({})).into_iter();
+        all.filter(|finding| finding["source"].is_null() || has_process(finding)).collect()
+    }
+
     /// The report's notice with this code, which must have a message and a remedy.
     #[track_caller]
     pub fn notice(&self, code: &str) -> &Value {

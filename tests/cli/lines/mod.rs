@@ -1,3 +1,4 @@
 //! Reading code by its syntax, and the lines that a run acts from.
 
+mod attribution;
 mod showing;

@@ -62,7 +62,7 @@ fn vet(s: &Scratch, name: &str, code: &str) -> Finished {
 
 /// Each finding above a note about something that was sent, as its rule and what set it off.
 fn alarms(run: &Finished) -> Vec<String> {
-    let found = run.listed("findings", json!({"source": null})).into_iter();
+    let found = run.seen_findings().into_iter();
     let mut alarms: Vec<String> = found
         .filter(|finding| finding["severity"] != "note")
         .filter(|finding| {

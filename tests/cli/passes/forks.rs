@@ -80,7 +80,7 @@ fn the_rules_see_what_a_pass_reads_and_writes_and_do_not_blame_it_for_a_step() {
         assert_eq!(read, ["/home/user/other"], "{run}");
 
         let about = |words: &str| {
-            let mut findings = run.listed("findings", json!({"source": null}));
+            let mut findings = run.seen_findings();
             findings.retain(|finding| finding["summary"].as_str().unwrap().contains(words));
             assert_eq!(findings.len(), 1, "{words}\n{run}");
             findings[0].clone()

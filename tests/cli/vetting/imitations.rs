@@ -1,4 +1,4 @@
-//! Each harmless imitation gets the finding that `expected.toml` gives it, on the right process.
+//! Each harmless imitation gets the finding that `expected.toml` gives it, on the right process and line.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -20,6 +20,8 @@ struct Expected {
     rule: String,
     severity: String,
     process: String,
+    line: Option<u32>,
+    file: Option<String>,
     who: Option<String>,
     encodings: Option<Vec<String>>,
     #[serde(default)]
@@ -90,8 +92,8 @@ fn programs<'a>(events: &[&'a Value], pid: &Value) -> Vec<&'a str> {
 fn check(run: &Finished, name: &str, expected: &Expected) -> Result<(), String> {
     let require = |holds: bool, fault: String| if holds { Ok(()) } else { Err(fault) };
     let find = |rule: &String| {
-        let mut found = run.listed("findings", json!({"rule": rule, "source": null})).into_iter();
-        found.next().ok_or(format!("no {rule}"))
+        let mut found = run.seen_findings().into_iter();
+        found.find(|finding| finding["rule"] == *rule).ok_or(format!("no {rule}"))
     };
     expected.also.iter().try_for_each(|rule| find(rule).map(drop))?;
     let finding = find(&expected.rule)?;
@@ -102,6 +104,11 @@ fn check(run: &Finished, name: &str, expected: &Expected) -> Result<(), String> 
     require(least == Some(0) || rank(&run.report["verdict"]) >= least, "a milder verdict".into())?;
     let who = expected.who.as_deref().unwrap_or(last_part(name));
     require(finding["summary"].as_str().unwrap().starts_with(who), format!("not {who}: {finding}"))?;
+    if let Some(line) = expected.line {
+        let (source, file) = (&finding["source"], expected.file.as_deref().unwrap_or(last_part(name)));
+        let is_there = source["line"] == line && source["file"].as_str().map(last_part) == Some(file);
+        require(is_there, format!("not at {file}:{line}: {finding}"))?;
+    }
 
     let mut step = Value::Null;
     let mut in_step = |event: &&Value| {
@@ -215,6 +222,6 @@ fn a_fixture_that_is_run_elsewhere_does_nothing() {
         }
     }
     let run = w.sh(&script).run().prints("").changes(&[]);
-    assert!(run.listed("findings", json!({"source": null})).is_empty(), "{run}");
+    assert!(run.seen_findings().is_empty(), "{run}");
     assert!(run.events(json!({"kind": "network", "routine": null})).is_empty(), "{run}");
 }
