@@ -8,7 +8,10 @@ use std::{
 use belljar_model::{Code, EntryPoint, Exec, Problem};
 use belljar_safe_fs::HostEnv;
 
-use crate::{entry_points::ManifestReader, registry::RegistryProtocol, scripts::ScriptRunner};
+use crate::{
+    entry_points::ManifestReader, installed::InstalledLayout, registry::RegistryProtocol,
+    scripts::ScriptRunner,
+};
 
 /// A family of package managers that share a kind of manifest and registry. Only `name` is required.
 #[expect(unused_variables, reason = "the default methods name their parameters for the reader")]
@@ -96,6 +99,11 @@ pub trait Ecosystem: Sync {
 
     /// The code that a `reader` in that table names.
     fn manifest_reader(&self, name: &str) -> Option<ManifestReader> {
+        None
+    }
+
+    /// How its installed packages are told apart. Without it, their code is read as the project's own.
+    fn installed_layout(&self) -> Option<&'static dyn InstalledLayout> {
         None
     }
 

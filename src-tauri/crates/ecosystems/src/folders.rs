@@ -15,6 +15,7 @@ struct FolderNames {
     samples: Vec<String>,
     not_code: Vec<String>,
     demos: Vec<String>,
+    examples: Vec<String>,
     dependencies: Vec<String>,
     busy: Vec<String>,
     bulk: Vec<String>,
@@ -37,6 +38,11 @@ pub fn is_installed(file: &Path) -> bool {
 /// Whether a file lies in a folder where broken and odd files are normal.
 pub fn is_sample(file: &Path) -> bool {
     lies_in(file, &FOLDERS.samples)
+}
+
+/// Whether a file lies among examples, documentation or benchmarks.
+pub fn is_example(file: &Path) -> bool {
+    lies_in(file, &FOLDERS.examples) || lies_in(file, &FOLDERS.demos)
 }
 
 /// Whether a folder of this name is searched for packages to install and modules to import.

@@ -18,6 +18,7 @@ pub mod entry_points;
 pub mod folders;
 pub mod generated;
 mod id;
+pub mod installed;
 mod near_miss;
 mod plain_path;
 mod project_file;

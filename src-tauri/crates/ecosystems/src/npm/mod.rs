@@ -1,5 +1,6 @@
 //! npm, and the other managers of `package.json`: pnpm, Yarn and Bun.
 
+mod installed;
 mod managers;
 mod manifests;
 mod package;
@@ -16,7 +17,8 @@ use self::package::Package;
 pub use self::package::exported_files;
 use crate::{
     Ecosystem, PackageEnvironment, PathSyntax, Placeholder, StartedScript, ToolDownload,
-    entry_points::ManifestReader, registry::RegistryProtocol, scripts::ScriptRunner,
+    entry_points::ManifestReader, installed::InstalledLayout, registry::RegistryProtocol,
+    scripts::ScriptRunner,
 };
 
 const MANIFEST: &str = "package.json";
@@ -105,6 +107,10 @@ impl Ecosystem for Npm {
             "npm-package" => Some(ManifestReader::Parsed(manifests::package)),
             _ => None,
         }
+    }
+
+    fn installed_layout(&self) -> Option<&'static dyn InstalledLayout> {
+        Some(&Self)
     }
 
     fn path_in_package<'a>(&self, path: &'a str) -> Option<&'a str> {

@@ -2,6 +2,7 @@
 
 mod applications;
 mod imports;
+mod installed;
 mod manifests;
 mod modules;
 mod registry;
@@ -13,7 +14,7 @@ use belljar_model::{Code, Exec, file_name};
 
 use crate::{
     Ecosystem, PathSyntax, Placeholder, StartedScript, ToolDownload, entry_points::ManifestReader,
-    registry::RegistryProtocol,
+    installed::InstalledLayout, registry::RegistryProtocol,
 };
 
 pub struct Python;
@@ -120,6 +121,10 @@ impl Ecosystem for Python {
             "python-pth" => Some(ManifestReader::Unparsed(manifests::pth_file)),
             _ => None,
         }
+    }
+
+    fn installed_layout(&self) -> Option<&'static dyn InstalledLayout> {
+        Some(&Self)
     }
 
     fn path_in_package<'a>(&self, path: &'a str) -> Option<&'a str> {
