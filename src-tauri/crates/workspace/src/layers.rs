@@ -41,18 +41,28 @@ impl LowerLayers {
     /// As [`SafeTree::walk`], over all that the layers show together.
     pub fn walk(&self, from: &Path, mut visit: impl FnMut(&Path, &FileMeta) -> bool) -> Vec<UnreadPath> {
         let Some(top) = &self.top else { return self.bottom.walk(from, visit) };
-        // For each path in the top layer, whether the walk goes into the bottom layer's folder too.
-        let mut merges = HashMap::new();
-        let mut unread = top.walk(from, |path, meta| {
-            let enters = !meta.whiteout && visit(path, meta);
-            merges.insert(path.to_owned(), enters && meta.is_folder() && !top.is_opaque(path));
-            enters
-        });
-        if merges.get(from).copied().unwrap_or_else(|| top.lacks(from)) && !is_in_opaque_folder(top, from) {
-            let visit_uncovered =
-                |path: &Path, meta: &FileMeta| merges.get(path).copied().unwrap_or_else(|| visit(path, meta));
-            unread.extend(self.bottom.walk(from, visit_uncovered));
-        }
-        unread
+        walk_over(top, from, &mut visit, |visit| self.bottom.walk(from, visit))
     }
+}
+
+/// Walks a layer, and then what it leaves uncovered of those that `walk_below` walks.
+pub fn walk_over(
+    top: &SafeTree,
+    from: &Path,
+    visit: &mut dyn FnMut(&Path, &FileMeta) -> bool,
+    walk_below: impl FnOnce(&mut dyn FnMut(&Path, &FileMeta) -> bool) -> Vec<UnreadPath>,
+) -> Vec<UnreadPath> {
+    // For each path in the top layer, whether the walk goes into the folder below it too.
+    let mut merges = HashMap::new();
+    let mut unread = top.walk(from, |path, meta| {
+        let enters = !meta.whiteout && visit(path, meta);
+        merges.insert(path.to_owned(), enters && meta.is_folder() && !top.is_opaque(path));
+        enters
+    });
+    if merges.get(from).copied().unwrap_or_else(|| top.lacks(from)) && !is_in_opaque_folder(top, from) {
+        let mut visit_uncovered =
+            |path: &Path, meta: &FileMeta| merges.get(path).copied().unwrap_or_else(|| visit(path, meta));
+        unread.extend(walk_below(&mut visit_uncovered));
+    }
+    unread
 }

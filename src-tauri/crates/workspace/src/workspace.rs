@@ -124,10 +124,14 @@ impl Workspace {
             fs::set_permissions(&project.folder, source.folder.metadata()?.permissions())?;
             Baseline::Lower(layers.remove(0).into())
         };
+        let has_copied_file = match &project.base {
+            Baseline::Own(initial) => initial.entries.values().any(|entry| !entry.copy.is_folder()),
+            Baseline::Lower(_) => false,
+        };
         let pending_home = PendingHome {
             previous_home: previous.as_ref().map(|run| run.folder.join("home")),
             home_files: home_files.clone(),
-            copied_at: copy_reason.is_some().then(Instant::now),
+            copied_at: has_copied_file.then(Instant::now),
         };
         Ok(Self {
             pending_home: Some(pending_home.into()),
