@@ -3,6 +3,7 @@
 mod authors;
 mod bases;
 mod changes;
+mod code_cache;
 mod diff;
 mod files;
 mod finish;
@@ -29,6 +30,7 @@ use self::summary::SummaryFile;
 pub use self::{
     bases::{CapturedInput, TIMESTAMP_MARGIN_MS, can_be_hashed},
     changes::RunChanges,
+    code_cache::CodeCache,
     lineage::{Lineage, NetChange, is_same_version},
     scan_cache::ScanCache,
     stored_run::StoredRun,
@@ -84,6 +86,7 @@ tracing::warn!(run = run.id, code = ?problem.code, "could not copy a run's chang
             self.discard(&folder)?;
             if let Some(run) = run.filter(|run| entries.iter().all(|other| other.run.path != run.path)) {
                 self.remove_snippet(Path::new(&run.path));
+                self.empty_code_cache();
             }
             Ok(())
         });

@@ -1,6 +1,9 @@
 //! What preflight found in a project, kept beside the project's copy so that later runs need not read it all again.
 
-use std::{os::unix::fs::MetadataExt, path::PathBuf};
+use std::{
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
 
 use belljar_model::Scan;
 use belljar_safe_fs::ProjectSource;
@@ -20,8 +23,17 @@ pub struct ScanCache {
 #[derive(PartialEq, Serialize, Deserialize)]
 struct ScanKey {
     folder: Vec<u8>,
-    /// The binary that holds the rules: its device, inode and change time.
-    scanner: (u64, u64, i64, i64),
+    /// The binary that holds the rules.
+    scanner: BuildId,
+}
+
+/// A binary's device, inode and change time.
+pub(super) type BuildId = (u64, u64, i64, i64);
+
+/// What tells a binary from any other build. None stands for the running one.
+pub(super) fn build_id(binary: Option<&Path>) -> Option<BuildId> {
+    let meta = binary.unwrap_or(Path::new("/proc/self/exe")).metadata().ok()?;
+    Some((meta.dev(), meta.ino(), meta.ctime(), meta.ctime_nsec()))
 }
 
 impl ScanCache {
@@ -32,14 +44,11 @@ impl ScanCache {
         survey: &SourceSummary,
         started_ms: u64,
     ) -> Option<Self> {
-        let own = std::fs::metadata("/proc/self/exe").ok()?;
+        let scanner = build_id(None)?;
         let is_trusted = bases::has_reliable_times(store, survey, started_ms);
         (is_trusted && survey.is_whole && !survey.has_own_output && source.only.is_none()).then(|| Self {
             file: store.bases_folder().join(&survey.fingerprint).join("scan.json"),
-            key: ScanKey {
-                folder: source.folder.as_os_str().as_encoded_bytes().to_vec(),
-                scanner: (own.dev(), own.ino(), own.ctime(), own.ctime_nsec()),
-            },
+            key: ScanKey { folder: source.folder.as_os_str().as_encoded_bytes().to_vec(), scanner },
         })
     }
 

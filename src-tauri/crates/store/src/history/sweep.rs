@@ -82,6 +82,9 @@ impl Store {
                 remove_unused(&folder);
             }
         }
+        if self.folders().next().is_none() {
+            self.empty_code_cache();
+        }
         for path in children(&self.folders.data).filter(|path| is_temporary(path) && age(path) > TIME_IN_USE)
         {
             if fs::remove_file(&path).is_err() {
