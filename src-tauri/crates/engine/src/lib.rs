@@ -22,10 +22,11 @@ pub use live::{
 };
 pub use run::{Control, PlanOverrides, Run, RunRequest, Start, Step};
 
-/// Becomes a sandbox's init, its unpacker, its fetcher or the doctor's trial, and never returns, if this process was started as one.
+/// Becomes a sandbox's init, its unpacker, its reader, its fetcher or the doctor's trial, and never returns, if this process was started as one.
 pub fn enter_init_if_asked() {
     belljar_sandbox::enter_init_if_asked();
     belljar_project::enter_unpacker_if_asked();
+    belljar_project::enter_reader_if_asked();
     source::enter_fetcher_if_asked();
     doctor::trial::enter_if_asked();
     belljar_sandbox::make_room_for_descriptors();

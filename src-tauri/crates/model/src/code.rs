@@ -1,5 +1,7 @@
 //! What reading a project's code by its syntax finds, and which of it a run saw happen.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// Something sensitive that code can do.
@@ -74,6 +76,25 @@ pub struct PackageCode {
     pub places: Vec<SensitivePlace>,
 }
 
+impl PackageCode {
+    /// Keeps at most so many places: those in flows, then those that ran, and then some of each capability.
+    pub fn keep_places(&mut self, most: usize) {
+        if self.places.len() > most {
+            let mut counts = BTreeMap::<_, usize>::new();
+            let mut rank = |place: &SensitivePlace| {
+                let count = counts.entry((place.in_flow, place.ran, place.capability)).or_default();
+                *count += 1;
+                (!place.in_flow, !place.ran, *count)
+            };
+            let mut ranked: Vec<_> = self.places.drain(..).map(|place| (rank(&place), place)).collect();
+            ranked.sort_by_key(|(rank, _)| *rank);
+            self.places.extend(ranked.into_iter().take(most).map(|(_, place)| place));
+            self.places.shrink_to_fit();
+        }
+        self.places.sort_by(|a, b| (!a.in_flow, &a.file, a.line).cmp(&(!b.in_flow, &b.file, b.line)));
+    }
+}
+
 /// A file of code that was not read, or not all of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
@@ -81,6 +102,13 @@ pub struct SkippedFile {
     pub file: String,
     /// The end of a sentence about the file, such as "is larger than 16 MiB".
     pub reason: String,
+}
+
+impl SkippedFile {
+    /// Whether its own interpreter would refuse it too, so that it hides nothing.
+    pub fn is_malformed(&self) -> bool {
+        ["has a syntax error", "is not valid"].iter().any(|start| self.reason.starts_with(start))
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +119,16 @@ pub struct CodeReading {
     pub skipped: Vec<SkippedFile>,
     /// The fixed URLs that the project's own code, or a flow in a dependency, would contact.
     pub urls: Vec<String>,
+}
+
+impl CodeReading {
+    /// The reading with few enough places to show and store. The counts in `capabilities` stay whole.
+    pub fn trimmed(mut self) -> Self {
+        for package in &mut self.packages {
+            package.keep_places(if package.name.is_none() { 200 } else { 20 });
+        }
+        self
+    }
 }
 
 /// A host, URL or hash for a reviewer to look up or block.
@@ -110,4 +148,29 @@ pub enum IndicatorKind {
     Host,
     Url,
     Sha256,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_flows_what_ran_and_a_place_of_each_capability() {
+        let place = |line: u32| SensitivePlace {
+            capability: if line == 98 { Capability::Programs } else { Capability::Network },
+            file: "a.js".to_owned(),
+            line,
+            end_line: line,
+            what: String::new(),
+            function: None,
+            in_flow: line == 100,
+            ran: line == 99,
+        };
+        let own = PackageCode { places: (1..=100).map(place).collect(), ..PackageCode::default() };
+        let packages = vec![own.clone(), PackageCode { name: Some("a".to_owned()), ..own }];
+        let trimmed = CodeReading { packages, ..CodeReading::default() }.trimmed();
+        let lines: Vec<u32> = trimmed.packages[1].places.iter().map(|place| place.line).collect();
+        assert_eq!(lines, [100].into_iter().chain(1..=17).chain([98, 99]).collect::<Vec<_>>());
+        assert_eq!(trimmed.packages[0].places.len(), 100);
+    }
 }

@@ -17,6 +17,11 @@ const MAX_WARNINGS: usize = 20;
 const MAX_NOTES: usize = 5;
 const MAX_NOTICES: usize = 20;
 
+/// How many findings of one rule are listed.
+pub fn most_listed(severity: Severity) -> usize {
+    if severity == Severity::Note { MAX_NOTES } else { MAX_WARNINGS }
+}
+
 /// The order in which files are listed. The project's own come before installed ones and samples, and shallow before
 /// deep.
 type SortPosition = (bool, usize, String, u32);
@@ -90,8 +95,7 @@ impl ScanCollector {
     pub fn add_hit(&mut self, file: &Path, hit: ScanHit) {
         let severity = hit.severity();
         // Each language that is not run must be named.
-        let is_brief = severity == Severity::Note && hit.rule != "code.not-understood";
-        let limit = if is_brief { MAX_NOTES } else { MAX_WARNINGS };
+        let limit = if hit.rule == "code.not-understood" { MAX_WARNINGS } else { most_listed(severity) };
         let hit = ScanHit { what: shorten(&hit.what, 500), ..hit };
         let key = (position(file, hit.line), hit.what.clone());
         self.hits.entry((severity, hit.rule)).or_default().add(key, hit, limit);

@@ -26,7 +26,12 @@ pub fn add_fingerprints(source: &ProjectSource, findings: &mut [Finding]) {
         let Some(digest) = digests.entry(place.file.clone()).or_insert_with(|| digest_of(&place.file)) else {
             continue;
         };
-        let parts = serde_json::json!([finding.rule, finding.severity, finding.summary, place, digest]);
-        finding.fingerprint = hash_file(parts.to_string().as_bytes()).ok();
+        finding.fingerprint = fingerprint(finding, digest);
     }
+}
+
+/// The fingerprint of a finding whose code has this digest. A note has none.
+pub fn fingerprint(finding: &Finding, digest: &str) -> Option<String> {
+    let parts = serde_json::json!([finding.rule, finding.severity, finding.summary, finding.source, digest]);
+    hash_file(parts.to_string().as_bytes()).ok().filter(|_| finding.severity != Severity::Note)
 }

@@ -22,9 +22,12 @@ mod trees;
 mod walk;
 
 pub use auto_run::AutoRunFiles;
+pub use collector::most_listed;
+pub use content::{is_among_tests, is_video};
 pub use excerpt::excerpt;
-pub use fingerprints::add_fingerprints;
+pub use fingerprints::{add_fingerprints, fingerprint};
 pub use languages::{describe, is_run_by};
+pub use lines::{quote_line, shorten};
 pub use tool_files::{folder_before, layout_of};
 pub use trees::ProjectVersion;
 pub use walk::scan;

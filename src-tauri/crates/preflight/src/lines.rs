@@ -45,6 +45,16 @@ pub fn snippet(text: &[u8], at: usize) -> String {
     shorten(&text::from_bytes(rest_of_line(text, start, 1000).trim_ascii()), 240)
 }
 
+/// The code on a line, which is counted from 1. Of a long line, it is the part from `word` on, if that is there.
+pub fn quote_line(text: &[u8], line: u32, word: &str) -> String {
+    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+    let mut starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1));
+    let start = starts.nth(line.saturating_sub(1) as usize).unwrap_or(text.len());
+    let code = rest_of_line(text, start, text.len()).trim_ascii();
+    let at = memchr::memmem::find(code, word.as_bytes()).filter(|_| code.len() > 240);
+    snippet(code, at.unwrap_or(0))
+}
+
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         text.to_owned()
@@ -56,6 +66,13 @@ pub fn shorten(text: &str, limit: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_is_quoted_without_its_mark_its_indent_or_what_comes_long_before_the_word() {
+        let text = format!("\u{feff}first\r\n   second\r\n{}send(key)", "a();".repeat(100));
+        let quoted = [1, 2, 3, 4].map(|line| quote_line(text.as_bytes(), line, "send"));
+        assert_eq!(quoted, ["first", "second", "send(key)", ""]);
+    }
 
     #[test]
     fn only_a_true_byte_order_mark_changes_the_bytes() {

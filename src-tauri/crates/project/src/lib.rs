@@ -4,8 +4,10 @@
 mod archive;
 mod command;
 mod examples;
+mod helper;
 mod plan;
 mod preflight;
+mod reading;
 mod source;
 mod target;
 
@@ -18,12 +20,17 @@ use belljar_sandbox::View;
 use belljar_store::Store;
 
 pub use archive::{FetchFolder, Unpacked, enter_unpacker_if_asked};
+pub use belljar_syntax::{
+    Facts, Flow, FlowEnd, Language as CodeLanguage, Origin, Sink, SourceFile, Standing,
+    finding as flow_finding,
+};
 pub use command::{Command, in_shell, resolve_command};
 pub use plan::{
     PackageVariables, ScriptPurpose, TOOL_DOWNLOADS, downloads_tools, plan_doubts, provide_tools,
     set_step_variables, use_installed_programs,
 };
 pub use preflight::ScanProgress;
+pub use reading::enter_reader_if_asked;
 pub use source::{PastedLine, RemoteSource, RepositoryUrl, Source, names_remote_source};
 pub use target::{Located, Target, sibling_files};
 

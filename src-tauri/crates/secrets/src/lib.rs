@@ -87,6 +87,7 @@ pub fn steps_with_stand_ins(policies: &[&NetworkPolicy]) -> usize {
 pub fn redact_scan(source: &ProjectSource, scan: &mut Scan) -> Result<(), Problem> {
     if let Some(redactor) = Redactor::new(&ProjectSecrets::new(source, &[], false)?) {
         redactor.all(&mut scan.findings);
+        redactor.code(&mut scan.code);
         let quoted = scan.entry_points.iter_mut().filter(|entry| entry.kind != EntryPointKind::Command);
         quoted.for_each(|entry| redactor.text(&mut entry.command));
     }

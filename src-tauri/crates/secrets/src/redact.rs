@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use aho_corasick::AhoCorasick;
 use belljar_markers::Markers;
-use belljar_model::{Chunk, Detail, DroppedFile, MarkerPlace, NetworkAttempt, Report, SourceLine, Traffic};
+use belljar_model::{Chunk, CodeReading, Detail, DroppedFile, MarkerPlace, NetworkAttempt, Report, SourceLine, Traffic};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{ProjectSecrets, SecretMarkers, markers::WINDOW, values::is_random};
@@ -130,6 +130,16 @@ impl Redactor {
         }
     }
 
+    /// Redacts what a reading quotes of the code. Belljar's own words are left, whatever a project calls its secrets.
+    pub fn code(&self, code: &mut CodeReading) {
+        for package in &mut code.packages {
+            let places = package.places.iter_mut();
+            let quoted = places.flat_map(|place| place.function.iter_mut().chain([&mut place.what]));
+            quoted.chain(&mut package.install_scripts).for_each(|text| self.text(text));
+        }
+        code.urls.iter_mut().for_each(|url| self.text(url));
+    }
+
     /// Redacts an event before it is recorded. The program's output is left as it is, since it is passed on byte for
     /// byte.
     pub fn event(&mut self, detail: &mut Detail) {
@@ -214,6 +224,7 @@ impl Redactor {
             self.evaluated(file);
         }
         self.all(&mut report.entry_points);
+        self.code(&mut report.code);
         self.all(&mut report.notices);
         self.all(&mut report.obstacle);
         self.all(&mut report.installation);

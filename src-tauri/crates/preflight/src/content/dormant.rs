@@ -77,13 +77,17 @@ pub fn sign(name: &str) -> &'static PatternSet {
     &TABLE.signs[name]
 }
 
+/// Whether a file is a test or lies among tests and fixtures. Vendored code does not.
+pub fn is_among_tests(path: &Path) -> bool {
+    let unvendored: PathBuf =
+        path.iter().filter(|name| !TABLE.vendored.iter().any(|folder| *name == folder.as_str())).collect();
+    folders::is_sample(&unvendored) || is_test(path)
+}
+
 /// Searches the project's own and vendored code. `known` are the file's other hits, which are not said twice.
 pub fn search(files: &ProjectReader, path: &Path, code: &[u8], known: &[ScanHit]) -> Vec<ScanHit> {
     let table: &'static DormantRules = &TABLE;
-    let unvendored: PathBuf =
-        path.iter().filter(|name| !table.vendored.iter().any(|folder| *name == folder.as_str())).collect();
-    let is_aside = folders::is_installed(path) || folders::is_sample(&unvendored) || is_test(path);
-    if is_aside || code.len() as u64 > MAX_BYTES {
+    if folders::is_installed(path) || is_among_tests(path) || code.len() as u64 > MAX_BYTES {
         return Vec::new();
     }
     let (shell, mut hits) = (is_shell(path, code), Vec::new());

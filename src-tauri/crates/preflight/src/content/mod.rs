@@ -14,8 +14,8 @@ use std::{fs::File, io, path::Path};
 
 use belljar_ecosystems::{entry_points::MAX_CODE_BYTES, folders};
 use belljar_model::text;
-pub use binary::could_be_script;
-pub use dormant::compares_name;
+pub use binary::{could_be_script, is_video};
+pub use dormant::{compares_name, is_among_tests};
 pub use padding::blanks;
 
 use crate::{

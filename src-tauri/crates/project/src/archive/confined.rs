@@ -1,4 +1,4 @@
-//! Runs the unpacker in a sealed sandbox. This is not a run: nothing is recorded or stored.
+//! Runs the unpacker in a sealed sandbox.
 
 use std::{
     io,
@@ -7,11 +7,10 @@ use std::{
     time::Duration,
 };
 
-use belljar_model::{Detail, FileOperation, Limits, Problem, ProblemCode, Sighting, text};
+use belljar_model::{Detail, FileOperation, Problem, ProblemCode, Sighting, text};
 use belljar_safe_fs::ProjectSource;
-use belljar_sandbox::{Backend, LaunchSpec, Sandbox, Stdio};
+use belljar_sandbox::Sandbox;
 use belljar_tasks::blocking;
-use belljar_workspace::{InitialFiles, Workspace};
 use tokio::{io::AsyncReadExt, sync::mpsc};
 
 use super::{
@@ -19,7 +18,7 @@ use super::{
     outcome::{MAX_BYTES, MAX_MS, SkippedEntries, UnpackError},
     unpacker,
 };
-use crate::{Projects, ScanProgress};
+use crate::{Projects, ScanProgress, helper};
 
 const MAX_ANSWER_LENGTH: u64 = 1 << 20;
 
@@ -32,7 +31,9 @@ pub async fn unpack(
     progress: Arc<ScanProgress>,
 ) -> Result<Result<(PathBuf, SkippedEntries), UnpackError>, Problem> {
     let (projects, folder) = (projects.clone(), scratch.to_owned());
-    let (backend, spec) = blocking(move || prepare(&projects, &folder, &source, kind)).await?;
+    let arguments = unpacker::arguments(kind, source.only.as_deref().unwrap_or_default());
+    let (backend, spec) =
+        blocking(move || helper::prepare(&projects, &folder, Some(&source), arguments, MAX_BYTES)).await?;
     let (sightings, mut sighted) = mpsc::channel(1024);
     let counted = progress.clone();
     tokio::spawn(async move {
@@ -50,14 +51,9 @@ pub async fn unpack(
         stdout.take(MAX_ANSWER_LENGTH).read_to_end(&mut answer).await?;
         io::Result::Ok(answer)
     };
-    let cancelled = async {
-        while !progress.cancelled.load(Ordering::Relaxed) {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-    };
     let heard = tokio::select! {
         heard = tokio::time::timeout(Duration::from_millis(MAX_MS), read_answer) => Some(heard),
-        () = cancelled => None,
+        () = helper::cancelled(&progress) => None,
     };
     // The files are taken only once nothing is left that could change them.
     control.stop();
@@ -75,31 +71,4 @@ pub async fn unpack(
     // A workspace keeps the sandbox's /tmp under that name.
     let files = scratch.join(unpacker::OUTPUT.trim_start_matches('/'));
     Ok(outcome.map(|left_out| (files, left_out)))
-}
-
-fn prepare(
-    projects: &Projects,
-    scratch: &Path,
-    source: &ProjectSource,
-    kind: ArchiveFormat,
-) -> Result<(Arc<dyn Backend>, LaunchSpec), Problem> {
-    let profile = projects.profiles.find("sealed")?;
-    let view = projects.view(&profile);
-    let backend = belljar_sandbox::find_backend(&projects.host, &projects.store.folders.data)?;
-    let initial = InitialFiles::of(source.clone());
-    let workspace =
-        Workspace::new(scratch, &initial, &view.workspace_layout(), backend.overlay_obstacle(source))?;
-    let spec = LaunchSpec {
-        clock: None,
-        init: projects.init.clone(),
-        workspace: Arc::new(workspace),
-        view: Arc::new(view),
-        argv: unpacker::command(kind, source.only.as_deref().unwrap_or_default()),
-        limits: Limits { disk_bytes: MAX_BYTES, ..profile.limits },
-        stdio: Stdio::default(),
-        trace_all: false,
-        is_last: true,
-        route: None,
-    };
-    Ok((backend, spec))
 }

@@ -7,8 +7,6 @@ use std::{
 };
 
 use belljar_model::{PROJECT, text};
-use belljar_sandbox::INIT;
-use rustix::process::{Resource, Rlimit};
 
 use super::{
     archive_format::ArchiveFormat,
@@ -16,21 +14,18 @@ use super::{
     readers,
     writer::{EntryWriter, UnpackBudget},
 };
+use crate::helper;
 
 const ARGUMENT: &str = "--sandbox-unpack";
 pub const OUTPUT: &str = "/tmp/unpacked";
 
-pub fn command(kind: ArchiveFormat, name: &OsStr) -> Vec<OsString> {
+pub fn arguments(kind: ArchiveFormat, name: &OsStr) -> Vec<OsString> {
     let kind = serde_json::to_string(&kind).unwrap_or_default();
-    vec![INIT.into(), ARGUMENT.into(), kind.into(), Path::new(PROJECT).join(name).into()]
+    vec![ARGUMENT.into(), kind.into(), Path::new(PROJECT).join(name).into()]
 }
 
 pub fn enter_unpacker_if_asked() {
-    let args: Vec<OsString> = std::env::args_os().collect();
-    // Only a sandbox has the binary at that path.
-    if let [program, argument, kind, archive] = &args[..]
-        && program == INIT
-        && argument == ARGUMENT
+    if let Some([kind, archive]) = helper::arguments_after(ARGUMENT).as_deref()
         && let Ok(kind) = serde_json::from_slice(kind.as_encoded_bytes())
     {
         let answer = serde_json::to_string(&unpack(kind, Path::new(archive)));
@@ -40,22 +35,12 @@ pub fn enter_unpacker_if_asked() {
 }
 
 fn unpack(kind: ArchiveFormat, archive: &Path) -> Result<SkippedEntries, UnpackError> {
-    limit_memory();
+    // A header can ask for a name or a dictionary of any size.
+    helper::limit_memory(MAX_MEMORY_BYTES);
     let unreadable = |error| UnpackError::Unreadable(text::cause(&error));
     let file = File::open(archive).map_err(unreadable)?;
     let budget = UnpackBudget::for_archive_of(file.metadata().map_err(unreadable)?.len());
     let mut writer = EntryWriter::new(Path::new(OUTPUT), budget)?;
     readers::read(kind, file, &mut writer)?;
     writer.finish()
-}
-
-/// Limits the unpacker's memory, since a header can ask for a name or a dictionary of any size.
-fn limit_memory() {
-    // The window's libraries can reserve a great deal before `main`, which must not count.
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
-    let most = Some(kilobytes.unwrap_or(0u64) * 1024 + MAX_MEMORY_BYTES);
-    // This fails only where the limit is lower already.
-    let _ = rustix::process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
 }

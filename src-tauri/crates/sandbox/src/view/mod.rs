@@ -241,6 +241,17 @@ impl View {
             .collect();
     }
 
+    /// Leaves out the settings that Belljar's own binary starts without, since each mount makes a launch slower.
+    pub fn without_settings(mut self) -> Self {
+        let is_in = |path: &Path, folders: [&str; 3]| folders.iter().any(|folder| path.starts_with(folder));
+        self.mounts.retain(|path, _| {
+            !is_in(path, ["/etc", "/sys", "/var"])
+                || is_in(path, ["/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/alternatives"])
+        });
+        self.find_mount_parents();
+        self
+    }
+
     /// Adds a read-only file outside the shared folders.
     pub fn provide(&mut self, path: &Path, contents: Vec<u8>) {
         self.add(path.to_owned(), Mount::Generated(contents));
