@@ -222,6 +222,11 @@ impl RunAnalyzer {
         self.detector.has_updates()
     }
 
+    /// Whether a step or pass may have loaded a file, by its real path inside. A package manager's reads don't count.
+    pub fn has_loaded(&self, path: &str) -> bool {
+        self.detector.has_loaded(path)
+    }
+
     fn is_installing(&self) -> bool {
         self.detector.is_installing() || self.step.as_ref().is_some_and(|step| step.profile.pretend.root)
     }

@@ -12,7 +12,7 @@ use belljar_sandbox::Sightings;
 use belljar_store::{CapturedInput, ScanCache};
 use belljar_tasks::blocking;
 use belljar_workspace::SourceSummary;
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::task::{JoinError, JoinHandle, spawn_blocking};
 
 use super::{context::RunContext, request::Start, starting_point::StartedFrom, step_runner::StepRunner};
 use crate::engine::Engine;
@@ -26,6 +26,8 @@ pub struct BackgroundScan {
     capture: JoinHandle<CapturedInput>,
     /// The input's hash, if that was settled before the run: by an earlier run, an archive or a private copy.
     known_sha256: Option<Option<String>>,
+    /// A new scan, which can be cached only once the copy is there.
+    uncached: Option<(Scan, ScanCache)>,
 }
 
 /// What preflight and the copy share.
@@ -64,18 +66,20 @@ impl BackgroundScan {
             let Some(files) = original else { return CapturedInput::default() };
             files.engine.store.capture_input(&files.source, files.survey().cloned(), files.started_ms)
         });
-        Self { capture, known_sha256, preflight, files }
+        Self { capture, known_sha256, preflight, files, uncached: None }
     }
 
-    /// Waits for preflight and the copy, unless the run is stopped.
-    pub async fn finish(mut self, runner: &mut StepRunner) -> (Result<Scan, Problem>, CapturedInput) {
-        let scanned = loop {
-            self.files.progress.cancelled.store(runner.is_stopped(), Ordering::Relaxed);
-            tokio::select! {
-                scanned = &mut self.preflight => break scanned.unwrap_or_else(|error| Err(Problem::sandbox("finish preflight", error))),
-                Some(_) = runner.messages.recv() => {}
-            }
-        };
+    /// Waits for preflight, which a stop cuts short. Call it once.
+    pub async fn scan(&mut self, runner: &mut StepRunner) -> Result<Scan, Problem> {
+        let scanned = finish_unless_stopped(&mut self.preflight, &self.files.progress, runner).await;
+        let (scan, cache) = scanned.map_err(|error| Problem::sandbox("finish preflight", error))??;
+        self.uncached = cache.map(|cache| (scan.clone(), cache));
+        Ok(scan)
+    }
+
+    /// Waits for the copy, unless the run is stopped.
+    pub async fn finish(mut self, runner: &mut StepRunner) -> CapturedInput {
+        self.files.progress.cancelled.store(runner.is_stopped(), Ordering::Relaxed);
         // Stop doesn't wait long for a large project's copy. Going on from the run then needs the original unchanged.
         let mut input = loop {
             tokio::select! {
@@ -91,14 +95,29 @@ impl BackgroundScan {
             let is_untouched = blocking(move || survey.is_current()).await;
             input.sha256.take_if(|_| !is_untouched);
         }
-        if let Ok((scan, Some(cache))) = &scanned {
+        if let Some((scan, cache)) = &self.uncached {
             cache.write(scan);
         }
-        (scanned.map(|(scan, _)| scan), input)
+        input
     }
 }
 
-/// A run that goes on from another has that one's findings and entry points instead of a scan.
+/// Waits for work that goes on between steps, and cancels it through `progress` if the run is stopped.
+pub async fn finish_unless_stopped<T>(
+    work: &mut JoinHandle<T>,
+    progress: &ScanProgress,
+    runner: &mut StepRunner,
+) -> Result<T, JoinError> {
+    loop {
+        progress.cancelled.store(runner.is_stopped(), Ordering::Relaxed);
+        tokio::select! {
+            done = &mut *work => return done,
+            Some(_) = runner.messages.recv() => {}
+        }
+    }
+}
+
+/// A run that goes on from another has that one's findings, entry points and code instead of a scan.
 fn preflight(
     context: &RunContext,
     files: Arc<ScannedFiles>,
@@ -117,6 +136,7 @@ fn preflight(
         };
         inherited.findings = report.findings.iter().cloned().map(carried).collect();
         inherited.entry_points.clone_from(&report.entry_points);
+        inherited.code.clone_from(&report.code);
     }
     spawn_blocking(move || {
         let ScannedFiles { engine, source, started_ms, progress, .. } = &*files;

@@ -4,6 +4,7 @@
 //! supervisor stands beside that path, so limits and Stop work however slowly anyone reads.
 
 mod background_scan;
+mod code_reading;
 mod context;
 mod control;
 mod downloaded_tools;

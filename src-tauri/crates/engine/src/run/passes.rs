@@ -81,7 +81,6 @@ pub(super) struct Passes<'a> {
 impl Passes<'_> {
     /// Chooses and runs the passes. `steps` are the results of the ordinary steps.
     pub async fn run(&mut self, mut context: RunContext, steps: &mut [StepResult]) -> RunContext {
-        self.runner.end_previews();
         let Some(files) = context.files.as_ref().map(RunFiles::reader) else { return context };
         let mut observed = Observed::new(files, context.decoy_set.texts.clone());
         for step in &context.request.steps {

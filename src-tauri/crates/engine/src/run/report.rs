@@ -10,8 +10,8 @@ use belljar_store::{CapturedInput, TIMESTAMP_MARGIN_MS};
 use belljar_workspace::{FinalChanges, Workspace};
 
 use super::{
-    context::RunContext, folder::MIN_FREE_BYTES, outcome, recorder::Recorder, starting_point::StartedFrom,
-    step_runner::StepResult,
+    code_reading, context::RunContext, folder::MIN_FREE_BYTES, outcome, recorder::Recorder,
+    starting_point::StartedFrom, step_runner::StepResult,
 };
 
 /// All that a run's steps and its background scan came to.
@@ -73,8 +73,8 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
     let left_out = scan.as_ref().ok().filter(|_| !info.plan.is_empty() && !follows_vetting);
     let left_out =
         left_out.map(|scan| belljar_project::plan_doubts(&context.starting_point.source(), scan, &info.plan));
-    let (mut entry_points, gaps) =
-        scan.map_or_else(|problem| (Vec::new(), vec![problem]), |scan| (scan.entry_points, scan.notices));
+    let Scan { mut entry_points, notices: gaps, code, .. } =
+        scan.unwrap_or_else(|problem| Scan { notices: vec![problem], ..Scan::default() });
     // A vetting that goes on from a run has that run's findings, so what was exercised there has been seen.
     if let StartedFrom::Run(_, earlier) = &context.starting_point.from
         && !info.plan.is_empty()
@@ -91,6 +91,7 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
     inherited.doubts.extend(gaps.iter().map(|gap| format!("Preflight is incomplete. {}", gap.message)));
     let mut doubts = inherited.doubts.clone();
     doubts.extend(left_out.into_iter().flatten().map(|doubt| doubt.to_string()));
+    doubts.extend(code_reading::doubts(&code, &gaps, &recorder.analyzer, &info.home));
     doubts.extend(gap.iter().map(|gap| gap.message.clone()));
     recorder.notices.extend(gap);
     if cut_short.is_some() && steps.len() == info.plan.len() {
@@ -160,7 +161,7 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
         advice: assessment.advice,
         findings: assessment.findings,
         entry_points,
-        code: Default::default(),
+        code: code.trimmed(),
         indicators: Vec::new(),
         offers: assessment.offers,
         dropped_files: analyzer.dropped_files,

@@ -14,6 +14,7 @@ use tokio::sync::{mpsc, watch};
 
 use super::{
     background_scan::BackgroundScan,
+    code_reading,
     context::RunContext,
     control::Control,
     launch::LaunchedStep,
@@ -142,8 +143,8 @@ async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
     Ok(run)
 }
 
-/// Runs every step, with preflight beside them, and then the passes if there are `records` to choose them by.
-/// It ends when every sensor has sent all it had.
+/// Runs every step, with preflight beside them, reads what they installed, and then runs the passes if there are
+/// `records` to choose them by. It ends when every sensor has sent all it had.
 async fn run_steps(
     mut context: RunContext,
     first: LaunchedStep,
@@ -153,7 +154,7 @@ async fn run_steps(
     started_ms: u64,
 ) -> RunResult {
     let mut workspace = first.spec.workspace.clone();
-    let background = BackgroundScan::begin(&context, workspace.mode, started_ms, sightings.clone());
+    let mut background = BackgroundScan::begin(&context, workspace.mode, started_ms, sightings.clone());
     let watcher = FileWatcher::start(ChangeTracker::of_run(&workspace), sightings.clone());
 
     let (mut steps, mut next) = (Vec::new(), Ok(first));
@@ -175,6 +176,15 @@ async fn run_steps(
     }
     drop(watcher);
 
+    runner.end_previews();
+    let mut scan = background.scan(&mut runner).await;
+    if let Ok(scanned) = scan {
+        let projects = context.engine.projects.clone();
+        scan =
+            code_reading::add_installed(scanned, projects, workspace.clone(), sightings.clone(), &mut runner)
+                .await;
+    }
+
     // A stop that came just after the last step leaves out the passes, and no step says so.
     let is_told = matches!(steps[steps.len() - 1].end.outcome, Some(Outcome::Stopped | Outcome::Interrupted));
     let has_more = steps.len() < context.request.steps.len() || (records.is_some() && !is_told);
@@ -192,6 +202,6 @@ async fn run_steps(
         context = all.run(context, &mut steps).await;
         (cut_short, passes) = (all.outcome(), all.results);
     }
-    let (scan, input) = background.finish(&mut runner).await;
+    let input = background.finish(&mut runner).await;
     RunResult { context, workspace, steps, passes, cut_short, scan, input }
 }

@@ -226,6 +226,11 @@ impl CodeLog {
         self.memory > MEMORY_BUDGET
     }
 
+    /// Whether any command may have loaded a file.
+    pub fn has_loaded(&self, path: &str) -> bool {
+        self.is_full() || self.commands.iter().any(|command| command.files.contains_key(path))
+    }
+
     /// The command, and those that started it.
     pub fn lineage(&self, command: usize) -> Vec<usize> {
         std::iter::successors(Some(command), |child| self.commands[*child].parent).collect()

@@ -120,6 +120,10 @@ impl Detector {
         code.read_due(&self.files);
     }
 
+    pub fn has_loaded(&self, path: &str) -> bool {
+        self.findings.fingerprints.code.has_loaded(path)
+    }
+
     /// Gives the run's final findings their fingerprints. Those from the scan and from earlier runs keep theirs.
     pub fn add_fingerprints(&mut self, findings: &mut [Finding]) {
         let fingerprints = &mut self.findings.fingerprints;

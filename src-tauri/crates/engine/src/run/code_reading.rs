@@ -1,0 +1,51 @@
+//! Reads the dependencies that a run's steps have installed, and says which skipped files it went on to load.
+
+use std::sync::Arc;
+
+use belljar_analysis::RunAnalyzer;
+use belljar_model::{CodeReading, Detail, PROJECT, Problem, Scan};
+use belljar_project::{Projects, ScanProgress};
+use belljar_sandbox::Sightings;
+use belljar_workspace::Workspace;
+
+use super::{background_scan::finish_unless_stopped, step_runner::StepRunner};
+
+/// How many skipped files get a doubt of their own. One is enough for the verdict.
+const MAX_DOUBTS: usize = 5;
+
+/// Adds the dependencies to the scan's `code`, with all their places, and sends their findings. Call it once the
+/// ordinary steps are over.
+pub async fn add_installed(
+    mut scan: Scan,
+    projects: Projects,
+    workspace: Arc<Workspace>,
+    sightings: Sightings,
+    runner: &mut StepRunner,
+) -> Result<Scan, Problem> {
+    let progress = Arc::new(ScanProgress::default());
+    let shared = progress.clone();
+    let mut reading = tokio::task::spawn_blocking(move || {
+        for finding in projects.read_installed(&workspace, &mut scan, &shared) {
+            let _ = sightings.blocking_send(Detail::Finding(finding.into()).into());
+        }
+        scan
+    });
+    let read = finish_unless_stopped(&mut reading, &progress, runner).await;
+    read.map_err(|error| Problem::sandbox("read the installed code", error))
+}
+
+/// The doubts about files that were not parsed and that the run loaded. `notices` are the scan's, which are doubts
+/// already, and `home` is the home folder inside.
+pub fn doubts(code: &CodeReading, notices: &[Problem], analyzer: &RunAnalyzer, home: &str) -> Vec<String> {
+    let inside = |file: &str| match file.strip_prefix("~/") {
+        Some(rest) => format!("{home}/{rest}"),
+        None => format!("{PROJECT}/{}", file.trim_start_matches("./")),
+    };
+    let loaded =
+        code.skipped.iter().filter(|it| !it.is_malformed() && analyzer.has_loaded(&inside(&it.file)));
+    loaded
+        .filter(|it| notices.iter().all(|notice| !notice.message.contains(&format!(" {}", it.file))))
+        .take(MAX_DOUBTS)
+        .map(|it| format!("The run loaded code that was not parsed: {} {}.", it.file, it.reason))
+        .collect()
+}
