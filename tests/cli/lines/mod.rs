@@ -1,6 +1,8 @@
 //! Reading code by its syntax, and the lines that a run acts from.
 
 mod attribution;
+mod bash;
 mod node;
+mod python;
 mod reading;
 mod showing;

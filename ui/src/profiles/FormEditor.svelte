@@ -116,6 +116,12 @@
       "Pretend to be root",
       "There is no real privilege.",
     )}
+    {@render toggle(
+      "hooks",
+      profile.hooks,
+      "Find the line behind each act",
+      "Hooks in Python, Node and bash, which the code can notice.",
+    )}
     {#each Object.entries(profile.env) as [name, value] (name)}
       <RemovableEntry
         text="{name}={value}"

@@ -115,6 +115,7 @@ pub enum ProfileEdit {
 pub enum ProfileSwitch {
     Toolchains,
     Decoys,
+    Hooks,
     Registries,
     PretendCi,
     PretendRoot,

@@ -20,6 +20,9 @@ pub struct Profile {
     pub toolchains: bool,
     /// Whether the home and the environment hold believable credentials, each with a marker.
     pub decoys: bool,
+    /// Whether Python, Node and bash get hooks that tell the lines behind their acts.
+    #[serde(default)]
+    pub hooks: bool,
     /// The user's files that are shared, read-only, at their own paths.
     pub share: Vec<String>,
     pub pretend: PretendOptions,

@@ -56,6 +56,7 @@ fn key_of(switch: ProfileSwitch) -> &'static [&'static str] {
     match switch {
         ProfileSwitch::Toolchains => &["toolchains"],
         ProfileSwitch::Decoys => &["decoys"],
+        ProfileSwitch::Hooks => &["hooks"],
         ProfileSwitch::Registries => &["network", "registries"],
         ProfileSwitch::PretendCi => &["pretend", "ci"],
         ProfileSwitch::PretendRoot => &["pretend", "root"],

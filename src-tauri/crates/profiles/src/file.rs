@@ -17,6 +17,7 @@ pub struct ProfileFile {
     pub project: Option<ProjectAccess>,
     pub toolchains: Option<bool>,
     pub decoys: Option<bool>,
+    pub hooks: Option<bool>,
     pub share: Option<Vec<String>>,
     pub pretend: PretendTable,
     pub network: NetworkTable,

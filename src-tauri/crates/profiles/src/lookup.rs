@@ -160,6 +160,7 @@ fn empty_profile() -> Profile {
         project: ProjectAccess::ReadOnly,
         toolchains: false,
         decoys: false,
+        hooks: false,
         share: Vec::new(),
         pretend: PretendOptions::default(),
         network: NetworkPolicy::default(),
@@ -176,6 +177,7 @@ pub fn merge(base: Profile, file: ProfileFile) -> Profile {
         project: file.project.unwrap_or(base.project),
         toolchains: file.toolchains.unwrap_or(base.toolchains),
         decoys: file.decoys.unwrap_or(base.decoys),
+        hooks: file.hooks.unwrap_or(base.hooks),
         share: file.share.unwrap_or(base.share),
         pretend: PretendOptions {
             ci: file.pretend.ci.unwrap_or(base.pretend.ci),
@@ -220,6 +222,12 @@ mod tests {
         let profile = load("extends = 'sealed'\n[limits]\ntime = 90\n[env]\nCI = true\n").unwrap();
         assert_eq!((profile.limits.time_ms, profile.limits.memory_bytes), (90_000, 2 << 30));
         assert_eq!((profile.project, profile.env["CI"].as_str()), (ProjectAccess::ReadOnly, "true"));
+    }
+
+    #[test]
+    fn hooks_are_on_unless_a_profile_turns_them_off() {
+        let hooks = ["", "extends = 'sealed'", "hooks = false"].map(|text| load(text).unwrap().hooks);
+        assert_eq!(hooks, [true, true, false]);
     }
 
     #[test]

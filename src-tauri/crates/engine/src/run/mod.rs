@@ -9,6 +9,7 @@ mod context;
 mod control;
 mod downloaded_tools;
 mod folder;
+mod hooks;
 mod launch;
 pub(crate) mod monitor;
 mod outcome;

@@ -40,6 +40,9 @@ impl RunContext {
         let notices = if index == 0 { packages.notices.clone() } else { Vec::new() };
         self.share_downloaded_tools(index, &mut view)?;
         step.pass.iter().for_each(|plan| super::passes::add_to_view(plan, &mut view));
+        if step.profile.hooks {
+            super::hooks::add_to_view(&mut view);
+        }
         Ok((view, notices))
     }
 

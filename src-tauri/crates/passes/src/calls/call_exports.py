@@ -320,10 +320,10 @@ def module_name(given: str) -> str:
 def main() -> None:
     deadline = now() + SETTINGS["seconds"]
     # The library's modules can have the names of Belljar's scripts.
-    world, _, scripts = os.environ.pop("PYTHONPATH").rpartition(":")
+    inherited, _, scripts = os.environ.pop("PYTHONPATH").rpartition(":")
     sys.path.remove(scripts)
-    # On another system, the programs that the library starts are told of it too.
-    os.environ.update({"PYTHONPATH": world} if world else {})
+    # The programs that the library starts get the hooks too, and are told of another system.
+    os.environ.update({"PYTHONPATH": inherited} if inherited else {})
     tops, folders, names = find_modules([module_name(given) for given in sys.argv[1:]])
     sys.path[:] = folders
     public = [name for name in names if "._" not in f".{name}"] or tops

@@ -11,7 +11,8 @@ use crate::{Observed, PassPlan, observed::ObservedStep};
 
 /// The driver takes the place of this in a step's line, and so gets the same folder, environment and modules.
 const IMPORTER: &str = "python3 /run/belljar/python/import_all.py";
-const COMMAND: &str = "PYTHONPATH=/run/belljar/python python3 /run/belljar/calls/call_exports.py";
+const COMMAND: &str =
+    "PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}/run/belljar/python python3 /run/belljar/calls/call_exports.py";
 const DRIVER: [(&str, &str); 4] = [
     ("belljar_patches.py", include_str!("belljar_patches.py")),
     ("belljar_settling.py", include_str!("belljar_settling.py")),

@@ -43,7 +43,8 @@ fn node_files(loaded: &[&str], files: &[(&str, &str)]) -> Vec<String> {
 
 fn python_lines(line: &str, loaded: &[&str], files: &[(&str, &str)]) -> Vec<String> {
     let lines = passes(line, loaded, files).into_iter().map(|pass| pass.step.line);
-    lines.map(|line| line.replace("PYTHONPATH=/run/belljar/python python3 /run/belljar/calls/", "")).collect()
+    let start = "PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}/run/belljar/python python3 /run/belljar/calls/";
+    lines.map(|line| line.replace(start, "")).collect()
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn python_line(observed: &Observed, server: &OwnFile, files: &[OwnFile]) -> Opti
         None => vec!["-m", if has_main { names[0] } else { module.as_str() }],
     };
     let (root, arguments) = (shlex::try_quote(root).ok()?, shlex::try_join(arguments).ok()?);
-    Some(format!("PATH=~/venv/bin:$PATH PYTHONPATH={root} python3 {arguments}"))
+    Some(format!("PATH=~/venv/bin:$PATH PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}{root} python3 {arguments}"))
 }
 
 #[cfg(test)]
@@ -122,7 +122,7 @@ mod tests {
         );
         assert_eq!(
             words(&[PYTHON, PACKAGE])[1..],
-            ["PYTHONPATH=/project/src", "python3", "-m", "sums.server"]
+            ["PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}/project/src", "python3", "-m", "sums.server"]
         );
         assert_eq!(words(&[PYTHON, PACKAGE, ("/project/src/sums/__main__.py", "")])[3..], ["-m", "sums"]);
         assert_eq!(

@@ -5,3 +5,7 @@
 command_not_found_handle() {
     echo "bash: $1: command not found" >&2
 }
+
+# This file has taken the place of the hook that tells each command's line.
+# shellcheck source=/dev/null
+{ [[ ! -e /run/belljar/hooks/bash.bash ]] || . /run/belljar/hooks/bash.bash; } 2>&-

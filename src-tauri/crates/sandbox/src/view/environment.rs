@@ -104,6 +104,10 @@ impl View {
         self.env.insert(name.into(), value.as_ref().to_owned());
     }
 
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.env.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
     /// Adds read-only programs, each with its name and contents, and puts them first on the PATH.
     pub fn provide_programs<'a>(&mut self, programs: impl ExactSizeIterator<Item = (&'a str, Vec<u8>)>) {
         let folder = Path::new("/run/belljar/bin");
@@ -120,7 +124,7 @@ impl View {
 
     /// The PATH inside: the system's programs and the user's toolchains.
     pub fn path(&self) -> &OsStr {
-        self.env.get(OsStr::new("PATH")).map_or(OsStr::new(""), OsString::as_os_str)
+        self.variable("PATH").unwrap_or_default()
     }
 
     /// Where a program of this name would be found inside.

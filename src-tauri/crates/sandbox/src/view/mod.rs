@@ -256,4 +256,15 @@ impl View {
     pub fn provide(&mut self, path: &Path, contents: Vec<u8>) {
         self.add(path.to_owned(), Mount::Generated(contents));
     }
+
+    /// Shows a file of the host's with more at its end, if the sandbox sees that file.
+    pub fn append_to(&mut self, path: &Path, more: &[u8]) {
+        if let Ok(real) = path.canonicalize()
+            && self.is_shared(&real)
+            && let Ok(mut contents) = std::fs::read(&real)
+        {
+            contents.extend_from_slice(more);
+            self.mounts.insert(real, Mount::Replaced(contents));
+        }
+    }
 }

@@ -15,7 +15,7 @@ def main() -> None:
     importlib.import_module(name)
     folders = [os.path.abspath(folder) for folder in (".", "src")]
     sys.path[:0] = folders
-    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), *folders]))
     runpy.run_module(name, run_name="__main__", alter_sys=True)
 
 
