@@ -21,7 +21,8 @@ pub enum Kind {
     Boolean(bool),
     /// `null`, `None`, a regular expression, or whatever else has no parts and no use.
     Nothing,
-    /// A variable. JavaScript's `this` is the name `this`.
+    /// A variable. JavaScript's `this` and `super` are names, and `import.meta` is a member of the name `import`. A name
+    /// such as `<12>` is made up, to hold the subject of a `match` or the start of a very long chain.
     Name(Name),
     /// An object and a key. The key of `a.b` is the text `b`.
     Member(Box<[Node; 2]>),
@@ -35,7 +36,8 @@ pub enum Kind {
     Spread(Box<Node>),
     /// A whole chain of `+`, or a template or f-string.
     Concat(Box<[Node]>),
-    /// Any other arithmetic or bitwise operator, by its first character, such as `%`, `/` or `^`.
+    /// Any other arithmetic or bitwise operator, by its first character, such as `%`, `/` or `^`. `a++` assigns
+    /// `a - Nothing`.
     Binary(char, Box<[Node; 2]>),
     /// The value is one of these: `a || b`, `a ?? b`, `a and b`, or the two sides of a conditional.
     Either(Box<[Node]>),
@@ -46,20 +48,23 @@ pub enum Kind {
     Sequence(Box<[Node]>),
     /// Code that may not run, such as each branch of an `if`, a `case`, a `catch` or a `while` loop's body.
     Maybe(Box<[Node]>),
-    /// An array, list, tuple or set.
+    /// An array, list, tuple or set, or the expressions in a JSX element.
     List(Box<[Node]>),
-    /// An object or dictionary, as keys and values. The key of a `Spread` is `Nothing`.
+    /// An object or dictionary, as keys and values. The key of a `Spread` is `Nothing`, and the value of a
+    /// getter is a call of its function.
     Object(Box<[[Node; 2]]>),
     /// A target and its value. A target is a `Name`, a `Member`, or a `List` or `Object` of targets. `a += b` assigns
-    /// `Concat`, `with a as b` assigns `a`, and defaults in a target are left out.
+    /// `Concat`, `with a as b` assigns `a`, and a default in a target is a `Maybe` after the assignment. Its own
+    /// value is the one assigned, so `a = b = c` nests. The key in an `Object` of targets may hold calls.
     Assign(Box<[Node; 2]>),
     /// As `Assign`, but its names are new in the function: `var`, `let`, `const`, and a JavaScript function or class
-    /// statement, which is moved to the start of its block. Python's assignments, `def` and `class` are `Assign`.
+    /// statement. A function statement is moved to the start of its block, after the imports. Python's assignments, `def`
+    /// and `class` are `Assign`, and each decorator is then called with the name.
     Declare(Box<[Node; 2]>),
     /// Python's `global` and `nonlocal`.
     Outer(Box<[Name]>),
     /// A target, what it iterates over, and the body. Its value is a list of the body's values, so a comprehension is
-    /// one too. JavaScript's `for (k in a)` iterates over a call of `Object.keys`.
+    /// one too, and a dictionary's is given to `dict`. JavaScript's `for (k in a)` iterates over a call of `Object.keys`.
     Each(Box<[Node; 3]>),
     Function(Box<Function>),
     Class(Box<Class>),
@@ -87,6 +92,6 @@ pub struct Function {
 pub struct Class {
     pub name: Option<Name>,
     pub bases: Box<[Node]>,
-    /// Each method and field is an `Assign` to its `Name`.
+    /// Each method and field is an `Assign` to its `Name`. Other statements, such as a static block's, stand among them.
     pub body: Box<[Node]>,
 }

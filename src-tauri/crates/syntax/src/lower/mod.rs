@@ -1,6 +1,18 @@
 //! Parses JavaScript, TypeScript and Python, and keeps of each only what `tree` can say.
 
-use crate::{Language, tree::Node};
+mod chain;
+mod encoding;
+mod javascript;
+mod nodes;
+mod notebook;
+mod python;
+
+use std::borrow::Cow;
+
+use crate::{
+    Language,
+    tree::{Kind, MAX_DEPTH, Node},
+};
 
 pub struct Lowered {
     pub body: Vec<Node>,
@@ -8,12 +20,69 @@ pub struct Lowered {
     pub gap: Option<String>,
 }
 
-/// A file's text, without its byte order mark. For a notebook, it is Python whose lines are those of the file.
-pub fn text_of(_language: Language, _bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    todo!()
+/// A file's text, without its byte order mark, and with `\n` at the end of each line. For a notebook, it is IPython's
+/// kind of Python, whose lines are those of the file.
+pub fn text_of(language: Language, bytes: &[u8]) -> Cow<'_, str> {
+    match language {
+        Language::JavaScript => encoding::text(bytes),
+        Language::Python => encoding::python_text(bytes),
+        Language::Notebook => notebook::code_of(&encoding::text(bytes)).into(),
+        Language::Shell => encoding::shell_text(bytes),
+    }
 }
 
 /// Lowers what [`text_of`] gave. The path tells TypeScript from JavaScript.
-pub fn lower(_language: Language, _path: &str, _text: &str) -> Lowered {
-    todo!()
+pub fn lower(language: Language, path: &str, text: &str) -> Lowered {
+    let mut gaps = Gaps::default();
+    let mut body = match language {
+        Language::JavaScript => javascript::lower(path, text, &mut gaps),
+        Language::Python => python::lower(text, &mut gaps),
+        Language::Notebook if text == notebook::NOT_JSON => {
+            return Lowered {
+                body: Vec::new(),
+                gap: Some("is not valid JSON, so it was not read".to_owned()),
+            };
+        }
+        Language::Notebook => python::lower_cells(text, &mut gaps),
+        // A shell script has no tree. `shell` reads it.
+        Language::Shell => Vec::new(),
+    };
+    for node in &mut body {
+        cut_to_depth(node, MAX_DEPTH, &mut gaps);
+    }
+    let foreign = (language == Language::Python).then(|| encoding::unknown_python_encoding(text)).flatten();
+    let foreign = foreign.map(|name| format!("declares the encoding `{name:.40}`, which Belljar can't read"));
+    Lowered { body, gap: foreign.or_else(|| gaps.reason(text)) }
+}
+
+/// The offsets at which code was first left out.
+#[derive(Default)]
+struct Gaps {
+    syntax_error: Option<u32>,
+    too_deep: Option<u32>,
+}
+
+impl Gaps {
+    fn reason(&self, text: &str) -> Option<String> {
+        let line = |offset: u32| {
+            let before = &text.as_bytes()[..text.trim_end().len().min(offset as usize)];
+            memchr::memchr_iter(b'\n', before).count() + 1
+        };
+        let cause = match (self.syntax_error, self.too_deep) {
+            (Some(offset), _) => format!("has a syntax error on line {}", line(offset)),
+            (None, Some(offset)) => format!("is nested more than {MAX_DEPTH} deep on line {}", line(offset)),
+            (None, None) => return None,
+        };
+        Some(format!("{cause}, so not all of it was read"))
+    }
+}
+
+/// Leaves a tree with no more than so many levels.
+fn cut_to_depth(node: &mut Node, levels: usize, gaps: &mut Gaps) {
+    if levels > 1 {
+        nodes::each_child(node, &mut |child| cut_to_depth(child, levels - 1, gaps));
+    } else {
+        gaps.too_deep.get_or_insert(node.start);
+        node.kind = Kind::Nothing;
+    }
 }
