@@ -6,6 +6,8 @@ mod javascript;
 mod nodes;
 mod notebook;
 mod python;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 
@@ -34,6 +36,7 @@ pub fn text_of(language: Language, bytes: &[u8]) -> Cow<'_, str> {
 /// Lowers what [`text_of`] gave. The path tells TypeScript from JavaScript.
 pub fn lower(language: Language, path: &str, text: &str) -> Lowered {
     let mut gaps = Gaps::default();
+    let text = &*without_deep_brackets(text, &mut gaps);
     let mut body = match language {
         Language::JavaScript => javascript::lower(path, text, &mut gaps),
         Language::Python => python::lower(text, &mut gaps),
@@ -69,12 +72,30 @@ impl Gaps {
             memchr::memchr_iter(b'\n', before).count() + 1
         };
         let cause = match (self.syntax_error, self.too_deep) {
-            (Some(offset), _) => format!("has a syntax error on line {}", line(offset)),
-            (None, Some(offset)) => format!("is nested more than {MAX_DEPTH} deep on line {}", line(offset)),
+            (_, Some(offset)) => format!("is nested more than {MAX_DEPTH} deep on line {}", line(offset)),
+            (Some(offset), None) => format!("has a syntax error on line {}", line(offset)),
             (None, None) => return None,
         };
         Some(format!("{cause}, so not all of it was read"))
     }
+}
+
+/// Blanks what would use up a parser's stack. Brackets in strings and comments count too, so the limit is a generous one.
+fn without_deep_brackets<'a>(text: &'a str, gaps: &mut Gaps) -> Cow<'a, str> {
+    const MAX_BRACKETS: usize = 10 * MAX_DEPTH;
+    let too_deep = || {
+        text.bytes().scan(0_usize, |open, byte| {
+            let before = *open;
+            *open += usize::from(matches!(byte, b'(' | b'[' | b'{'));
+            *open = open.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
+            Some(before.max(*open) > MAX_BRACKETS)
+        })
+    };
+    let Some(first) = too_deep().position(|is_too_deep| is_too_deep) else { return text.into() };
+    gaps.too_deep = Some(first as u32);
+    let bytes = text.bytes().zip(too_deep());
+    let bytes = bytes.map(|(byte, is_too_deep)| if is_too_deep && byte != b'\n' { b' ' } else { byte });
+    String::from_utf8_lossy(&bytes.collect::<Vec<u8>>()).into_owned().into()
 }
 
 /// Leaves a tree with no more than so many levels.

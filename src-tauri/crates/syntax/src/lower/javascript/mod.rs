@@ -38,6 +38,8 @@ struct Failure {
     offset: usize,
     /// Where a call ends that is assigned to. Node minds that only when it gets there.
     assigned_call_end: Option<usize>,
+    /// The closing bracket that the parser expected.
+    bracket: Option<char>,
 }
 
 pub fn lower(path: &str, text: &str, gaps: &mut Gaps) -> Vec<Node> {
@@ -84,6 +86,7 @@ fn parse(text: &str, source_type: SourceType, gaps: &mut Gaps) -> Result<Vec<Nod
             source_type,
             offset: error.map_or(0, |(_, span)| span.start as usize),
             assigned_call_end: assigned.map(|(_, span)| span.end as usize),
+            bracket: error.and_then(|(error, _)| error.message.chars().find(|c| ")]}".contains(*c))),
         });
     }
 
@@ -105,7 +108,7 @@ fn parse(text: &str, source_type: SourceType, gaps: &mut Gaps) -> Result<Vec<Nod
     Ok(body)
 }
 
-/// Blanks each line that the parser stops at, and closes the blocks that are open at the end.
+/// Blanks each line that the parser stops at, and closes the brackets that are open at the end.
 fn repair(original: &str, mut failure: Failure, gaps: &mut Gaps) -> Vec<Node> {
     let mut text = Cow::Borrowed(original);
     let mut insertions = Vec::new();
@@ -119,12 +122,13 @@ fn repair(original: &str, mut failure: Failure, gaps: &mut Gaps) -> Vec<Node> {
             insertions.push(end);
         } else {
             gaps.syntax_error.get_or_insert(original_offset(&insertions, failure.offset));
-            let (before, rest) = text.split_at(text.floor_char_boundary(failure.offset));
-            let start = before.rfind('\n').map_or(0, |end| end + 1);
-            let line = start..before.len() + rest.find('\n').unwrap_or(rest.len());
-            if rest.trim().is_empty() {
-                text.to_mut().push_str("\n}");
+            let last = text.trim_end().len();
+            if let Some(bracket) = failure.bracket.filter(|_| failure.offset >= last) {
+                text.to_mut().extend(['\n', bracket]);
             } else {
+                let (before, rest) = text.split_at(text.floor_char_boundary(failure.offset.min(last)));
+                let start = before.rfind('\n').map_or(0, |end| end + 1);
+                let line = start..before.len() + rest.find('\n').unwrap_or(rest.len());
                 text.to_mut().replace_range(line.clone(), &" ".repeat(line.len()));
             }
         }

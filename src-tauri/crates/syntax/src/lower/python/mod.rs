@@ -10,7 +10,7 @@ use ruff_python_ast::{
     token::TokenKind,
     visitor::source_order::{SourceOrderVisitor, TraversalSignal},
 };
-use ruff_python_parser::{Mode, Parsed};
+use ruff_python_parser::{LexicalErrorType, Mode, ParseErrorType, Parsed};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Gaps, notebook::CELL_MARK};
@@ -95,7 +95,16 @@ fn first_loss(parsed: &Parsed<ModModule>, source: &str) -> Option<u32> {
         TokenKind::Unknown => source[token.range()].contains(char::is_alphabetic),
         _ => false,
     });
-    lost.map(|token| token.start().to_u32())
+    // A string that does not end where it should takes in the code after it.
+    let runaway = parsed.errors().iter().find(|error| {
+        use LexicalErrorType::{FStringError, TStringError, UnclosedStringError};
+        matches!(
+            error.error,
+            ParseErrorType::Lexical(UnclosedStringError | FStringError(_) | TStringError(_))
+        )
+    });
+    let offsets = lost.map(Ranged::start).into_iter().chain(runaway.map(|error| error.location.start()));
+    offsets.min().map(u32::from)
 }
 
 /// The ranges of the names and strings in a tree.
