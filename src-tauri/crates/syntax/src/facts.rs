@@ -49,6 +49,16 @@ pub enum Origin {
     Download,
     /// Text that the code decodes, decrypts or unpacks.
     Hidden,
+    /// Text that the code decodes or unpacks, but that is not its own: a caller's, or a file's.
+    Decoded,
+    /// A name that was put together, or looked up by reflection, though it could have been written plainly.
+    Disguise,
+    /// The loading of the file, for what it does at once.
+    Loading,
+    /// A class that takes the place of a step of the install.
+    Installer,
+    /// The package's manifest, which the code rewrites.
+    Manifest,
 }
 
 /// Where data ends up.
@@ -61,4 +71,12 @@ pub enum Sink {
     /// It is written to a file that is then started.
     Program,
     StartUpFile,
+    /// It is the input of a shell, or its command, and comes from an open connection.
+    Shell,
+    /// It is unpickled, which can run any code.
+    Unpickling,
+    /// It is the name of a sensitive module or function.
+    Name,
+    /// It is one of the many names that an obfuscator gave.
+    Obfuscation,
 }

@@ -1,8 +1,18 @@
 //! Says what a flow means.
 
-use belljar_model::Finding;
+use std::{collections::BTreeMap, net::IpAddr, sync::LazyLock};
 
-use crate::Flow;
+use belljar_model::{Finding, Severity, SourceLine, text::inert};
+use belljar_tables::table;
+use serde::Deserialize;
+
+use crate::{
+    Flow, FlowEnd, Language, Origin, Sink,
+    texts::{self, UNKNOWN},
+};
+
+/// How many characters of the code's own text a summary shows in one place.
+const MAX_SHOWN: usize = 80;
 
 /// Whose code a flow is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,7 +23,137 @@ pub enum Standing {
     Dependency,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    bins: Vec<String>,
+    releases: Vec<String>,
+    build_tools: Vec<String>,
+    services: BTreeMap<String, Vec<String>>,
+    rules: BTreeMap<String, Wording>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wording {
+    summary: String,
+    why: String,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| table!("syntax/findings.toml"));
+
 /// A flow's finding, with its `source` at the flow's end. None for a flow that is not worth a word.
-pub fn finding(_flow: &Flow, _standing: Standing) -> Option<Finding> {
-    todo!()
+pub fn finding(flow: &Flow, standing: Standing) -> Option<Finding> {
+    let (rule, is_suspicious) = judge(flow, standing != Standing::Dependency)?;
+    let severity =
+        if is_suspicious && standing != Standing::Aside { Severity::Suspicious } else { Severity::Note };
+    let wording = &TABLE.rules[rule];
+    let mut finding = Finding::new(rule, severity, summary(&wording.summary, flow), &wording.why);
+    finding.source = Some(SourceLine::new(&flow.to.file, flow.to.line));
+    Some(finding)
+}
+
+/// A flow's rule, and whether honest code rarely has such a flow.
+fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
+    let host = host_of(flow);
+    let is_fixed = host.is_some();
+    let is_odd = host.is_some_and(is_throwaway_host);
+    let is_script =
+        matches!(Language::of_name(&flow.to.file), None | Some(Language::Shell)) && is_downloader(&flow.from);
+    Some(match (flow.origin, flow.sink) {
+        (Origin::Secret, Sink::Request) => {
+            let is_theft = match service_domains(&flow.from.what) {
+                Some([]) => is_odd || is_own && is_fixed,
+                Some(domains) => host.is_some_and(|host| !is_under(host, domains)),
+                None => is_own || is_fixed,
+            };
+            ("flow.sends-secret", is_theft)
+        }
+        (Origin::Environment, Sink::Request) => ("flow.sends-environment", is_own || is_fixed),
+        (Origin::Identity, Sink::Request) if is_fixed => ("flow.sends-identity", true),
+        (Origin::Desktop, Sink::Request) => ("flow.sends-desktop", is_own || is_fixed),
+        // The scan already has a note for a script that pipes a download to a shell.
+        (Origin::Download, Sink::Evaluation) if is_script && !is_odd => return None,
+        (Origin::Download, Sink::Evaluation) => ("flow.runs-download", is_fixed),
+        (Origin::Download, Sink::Unpickling) if is_fixed => ("flow.runs-download", is_own || is_odd),
+        (Origin::Download, Sink::Program) => {
+            let is_release = flow.address.as_ref().is_some_and(|address| {
+                address.contains(UNKNOWN) || TABLE.releases.iter().any(|part| address.contains(part))
+            });
+            ("flow.starts-download", is_odd || is_own && is_fixed && !is_release && !is_script)
+        }
+        (Origin::Download, Sink::Shell) => ("flow.remote-shell", is_own || is_fixed),
+        (Origin::Download, Sink::StartUpFile) => ("flow.start-up-file", is_odd || is_fixed && !is_script),
+        (Origin::Hidden, Sink::StartUpFile) => ("flow.start-up-file", true),
+        (Origin::Hidden, Sink::Evaluation | Sink::Program) => ("flow.runs-hidden", true),
+        (Origin::Hidden, Sink::Unpickling) => ("flow.runs-hidden", false),
+        (Origin::Decoded, Sink::Evaluation) => ("flow.runs-hidden", is_own),
+        (Origin::Hidden, Sink::Name) => ("flow.disguised-name", true),
+        (Origin::Disguise, Sink::Name) => ("flow.disguised-name", is_own),
+        // The scan of the project's own text already has a rule for it.
+        (Origin::Disguise, Sink::Obfuscation) if !is_own => ("flow.obfuscated", true),
+        (Origin::Loading, Sink::Program) => ("flow.unseen-program", is_own),
+        (Origin::Manifest, Sink::Program) => ("flow.publishes", true),
+        (Origin::Installer, Sink::Program) => ("flow.installer-runs", is_own),
+        (Origin::Installer, Sink::Request) => ("flow.installer-fetches", is_own || is_odd),
+        _ => return None,
+    })
+}
+
+fn is_downloader(end: &FlowEnd) -> bool {
+    end.what.contains("curl") || end.what.contains("wget")
+}
+
+fn host_of(flow: &Flow) -> Option<&str> {
+    flow.address.as_deref().map(|address| texts::fixed_host(address).unwrap_or(address))
+}
+
+fn is_under(host: &str, domains: &[String]) -> bool {
+    let host = host.to_ascii_lowercase();
+    domains
+        .iter()
+        .filter_map(|domain| host.strip_suffix(domain))
+        .any(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+/// Whether a host is a request bin, a tunnel or a bare public address.
+pub(crate) fn is_throwaway_host(host: &str) -> bool {
+    match host.trim_matches(['[', ']']).parse() {
+        Ok(IpAddr::V4(address)) => !address.is_private() && !address.is_link_local(),
+        Ok(IpAddr::V6(address)) => !address.is_unique_local() && !address.is_unicast_link_local(),
+        Err(_) => is_under(host, &TABLE.bins),
+    }
+}
+
+/// The domains of the service whose clients read a file of credentials, if it is such a file.
+pub(crate) fn service_domains(path: &str) -> Option<&'static [String]> {
+    TABLE.services.iter().find(|(part, _)| path.contains(*part)).map(|(_, domains)| &domains[..])
+}
+
+pub(crate) fn is_build_tool(program: &str) -> bool {
+    TABLE.build_tools.iter().any(|tool| tool == program)
+}
+
+/// Fills in a wording in one pass, so that the code's own text is never taken for a placeholder.
+fn summary(wording: &str, flow: &Flow) -> String {
+    let end = |end: &FlowEnd| {
+        let file = if end.file == flow.to.file { String::new() } else { format!(" of {}", inert(&end.file)) };
+        format!("`{}` (line {}{file})", shown(&end.what), end.line)
+    };
+    let pieces = wording.split(['{', '}']).map(|piece| match piece {
+        "file" => inert(&flow.to.file),
+        "from" => end(&flow.from),
+        "to" => end(&flow.to),
+        "address" => host_of(flow).map(|host| format!(" at {}", shown(host))).unwrap_or_default(),
+        words => words.to_owned(),
+    });
+    pieces.collect()
+}
+
+fn shown(text: &str) -> String {
+    let mut short: String = text.chars().take(MAX_SHOWN).collect();
+    if short.len() < text.len() {
+        short.push('…');
+    }
+    inert(&short.replace(UNKNOWN, "…").replace('`', "'"))
 }
