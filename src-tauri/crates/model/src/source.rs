@@ -13,6 +13,10 @@ pub struct FetchedSource {
     pub url: Option<String>,
     /// For a package, the version that was chosen.
     pub version: Option<String>,
+    /// For a package, when its registry says that it was published, in milliseconds since 1970, UTC.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub published_at_ms: Option<u64>,
     /// For a repository, the commit that was checked out.
     pub commit: Option<String>,
     /// For an archive or a file, the hash of what arrived.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Digest, Lookup, PackageName, Release, ReleaseFinder, ReleaseSearch, is_name, semver_range};
+use super::{Digest, Lookup, PackageName, Release, ReleaseFinder, ReleaseSearch, age, is_name, semver_range};
 
 pub struct CargoReleases;
 
@@ -15,6 +15,8 @@ struct IndexLine {
     cksum: String,
     #[serde(default)]
     yanked: bool,
+    #[serde(default)]
+    pubtime: Value,
 }
 
 impl ReleaseFinder for CargoReleases {
@@ -56,6 +58,7 @@ impl ReleaseFinder for CargoReleases {
                 url: url.ok_or_else(|| package.odd_answer(index))?,
                 file_name: format!("{}-{}.crate", line.name, line.vers),
                 digest: Some(Digest::Sha256(line.cksum.clone())),
+                published_at_ms: age::time_ms(&line.pubtime),
             })
         })
     }
@@ -95,7 +98,13 @@ mod tests {
     use super::*;
 
     fn line(vers: &str, yanked: bool) -> IndexLine {
-        IndexLine { name: "Demo".to_owned(), vers: vers.to_owned(), cksum: "00".to_owned(), yanked }
+        IndexLine {
+            name: "Demo".to_owned(),
+            vers: vers.to_owned(),
+            cksum: "00".to_owned(),
+            yanked,
+            pubtime: Value::Null,
+        }
     }
 
     #[test]

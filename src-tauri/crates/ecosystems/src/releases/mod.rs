@@ -1,6 +1,7 @@
 //! Finds the file that a registry publishes for a package, from the index's pages alone. No package manager fetches
 //! it, since one may build a package in order to learn about it.
 
+mod age;
 mod cargo;
 mod npm;
 mod python;
@@ -10,6 +11,7 @@ use std::{fmt, path::Path, pin::Pin};
 use belljar_model::{Problem, ProblemCode};
 use url::Url;
 
+pub use self::age::{new_version_note, now_ms};
 use crate::{
     EcosystemId,
     registry::{RegistrySettings, UserTools},
@@ -66,6 +68,8 @@ pub struct Release {
     pub file_name: String,
     /// The hash that the index gives for it, if it gives one.
     pub digest: Option<Digest>,
+    /// When the index says that it was published, in milliseconds since 1970.
+    pub published_at_ms: Option<u64>,
 }
 
 /// A hash, in hexadecimal.

@@ -1,16 +1,25 @@
 //! An npm package's tarball.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Digest, Lookup, PackageName, Release, ReleaseFinder, ReleaseSearch, is_name, semver_range};
+use super::{
+    Digest, Lookup, PackageName, PageReader, Release, ReleaseFinder, ReleaseSearch, age, is_name,
+    semver_range,
+};
 use crate::registry::RegistrySettings;
 
 /// The short form of a package's entry, which leaves out every version's README.
 const ACCEPT: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
 
 pub struct NpmReleases;
+
+#[derive(Deserialize)]
+struct FullEntry {
+    time: Value,
+}
 
 impl ReleaseFinder for NpmReleases {
     fn ecosystem(&self) -> &'static str {
@@ -38,13 +47,15 @@ impl ReleaseFinder for NpmReleases {
         Box::pin(async move {
             let index = index_of(&package.name, search.settings);
             let url = package.page(&index, &package.name.replace('/', "%2f"))?;
-            let (url, page) = search.pages.read(url, ACCEPT).await?.ok_or_else(|| package.unknown(&index))?;
+            let page = search.pages.read(url.clone(), ACCEPT).await?;
+            let (reached, page) = page.ok_or_else(|| package.unknown(&index))?;
             let entry = serde_json::from_slice::<Value>(&page).ok().filter(Value::is_object);
             let entry = entry.ok_or_else(|| package.odd_answer(&index))?;
             let version = choose(&entry, &package.wanted)
                 .ok_or_else(|| package.no_version(entry["dist-tags"]["latest"].as_str()))?;
             let dist = &entry["versions"][version]["dist"];
-            let file = dist["tarball"].as_str().and_then(|file| url.join(file).ok());
+            let file = dist["tarball"].as_str().and_then(|file| reached.join(file).ok());
+            let published_at_ms = published_at_ms(&entry, version, search.pages, url, age::now_ms()).await;
             Ok(Release {
                 version: version.to_owned(),
                 url: file.ok_or_else(|| package.odd_answer(&index))?,
@@ -53,6 +64,7 @@ impl ReleaseFinder for NpmReleases {
                     package.name.trim_start_matches('@').replace('/', "-")
                 ),
                 digest: digest(dist),
+                published_at_ms,
                 index,
             })
         })
@@ -83,6 +95,23 @@ fn choose<'a>(entry: &'a Value, wanted: &str) -> Option<&'a str> {
     tagged("latest").and_then(fitting).or_else(highest).map(|(_, version)| version)
 }
 
+/// Only the full entry has each version's date. It can be very large, so it is not asked for if the short one says that
+/// nothing has changed for a week. The package can be had without it.
+async fn published_at_ms(
+    entry: &Value,
+    version: &str,
+    pages: &dyn PageReader,
+    url: Url,
+    now_ms: u64,
+) -> Option<u64> {
+    let is_old = age::time_ms(&entry["modified"]).is_some_and(|at| now_ms.saturating_sub(at) >= age::WEEK_MS);
+    if is_old || entry["time"].is_object() {
+        return age::time_ms(&entry["time"][version]);
+    }
+    let (_, page) = pages.read(url, "application/json").await.ok()??;
+    age::time_ms(&serde_json::from_slice::<FullEntry>(&page).ok()?.time[version])
+}
+
 fn digest(dist: &Value) -> Option<Digest> {
     let mut listed = dist["integrity"].as_str().unwrap_or_default().split_whitespace();
     let sha512 = listed.find_map(|hash| STANDARD.decode(hash.strip_prefix("sha512-")?).ok());
@@ -92,9 +121,40 @@ fn digest(dist: &Value) -> Option<Digest> {
 
 #[cfg(test)]
 mod tests {
+    use std::task::{Context, Poll, Waker};
+
     use serde_json::json;
 
     use super::*;
+
+    struct OnePage(&'static str);
+
+    impl PageReader for OnePage {
+        fn read(&self, url: Url, _: &'static str) -> Lookup<'_, Option<(Url, Vec<u8>)>> {
+            Box::pin(async move { Ok(Some((url, self.0.as_bytes().to_vec()))) })
+        }
+    }
+
+    #[test]
+    fn the_full_entry_is_read_only_for_a_date_that_may_be_recent() {
+        let date = |short: Value, full: &'static str, now_ms: u64| {
+            let (pages, url) = (OnePage(full), "https://npm.test/demo".parse().unwrap());
+            let mut asking = Box::pin(published_at_ms(&short, "1.0.0", &pages, url, now_ms));
+            asking.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+        };
+        let full = r#"{"time": {"1.0.0": "1970-01-01T00:00:02Z"}}"#;
+        let short = || json!({"modified": "1970-01-01T00:00:03Z"});
+        assert_eq!(date(short(), full, 4000), Poll::Ready(Some(2000)));
+        assert_eq!(date(short(), full, 3000 + age::WEEK_MS), Poll::Ready(None));
+        assert_eq!(date(json!({}), full, 3000 + age::WEEK_MS), Poll::Ready(Some(2000)));
+        assert_eq!(
+            date(json!({"time": {"1.0.0": "1970-01-01T00:00:01Z"}}), full, 4000),
+            Poll::Ready(Some(1000))
+        );
+        for lacking in ["{}", r#"{"time": 1}"#, "<html>"] {
+            assert_eq!(date(short(), lacking, 4000), Poll::Ready(None), "{lacking}");
+        }
+    }
 
     #[test]
     fn a_version_is_chosen_as_npm_would() {

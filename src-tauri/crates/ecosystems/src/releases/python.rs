@@ -6,9 +6,11 @@ use belljar_model::Problem;
 use belljar_safe_fs::expand_glob;
 use pep440_rs::{Version, VersionSpecifiers};
 use regex::Regex;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use url::Url;
 
-use super::{Digest, Lookup, PackageName, Release, ReleaseFinder, ReleaseSearch, is_name};
+use super::{Digest, Lookup, PackageName, Release, ReleaseFinder, ReleaseSearch, age, is_name};
 
 /// Prints Python's version, and the wheel tags that it can use, the best first. Its argument is a wheel of pip's, for a
 /// system that has pip in no other form.
@@ -17,7 +19,15 @@ const DESCRIBE_PYTHON: &str = "import importlib.util as u, sys\n\
                                from pip._vendor.packaging.tags import sys_tags\n\
                                print('%d.%d.%d' % sys.version_info[:3], *sys_tags())";
 
+/// pip too prefers the page in JSON, which has each file's date.
+const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, text/html; q=0.1";
+
 pub struct PythonReleases;
+
+#[derive(Deserialize)]
+struct JsonPage {
+    files: Vec<Value>,
+}
 
 /// The user's Python.
 struct Interpreter {
@@ -58,7 +68,7 @@ impl ReleaseFinder for PythonReleases {
             let (mut files, mut is_known) = (Vec::new(), false);
             for index in &search.settings.indexes {
                 let url = package.page(index, &format!("{name}/"))?;
-                if let Some((url, page)) = search.pages.read(url, "text/html").await? {
+                if let Some((url, page)) = search.pages.read(url, ACCEPT).await? {
                     is_known = true;
                     files.extend(listed_files(&name, index, &url, &String::from_utf8_lossy(&page)));
                 }
@@ -92,34 +102,50 @@ fn normalize(name: &str) -> String {
 }
 
 fn listed_files(name: &str, index: &Url, page_url: &Url, page: &str) -> Vec<ListedFile> {
-    static ANCHOR: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"<[aA][ \t\r\n](?:[^>"']|"[^"]*"|'[^']*')*>"#));
-    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([a-z-]+)(?:="([^"]*)"|='([^']*)')?"#));
-    let file = |anchor: regex::Match| {
-        let attribute = |wanted: &str| {
-            let found = ATTRIBUTE.captures_iter(anchor.as_str()).find(|found| &found[1] == wanted)?;
-            let value = found.get(2).or(found.get(3)).map_or("", |value| value.as_str());
-            Some(value.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
-        };
-        let url = page_url.join(&attribute("href")?).ok()?;
+    let file = |entry: Value| {
+        let url = page_url.join(entry["url"].as_str()?).ok()?;
         let file_name = percent_encoding::percent_decode_str(url.path_segments()?.next_back()?)
             .decode_utf8()
             .ok()?
             .into_owned();
         let (own_name, version, build, tags) = split_file_name(&file_name)?;
         let version: Version = version.parse().ok().filter(|_| normalize(own_name) == name)?;
-        let digest =
-            url.fragment().and_then(|hash| Some(Digest::Sha256(hash.strip_prefix("sha256=")?.to_owned())));
+        let hash = entry["hashes"]["sha256"].as_str().or_else(|| url.fragment()?.strip_prefix("sha256="));
+        let digest = hash.map(|hash| Digest::Sha256(hash.to_owned()));
+        let published_at_ms = age::time_ms(&entry["upload-time"]);
+        let index = index.clone();
         Some(ListedFile {
-            release: Release { version: version.to_string(), index: index.clone(), url, file_name, digest },
+            release: Release { version: version.to_string(), index, url, file_name, digest, published_at_ms },
             version,
             tags,
             build,
-            requires_python: attribute("data-requires-python").and_then(|range| range.parse().ok()),
-            is_yanked: attribute("data-yanked").is_some(),
+            requires_python: entry["requires-python"].as_str().and_then(|range| range.parse().ok()),
+            is_yanked: entry["yanked"] == true || entry["yanked"].is_string(),
         })
     };
-    ANCHOR.find_iter(page).filter_map(file).collect()
+    let entries = serde_json::from_str::<JsonPage>(page).map_or_else(|_| links(page), |page| page.files);
+    entries.into_iter().filter_map(file).collect()
+}
+
+/// The links of a page in HTML, with the names that their attributes have in JSON.
+fn links(page: &str) -> Vec<Value> {
+    static ANCHOR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"<[aA][ \t\r\n](?:[^>"']|"[^"]*"|'[^']*')*>"#));
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([a-z-]+)(?:="([^"]*)"|='([^']*)')?"#));
+    let link = |anchor: regex::Match| {
+        let attribute = |wanted: &str| {
+            let found = ATTRIBUTE.captures_iter(anchor.as_str()).find(|found| &found[1] == wanted)?;
+            let value = found.get(2).or(found.get(3)).map_or("", |value| value.as_str());
+            Some(value.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+        };
+        json!({
+            "url": attribute("href"),
+            "requires-python": attribute("data-requires-python"),
+            "yanked": attribute("data-yanked"),
+            "upload-time": attribute("data-upload-time"),
+        })
+    };
+    ANCHOR.find_iter(page).map(link).collect()
 }
 
 fn pattern(text: &str) -> Regex {
@@ -205,5 +231,29 @@ mod tests {
         assert_eq!(chosen("==1.11"), "my_demo-1.11.tar.gz");
         assert_eq!(chosen("==2.0rc1"), "my_demo-2.0rc1.tar.gz");
         assert!(chosen("==3").contains("Python 3.11.2") && chosen("==9").contains("no version 9"));
+    }
+
+    #[test]
+    fn a_page_says_the_same_in_json_as_in_html() {
+        let html = r#"<a href="/demo-1.tar.gz#sha256=ab" data-upload-time="1970-01-01T00:00:02Z">a</a>
+            <a href="/demo-2.tar.gz" data-yanked="Broken" data-requires-python="&gt;=3.9">b</a>"#;
+        let json = json!({"files": [
+            {"url": "/demo-1.tar.gz", "hashes": {"sha256": "ab"}, "yanked": false, "upload-time": "1970-01-01T00:00:02Z"},
+            {"url": "/demo-2.tar.gz", "hashes": {}, "yanked": "Broken", "requires-python": ">=3.9"},
+        ]});
+        let index: Url = "https://index.test/simple/".parse().unwrap();
+        for page in [html.to_owned(), json.to_string()] {
+            let facts = |file: ListedFile| {
+                (
+                    file.release.digest,
+                    file.release.published_at_ms,
+                    file.is_yanked,
+                    file.requires_python.is_some(),
+                )
+            };
+            let files: Vec<_> = listed_files("demo", &index, &index, &page).into_iter().map(facts).collect();
+            let first = (Some(Digest::Sha256("ab".to_owned())), Some(2000), false, false);
+            assert_eq!(files, [first, (None, None, true, true)], "{page}");
+        }
     }
 }

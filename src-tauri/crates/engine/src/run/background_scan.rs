@@ -143,7 +143,9 @@ fn preflight(
         let (scan, cache) = match &start {
             Start::Run(_) => (inherited, None),
             Start::Target(target) => {
-                let cache = is_overlay
+                // The note on a new package depends on the day, and not on the files.
+                let is_of_files_alone = target.unpacked.iter().all(|unpacked| unpacked.findings.is_empty());
+                let cache = (is_overlay && is_of_files_alone)
                     .then(|| ScanCache::of(&engine.store, source, files.survey()?, *started_ms))
                     .flatten();
                 match cache.as_ref().and_then(ScanCache::read) {

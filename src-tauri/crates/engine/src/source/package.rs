@@ -47,6 +47,7 @@ impl Fetch {
         self.name = package.at(&release.version);
         let mut fetched = self.saved_as(file, &release.file_name).await?;
         fetched.source.version = Some(release.version);
+        fetched.source.published_at_ms = release.published_at_ms;
         Ok(fetched)
     }
 

@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
+use belljar_ecosystems::releases::{new_version_note, now_ms};
 use belljar_model::{FetchedSource, Problem, ProblemCode, SourceKind};
 use belljar_safe_fs::ProjectSource;
 use belljar_store::{Lock, fetched_folder_name};
@@ -91,6 +92,9 @@ fn target(mut unpacked: Unpacked, source: FetchedSource) -> Result<Target, Probl
                 hash.map_err(|error| Problem::storage("read the repository's files", &error))?;
         }
     }
+    unpacked
+        .findings
+        .extend(source.published_at_ms.and_then(|at| new_version_note(&source.name, at, now_ms())));
     let path = PathBuf::from(&source.name);
     Ok(Target {
         path,

@@ -36,7 +36,7 @@ use crate::{Projects, ScanProgress, Target};
 pub struct Unpacked {
     /// The unpacked files, among Belljar's data. They stand in for the archive as the project.
     pub folder: PathBuf,
-    /// The entries that were refused.
+    /// The entries that were refused, and the note on a package that is new.
     pub findings: Vec<Finding>,
     /// The hash of the very bytes that were unpacked.
     pub sha256: String,
