@@ -6,3 +6,4 @@ mod node;
 mod python;
 mod reading;
 mod showing;
+mod upgrades;

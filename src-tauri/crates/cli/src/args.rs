@@ -67,7 +67,7 @@ pub enum CliCommand {
     Accept(crate::accept::AcceptArgs),
     /// Save a run's files to another folder, or apply them to the original
     Keep(crate::keep::KeepArgs),
-    /// Say what the second run does that the first didn't
+    /// Review an upgrade, and say what the second run does that the first didn't
     Compare(crate::compare::CompareArgs),
     /// Write a run as a report to send, as SARIF, or as its events
     Export(crate::export::ExportArgs),

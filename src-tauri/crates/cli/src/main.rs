@@ -31,6 +31,7 @@ mod source;
 mod status_line;
 mod step_display;
 mod summary;
+mod upgrade;
 mod verdict;
 mod vet;
 mod watch;

@@ -72,6 +72,12 @@ pub fn is_bulk(folder: &str) -> bool {
     FOLDERS.bulk.iter().any(|listed| listed == name || (listed.contains('/') && folder.ends_with(listed)))
 }
 
+/// The outermost such folder that a path leads through.
+pub fn bulk_folder_of(path: &str) -> Option<String> {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| is_bulk(folder)).map(str::to_owned)
+}
+
 /// Whether a folder of the home that holds a credential, written with `~`, is for other things too.
 pub fn is_mixed_use(folder: &str) -> bool {
     FOLDERS.mixed_use.iter().any(|listed| listed == folder)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, RunSummary};
+use crate::{Finding, RunSummary, Upgrade};
 
 /// The differences between two runs. Process ids, times, markers and temporary names are ignored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Comparison {
     pub second: RunSummary,
     /// What the second run does that the first didn't, in a sentence.
     pub headline: String,
+    /// How their code differs. Null if they had the same input and the same dependencies.
+    pub upgrade: Option<Upgrade>,
     pub new_findings: Vec<Finding>,
     pub gone_findings: Vec<Finding>,
     pub hosts: Differences,
@@ -31,6 +33,14 @@ pub struct Differences {
     pub gone: Vec<String>,
     /// How many items both runs have.
     pub same: u64,
+    /// New items that the upgrade accounts for, or that differ from a gone one only by a version or a hash.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    pub folded_new: Vec<String>,
+    /// The same for items that are gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    pub folded_gone: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

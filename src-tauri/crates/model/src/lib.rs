@@ -37,6 +37,7 @@ mod timeline;
 #[cfg(test)]
 mod typescript;
 pub mod units;
+mod upgrade;
 mod window;
 
 pub use acceptance::*;
@@ -67,4 +68,5 @@ pub use scan::*;
 pub use source::*;
 pub use step::*;
 pub use timeline::*;
+pub use upgrade::*;
 pub use window::*;

@@ -30,6 +30,7 @@ fn the_typescript_types_are_current() {
         EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, Pass, PassKind, PassMethod, Stimulus, RunSummary, History, RemovedRun, Retention,
         ChangeDetail, FileState, ChangeAuthor, FileDiff, ContentDiff, Hunk, DiffLine, DiffLineKind, KeepRequest, KeepSummary,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
+        Upgrade, DependencyChange, DependencyChangeKind, ScriptChange, ScriptChangeKind, NewCapability,
         RunCommand, Frontend, SnippetLanguage, RunSubject, StartRequest, RunTask, RunMessage, AppEvent, OpenedPath,
         CodeReading, PackageCode, Capability, CapabilityUse, SensitivePlace, SkippedFile, Indicator, IndicatorKind,
         KeepSelection, DesktopSettings, FetchedSource, SourceKind,

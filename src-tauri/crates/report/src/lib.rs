@@ -8,8 +8,11 @@ mod glossary;
 mod overview;
 pub mod text_diff;
 
-pub use code::{CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, indicator_groups, place_purpose};
-pub use compare::compare;
+pub use code::{
+    CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, capability_phrase, indicator_groups,
+    place_purpose,
+};
+pub use compare::{Inputs, compare};
 pub use export::{Transcript, export, finding_text};
 pub use glossary::{explain, glossary};
 pub use overview::{OverviewRow, describe_group, overview_rows};

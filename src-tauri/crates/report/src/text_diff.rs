@@ -50,7 +50,17 @@ impl TextDiff<'_> {
         changes: &RunChanges,
         chosen: &[&ChangeDetail],
     ) -> io::Result<()> {
-        let (mut diff, mut folded) = (changes.differ(), BTreeMap::<&str, u64>::new());
+        self.write_with(out, chosen, changes.differ())
+    }
+
+    /// The same for changes that are not one run's. `diff` gives each one's contents.
+    pub fn write_with(
+        &self,
+        out: &mut dyn Write,
+        chosen: &[&ChangeDetail],
+        mut diff: impl FnMut(&ChangeDetail) -> FileDiff,
+    ) -> io::Result<()> {
+        let mut folded = BTreeMap::<&str, u64>::new();
         for detail in chosen {
             match &detail.bulk {
                 Some(bulk) if self.fold_hint.is_some() => *folded.entry(bulk).or_default() += 1,

@@ -23,7 +23,7 @@ use belljar_config::Folders;
 
 pub use fetched::{GEM_SUFFIX, fetched_folder_name};
 pub use history::{
-    CapturedInput, CodeCache, Lineage, NetChange, RunChanges, ScanCache, StoredRun, TIMESTAMP_MARGIN_MS,
+    CapturedInput, CodeCache, Lineage, NetChange, RunChanges, ScanCache, StoredInput, StoredRun, TIMESTAMP_MARGIN_MS,
     can_be_hashed, is_same_version,
 };
 pub use inherited::InheritedState;

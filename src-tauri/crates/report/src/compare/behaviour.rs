@@ -10,8 +10,10 @@ use belljar_model::{
 use belljar_store::StoredRun;
 
 use super::{
+    findings::FindingKey,
     name_set::{GroupDifference, NameSet},
     names,
+    upgrade::ListedPaths,
 };
 
 pub const LISTENING: &str = " (listening)";
@@ -26,13 +28,16 @@ pub struct Behaviour {
     pub files_read: NameSet,
     pub files_changed: NameSet,
     pub refused_calls: NameSet,
-    /// The findings, each with the text that it is matched by.
-    pub findings: Vec<(String, Finding)>,
+    /// The reads and changes that an upgrade accounts for.
+    pub listed_read: NameSet,
+    pub listed_changed: NameSet,
+    pub findings: Vec<(FindingKey, Finding)>,
 }
 
 /// What has to be known of the whole run before any one event can be named.
 struct RunFacts<'a> {
     info: &'a RunInfo,
+    listed: &'a ListedPaths,
     /// Domains whose names carried a decoy.
     data_domains: BTreeSet<String>,
     markers: BTreeSet<String>,
@@ -42,8 +47,8 @@ struct RunFacts<'a> {
 }
 
 impl Behaviour {
-    pub fn of(run: &StoredRun) -> Result<Self, Problem> {
-        let facts = RunFacts::of(run)?;
+    pub fn of(run: &StoredRun, listed: &ListedPaths) -> Result<Self, Problem> {
+        let facts = RunFacts::of(run, listed)?;
         let mut all = Self::default();
         run.events(0, |event| {
             all.add(&event, &facts);
@@ -57,7 +62,7 @@ impl Behaviour {
 
     pub fn is_whole(&self) -> bool {
         let kinds = [&self.hosts, &self.programs, &self.files_read, &self.files_changed, &self.refused_calls];
-        !kinds.iter().any(|seen| seen.overflowed)
+        !kinds.into_iter().chain([&self.listed_read, &self.listed_changed]).any(|seen| seen.overflowed)
     }
 
     fn add(&mut self, event: &Event, facts: &RunFacts) {
@@ -108,17 +113,22 @@ impl Behaviour {
         let path = facts.path(path);
         let normalized = facts.normalize(&path);
         let may_fold = file.decoy.is_none() && result != AttemptResult::Blocked;
-        if !(may_fold && fold(&mut self.files_read, "", &normalized)) {
-            self.files_read.add_to(&(normalized + &action), GroupDifference::Never, &(path + &action), "");
+        let is_listed = may_fold
+            && ((action.is_empty() && facts.listed.has_own(&path)) || facts.listed.has_installed(&path));
+        let seen = if is_listed { &mut self.listed_read } else { &mut self.files_read };
+        if !(may_fold && fold(seen, "", &normalized)) {
+            seen.add_to(&(normalized + &action), GroupDifference::Never, &(path + &action), "");
         }
     }
 
     fn add_change(&mut self, change: &Change, facts: &RunFacts) {
         let verb = format!("{:?} ", change.change).to_lowercase();
-        if !fold(&mut self.files_changed, &verb, &facts.normalize(&change.path)) {
+        let is_listed = facts.listed.has_installed(&change.path);
+        let seen = if is_listed { &mut self.listed_changed } else { &mut self.files_changed };
+        if !fold(seen, &verb, &facts.normalize(&change.path)) {
             let from = change.from.as_ref().map(|from| format!("{from} → ")).unwrap_or_default();
             let name = format!("{verb}{from}{}", change.path);
-            self.files_changed.add_to(&facts.normalize(&name), GroupDifference::ByNumber, &name, &name);
+            seen.add_to(&facts.normalize(&name), GroupDifference::ByNumber, &name, &name);
         }
     }
 
@@ -157,10 +167,10 @@ fn fold(seen: &mut NameSet, verb: &str, path: &str) -> bool {
 }
 
 impl<'a> RunFacts<'a> {
-    fn of(run: &'a StoredRun) -> Result<Self, Problem> {
+    fn of(run: &'a StoredRun, listed: &'a ListedPaths) -> Result<Self, Problem> {
         const FILTER: &str = r#"json LIKE '{"kind":"exec"%' OR json LIKE '{"kind":"network"%'"#;
         let (data_domains, markers, contacted, started) = Default::default();
-        let mut facts = Self { info: &run.report.info, data_domains, markers, contacted, started };
+        let mut facts = Self { info: &run.report.info, listed, data_domains, markers, contacted, started };
         // Without a hint, two names are told apart that need not be. None is hidden.
         let note = |hints: &mut BTreeSet<String>, most: usize, hint: &str| {
             if hints.len() < most && !hint.is_empty() {
@@ -213,7 +223,7 @@ impl<'a> RunFacts<'a> {
         names::normalize(&text)
     }
 
-    fn match_key(&self, finding: &Finding) -> String {
+    fn match_key(&self, finding: &Finding) -> FindingKey {
         let word = |word: &str| {
             let host = word.split(':').next().unwrap_or_default().trim_end_matches(['.', ',']);
             // A name full of data is often so long that its domain was cut off.
@@ -223,15 +233,12 @@ impl<'a> RunFacts<'a> {
             normalized + &word[host.len()..]
         };
         let summary: Vec<String> = finding.summary.split(' ').map(word).collect();
-        // What a run saw is the same act wherever its line is, and older runs have no lines.
-        let file =
-            finding.source.as_ref().filter(|_| finding.is_from_scan()).map_or("", |source| &source.file);
         let excerpt = finding.excerpt.as_deref().unwrap_or_default();
-        self.normalize(&format!(
-            "{} {:?} {} {file} {excerpt}",
-            finding.rule,
-            finding.severity,
-            summary.join(" ")
-        ))
+        let summary = names::without_line_numbers(&summary.join(" "));
+        let steady = |text: &str| self.normalize(&names::without_version(text));
+        FindingKey {
+            text: steady(&format!("{} {:?} {summary} {excerpt}", finding.rule, finding.severity)),
+            file: finding.source.as_ref().map(|source| steady(&source.file)),
+        }
     }
 }

@@ -1,14 +1,21 @@
 //! A comparison in words, with whatever makes it less than fair.
 
-use belljar_model::{Comparison, Report, RunInfo, Severity, Verdict, text::count};
+use belljar_model::{
+    Comparison, DependencyChangeKind, Report, RunInfo, ScriptChangeKind, Severity, Upgrade, Verdict,
+    text::count,
+};
 
-use super::behaviour::LISTENING;
+use super::{behaviour::LISTENING, names::without_version};
 
 pub fn write(comparison: &Comparison, first: &Report, second: &Report, is_whole: bool) -> String {
-    let mut sentences = new_behaviour(comparison);
-    if sentences.is_empty() {
-        sentences.push("Nothing was seen in the second run that the first didn't do.".to_owned());
+    let mut sentences: Vec<String> = comparison.upgrade.iter().flat_map(new_code).collect();
+    let behaviour = new_behaviour(comparison);
+    if behaviour.is_empty() {
+        let nothing = if sentences.is_empty() { "Nothing" } else { "Nothing else" };
+        sentences.push(format!("{nothing} was seen in the second run that the first didn't do."));
     }
+    sentences.extend(behaviour);
+    sentences.extend(comparison.upgrade.iter().flat_map(|upgrade| upgrade.gaps.clone()));
     // Otherwise "nothing new" would read as "nothing wrong".
     let is_said = comparison.new_findings.iter().any(|new| new.severity == Severity::Dangerous);
     if second.verdict <= Verdict::Suspicious && !is_said {
@@ -17,7 +24,7 @@ pub fn write(comparison: &Comparison, first: &Report, second: &Report, is_whole:
     }
     sentences.extend(doubt("first", first, "some of what looks new may not be"));
     sentences.extend(doubt("second", second, "it may do more than was seen"));
-    sentences.extend(setup_differences(&first.info, &second.info));
+    sentences.extend(setup_differences(&first.info, &second.info, comparison.upgrade.is_some()));
     let passes = |report: &Report| report.passes.iter().map(|end| end.label.clone()).collect::<Vec<_>>();
     if passes(first) != passes(second) {
         sentences.push("They ran different passes.".to_owned());
@@ -26,6 +33,28 @@ pub fn write(comparison: &Comparison, first: &Report, second: &Report, is_whole:
         sentences.push("There were too many names to compare them all, so there may be more.".to_owned());
     }
     sentences.join(" ")
+}
+
+fn new_code(upgrade: &Upgrade) -> Option<String> {
+    let dependencies = |kinds: &[DependencyChangeKind]| {
+        upgrade.dependencies.iter().filter(|dependency| kinds.contains(&dependency.change)).count()
+    };
+    let scripts = |kind: ScriptChangeKind| {
+        upgrade.install_scripts.iter().filter(|script| script.change == kind).count()
+    };
+    let changed = dependencies(&[DependencyChangeKind::Version, DependencyChangeKind::Content]);
+    let parts = [
+        (upgrade.files.len(), "changed file", "changed files"),
+        (dependencies(&[DependencyChangeKind::Added]), "new dependency", "new dependencies"),
+        (changed, "changed dependency", "changed dependencies"),
+        (dependencies(&[DependencyChangeKind::Removed]), "removed dependency", "removed dependencies"),
+        (scripts(ScriptChangeKind::New), "new install script", "new install scripts"),
+        (scripts(ScriptChangeKind::Changed), "changed install script", "changed install scripts"),
+        (upgrade.capabilities.len(), "new capability", "new capabilities"),
+    ];
+    let parts = parts.into_iter().filter(|(number, ..)| *number > 0);
+    let parts = listed(parts.map(|(number, one, many)| count(number as u64, one, many)).collect())?;
+    Some(format!("The second version has {parts}."))
 }
 
 fn new_behaviour(comparison: &Comparison) -> Vec<String> {
@@ -76,13 +105,16 @@ fn doubt(which: &str, report: &Report, so: &str) -> Option<String> {
     }
 }
 
-fn setup_differences(first: &RunInfo, second: &RunInfo) -> Vec<String> {
+fn setup_differences(first: &RunInfo, second: &RunInfo, is_upgrade: bool) -> Vec<String> {
     let profiles = |info: &RunInfo| {
         let mut names: Vec<String> = info.plan.iter().map(|step| step.profile.clone()).collect();
         names.dedup();
         listed(names).unwrap_or_else(|| info.profile.name.clone())
     };
-    let lines = |info: &RunInfo| info.plan.iter().map(|step| step.line.clone()).collect::<Vec<_>>();
+    let commands = |info: &RunInfo| -> Vec<String> {
+        let all = info.command.iter().chain(info.plan.iter().map(|step| &step.line));
+        all.map(|text| if is_upgrade { without_version(text) } else { text.clone() }).collect()
+    };
     let (old, new) = (profiles(first), profiles(second));
     let mut sentences = Vec::new();
     if old != new {
@@ -90,7 +122,7 @@ fn setup_differences(first: &RunInfo, second: &RunInfo) -> Vec<String> {
     } else if first.profile != second.profile {
         sentences.push("They used the same profile with different settings.".to_owned());
     }
-    if first.command != second.command || lines(first) != lines(second) {
+    if commands(first) != commands(second) {
         sentences.push("They ran different commands.".to_owned());
     }
     if first.from != second.from {

@@ -76,7 +76,7 @@ impl NameSet {
             })
         };
         let same = self.groups.iter().filter(is_same).count() as u64;
-        Differences { new: self.beyond(first), gone: first.beyond(self), same }
+        Differences { new: self.beyond(first), gone: first.beyond(self), same, ..Differences::default() }
     }
 
     fn beyond(&self, other: &Self) -> Vec<String> {

@@ -25,6 +25,12 @@ const TEMPORARY: [&str; 10] = [
 /// As in `mktemp /tmp/build.XXXXXX`.
 const TEMPLATE: &str = r"/tmp/[^/ *]*?[-.]([A-Za-z0-9_]{6,12})(?:\.[a-z]{1,4})?(?:$|[/ ,'`]|\.(?: |$))";
 
+/// A version after a name, as in `demo-1.2.3`, `demo@1.2.3-rc.1` or `download/v1.2`.
+const VERSION: &str =
+    r"[A-Za-z0-9](?:[-_@/]|==)v?([0-9]+(?:\.[0-9]+)+(?:[-.]?(?:alpha|beta|rc|dev|post|a|b)\.?[0-9]+)?)";
+const HASH: &str = r"[-_./]([0-9a-f]{8,64})\b";
+const LINE_NUMBERS: [&str; 2] = [r"\b[Ll]ine ([0-9]+)\b", r"\.(?:[cm]?[jt]sx?|py|sh|ipynb):([0-9]+)\b"];
+
 fn compile(pattern: &str) -> Regex {
     Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("the patterns are tested")
 }
@@ -33,11 +39,6 @@ fn compile(pattern: &str) -> Regex {
 pub fn normalize(text: &str) -> String {
     static PATTERNS: LazyLock<[Regex; 10]> = LazyLock::new(|| TEMPORARY.map(compile));
     static ANY_TEMPLATE: LazyLock<Regex> = LazyLock::new(|| compile(TEMPLATE));
-    let star = |found: &Captures| {
-        let (all, part) = (found.get_match(), found.get(1).expect("each has a group"));
-        let whole = all.as_str();
-        format!("{}*{}", &whole[..part.start() - all.start()], &whole[part.end() - all.start()..])
-    };
     let mut text = text.to_owned();
     for pattern in generated::random_names().iter().chain(PATTERNS.iter()) {
         if let Cow::Owned(changed) = pattern.replace_all(&text, star) {
@@ -46,8 +47,37 @@ pub fn normalize(text: &str) -> String {
     }
     // A plain word is a name that someone chose.
     let is_word = |part: &str| part.bytes().all(|c| c.is_ascii_lowercase() || c == b'_');
-    let unless_word = |found: &Captures| if is_word(&found[1]) { found[0].to_owned() } else { star(found) };
-    ANY_TEMPLATE.replace_all(&text, unless_word).into_owned()
+    star_unless(&ANY_TEMPLATE, &text, is_word)
+}
+
+/// `text` with a `*` for each version. Four numbers may be an address, so they stay.
+pub fn without_version(text: &str) -> String {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(VERSION));
+    let is_address =
+        |part: &str| part.split('.').take_while(|number| number.parse::<u64>().is_ok()).count() > 3;
+    star_unless(&PATTERN, text, is_address)
+}
+
+pub fn without_version_or_hash(text: &str) -> String {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(HASH));
+    star_unless(&PATTERN, &without_version(text), |part| !part.contains(|c: char| c.is_ascii_digit()))
+}
+
+pub fn without_line_numbers(text: &str) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| LINE_NUMBERS.map(compile));
+    PATTERNS.iter().fold(text.to_owned(), |text, pattern| pattern.replace_all(&text, star).into_owned())
+}
+
+/// A match with a `*` for its first group.
+fn star(found: &Captures) -> String {
+    let (all, part) = (found.get_match(), found.get(1).expect("each has a group"));
+    let whole = all.as_str();
+    format!("{}*{}", &whole[..part.start() - all.start()], &whole[part.end() - all.start()..])
+}
+
+fn star_unless(pattern: &Regex, text: &str, is_kept: impl Fn(&str) -> bool) -> String {
+    let replace = |found: &Captures| if is_kept(&found[1]) { found[0].to_owned() } else { star(found) };
+    pattern.replace_all(text, replace).into_owned()
 }
 
 /// Under a domain whose names carried a decoy, a `*` stands for the labels that hold data.
@@ -91,6 +121,23 @@ mod tests {
         {
             assert_eq!(normalize(name), name);
         }
+    }
+
+    #[test]
+    fn versions_hashes_and_line_numbers_are_starred_and_addresses_are_not() {
+        for (name, expected) in [
+            ("my_demo-8.0.4.dist-info/RECORD", "my_demo-*.dist-info/RECORD"),
+            ("/tmp/demo-2.0rc1-py3-none-any.whl", "/tmp/demo-*-py3-none-any.whl"),
+            (".pnpm/a@1.2.3-beta.4/a.js", ".pnpm/a@*/a.js"),
+            ("https://a.test/download/v1.2/tool", "https://a.test/download/v*/tool"),
+            ("dist/chunk-3f2a1b9c.js", "dist/chunk-*.js"),
+        ] {
+            assert_eq!(without_version_or_hash(name), expected);
+        }
+        for name in ["root@192.0.2.7", "http://192.0.2/a", "/usr/bin/python3.11", "a/deadbeef", "stage-2"] {
+            assert_eq!(without_version_or_hash(name), name);
+        }
+        assert_eq!(without_line_numbers("a.js:12 (line 3) to a.test:443"), "a.js:* (line *) to a.test:443");
     }
 
     #[test]

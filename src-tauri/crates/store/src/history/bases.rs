@@ -53,6 +53,12 @@ impl Store {
         base_info(&base).map(|_| (base.join("files"), lock))
     }
 
+    /// The folder that holds a base copy's files, and their hash.
+    pub(super) fn base_with_hash(&self, name: &str) -> Option<(PathBuf, String)> {
+        let base = self.bases_folder().join(name);
+        base_info(&base).map(|info| (base.join("files"), info.sha256))
+    }
+
     /// Hashes and copies the original that an overlay lies on.
     pub fn capture_input(
         &self,

@@ -62,7 +62,7 @@ impl StoredRun {
                 before: old.and_then(|record| record.as_ref()?.before.as_ref()).map(state),
                 after: new.and_then(|record| record.as_ref()?.after.as_ref()).map(state),
                 by: authors.of(&change.path),
-                bulk: bulk(&change.path),
+                bulk: belljar_ecosystems::folders::bulk_folder_of(&change.path),
                 change: change.clone(),
             }
         };
@@ -84,9 +84,4 @@ fn state(side: &FileVersion) -> FileState {
         target: side.target.as_ref().map(text::from_os),
         sha256: side.sha256.clone(),
     }
-}
-
-fn bulk(path: &str) -> Option<String> {
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.find(|folder| belljar_ecosystems::folders::is_bulk(folder)).map(str::to_owned)
 }

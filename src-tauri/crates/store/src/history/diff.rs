@@ -15,7 +15,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::changes::RunChanges;
 
-const MAX_TEXT_BYTES: u64 = 4 << 20;
+pub(super) const MAX_TEXT_BYTES: u64 = 4 << 20;
 const MAX_HASHED_BYTES: u64 = 1 << 30;
 /// This much of a file tells whether it is text.
 const HEAD: usize = 8000;
@@ -96,15 +96,11 @@ impl RunChanges<'_> {
             copies.find(|bytes| hash_file(&bytes[..]).is_ok_and(|found| found == *hash))
         };
         let old = hashes[0].map_or(Some(Vec::new()), |hash| hash.and_then(copy));
-        if let Some(bytes) = [Some(&new), old.as_ref()].into_iter().flatten().find(|bytes| is_binary(bytes)) {
-            let format = FORMATS
-                .iter()
-                .find(|(magic, _)| bytes.starts_with(magic))
-                .map_or("binary data", |(_, name)| name);
-            return Ok(ContentDiff::Binary { format: format.to_owned() });
+        if let Some(binary) = as_binary(&new).or_else(|| as_binary(old.as_ref()?)) {
+            return Ok(binary);
         }
         if [&before, &after].into_iter().flatten().any(|state| state.size > MAX_TEXT_BYTES) {
-            return Err(format!("It is larger than {}.", units::show_size(MAX_TEXT_BYTES)));
+            return Err(too_large());
         }
         if !is_whole {
             return Err(
@@ -119,13 +115,24 @@ impl RunChanges<'_> {
     }
 }
 
+pub(super) fn too_large() -> String {
+    format!("It is larger than {}.", units::show_size(MAX_TEXT_BYTES))
+}
+
+/// What stands for the diff of a file that is not text.
+pub(super) fn as_binary(bytes: &[u8]) -> Option<ContentDiff> {
+    let format =
+        FORMATS.iter().find(|(magic, _)| bytes.starts_with(magic)).map_or("binary data", |(_, name)| name);
+    is_binary(bytes).then(|| ContentDiff::Binary { format: format.to_owned() })
+}
+
 fn is_binary(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(HEAD)];
     start.contains(&0)
         || start.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() > start.len() / 10 + 4
 }
 
-fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+pub(super) fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     // Only a line feed ends a line, so that a carriage return can't make one line look like two.
     let lines = |bytes| <[u8]>::split_inclusive(bytes, |byte| *byte == b'\n').collect::<Vec<&[u8]>>();
     let (old, new) = (lines(old), lines(new));

@@ -7,6 +7,7 @@ mod code_cache;
 mod diff;
 mod files;
 mod finish;
+mod input;
 mod limits;
 mod lineage;
 mod recover;
@@ -31,6 +32,7 @@ pub use self::{
     bases::{CapturedInput, TIMESTAMP_MARGIN_MS, can_be_hashed},
     changes::RunChanges,
     code_cache::CodeCache,
+    input::StoredInput,
     lineage::{Lineage, NetChange, is_same_version},
     scan_cache::ScanCache,
     stored_run::StoredRun,
