@@ -46,6 +46,7 @@ const COMMANDS: &[&str] = &[
     "remove",
     "set_retention",
     "compare",
+    "compare_file",
     "reviewed",
     "set_reviewed",
     "report",

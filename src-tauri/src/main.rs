@@ -118,6 +118,7 @@ fn main() -> ExitCode {
             commands::history::remove,
             commands::history::set_retention,
             commands::history::compare,
+            commands::history::compare_file,
             commands::acceptance::reviewed,
             commands::acceptance::set_reviewed,
             commands::history::report,

@@ -90,6 +90,20 @@ def test_a_run_goes_on_from_another_and_the_two_are_compared(launch, project):
     app.sees("tac", f"{panel('Programs')} {group('Gone')}")
 
 
+def test_two_versions_are_compared_down_to_the_changed_line(launch, project):
+    folder = project({"a.txt": "old-words\n"})
+    app = launch(folder)
+    finish(app, "echo earlier")
+    (folder / "a.txt").write_text("new-words\n")
+    app.press("Change and run")
+    finish(app, "true")
+    app.press("Compare…")
+    app.row("Runs", "echo earlier")
+    app.sees("modified", panel("Source"))
+    app.press("a.txt")
+    app.sees("new-words", panel("Source"))
+
+
 def test_a_run_is_exported_to_where_the_dialog_says(launch, project, tmp_path):
     app = launch(project({"a.txt": "a"}))
     finish(app, "true")

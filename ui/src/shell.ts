@@ -112,6 +112,8 @@ export const pin = (run: string, pinned: boolean) => call<null>("pin", { run, pi
 export const remove = (run: string) => call<null>("remove", { run });
 export const setRetention = (retention: Retention) => call<Problem[]>("set_retention", { retention });
 export const compare = (first: string, second: string) => call<Comparison>("compare", { first, second });
+export const compareFile = (first: string, second: string, path: string) =>
+  call<FileDiff>("compare_file", { first, second, path });
 /** Both give the fingerprints of the findings that are marked as reviewed. */
 export const reviewed = () => call<string[]>("reviewed");
 export const setReviewed = (run: string, finding: number, on: boolean) =>

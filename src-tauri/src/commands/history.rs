@@ -53,6 +53,25 @@ pub async fn compare(
     engine.blocking(move |engine| belljar_report::compare(&engine.store, &first, &second)).await
 }
 
+/// The diff of one of the files that differ between two runs' inputs.
+#[tauri::command]
+pub async fn compare_file(
+    engine: State<'_, AppEngine>,
+    first: String,
+    second: String,
+    path: String,
+) -> Result<FileDiff, Problem> {
+    let same =
+        || Problem::new(ProblemCode::BadPath, "The two versions do not differ there.", "Compare them again.");
+    engine
+        .blocking(move |engine| {
+            let (first, second) = (engine.store.open_run(&first)?, engine.store.open_run(&second)?);
+            let inputs = belljar_report::Inputs::of(&engine.store, &first, &second)?;
+            Ok(inputs.diff(&inputs.change_at(&path).ok_or_else(same)?))
+        })
+        .await
+}
+
 /// `brief` leaves out the changes, of which there can be millions.
 #[tauri::command]
 pub async fn report(engine: State<'_, AppEngine>, run: String, brief: bool) -> Result<Report, Problem> {

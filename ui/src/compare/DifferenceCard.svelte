@@ -4,8 +4,17 @@
   import type { Snippet } from "svelte";
   import { number } from "../text";
 
-  type Props = { title: string; gone: T[]; added: T[]; same?: number; list: Snippet<[T[], boolean]> };
-  let { title, gone, added, same, list }: Props = $props();
+  type Props = {
+    title: string;
+    gone: T[];
+    added: T[];
+    same?: number;
+    /** How many items that come with an upgrade are left out. */
+    folded?: number;
+    onunfold?: () => void;
+    list: Snippet<[T[], boolean]>;
+  };
+  let { title, gone, added, same, folded = 0, onunfold, list }: Props = $props();
   const differs = $derived(gone.length + added.length > 0);
 </script>
 
@@ -13,7 +22,12 @@
   <header>
     <h3>{title}</h3>
     <p class="muted small">
-      {[!differs && "No difference", same && `${number(same)} in both`].filter(Boolean).join(" · ")}
+      {[!differs && !folded && "No difference", same && `${number(same)} in both`]
+        .filter(Boolean)
+        .join(" · ")}
+      {#if folded}<button class="link" onclick={onunfold}>
+          Show {number(folded)} that came with the upgrade
+        </button>{/if}
     </p>
   </header>
   {#if differs}

@@ -7,9 +7,11 @@
   import MessageText from "../components/MessageText.svelte";
   import { inert } from "../text";
   import DifferenceCard from "./DifferenceCard.svelte";
+  import UpgradeReview from "./UpgradeReview.svelte";
 
   let { comparison, onopen }: { comparison: Comparison; onopen: (id: string) => void } = $props();
-  const { first, second, headline, new_findings, gone_findings } = $derived(comparison);
+  const { first, second, headline, upgrade, new_findings, gone_findings } = $derived(comparison);
+  let unfolded = $state(false);
   const KINDS = [
     ["hosts", "Hosts"],
     ["programs", "Programs"],
@@ -28,14 +30,23 @@
     </section>
   {/each}
 </div>
+{#if upgrade}<UpgradeReview {upgrade} pair={[first.id, second.id]} />{/if}
 <DifferenceCard title="Findings" gone={gone_findings} added={new_findings}>
   {#snippet list(findings, isNew)}
     <FindingList {findings} subject={{ run: (isNew ? second : first).id }} />
   {/snippet}
 </DifferenceCard>
 {#each KINDS as [kind, title] (kind)}
-  {const { gone, new: added, same } = $derived(comparison[kind])}
-  <DifferenceCard {title} {gone} {added} {same}>
+  {const { gone, new: added, same, folded_new = [], folded_gone = [] } = $derived(comparison[kind])}
+  {const folded = $derived(folded_new.length + folded_gone.length)}
+  <DifferenceCard
+    {title}
+    gone={unfolded ? [...gone, ...folded_gone] : gone}
+    added={unfolded ? [...added, ...folded_new] : added}
+    {same}
+    folded={unfolded ? 0 : folded}
+    onunfold={() => (unfolded = true)}
+  >
     {#snippet list(items)}
       <ShowMoreList {items} first={8}>
         {#snippet row(item)}<p class="mono wrap">{inert(item)}</p>{/snippet}
