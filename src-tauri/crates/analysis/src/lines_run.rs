@@ -49,6 +49,11 @@ impl LinesRun {
             .is_some_and(|lines| lines.ran.range((capability, first)..=(capability, last)).next().is_some())
     }
 
+    /// Each file that acted, or led to an act.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
+        self.lines.keys().map(String::as_str)
+    }
+
     /// Each file that acted, with what it did.
     pub fn acts(&self) -> impl Iterator<Item = (&str, Capability)> {
         self.lines

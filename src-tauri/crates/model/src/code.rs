@@ -77,14 +77,14 @@ pub struct PackageCode {
 }
 
 impl PackageCode {
-    /// Keeps at most so many places: those in flows, then those that ran, and then some of each capability.
+    /// Keeps at most so many places: those in flows, then those that did not run, and then some of each capability.
     pub fn keep_places(&mut self, most: usize) {
         if self.places.len() > most {
             let mut counts = BTreeMap::<_, usize>::new();
             let mut rank = |place: &SensitivePlace| {
                 let count = counts.entry((place.in_flow, place.ran, place.capability)).or_default();
                 *count += 1;
-                (!place.in_flow, !place.ran, *count)
+                (!place.in_flow, place.ran, *count)
             };
             let mut ranked: Vec<_> = self.places.drain(..).map(|place| (rank(&place), place)).collect();
             ranked.sort_by_key(|(rank, _)| *rank);
@@ -155,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn trimming_keeps_flows_what_ran_and_a_place_of_each_capability() {
+    fn trimming_keeps_flows_what_did_not_run_and_a_place_of_each_capability() {
         let place = |line: u32| SensitivePlace {
             capability: if line == 98 { Capability::Programs } else { Capability::Network },
             file: "a.js".to_owned(),
@@ -164,13 +164,13 @@ mod tests {
             what: String::new(),
             function: None,
             in_flow: line == 100,
-            ran: line == 99,
+            ran: line == 1,
         };
         let own = PackageCode { places: (1..=100).map(place).collect(), ..PackageCode::default() };
         let packages = vec![own.clone(), PackageCode { name: Some("a".to_owned()), ..own }];
         let trimmed = CodeReading { packages, ..CodeReading::default() }.trimmed();
         let lines: Vec<u32> = trimmed.packages[1].places.iter().map(|place| place.line).collect();
-        assert_eq!(lines, [100].into_iter().chain(1..=17).chain([98, 99]).collect::<Vec<_>>());
+        assert_eq!(lines, [100].into_iter().chain(2..=19).chain([98]).collect::<Vec<_>>());
         assert_eq!(trimmed.packages[0].places.len(), 100);
     }
 }

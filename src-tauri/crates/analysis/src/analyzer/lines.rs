@@ -1,14 +1,23 @@
 //! Passes events and the hooks' messages through the attribution of lines, on their way to the rules.
 
-use belljar_model::{Detail, Event};
+use belljar_model::{CodeReading, Detail, Event};
 
 use super::RunAnalyzer;
-use crate::lines_run::LinesRun;
+use crate::{lines_run::LinesRun, places_run::summary_with_outcome};
 
 impl RunAnalyzer {
     /// The lines that have acted, in every step and pass so far.
     pub fn lines_run(&self) -> &LinesRun {
         &self.attribution.lines_run
+    }
+
+    /// Marks what has run of `code`, and has each flow's finding say whether its line did. `home` is the home folder
+    /// inside.
+    pub fn mark_code(&mut self, code: &mut CodeReading, home: &str) {
+        self.attribution.lines_run.mark(code, &self.detector.files, home);
+        let places = code.packages.iter().flat_map(|package| &package.places);
+        let ends: Vec<_> = places.filter(|place| place.in_flow).collect();
+        self.detector.reword(|finding| summary_with_outcome(finding, &ends));
     }
 
     /// Gives an event its line, and applies the rules to it.

@@ -244,6 +244,15 @@ impl FindingSet {
         self.unreported.insert(index);
     }
 
+    pub fn reword(&mut self, summary_of: impl Fn(&Finding) -> Option<String>) {
+        for (index, finding) in self.findings.iter_mut().enumerate() {
+            if let Some(summary) = summary_of(finding).filter(|summary| *summary != finding.summary) {
+                finding.summary = summary;
+                self.unreported.insert(index);
+            }
+        }
+    }
+
     pub fn take_updates(&mut self) -> Vec<Finding> {
         std::mem::take(&mut self.unreported).into_iter().map(|index| self.findings[index].clone()).collect()
     }

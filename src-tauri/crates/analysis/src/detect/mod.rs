@@ -240,6 +240,11 @@ impl Detector {
         self.findings.sorted()
     }
 
+    /// Gives each finding the summary that `summary_of` has for it, if any.
+    pub fn reword(&mut self, summary_of: impl Fn(&Finding) -> Option<String>) {
+        self.findings.reword(summary_of);
+    }
+
     pub fn doubts(&mut self) -> &mut Doubts {
         &mut self.findings.doubts
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use belljar_analysis::RunAnalyzer;
-use belljar_model::{CodeReading, Detail, PROJECT, Problem, Scan};
+use belljar_analysis::{RunAnalyzer, path_inside};
+use belljar_model::{CodeReading, Detail, Problem, Scan};
 use belljar_project::{Projects, ScanProgress};
 use belljar_sandbox::Sightings;
 use belljar_workspace::Workspace;
@@ -37,12 +37,8 @@ pub async fn add_installed(
 /// The doubts about files that were not parsed and that the run loaded. `notices` are the scan's, which are doubts
 /// already, and `home` is the home folder inside.
 pub fn doubts(code: &CodeReading, notices: &[Problem], analyzer: &RunAnalyzer, home: &str) -> Vec<String> {
-    let inside = |file: &str| match file.strip_prefix("~/") {
-        Some(rest) => format!("{home}/{rest}"),
-        None => format!("{PROJECT}/{}", file.trim_start_matches("./")),
-    };
     let loaded =
-        code.skipped.iter().filter(|it| !it.is_malformed() && analyzer.has_loaded(&inside(&it.file)));
+        code.skipped.iter().filter(|it| !it.is_malformed() && analyzer.has_loaded(&path_inside(&it.file, home)));
     loaded
         .filter(|it| notices.iter().all(|notice| !notice.message.contains(&format!(" {}", it.file))))
         .take(MAX_DOUBTS)

@@ -73,8 +73,9 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
     let left_out = scan.as_ref().ok().filter(|_| !info.plan.is_empty() && !follows_vetting);
     let left_out =
         left_out.map(|scan| belljar_project::plan_doubts(&context.starting_point.source(), scan, &info.plan));
-    let Scan { mut entry_points, notices: gaps, code, .. } =
+    let Scan { mut entry_points, notices: gaps, mut code, .. } =
         scan.unwrap_or_else(|problem| Scan { notices: vec![problem], ..Scan::default() });
+    recorder.analyzer.mark_code(&mut code, &info.home);
     // A vetting that goes on from a run has that run's findings, so what was exercised there has been seen.
     if let StartedFrom::Run(_, earlier) = &context.starting_point.from
         && !info.plan.is_empty()
