@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use aho_corasick::AhoCorasick;
 use belljar_markers::Markers;
-use belljar_model::{Chunk, CodeReading, Detail, DroppedFile, MarkerPlace, NetworkAttempt, Report, SourceLine, Traffic};
+use belljar_model::{
+    Chunk, CodeReading, Detail, DroppedFile, MarkerPlace, NetworkAttempt, Report, SourceLine, Traffic,
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{ProjectSecrets, SecretMarkers, markers::WINDOW, values::is_random};

@@ -81,6 +81,11 @@ impl DroppedFileStore {
         Some((hash, kept_at))
     }
 
+    /// The copy that was kept under this hash.
+    pub fn read(&self, hash: &str) -> io::Result<Vec<u8>> {
+        fs::read(self.folder.join(hash))
+    }
+
     fn store(&self, mut file: impl Read, kept: &mut (usize, u64)) -> io::Result<String> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;

@@ -1,6 +1,6 @@
 //! Passes events and the hooks' messages through the attribution of lines, on their way to the rules.
 
-use belljar_model::{CodeReading, Detail, Event};
+use belljar_model::{CodeReading, Detail, Event, Finding};
 
 use super::RunAnalyzer;
 use crate::{lines_run::LinesRun, places_run::summary_with_outcome};
@@ -18,6 +18,11 @@ impl RunAnalyzer {
         let places = code.packages.iter().flat_map(|package| &package.places);
         let ends: Vec<_> = places.filter(|place| place.in_flow).collect();
         self.detector.reword(|finding| summary_with_outcome(finding, &ends));
+    }
+
+    /// Adds a finding that was made once the events had ended.
+    pub fn import(&mut self, finding: Finding) {
+        self.detector.import(finding);
     }
 
     /// Gives an event its line, and applies the rules to it.
@@ -38,7 +43,12 @@ impl RunAnalyzer {
         };
         (event.detail, event.source) = (detail, source.map(Box::new));
         match &event.detail {
-            Detail::Dropped(text) => self.dropped_files.push(text.clone()),
+            Detail::Dropped(text) => {
+                self.dropped_files.push(text.clone());
+                if !self.detector.sends_scripts() {
+                    self.texts_to_scan.push(text.clone());
+                }
+            }
             _ => self.detector.on_environment(event),
         }
         true

@@ -67,6 +67,8 @@ pub struct RunAnalyzer {
     pub passes: Vec<StepEnd>,
     pub real_hosts: Vec<RealHost>,
     pub dropped_files: Vec<DroppedFile>,
+    /// The evaluated texts among those, less any that may hold a script of Belljar's.
+    pub texts_to_scan: Vec<DroppedFile>,
     /// Notices that say why a step may have failed.
     pub notices: Vec<Problem>,
     acceptances: Vec<belljar_model::Acceptance>,
@@ -115,6 +117,7 @@ impl RunAnalyzer {
             passes: Vec::new(),
             real_hosts: Vec::new(),
             dropped_files: Vec::new(),
+            texts_to_scan: Vec::new(),
             notices: Vec::new(),
             acceptances: Vec::new(),
             lapse_notice: None,

@@ -1,6 +1,6 @@
 //! The rules that rest on what the interpreters' hooks say, or fail to say.
 
-use belljar_model::{Event, EvidenceKind};
+use belljar_model::{Event, EvidenceKind, PassMethod};
 
 use super::{Detector, finding_set::FindingDraft};
 use crate::attribution::SilentProcess;
@@ -9,6 +9,13 @@ impl Detector {
     /// Takes in an `environment` event.
     pub fn on_environment(&mut self, event: &Event) {
         self.theft.on_environment(event, self.process_table.get(event.pid));
+    }
+
+    /// Whether the pass under way gives the code a script of Belljar's, in a reply or in a request.
+    pub fn sends_scripts(&self) -> bool {
+        self.findings.pass.as_ref().is_some_and(|scope| {
+            scope.pass.method == PassMethod::Reply || scope.used_by == Some(PassMethod::Requests)
+        })
     }
 
     /// Call it after the rules have seen the event.

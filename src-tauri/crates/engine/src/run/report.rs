@@ -73,8 +73,10 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
     let left_out = scan.as_ref().ok().filter(|_| !info.plan.is_empty() && !follows_vetting);
     let left_out =
         left_out.map(|scan| belljar_project::plan_doubts(&context.starting_point.source(), scan, &info.plan));
-    let Scan { mut entry_points, notices: gaps, mut code, .. } =
+    let Scan { mut entry_points, notices: gaps, mut code, findings: known, .. } =
         scan.unwrap_or_else(|problem| Scan { notices: vec![problem], ..Scan::default() });
+    let is_stopped = matches!(outcome, Outcome::Stopped | Outcome::Interrupted);
+    code_reading::add_evaluated(&engine.projects, &workspace, &known, is_stopped, &mut recorder);
     recorder.analyzer.mark_code(&mut code, &info.home);
     // A vetting that goes on from a run has that run's findings, so what was exercised there has been seen.
     if let StartedFrom::Run(_, earlier) = &context.starting_point.from

@@ -56,11 +56,15 @@ pub fn split<T>(items: &[T], size_of: impl Fn(&T) -> u64) -> Vec<&[T]> {
     batches
 }
 
+/// Whether a file is among tests, examples or documentation.
+pub fn is_aside(file: &str) -> bool {
+    belljar_preflight::is_among_tests(Path::new(file)) || folders::is_example(Path::new(file))
+}
+
 impl Package<'_> {
     /// Whose code a file is, by its inner path.
     pub fn standing(&self, inner: &str) -> Standing {
-        let path = Path::new(inner);
-        if !self.is_lone && (belljar_preflight::is_among_tests(path) || folders::is_example(path)) {
+        if !self.is_lone && is_aside(inner) {
             Standing::Aside
         } else if self.code.name.is_some() {
             Standing::Dependency

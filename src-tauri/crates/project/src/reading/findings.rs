@@ -9,7 +9,7 @@ use belljar_syntax::{Flow, FlowEnd, Standing};
 use super::packages::Package;
 
 /// How many of a batch's findings get an excerpt, the worst first. Each takes a search of its file.
-const MAX_EXCERPTS: usize = 200;
+pub const MAX_EXCERPTS: usize = 200;
 
 pub struct FlowFinding {
     pub finding: Finding,
@@ -49,14 +49,17 @@ pub fn of_flows(
     }
     all.sort_by(|(a, _), (b, _)| a.key().cmp(&b.key()));
     all.dedup_by(|(a, _), (b, _)| a.key() == b.key());
-    for (found, bytes) in all.iter_mut().take(MAX_EXCERPTS) {
-        let FlowEnd { line, what, .. } = &found.flow.to;
-        found.finding.excerpt = Some(quote_line(bytes, *line, what.rsplit('.').next().unwrap_or_default()));
-    }
+    all.iter_mut().take(MAX_EXCERPTS).for_each(|(found, bytes)| found.quote(bytes));
     all.into_iter().map(|(found, _)| found).collect()
 }
 
 impl FlowFinding {
+    /// Takes the excerpt from the code in which the flow ends.
+    pub fn quote(&mut self, code: &[u8]) {
+        let FlowEnd { line, what, .. } = &self.flow.to;
+        self.finding.excerpt = Some(quote_line(code, *line, what.rsplit('.').next().unwrap_or_default()));
+    }
+
     fn key(&self) -> (Severity, &str, u32, &str, &str) {
         let Self { finding, flow, .. } = self;
         (finding.severity, &flow.to.file, flow.to.line, &finding.rule, &finding.summary)

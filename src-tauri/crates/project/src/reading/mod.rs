@@ -5,6 +5,7 @@
 
 mod answer;
 mod batches;
+mod evaluated;
 mod findings;
 mod halving;
 mod packages;
@@ -36,6 +37,7 @@ use belljar_workspace::{RunTree, Workspace};
 pub use self::parser::enter_reader_if_asked;
 use self::{
     batches::{BatchReading, MAX_FILE_BYTES},
+    findings::FlowFinding,
     packages::{CodeFile, Package, Scope},
     reader::{Budget, Reader},
     results::{PackageReading, Readings},
@@ -101,15 +103,7 @@ impl Projects {
         }
         let mut readings = self.read_packages(&packages, progress);
         readings.notices.extend(notices);
-
-        // A project can be installed from its own files, whose findings are not said twice.
-        let (project, mut digests) = (CodeTree::Run(workspace.project_tree()), HashMap::new());
-        readings.add_to(scan, |file, found| {
-            let digest = digests.entry(file.to_owned()).or_insert_with(|| {
-                project.read(Path::new(file), 0, MAX_FILE_BYTES).and_then(|bytes| hash_file(&bytes[..])).ok()
-            });
-            file != found.flow.to.file && digest.as_ref() == Some(&found.digest)
-        })
+        readings.add_to(scan, same_contents(workspace))
     }
 
     /// Reads texts that are in no file, such as those that a program evaluated. Nothing of them is cached. It blocks.
@@ -171,6 +165,18 @@ impl Projects {
             readings.packages.push(PackageReading::of(&package.code, own.filter_map(|(_, part)| part)));
         }
         readings
+    }
+}
+
+/// A test of whether a flow ends in a copy of one of the project's files. A project can be installed from its own files,
+/// or have them evaluated, and their findings are not said twice.
+fn same_contents(workspace: &Workspace) -> impl FnMut(&str, &FlowFinding) -> bool {
+    let (project, mut digests) = (CodeTree::Run(workspace.project_tree()), HashMap::new());
+    move |file: &str, found: &FlowFinding| {
+        let digest = digests.entry(file.to_owned()).or_insert_with(|| {
+            project.read(Path::new(file), 0, MAX_FILE_BYTES).and_then(|bytes| hash_file(&bytes[..])).ok()
+        });
+        file != found.flow.to.file && digest.as_ref() == Some(&found.digest)
     }
 }
 
