@@ -2,6 +2,7 @@
 
 mod attribution;
 mod bash;
+mod joining;
 mod node;
 mod python;
 mod reading;

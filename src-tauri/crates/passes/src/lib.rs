@@ -14,6 +14,7 @@ mod requests;
 mod world;
 
 pub use activity::Activity;
+pub use calls::aims::RiskyPlaces;
 pub use client::{Client, ClientLinks};
 pub use observed::Observed;
 pub use plan::PassPlan;
@@ -28,9 +29,13 @@ pub fn choose(observed: &Observed) -> Vec<PassPlan> {
     plans
 }
 
-/// The passes that repeat a library's calls in another world. They follow the calls, which show what code is used. It blocks.
-pub fn choose_worlds_for_calls(observed: &Observed) -> Vec<PassPlan> {
-    world::choose_for_calls(observed)
+/// The passes that follow the first, which show what code is used. They aim at the risky places that have still not run,
+/// and repeat a library's calls in other worlds. It blocks.
+pub fn choose_follow_ups(observed: &Observed) -> Vec<PassPlan> {
+    let mut plans = calls::aims::choose(observed);
+    plans.iter_mut().for_each(|plan| env_file::add(observed, plan));
+    plans.extend(world::choose_for_calls(observed));
+    plans
 }
 
 /// The passes that answer the requests of the ordinary steps, and of the passes that have run. It blocks.

@@ -9,7 +9,7 @@ use std::{
 use belljar_analysis::{SandboxFiles, StepRecord};
 use belljar_model::{PassKind, PlanStep};
 
-use crate::plan::PassPlan;
+use crate::{RiskyPlaces, plan::PassPlan};
 
 /// The largest file that is searched for a cause, and how much is read in all.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -22,6 +22,8 @@ pub struct Observed {
     pub(crate) files: SandboxFiles,
     /// By name, the decoys that are neither files nor variables, and that a pass hands to the code itself.
     pub(crate) decoys: BTreeMap<String, String>,
+    /// What reading the code has found to aim at.
+    pub risky: RiskyPlaces,
     contents: RefCell<HashMap<String, Option<Arc<[u8]>>>>,
     bytes_read: Cell<u64>,
 }
@@ -35,7 +37,14 @@ pub(crate) struct ObservedStep {
 
 impl Observed {
     pub fn new(files: SandboxFiles, decoys: BTreeMap<String, String>) -> Self {
-        Self { steps: Vec::new(), files, decoys, contents: RefCell::default(), bytes_read: Cell::default() }
+        Self {
+            steps: Vec::new(),
+            files,
+            decoys,
+            risky: RiskyPlaces::default(),
+            contents: RefCell::default(),
+            bytes_read: Cell::default(),
+        }
     }
 
     /// Adds the step or pass that has just ended.

@@ -22,7 +22,7 @@ use belljar_store::Store;
 pub use archive::{FetchFolder, Unpacked, enter_unpacker_if_asked};
 pub use belljar_syntax::{
     Facts, Flow, FlowEnd, Language as CodeLanguage, Origin, Sink, SourceFile, Standing,
-    finding as flow_finding,
+    finding as flow_finding, is_login_file,
 };
 pub use command::{Command, in_shell, resolve_command};
 pub use plan::{

@@ -130,6 +130,11 @@ pub(crate) fn service_domains(path: &str) -> Option<&'static [String]> {
     TABLE.services.iter().find(|(part, _)| path.contains(*part)).map(|(_, domains)| &domains[..])
 }
 
+/// Whether a path names a file of credentials that the clients of some service sign in with.
+pub fn is_login_file(path: &str) -> bool {
+    service_domains(path).is_some()
+}
+
 pub(crate) fn is_build_tool(program: &str) -> bool {
     TABLE.build_tools.iter().any(|tool| tool == program)
 }

@@ -15,7 +15,7 @@ mod texts;
 mod tree;
 
 pub use facts::{Facts, Flow, FlowEnd, Origin, Sink};
-pub use findings::{Standing, finding};
+pub use findings::{Standing, finding, is_login_file};
 pub use language::Language;
 
 /// The stack that a thread needs in order to call [`read`].

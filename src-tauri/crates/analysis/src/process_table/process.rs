@@ -8,7 +8,8 @@ use belljar_model::{Evidence, EvidenceKind, FileAttempt, file_name};
 use crate::detect::RULES;
 
 /// Belljar's scripts that call a library's exports. What their processes do is the library's doing.
-const CALLING_DRIVERS: [&str; 2] = ["call-exports.mjs", "call_exports.py"];
+const CALLING_DRIVERS: [&str; 4] =
+    ["call-exports.mjs", "call_exports.py", "call_places.py", "call-function.sh"];
 
 #[derive(Clone, Default)]
 pub struct TrackedProcess {

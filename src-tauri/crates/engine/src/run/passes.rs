@@ -10,7 +10,7 @@ use belljar_model::{
     Detail, Doubt, Limit, NetworkMode, NetworkPolicy, Outcome, PassKind, PassMethod, Problem, ProblemCode,
     text,
 };
-use belljar_passes::{Observed, PassPlan};
+use belljar_passes::{Observed, PassPlan, RiskyPlaces};
 use belljar_sandbox::{Sightings, View};
 use belljar_tasks::blocking;
 use tokio::sync::mpsc;
@@ -80,9 +80,15 @@ pub(super) struct Passes<'a> {
 
 impl Passes<'_> {
     /// Chooses and runs the passes. `steps` are the results of the ordinary steps.
-    pub async fn run(&mut self, mut context: RunContext, steps: &mut [StepResult]) -> RunContext {
+    pub async fn run(
+        &mut self,
+        mut context: RunContext,
+        steps: &mut [StepResult],
+        risky: RiskyPlaces,
+    ) -> RunContext {
         let Some(files) = context.files.as_ref().map(RunFiles::reader) else { return context };
         let mut observed = Observed::new(files, context.decoy_set.texts.clone());
+        observed.risky = risky;
         for step in &context.request.steps {
             let Some((planned, record)) = step.planned.clone().zip(self.records.recv().await) else {
                 return context;
@@ -91,7 +97,7 @@ impl Passes<'_> {
         }
         let (mut left_out, mut untried) = (0, Vec::new());
         for choose in
-            [belljar_passes::choose, belljar_passes::choose_worlds_for_calls, belljar_passes::choose_answers]
+            [belljar_passes::choose, belljar_passes::choose_follow_ups, belljar_passes::choose_answers]
         {
             let plans;
             (plans, observed) = blocking(move || (observed.in_order(choose(&observed)), observed)).await;

@@ -6,6 +6,8 @@ use belljar_analysis::{RoutineRules, RunAnalyzer, StepRecord};
 use belljar_gateway::Questions;
 use belljar_markers::Markers;
 use belljar_model::{FORMAT, Outcome, Problem, RunInfo, Update, text};
+use belljar_passes::RiskyPlaces;
+use belljar_project::is_login_file;
 use belljar_sandbox::{FileWatcher, Sightings};
 use belljar_secrets::{Redactor, SecretMarkers};
 use belljar_tasks::{blocking, joined};
@@ -153,7 +155,7 @@ async fn run_steps(
     records: Option<mpsc::UnboundedReceiver<StepRecord>>,
     started_ms: u64,
 ) -> RunResult {
-    let mut workspace = first.spec.workspace.clone();
+    let (mut workspace, home) = (first.spec.workspace.clone(), text::from_os(&first.spec.view.home));
     let mut background = BackgroundScan::begin(&context, workspace.mode, started_ms, sightings.clone());
     let watcher = FileWatcher::start(ChangeTracker::of_run(&workspace), sightings.clone());
 
@@ -199,7 +201,9 @@ async fn run_steps(
             were_stopped: false,
             time_spent: Default::default(),
         };
-        context = all.run(context, &mut steps).await;
+        let risky =
+            scan.as_ref().map(|scan| RiskyPlaces::new(&scan.code, &scan.findings, home, is_login_file));
+        context = all.run(context, &mut steps, risky.unwrap_or_default()).await;
         (cut_short, passes) = (all.outcome(), all.results);
     }
     let input = background.finish(&mut runner).await;

@@ -1,7 +1,7 @@
 // Calls what the libraries in settings.json export: `node call-exports.mjs LOADER`, where LOADER is load-config.mjs.
 //
 // The calls are made in a worker process, which names each before it makes it. If one ends the worker or never returns,
-// a new worker goes on with the next.
+// a new worker goes on with the next. A library that has an `aim` is one file, of which the aim names what to call.
 
 import { spawn } from "node:child_process";
 import { readFileSync, writeSync } from "node:fs";
@@ -10,6 +10,7 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
+import { callsAimedAt, callsOfMethods, watchDeclarations } from "./aims.mjs";
 import { callOf, callsIn, callsInModule, likeliestFirst } from "./exports.mjs";
 import { takePatches, watchPatches } from "./patches.mjs";
 import { LUCKS, counts, repeat, setLuck, watchChances } from "./persisting.mjs";
@@ -37,6 +38,8 @@ const now = () => uptime() * 1000;
 
 const report = (message) => writeSync(PROGRESS, `${stringify(message)}\n`);
 const giveUp = () => exit(1);
+/** The `aim` of this worker's library, if it has one. */
+let aim;
 
 /** Uses a result as its caller would, so that the code behind a promise or a generator runs. */
 async function use(result) {
@@ -52,7 +55,7 @@ const withContext = (owner) =>
 const uneventful = [];
 
 /** Makes a call with each shape of arguments, and returns the first object or function that came of it. */
-async function makeCall({ callable, original, owner, name, isNew, isHook, label }) {
+async function makeCall({ callable, original, owner, path, name, isNew, isHook, label }) {
   let first, again, drawing;
   const [self, acts] = [isHook ? withContext(owner ?? {}) : owner, counts.acts];
   const attempt = async (given) => use(isNew ? Reflect.construct(callable, given) : callable.apply(self, given));
@@ -66,7 +69,7 @@ async function makeCall({ callable, original, owner, name, isNew, isHook, label 
     attempt(given).then(keep, () => {});
     return settle(SETTLE_MS, giveUp);
   };
-  tell("stimulus", `when ${label} is called`);
+  tell("stimulus", aim && path ? `when Belljar called \`${path}\` in ${aim.shown}` : `when ${label} is called`);
   for (const shape of shapesOf(original ?? callable, name, isNew, isHook)) {
     const draws = counts.draws;
     if (!(await run(shape))) return first;
@@ -106,12 +109,14 @@ async function play(stimulus, act) {
 
 async function load(library, job, seen) {
   const calls = [];
-  tell("stimulus", `when ${library.name} is loaded`);
+  tell("stimulus", aim ? `when Belljar loaded ${aim.shown}` : `when ${library.name} is loaded`);
   for (const file of library.files.filter((file) => !job.skipped.includes(file))) {
     report({ file });
     try {
       const module = await settleLoading(import(pathToFileURL(file)), LOAD_MS, giveUp);
-      calls.push(...callsInModule(module, library.name, seen));
+      const offered = callsInModule(module, aim ? "exports" : library.name, seen);
+      if (aim) return callsAimedAt(aim, module, offered).slice(0, settings.most_calls);
+      calls.push(...offered);
     } catch {
       if (job.hasLoader) continue;
       report({ needsLoader: true });
@@ -134,13 +139,17 @@ async function work() {
   watchChances();
   watch();
   watchPatches(library.files[0]);
+  aim = library.aim;
+  if (aim) watchDeclarations(aim);
 
   let count = 0;
   const isNew = (label) => !job.skipped.includes(label);
   const isDue = ({ label }) => isNew(label) && now() < job.deadline && count++ < settings.most_calls;
   const follow = async (call, depth) => {
-    const further = callsOnResult(call, await makeCall(call), seen);
-    for (const next of likeliestFirst(further).slice(0, settings.most_methods)) {
+    const result = await makeCall(call);
+    const isWhole = !aim || aim.is_flagged || typeof result === "function";
+    const further = likeliestFirst(isWhole ? callsOnResult(call, result, seen) : []);
+    for (const next of [...callsOfMethods(call, result), ...further].slice(0, settings.most_methods)) {
       if (isDue(next)) await (next.isHook && depth > 0 ? follow(next, depth - 1) : makeCall(next));
     }
   };

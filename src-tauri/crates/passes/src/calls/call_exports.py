@@ -165,12 +165,15 @@ class Worker:
         self.leave_if_copy()
         return settle(CALL_SECONDS) and not is_overdue
 
+    def announce(self, call: Call) -> None:
+        tell("stimulus", f"when {call.label} is called")
+
     def make_call(self, call: Call) -> Any:
         """Makes a call with each shape of arguments, and with each luck if it draws. Returns the first result."""
         results: list[tuple[Any, Arguments]] = []
         drawing, acted = None, acts.count
         self.progress.send(("call", call.label))
-        tell("stimulus", f"when {call.label} is called")
+        self.announce(call)
         with suppress(Exception):
             for arguments in shapes_of(call.original or call.function, call.path.rpartition(".")[2]):
                 draws = dice.draws
@@ -275,13 +278,13 @@ class Worker:
             atexit._run_exitfuncs()
 
 
-def run_worker(job: Job, called: set[str]) -> bool:
+def run_worker(job: Job, called: set[str], make_worker: Callable[[Job, Connection], Worker] = Worker) -> bool:
     """Runs one worker, and updates `job` so that the next goes on where it stopped. Returns whether one is needed."""
     messages, progress = Pipe(duplex=False)
     worker = os.fork()
     if not worker:
         try:
-            Worker(job, progress).run()
+            make_worker(job, progress).run()
         finally:
             os._exit(0)
     progress.close()
@@ -317,13 +320,17 @@ def module_name(given: str) -> str:
     return Path(given).stem
 
 
-def main() -> None:
-    deadline = now() + SETTINGS["seconds"]
-    # The library's modules can have the names of Belljar's scripts.
+def hide_scripts() -> None:
+    """Takes Belljar's scripts off the path, since the library's modules can have their names."""
     inherited, _, scripts = os.environ.pop("PYTHONPATH").rpartition(":")
     sys.path.remove(scripts)
     # The programs that the library starts get the hooks too, and are told of another system.
     os.environ.update({"PYTHONPATH": inherited} if inherited else {})
+
+
+def main() -> None:
+    deadline = now() + SETTINGS["seconds"]
+    hide_scripts()
     tops, folders, names = find_modules([module_name(given) for given in sys.argv[1:]])
     sys.path[:] = folders
     public = [name for name in names if "._" not in f".{name}"] or tops

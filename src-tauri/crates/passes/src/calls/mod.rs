@@ -1,5 +1,6 @@
 //! The pass that calls a library's exported functions and constructors, with marked stand-in arguments.
 
+pub(crate) mod aims;
 mod extension;
 mod node;
 mod python;
@@ -26,6 +27,7 @@ static CALLS: LazyLock<CallTable> = LazyLock::new(|| table!("passes/calls.toml")
 #[serde(deny_unknown_fields)]
 struct CallTable {
     vendor_folders: Vec<String>,
+    upkeep_folders: Vec<String>,
     /// What the drivers read.
     driver: Value,
 }

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::{folders_above, plan, settings, vendored_part};
 use crate::{Observed, PassPlan, observed::ObservedStep};
 
-const LINE: &str = "node /run/belljar/calls/call-exports.mjs /run/belljar/load-config.mjs";
-pub(super) const DRIVER: [(&str, &str); 9] = [
+pub(super) const LINE: &str = "node /run/belljar/calls/call-exports.mjs /run/belljar/load-config.mjs";
+pub(super) const DRIVER: [(&str, &str); 10] = [
+    ("aims.mjs", include_str!("aims.mjs")),
     ("languages.mjs", include_str!("languages.mjs")),
     ("use-extension.mjs", include_str!("use-extension.mjs")),
     ("patches.mjs", include_str!("patches.mjs")),
@@ -51,7 +52,7 @@ pub(super) fn choose(observed: &Observed, starts: &[&ObservedStep]) -> Option<Pa
     Some(plan(step, cause, LINE.to_owned(), &DRIVER, &settings))
 }
 
-fn is_script(path: &str) -> bool {
+pub(super) fn is_script(path: &str) -> bool {
     [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"].iter().any(|ending| path.ends_with(ending))
 }
 
@@ -127,7 +128,7 @@ fn package_in(observed: &Observed, folder: &str) -> Option<Library> {
 }
 
 /// Whether a file exports something, and has functions of its own or of another file's.
-fn exports_code(observed: &Observed, path: &str) -> bool {
+pub(super) fn exports_code(observed: &Observed, path: &str) -> bool {
     static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
         let signs =
             [r"(?-u)exports|export[\s{*]|module\[", r#"(?-u)function|=>|class|require|from\s*["']|\)\s*\{"#];

@@ -13,7 +13,7 @@ use crate::{Observed, PassPlan, observed::ObservedStep};
 const IMPORTER: &str = "python3 /run/belljar/python/import_all.py";
 const COMMAND: &str =
     "PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}/run/belljar/python python3 /run/belljar/calls/call_exports.py";
-const DRIVER: [(&str, &str); 4] = [
+pub(super) const DRIVER: [(&str, &str); 4] = [
     ("belljar_patches.py", include_str!("belljar_patches.py")),
     ("belljar_settling.py", include_str!("belljar_settling.py")),
     ("belljar_stand_ins.py", include_str!("belljar_stand_ins.py")),

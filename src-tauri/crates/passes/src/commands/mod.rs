@@ -30,7 +30,7 @@ use crate::{
 };
 
 const LINE: &str = ". /run/belljar/commands/run.sh";
-const DRIVER: &str = include_str!("run.sh");
+pub(crate) const DRIVER: &str = include_str!("run.sh");
 /// The driver keeps to its own time. This leaves room for a Go program to be linked first.
 const WATCH_MS: u64 = 20_000;
 const MAX_INVOCATIONS: usize = 32;
@@ -133,7 +133,7 @@ fn fill(word: &Word, stand_ins: &StandIns) -> (String, String) {
 
 /// Keeps the pass going while a command stands still, since the driver ends that command and has more to run.
 #[derive(Debug)]
-struct UntilEnd;
+pub(crate) struct UntilEnd;
 
 impl Client for UntilEnd {
     fn run(&self, links: ClientLinks) -> BoxFuture<'static, ()> {
