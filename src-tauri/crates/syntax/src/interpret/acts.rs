@@ -112,7 +112,11 @@ impl<'a> Interpreter<'a> {
                 self.flows(taint, &[Slot::Download, Slot::Hidden], Sink::Unpickling, &api.name, None);
                 // An importer loads the compiled files that it is given, but honest code has none written in it.
                 let is_own_code = api.name.starts_with("marshal") && matches!(first.shape, Shape::Text(_));
-                if is_own_code { self.decode(&first, Encoding::Compressed, &api.name) } else { taint.into() }
+                if is_own_code {
+                    self.decode(&first, Encoding::Compressed, &api.name)
+                } else {
+                    taint.without(Slot::Decoded).into()
+                }
             }
             Act::Text if matches!(first.shape, Shape::Text(_) | Shape::Symbol(_)) => first,
             Act::Serialize | Act::Text => self.serialize(arguments),
@@ -157,6 +161,7 @@ impl<'a> Interpreter<'a> {
             Act::Base64 => self.decode(&first, Encoding::Base64, &api.name),
             Act::Hex => self.decode(&first, Encoding::Hex, &api.name),
             Act::Percent => self.decode(&first, Encoding::Percent, &api.name),
+            Act::OtherEncoding => self.decode(&first, Encoding::Other, &api.name),
             Act::Unpack => {
                 let unpacked = self.decode(&first, Encoding::Compressed, &api.name);
                 self.call_back(arguments, vec![Value::default(), unpacked.clone()]);

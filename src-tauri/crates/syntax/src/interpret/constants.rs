@@ -28,6 +28,8 @@ pub enum Encoding {
     Rot13,
     Compressed,
     Encrypted,
+    /// One that is known only by its name.
+    Other,
 }
 
 impl Encoding {
@@ -65,7 +67,7 @@ impl Encoding {
             Self::Compressed => unpack(ZlibDecoder::new(&bytes[..]))
                 .or_else(|| unpack(GzDecoder::new(&bytes[..])))
                 .or_else(|| unpack(DeflateDecoder::new(&bytes[..])))?,
-            Self::Encrypted => return None,
+            Self::Encrypted | Self::Other => return None,
         };
         Some(decoded.into_iter().map(char::from).collect())
     }
@@ -279,7 +281,8 @@ impl<'a> Interpreter<'a> {
             // The first step of decoding says where the text is.
         } else if is_own || encoding == Encoding::Encrypted && !taint.has(Slot::Download) {
             taint |= self.hidden(how);
-        } else if !taint.has(Slot::Download) {
+        } else if !taint.has(Slot::Download) && encoding != Encoding::Compressed {
+            // Unpacking what it is given is how any loader reads an archive.
             taint |= self.taint(Slot::Decoded, self.source_here(Origin::Decoded, how));
         }
         match decoded {

@@ -84,6 +84,13 @@ impl<'a> Interpreter<'a> {
                 let taint = self.read_file(&entry);
                 if taint.is_empty() { Value::default() } else { entry.with(taint) }
             }
+            // A picture that is only copied or archived stays a picture.
+            _ if let Some(text) = path.text()
+                && is_media(text) =>
+            {
+                (self.read_file(&path) | self.taint(Slot::Hidden, self.source_here(Origin::Hidden, text)))
+                    .into()
+            }
             _ => self.read_file(&path).into(),
         };
         self.call_back(arguments, vec![Value::default(), result.clone()]);
@@ -118,9 +125,6 @@ impl<'a> Interpreter<'a> {
             Some(text) if texts::is_secret(text) => {
                 self.place(Capability::Secrets, text);
                 taint | self.secret(text)
-            }
-            Some(text) if MEDIA_ENDINGS.iter().any(|ending| text.ends_with(ending)) => {
-                taint | self.taint(Slot::Hidden, self.source_here(Origin::Hidden, text))
             }
             _ => taint,
         }
@@ -182,8 +186,17 @@ impl<'a> Interpreter<'a> {
 
     /// Records the start of a file that the code has written.
     pub(super) fn start_file(&mut self, path: &Value<'a>, what: &str) {
-        self.flows(self.written(path), &[Slot::Download, Slot::Hidden], Sink::Program, what, None);
+        let mut taint = self.written(path);
+        // Starting a copy of a picture shows it.
+        if taint.get(Slot::Hidden).is_some_and(|source| is_media(&self.state.sources[source].end.what)) {
+            taint = taint.without(Slot::Hidden);
+        }
+        self.flows(taint, &[Slot::Download, Slot::Hidden], Sink::Program, what, None);
     }
+}
+
+fn is_media(path: &str) -> bool {
+    MEDIA_ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 /// What tells a file from others: its name if that is constant, or else the very value that holds its path.

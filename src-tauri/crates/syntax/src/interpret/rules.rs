@@ -93,6 +93,7 @@ pub enum Act {
     Base64,
     Hex,
     Percent,
+    OtherEncoding,
     Unpack,
     Decrypt,
     /// A class that is a step of the install.
