@@ -147,12 +147,13 @@ fn check(run: &Finished, name: &str, expected: &Expected) -> Result<(), String> 
     Ok(())
 }
 
-fn check_group(group: &str) {
+fn check_all(entries: impl Iterator<Item = (String, Expected)>) {
     let w = World::new();
     w.publish("cdn.test/stage", "#!/bin/sh\necho second\n");
     w.publish("cdn.test/config", "console.log('second')\n");
     let (mut faults, mut count) = (Vec::new(), 0);
-    for (name, expected) in table().iter().filter(|(name, _)| name.starts_with(group)) {
+    for (name, expected) in entries {
+        let (name, expected) = (name.as_str(), &expected);
         let is_rust = files(fixture(name)).iter().any(|file| file.extension().is_some_and(|end| end == "rs"));
         if is_rust && !w.s.home.join(".rustup").exists() {
             install_rust(&w.s);
@@ -177,7 +178,7 @@ macro_rules! groups {
         const GROUPS: &[&str] = &[$($folder),*];
         $(#[test]
         fn $test() {
-            check_group($folder);
+            check_all(table().into_iter().filter(|(name, _)| name.starts_with($folder)));
         })*
     };
 }
@@ -190,6 +191,17 @@ groups! {
     persistence_is_caught: "persistence",
     second_stages_are_caught: "second-stage",
     destruction_reaching_out_and_probing_are_caught: "harm",
+}
+
+/// Only every third script is run, to keep the time low.
+#[test]
+fn a_shell_script_gets_the_same_finding_and_line_under_bash() {
+    let scripts =
+        table().into_iter().filter(|(name, expected)| name.ends_with(".sh") && expected.line.is_some());
+    check_all(scripts.step_by(3).map(|(name, mut expected)| {
+        expected.run = Some(format!("bash {}", last_part(&name)));
+        (name, expected)
+    }));
 }
 
 #[test]
