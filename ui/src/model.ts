@@ -53,7 +53,7 @@ grave: boolean, message: string, remedy: string, };
  */
 export type ProfileEdit = { "kind": "name", name: string, } | { "kind": "text", text: string, } | { "kind": "summary", text: string, } | { "kind": "extends", name: string, } | { "kind": "project", access: ProjectAccess, } | { "kind": "switch", switch: ProfileSwitch, on: boolean, } | { "kind": "mode", mode: NetworkMode, } | { "kind": "limit", limit: Limit, text: string, } | { "kind": "allow", host: string, } | { "kind": "disallow", index: number, } | { "kind": "remove_secret", index: number, } | { "kind": "unshare", path: string, } | { "kind": "variable", name: string, value: string | null, };
 
-export type ProfileSwitch = "toolchains" | "decoys" | "registries" | "pretend_ci" | "pretend_root";
+export type ProfileSwitch = "toolchains" | "decoys" | "hooks" | "registries" | "pretend_ci" | "pretend_root";
 
 /**
  * Notes on a profile that was made from a run.
@@ -330,9 +330,13 @@ pid: number,
 /**
  * Why this event is ordinary, if it is. Views fold such events away.
  */
-routine?: string, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & HostQuestion | { "kind": "answer" } & HostAnswer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "stimulus" } & Stimulus | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile);
+routine?: string, 
+/**
+ * The line of Python, JavaScript or shell behind it, where that is known.
+ */
+source?: SourceLine, } & ({ "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "environment" } & EnvironmentRead | { "kind": "question" } & HostQuestion | { "kind": "answer" } & HostAnswer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "stimulus" } & Stimulus | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile);
 
-export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "question" } & HostQuestion | { "kind": "answer" } & HostAnswer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "stimulus" } & Stimulus | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile;
+export type Detail = { "kind": "output" } & Output | { "kind": "fork", parent: number, } | { "kind": "exec" } & Exec | { "kind": "exit" } & Exit | { "kind": "file" } & FileAttempt | { "kind": "change" } & LiveChange | { "kind": "network" } & NetworkAttempt | { "kind": "environment" } & EnvironmentRead | { "kind": "question" } & HostQuestion | { "kind": "answer" } & HostAnswer | { "kind": "preview" } & Preview | { "kind": "syscall" } & Syscall | { "kind": "sample" } & Sample | { "kind": "state" } & RunState | { "kind": "resize" } & TerminalSize | { "kind": "notice" } & Problem | { "kind": "step" } & StepStart | { "kind": "step_end" } & StepEnd | { "kind": "stimulus" } & Stimulus | { "kind": "finding" } & Finding | { "kind": "dropped" } & DroppedFile;
 
 /**
  * How an attempt turned out.
@@ -417,6 +421,15 @@ reason?: string, };
 
 export type FileOperation = "read" | "list" | "write" | "create" | "mkdir" | "delete" | "rename" | "link" | "symlink" | "chmod" | "chown";
 
+/**
+ * A read of the environment, as an interpreter's hook reported it.
+ */
+export type EnvironmentRead = { 
+/**
+ * The variable, which is named like a secret. Absent for a read of all variables.
+ */
+name?: string, };
+
 export type LiveChange = { 
 /**
  * The path, written as in a report's `changes`.
@@ -462,6 +475,10 @@ body?: Chunk, status?: number,
  * direction.
  */
 sent_bytes?: number, received_bytes?: number, 
+/**
+ * On `end`: the hash of a followed download that arrived whole.
+ */
+received_sha256?: string, 
 /**
  * The markers that were found in this event. A look-up can have them too.
  */
@@ -535,6 +552,10 @@ toolchains: boolean,
  * Whether the home and the environment hold believable credentials, each with a marker.
  */
 decoys: boolean, 
+/**
+ * Whether Python, Node and bash get hooks that tell the lines behind their acts.
+ */
+hooks: boolean, 
 /**
  * The user's files that are shared, read-only, at their own paths.
  */
@@ -700,6 +721,14 @@ advice: Array<string>,
  * The findings, the worst first.
  */
 findings: Array<Finding>, entry_points: Array<EntryPoint>, 
+/**
+ * What the project and each dependency can do, and did.
+ */
+code: CodeReading, 
+/**
+ * The hosts, URLs and hashes that the run and the reading turned up.
+ */
+indicators: Array<Indicator>, 
 /**
  * A vetting's steps, as far as it got.
  */
@@ -979,7 +1008,7 @@ step?: number,
  */
 set_off_by?: string, 
 /**
- * Where preflight found it.
+ * The line that did it or, for what preflight found, that would.
  */
 source?: SourceLine, 
 /**
@@ -1088,6 +1117,10 @@ body?: Chunk, status?: number,
  * direction.
  */
 sent_bytes?: number, received_bytes?: number, 
+/**
+ * On `end`: the hash of a followed download that arrived whole.
+ */
+received_sha256?: string, 
 /**
  * The markers that were found in this event. A look-up can have them too.
  */
@@ -1199,13 +1232,17 @@ export type EvidenceKind = "dependency" | "script" | "process" | "file" | "reque
 
 export type SourceLine = { 
 /**
- * The file's path, relative to the project.
+ * The file's path, written as in a report's `changes`.
  */
 file: string, 
 /**
  * The line number, from 1.
  */
-line: number, };
+line: number, 
+/**
+ * The installed dependency that the file belongs to.
+ */
+package?: string, };
 
 /**
  * An allowance that the user is offered for another run.
@@ -1253,9 +1290,13 @@ as_sent: string | null, };
 export type MarkerPlace = "name" | "url" | "login" | "header" | "body" | "pieces";
 
 /**
- * A file that the program wrote, ran, and then deleted or overwrote, or ran from memory.
+ * A file that the program wrote, ran, and then deleted or overwrote, or ran from memory, or text that it evaluated.
  */
-export type DroppedFile = { path: string, size: number, 
+export type DroppedFile = { 
+/**
+ * The file's path, or a phrase such as "text evaluated at index.js:3".
+ */
+path: string, size: number, 
 /**
  * The file's hash. Null, like `kept_at`, once the limit on copies is reached.
  */
@@ -1263,7 +1304,15 @@ sha256: string | null,
 /**
  * The copy on this machine, which is not executable.
  */
-kept_at: string | null, };
+kept_at: string | null, 
+/**
+ * For evaluated text: the interpreter, which is `python`, `node` or `bash`. Absent for a file.
+ */
+evaluated_by?: string, 
+/**
+ * For evaluated text: the line that evaluated it, where that is known.
+ */
+evaluated_at?: SourceLine, };
 
 /**
  * One-line explanations, for people who are learning.
@@ -1291,7 +1340,11 @@ notices: Array<Problem>,
 /**
  * The kinds of code in the project, the largest first.
  */
-languages: Array<Language>, };
+languages: Array<Language>, 
+/**
+ * What the project's code, and that of the dependencies in its folder, can do.
+ */
+code: CodeReading, };
 
 /**
  * A project's files of one kind of code.
@@ -1679,7 +1732,11 @@ export type Comparison = { first: RunSummary, second: RunSummary,
 /**
  * What the second run does that the first didn't, in a sentence.
  */
-headline: string, new_findings: Array<Finding>, gone_findings: Array<Finding>, hosts: Differences, programs: Differences, 
+headline: string, 
+/**
+ * How their code differs. Null if they had the same input and the same dependencies.
+ */
+upgrade: Upgrade | null, new_findings: Array<Finding>, gone_findings: Array<Finding>, hosts: Differences, programs: Differences, 
 /**
  * The files that were read or tried, apart from routine ones.
  */
@@ -1697,11 +1754,83 @@ gone: Array<string>,
 /**
  * How many items both runs have.
  */
-same: number, };
+same: number, 
+/**
+ * New items that the upgrade accounts for, or that differ from a gone one only by a version or a hash.
+ */
+folded_new?: Array<string>, 
+/**
+ * The same for items that are gone.
+ */
+folded_gone?: Array<string>, };
 
 export type ExportFormat = "html" | "markdown" | "sarif" | "jsonl";
 
 export type TerminalSize = { columns: number, rows: number, };
+
+export type Upgrade = { 
+/**
+ * The project's own files that differ. One whose name differs only by a version or a hash has its old name in `from`.
+ */
+files: Array<ChangeDetail>, same_files: number, dependencies: Array<DependencyChange>, same_dependencies: number, install_scripts: Array<ScriptChange>, capabilities: Array<NewCapability>, 
+/**
+ * Sentences on what could not be compared.
+ */
+gaps: Array<string>, };
+
+export type DependencyChange = { name: string, change: DependencyChangeKind, 
+/**
+ * The versions that the first run had.
+ */
+before: Array<string>, 
+/**
+ * The versions that the second run had.
+ */
+after: Array<string>, };
+
+/**
+ * The values are in the order in which they are listed.
+ */
+export type DependencyChangeKind = "content" | "added" | "version" | "removed";
+
+/**
+ * An install script that the second run's code has.
+ */
+export type ScriptChange = { 
+/**
+ * The dependency's name. Null for the project's own.
+ */
+package: string | null, change: ScriptChangeKind, 
+/**
+ * Such as `postinstall: node setup.js`, or `setup.py`.
+ */
+script: string, 
+/**
+ * What it was, if its text has changed.
+ */
+before: string | null, };
+
+/**
+ * The values are in the order in which they are listed.
+ */
+export type ScriptChangeKind = "new" | "changed" | "same";
+
+/**
+ * Something that a package can do in the second run, and could not in the first.
+ */
+export type NewCapability = { 
+/**
+ * The dependency's name. Null for the project's own code.
+ */
+package: string | null, capability: Capability, 
+/**
+ * Whether the second run saw it happen.
+ */
+did: boolean, 
+/**
+ * A line to look at. Null if reading found none.
+ */
+place: SensitivePlace | null, };
 
 /**
  * What the user can tell a live run to do. It acts on the whole process tree of the step under way.
@@ -1760,6 +1889,116 @@ handed_over: boolean,
  */
 again: string | null, };
 
+export type CodeReading = { 
+/**
+ * The project's own code, and then its dependencies by name.
+ */
+packages: Array<PackageCode>, skipped: Array<SkippedFile>, 
+/**
+ * The fixed URLs that the project's own code, or a flow in a dependency, would contact.
+ */
+urls: Array<string>, };
+
+/**
+ * The code of the project itself, or of one dependency.
+ */
+export type PackageCode = { 
+/**
+ * The dependency's name. Null for the project's own code.
+ */
+name: string | null, version: string | null, 
+/**
+ * Where its files are, written as in a report's `changes`. Empty for the project's own code.
+ */
+folder: string, 
+/**
+ * How many of its files were read.
+ */
+files: number, 
+/**
+ * A hash of the names and contents of those files.
+ */
+sha256: string, 
+/**
+ * The scripts that run when it is installed, such as `postinstall: node setup.js`.
+ */
+install_scripts: Array<string>, capabilities: Array<CapabilityUse>, 
+/**
+ * Its places, those in flows first. `capabilities` counts any that are left out.
+ */
+places: Array<SensitivePlace>, };
+
+/**
+ * Something sensitive that code can do.
+ */
+export type Capability = "secrets" | "environment" | "network" | "programs" | "evaluation" | "start_up";
+
+/**
+ * What a package can do of one capability, and whether it did.
+ */
+export type CapabilityUse = { capability: Capability, 
+/**
+ * How many places the reading found.
+ */
+places: number, 
+/**
+ * How many of those ran.
+ */
+ran: number, 
+/**
+ * Whether the run saw the package do it, at one of those places or elsewhere.
+ */
+did: boolean, };
+
+/**
+ * A sensitive place in the code.
+ */
+export type SensitivePlace = { capability: Capability, 
+/**
+ * The file's path, written as in a report's `changes`.
+ */
+file: string, 
+/**
+ * The first and last line of the call or command, from 1.
+ */
+line: number, end_line: number, 
+/**
+ * What is used there, such as `https.request` or `~/.ssh/id_rsa`.
+ */
+what: string, 
+/**
+ * The outermost named function that holds it, as `name` or `Class.method`.
+ */
+function?: string, 
+/**
+ * Whether it is one end of a flow.
+ */
+in_flow: boolean, 
+/**
+ * In a report: whether the run was seen to reach it.
+ */
+ran: boolean, };
+
+/**
+ * A file of code that was not read, or not all of it.
+ */
+export type SkippedFile = { file: string, 
+/**
+ * The end of a sentence about the file, such as "is larger than 16 MiB".
+ */
+reason: string, };
+
+/**
+ * A host, URL or hash for a reviewer to look up or block.
+ */
+export type Indicator = { kind: IndicatorKind, value: string, 
+/**
+ * Where it is from, such as "contacted" or "in the code".
+ */
+seen: string, };
+
+export type IndicatorKind = "host" | "url" | "sha256";
+
 /**
  * A `KeepRequest` as the page gives it, with a number in place of the destination's path.
  */
@@ -1798,6 +2037,10 @@ url: string | null,
  * For a package, the version that was chosen.
  */
 version: string | null, 
+/**
+ * For a package, when its registry says that it was published, in milliseconds since 1970, UTC.
+ */
+published_at_ms?: number, 
 /**
  * For a repository, the commit that was checked out.
  */
