@@ -20,7 +20,8 @@
     __belljar_leave() {
         builtin trap - DEBUG
         builtin set +T
-        builtin unset BELLJAR_AT
+        builtin unset -v BELLJAR_AT "${!__belljar@}"
+        builtin unset -f __belljar_{step,leave,meet,locate,look,would_notice,eval,text,tell}
     }
 
     # Handles a command that is not known to be plain.
@@ -37,12 +38,15 @@
         else
             builtin export BELLJAR_AT="${BASH_LINENO[1]}:${__belljar[$__file]}"
         fi
-        ((__belljar[commands] < 10000)) || __belljar_leave
+        if ((__belljar[commands] >= 10000)); then
+            __belljar_leave
+            return 0
+        fi
         case "$BASH_COMMAND " in
             "(("*) ;;
             *[\<\>]* | *\$-* | *SHELLOPTS* | *BASH_XTRACEFD* | ". "* | "source "* | "eval "* | "trap "* | "set "* | \
                 "shopt "* | "env "* | "/usr/bin/env "* | "printenv "* | "export "* | "declare "* | "typeset "* | \
-                "builtin "* | "command "*)
+                "compgen "* | "builtin "* | "command "*)
                 __belljar_look 2>&- || return 0
                 ;;
         esac
@@ -68,25 +72,23 @@
 
     # Does what the command calls for, and succeeds if it calls for nothing.
     __belljar_look() {
-        local __text=${BASH_COMMAND#builtin } __words __status=1
+        local __text=${BASH_COMMAND#builtin } __words __rest __status=1
         __text=${__text#command }
         # The command without its redirections.
         __words=${__text%%[<>]*}
         __words=${__words% [2&]}
         __words=${__words% }
-        if __belljar_would_notice; then
-            __belljar_leave
-            return 1
-        fi
         case $__words in
             env | /usr/bin/env | "env -0" | printenv | "printenv -0" | set | export | "export -p" | declare | \
                 "declare -"[px] | "declare -"[px][px] | "typeset -"[px])
                 __belljar_tell env "*"
+                # Two listings would differ by their lines.
+                builtin unset BELLJAR_AT
+                __belljar_plain=()
                 ;;
             ". "* | "source "* | . | source)
                 __belljar[folder]=$PWD __belljar[sourcing]=$((${#FUNCNAME[@]} - 1)) __belljar_plain=()
                 __belljar_tell command "$BASH_COMMAND"
-                return 1
                 ;;
             "eval "*) __belljar_eval "${__text#eval }" ;;
             # With standard error closed, `set -x` shows nothing of the trap.
@@ -99,14 +101,20 @@
                 ;;
             *) __status=0 ;;
         esac
-        __text=${__text//">&"[0-9-]}
-        [[ ${__text//"> /dev/null"} == *[\<\>]* ]] || return "$__status"
-        __belljar_tell command "$BASH_COMMAND"
+        __rest=${__text//">&"[0-9-]}
+        if [[ ${__rest//"> /dev/null"} == *[\<\>]* ]]; then
+            __belljar_tell command "$BASH_COMMAND"
+            __status=1
+        fi
+        __belljar_would_notice || return "$__status"
+        __belljar_leave
         return 1
     }
 
-    # Whether the command lists or replaces the trap, or depends on functrace being off, or has the trap's text printed.
+    # Whether the command lists the hook's names, lists or replaces the trap, depends on functrace being off, or has the
+    # trap's text printed.
     __belljar_would_notice() {
+        [[ $__words != @(set|@(declare|typeset)*( -+([!\ x]))|compgen*\ -*([a-z])[Acev]*) ]] || return 0
         case $__text in
             *SHELLOPTS* | *BASH_XTRACEFD*) ;;
             trap*) [[ $__words == trap?( -p) || ${__text^^} == TRAP*\ @(DEBUG|RETURN)?( *) || $__text == "trap "*\ ?(\")\$+([!\ ]) ]] ;;
