@@ -16,6 +16,8 @@ audit, getframe, environ = sys.audit, sys._getframe, vars(os.environ)
 
 ACTS = "/run/belljar/hooks/python_acts.py"
 ENCODING, DATA, ORIGINAL = sys.getfilesystemencoding(), environ["_data"], dict(environ)
+# Each step gives the name that now comes first, with no pause in which another thread could change the names.
+FIRST_NAME = map(next, iter(DATA.__iter__, None))
 EVENTS = set(
     """open os.listdir os.scandir os.mkdir os.rmdir os.remove os.rename os.link os.symlink os.chmod os.chown os.truncate
     os.chdir sqlite3.connect socket.connect socket.sendto socket.sendmsg socket.getaddrinfo socket.gethostbyname
@@ -71,7 +73,7 @@ def encode(value: object) -> bytes:
 
 
 def decode(key: bytes) -> str:
-    return (key is next(iter(DATA), 0) and audit("belljar.variable", "*"), key.decode(ENCODING, "surrogateescape"))[1]
+    return (key is next(FIRST_NAME, 0) and audit("belljar.variable", "*"), key.decode(ENCODING, "surrogateescape"))[1]
 
 
 if sys.implementation.name == "cpython":
