@@ -8,7 +8,7 @@
 const fs = require("fs");
 const { dirname, resolve } = require("path");
 
-const { Error, Function, Map, Proxy, Set, URL, eval: realEval } = globalThis;
+const { Error, Function, Map, Proxy, RegExp, Set, URL, eval: realEval } = globalThis;
 const { apply, construct, defineProperty, get, getOwnPropertyDescriptor, ownKeys, set } = Reflect;
 const { deleteProperty, getPrototypeOf, setPrototypeOf } = Reflect;
 const { existsSync, openSync, readFileSync } = fs;
@@ -46,15 +46,32 @@ function attempt(action, first, second) {
     }
 }
 
+/** A program can read its last match from `RegExp`, so after a match of the hook's own, the same one is made again. */
+function matchAgain({ input, start, match, groups }) {
+    if (RegExp.input === input && RegExp.lastMatch === match) return;
+    while (groups[groups.length - 1] === "") groups.pop();
+    const ahead = (group) => `(?=[^]{${input.indexOf(group, start) - start}}([^]{${group.length}}))`;
+    const pattern = new RegExp(`${groups.map(ahead).join("")}[^]{${match.length}}`, "y");
+    pattern.lastIndex = start;
+    pattern.test(input);
+}
+
+function lastMatch() {
+    const { input, leftContext, lastMatch: match, $1, $2, $3, $4, $5, $6, $7, $8, $9 } = RegExp;
+    return { input, start: leftContext.length, match, groups: [$1, $2, $3, $4, $5, $6, $7, $8, $9] };
+}
+
 let isLooking = false;
 /** Runs the hook's own work, which must neither throw nor be told of. */
 function quietly(look, first, second) {
     if (isLooking) return;
+    const match = attempt(lastMatch);
     isLooking = true;
     try {
         return attempt(look, first, second);
     } finally {
         isLooking = false;
+        attempt(matchAgain, match);
     }
 }
 
@@ -662,7 +679,7 @@ function watchWorkers(threads) {
 
 // Start-up
 
-const PACKAGE_MANAGER = /\/(p?np[mx]|yarn(pkg)?|corepack)(-cli)?(\.[cm]?js)?$/;
+const PACKAGE_MANAGER = /\/(\.?bin|dist)\/(p?np[mx]|yarn(pkg)?|corepack)(-cli)?(\.[cm]?js)?$/;
 const CHILD_PROCESS = "NativeModule child_process";
 
 const builtIns = new Map();
@@ -685,6 +702,7 @@ const WHEN_LOADED = {
     "NativeModule internal/fs/promises": () => watchFiles(fs.promises),
     "NativeModule internal/worker/io": () => watch(globalThis.MessagePort.prototype, "postMessage", lookAtClone),
     "NativeModule net": () => watch(builtIn("net").Socket.prototype, "connect", lookAtConnection),
+    "NativeModule v8": () => watch(builtIn("v8").Serializer.prototype, "writeValue", lookAtClone),
     "NativeModule vm": () => watchScripts(builtIn("vm")),
     "NativeModule worker_threads": () => watchWorkers(builtIn("worker_threads")),
 };
@@ -714,8 +732,9 @@ function watchEverything() {
 
 function start() {
     const [, main = ""] = process.argv;
-    // Belljar has no use for a package manager's own lines, but its scripts may ask for the permission model.
-    if (main.startsWith("/project/") || !PACKAGE_MANAGER.test(main)) watchEverything();
+    // Belljar has no use for a package manager's own lines, but its scripts may ask for the permission model. An option
+    // of Node's can load other code into it.
+    if (main.startsWith("/project/") || process.execArgv.length > 0 || !PACKAGE_MANAGER.test(main)) watchEverything();
     else watchLoading({ __proto__: null, [CHILD_PROCESS]: WHEN_LOADED[CHILD_PROCESS] });
     // Only the main thread can change the folder.
     if (!process.chdir.disabled) say("at/start/node");
