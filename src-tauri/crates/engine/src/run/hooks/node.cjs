@@ -680,6 +680,7 @@ function watchWorkers(threads) {
 // Start-up
 
 const PACKAGE_MANAGER = /\/(\.?bin|dist)\/(p?np[mx]|yarn(pkg)?|corepack)(-cli)?(\.[cm]?js)?$/;
+const OTHER_PRELOAD = /-(r|require|import|loader)[= ](?!\/run\/belljar\/)/;
 const CHILD_PROCESS = "NativeModule child_process";
 
 const builtIns = new Map();
@@ -732,9 +733,9 @@ function watchEverything() {
 
 function start() {
     const [, main = ""] = process.argv;
-    // Belljar has no use for a package manager's own lines, but its scripts may ask for the permission model. An option
-    // of Node's can load other code into it.
-    if (main.startsWith("/project/") || process.execArgv.length > 0 || !PACKAGE_MANAGER.test(main)) watchEverything();
+    const hasPreload = OTHER_PRELOAD.test([realEnv.NODE_OPTIONS, ...process.execArgv].join(" "));
+    // Belljar has no use for a package manager's own lines, but its scripts may ask for the permission model.
+    if (main.startsWith("/project/") || hasPreload || !PACKAGE_MANAGER.test(main)) watchEverything();
     else watchLoading({ __proto__: null, [CHILD_PROCESS]: WHEN_LOADED[CHILD_PROCESS] });
     // Only the main thread can change the folder.
     if (!process.chdir.disabled) say("at/start/node");
