@@ -49,6 +49,21 @@ impl Attribution {
         }
     }
 
+    /// bash runs no trap for the redirection of a compound command, so its hook can't tell of one.
+    pub(super) fn stack_of_compound(
+        &mut self,
+        event: &Event,
+        processes: &ProcessTable,
+        files: &SandboxFiles,
+    ) -> Option<Stack> {
+        let script =
+            self.step.processes.get(&event.pid).filter(|process| process.is_hooked)?.script.as_ref()?;
+        let (path, is_write) = opened_by_shell(&event.detail)?;
+        let line = self.step.scripts.line_of_compound(script, path, is_write, files)?;
+        let frame = StackFrame { line, path: script.clone() };
+        Some(Stack::new(HookedAct::Command, &[frame], &self.home, processes))
+    }
+
     /// The line of its process's shell script that an event fits best.
     pub(super) fn stack_in_script(
         &mut self,

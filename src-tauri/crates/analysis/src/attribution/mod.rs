@@ -120,7 +120,8 @@ impl Attribution {
         if event.routine.is_some() && !is_start {
             return None;
         }
-        let announced = self.announced_stack(event, processes);
+        let compound = self.stack_of_compound(event, processes, files);
+        let announced = compound.or_else(|| self.announced_stack(event, processes));
         let silent = if announced.is_none() { self.silent_process(event, processes) } else { None };
         let stack = self.choose_stack(event, announced, processes, files);
         event.source = stack.source().cloned().map(Box::new);

@@ -36,7 +36,12 @@ impl ShellCommand {
         (score > 0).then_some(score)
     }
 
-    /// The same for an open.
+    /// Whether it is only what follows a loop, a group or a subshell, or is `$(<file)`.
+    pub fn is_compound(&self) -> bool {
+        self.words.first().is_none_or(|word| ["done", "}", "fi", "esac"].contains(&word.as_str()))
+    }
+
+    /// How many characters of an open's path it spells out. None if it can't be the open's.
     pub fn fit_open(&self, path: &str, is_write: bool) -> Option<usize> {
         let files = self.files.iter().filter(|(_, writes)| *writes == is_write);
         files.filter_map(|(file, _)| fit(file, path)).max()

@@ -64,6 +64,20 @@ impl ShellScripts {
         best_line(with_files.iter().map(|index| &commands[*index]), path.len() + 16, &mut self.spent, fit)
     }
 
+    /// The same, if that line names the file in the redirection of a compound command.
+    pub fn line_of_compound(
+        &mut self,
+        script: &str,
+        path: &str,
+        is_write: bool,
+        files: &SandboxFiles,
+    ) -> Option<u32> {
+        let line = self.line_of_open(script, path, is_write, files)?;
+        let ShellScript { commands, with_files, .. } = self.cache.get(script)?;
+        let mut there = with_files.iter().map(|index| &commands[*index]).filter(|found| found.line == line);
+        there.any(|found| found.is_compound() && found.fit_open(path, is_write) > Some(0)).then_some(line)
+    }
+
     fn load(&mut self, path: &str, files: &SandboxFiles) {
         if self.spent > BUDGET || self.cache.contains_key(path) {
             return;

@@ -209,6 +209,19 @@ fn only_a_hooked_bash_is_believed_about_its_line() {
 }
 
 #[test]
+fn the_redirection_of_a_loop_or_a_group_has_its_own_line_and_bypasses_no_hook() {
+    let script =
+        "echo >\"$log\"\n{ echo; } >>~/.bashrc\nwhile read -r; do :; done <~/.npmrc\n(:) >\"$other\"\n";
+    let mut run = Run::new("/bin/bash go.sh", script);
+    run.say(2, HookMessage::Started("bash"));
+    run.tell(Command, "echo > \"$log\"", &["go.sh:1"]);
+    assert_eq!(run.add(2, file("write", "/tmp/log")), "go.sh:1");
+    assert_eq!(run.add(2, file("write", "/home/user/.bashrc")), "go.sh:2");
+    assert_eq!(run.add(2, file("read", KEY)), "go.sh:3");
+    assert_eq!(run.finding("hooks.bypassed"), None);
+}
+
+#[test]
 fn a_shell_with_no_hook_is_matched_against_its_script() {
     let script = r#"#!/bin/sh
 # curl -s https://a.test/x
