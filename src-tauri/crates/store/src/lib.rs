@@ -23,8 +23,8 @@ use belljar_config::Folders;
 
 pub use fetched::{GEM_SUFFIX, fetched_folder_name};
 pub use history::{
-    CapturedInput, CodeCache, Lineage, NetChange, RunChanges, ScanCache, StoredInput, StoredRun, TIMESTAMP_MARGIN_MS,
-    can_be_hashed, is_same_version,
+    CapturedInput, CodeCache, Lineage, NetChange, RunChanges, ScanCache, StoredInput, StoredRun,
+    TIMESTAMP_MARGIN_MS, can_be_hashed, is_same_version,
 };
 pub use inherited::InheritedState;
 pub use lock::Lock;
