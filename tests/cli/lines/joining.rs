@@ -129,3 +129,24 @@ fn evaluated_text_is_scanned_and_one_that_is_cut_is_said() {
     assert!(finding["excerpt"].as_str().unwrap().contains("second.test"), "{finding}");
     assert!(run.report["notices"].to_string().contains("main.py:3 was cut at 256 KiB"), "{run}");
 }
+
+#[test]
+fn a_published_package_is_read_and_called_where_it_is_installed_beside_its_dependencies() {
+    let s = Scratch::new();
+    s.write("package/package.json", r#"{"name": "inner", "version": "1.0.0"}"#);
+    s.write("package/index.js", "");
+    s.write("package/unused.js", NODE_THEFT.replace("first.test", "inner.test"));
+    s.sh("tar czf inner.tgz package && rm -r package").unconfined().run().succeeds();
+    let manifest =
+        json!({"name": "kit", "version": "1.0.0", "dependencies": {"inner": "file:/project/inner.tgz"}});
+    s.write("package/package.json", manifest.to_string());
+    s.write("package/index.js", "");
+    s.write("package/lib/util.js", format!("require('inner'); {NODE_THEFT}"));
+    s.sh("mv inner.tgz package && tar czf kit.tgz package").unconfined().run().succeeds();
+
+    let run = s.detect("kit.tgz").vet().offline().run().verdict("dangerous");
+    let flows = run.listed("findings", json!({"rule": "flow.sends-secret"}));
+    let files: Vec<&str> = flows.iter().map(|it| it["source"]["file"].as_str().unwrap()).collect();
+    assert_eq!(files, ["lib/util.js", "~/app/node_modules/inner/unused.js"], "{run}");
+    ends_with(flow(&run), " This line ran.");
+}

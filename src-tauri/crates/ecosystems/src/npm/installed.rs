@@ -46,4 +46,9 @@ impl InstalledLayout for Npm {
             ..Default::default()
         }]
     }
+
+    /// A vetting installs a published package in the first, and `npx` installs in the second.
+    fn home_folders(&self) -> &'static [&'static str] {
+        &["app", ".npm/_npx"]
+    }
 }

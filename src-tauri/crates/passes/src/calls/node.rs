@@ -97,7 +97,7 @@ fn libraries_of(observed: &Observed, step: &ObservedStep) -> Vec<Library> {
     packages.chain(loose).take(MAX_LIBRARIES).collect()
 }
 
-fn manifest_in(observed: &Observed, folder: &str) -> Option<Value> {
+pub(super) fn manifest_in(observed: &Observed, folder: &str) -> Option<Value> {
     let bytes = observed.read(&format!("{folder}/package.json"))?;
     serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).ok()
 }

@@ -93,11 +93,15 @@ fn aims(observed: &Observed) -> Vec<Aim> {
     };
     let (loaded, called) = (loaded_by(|_| true), loaded_by(is_calls_pass));
     let is_library = observed.steps.iter().any(is_calls_pass);
+    let manifest = node::manifest_in(observed, PROJECT).unwrap_or_default();
 
     let mut aims = Vec::<Aim>::new();
     for in_file in places.chunk_by(|a, b| a.file == b.file) {
         let (file, path) = (&in_file[0].file, path_inside(&in_file[0].file, home));
-        let is_loaded = loaded.contains(path.as_str());
+        let copy = installed_copy(observed, file, home, manifest["name"].as_str());
+        let is_among =
+            |paths: &HashSet<&str>| copy.iter().chain([&path]).any(|it| paths.contains(it.as_str()));
+        let is_loaded = is_among(&loaded);
         let is_due = |place: &&SensitivePlace| {
             // No line can have run in a file that the kernel did not see opened.
             let is_forged = !is_loaded && lines.has(place.capability, file, place.line..=place.end_line);
@@ -109,7 +113,7 @@ fn aims(observed: &Observed) -> Vec<Aim> {
         let Some(language) = observed.read(&path).and_then(|code| Language::of(&path, &code)) else {
             continue;
         };
-        let is_calm = || is_library && is_module(observed, &path, language, called.contains(path.as_str()));
+        let is_calm = || is_library && is_module(observed, &path, language, is_among(&called));
         if aims.iter().filter(|aim| aim.language == language).count() < MAX_FILES && (is_flagged || is_calm())
         {
             let mut known = HashSet::new();
@@ -117,7 +121,7 @@ fn aims(observed: &Observed) -> Vec<Aim> {
             let functions = names.filter(|name| known.insert(name.clone())).take(MAX_FUNCTIONS).collect();
             aims.push(Aim {
                 shown: text::inert(file),
-                path,
+                path: copy.unwrap_or(path),
                 language,
                 line: first.line,
                 functions,
@@ -126,6 +130,12 @@ fn aims(observed: &Observed) -> Vec<Aim> {
         }
     }
     aims
+}
+
+/// The path of a file in the installed copy of a published npm package. Only there can it load its dependencies.
+fn installed_copy(observed: &Observed, file: &str, home: &str, package: Option<&str>) -> Option<String> {
+    let copy = format!("{home}/app/node_modules/{}/{file}", package?);
+    (observed.read(&copy)? == observed.read(&path_inside(file, home))?).then_some(copy)
 }
 
 fn is_calls_pass(step: &ObservedStep) -> bool {
