@@ -161,3 +161,12 @@ fn what_the_reading_quotes_has_none_of_the_projects_secrets() {
         assert!(code.contains("api.example.test") && !code.contains(TOKEN), "{code}");
     }
 }
+
+#[test]
+fn a_file_that_a_script_gives_to_an_interpreter_is_read_whatever_its_name() {
+    let s = Scratch::new();
+    s.write("package.json", r#"{"scripts": {"postinstall": "node --no-warnings ./icons.dat"}}"#);
+    s.write("icons.dat", NODE_THEFT);
+    let scanned = scan(&s).run().succeeds().json();
+    assert_eq!(package(&scanned, Value::Null)["places"][0]["file"], "icons.dat", "{scanned:#}");
+}

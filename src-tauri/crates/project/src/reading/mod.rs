@@ -187,7 +187,7 @@ fn named_scripts(entry_points: &[EntryPoint]) -> HashMap<PathBuf, Language> {
         let words: Vec<&str> = entry
             .command
             .split([' ', '\t', '\n', ';', '&', '|', '"', '\''])
-            .filter(|word| !word.is_empty())
+            .filter(|word| !word.is_empty() && !word.starts_with('-'))
             .collect();
         for (program, script) in words.iter().zip(words.iter().skip(1)) {
             if let Some(language) = Language::of_start(format!("#!{program}\n").as_bytes()) {

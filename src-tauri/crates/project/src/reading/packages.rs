@@ -8,7 +8,7 @@ use std::{
 };
 
 use belljar_ecosystems::installed::{self, InstalledLayout, InstalledPackage, InstalledRoot};
-use belljar_model::{EntryKind, PackageCode, Problem, file_name, text};
+use belljar_model::{EntryKind, PackageCode, Problem, text};
 use belljar_preflight::{is_video, shorten};
 use belljar_safe_fs::{FileMeta, ReadBudget};
 use belljar_syntax::Language;
@@ -23,6 +23,9 @@ use crate::ScanProgress;
 const MAX_PATHS: u64 = 2_000_000;
 const MAX_FILES: u64 = 500_000;
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;
+/// How much of a `.pth` file is searched for code. PyTorch's models have that extension too.
+const MAX_PTH_BYTES: u64 = 64 << 10;
+const VIDEO_PACKET_BYTES: u64 = 188;
 
 /// Which of a tree's code is wanted.
 pub enum Scope {
@@ -79,7 +82,7 @@ pub fn find<'a>(
         if halt(paths, kept).is_some() {
             return false;
         } else if meta.kind() != EntryKind::File {
-            return !path.ends_with(".git");
+            return true;
         }
         let shown = text::from_os(path);
         let root = installed::root_of(&shown);
@@ -93,7 +96,7 @@ pub fn find<'a>(
             (Scope::Installed(_), _) => return false,
         };
         let inner = root.map_or(shown.as_str(), |(_, root)| &shown[root.len() + 1..]);
-        let file = language_of(tree, path, inner, meta.size).or(script).map(|language| CodeFile {
+        let file = language_of(tree, path, meta).or(script).map(|language| CodeFile {
             path: path.to_owned(),
             inner: inner.to_owned(),
             language,
@@ -128,13 +131,26 @@ pub fn find<'a>(
     halt(paths, kept).map_or(Ok(packages), |cause| Err(cut_short(cause)))
 }
 
-fn language_of(tree: &CodeTree, path: &Path, inner: &str, size: u64) -> Option<Language> {
-    let start = |most: u64| tree.read(path, size, most).unwrap_or_default();
-    match Language::of_name(file_name(inner)) {
+fn language_of(tree: &CodeTree, path: &Path, meta: &FileMeta) -> Option<Language> {
+    let start = |most: u64| tree.read(path, meta.size, most).unwrap_or_default();
+    let ending = path.extension().unwrap_or_default();
+    if let Some(named) = Language::of_name(&path.file_name()?.to_string_lossy()) {
         // A video can have TypeScript's extension.
-        Some(_) if size > MAX_FILE_BYTES && is_video(&start(4096)) => None,
-        None if size > 0 && path.extension().is_none() => Language::of_start(&start(256)),
-        named => named,
+        let may_be_video =
+            ending == "ts" && (meta.size.is_multiple_of(VIDEO_PACKET_BYTES) || meta.size > MAX_FILE_BYTES);
+        return (!(may_be_video && is_video(&start(4096)))).then_some(named);
+    }
+    // Code can be hidden among git's files, but its objects and sample hooks are not worth a look.
+    if meta.size == 0 || path.iter().any(|name| name == ".git") {
+        None
+    } else if ending == "pth" {
+        // Python runs such lines whenever it starts. The other lines are paths.
+        let is_code = |line: &[u8]| line.starts_with(b"import ") || line.starts_with(b"import\t");
+        start(MAX_PTH_BYTES).split(|byte| *byte == b'\n').any(is_code).then_some(Language::Python)
+    } else if ending.is_empty() || meta.mode & 0o111 != 0 {
+        Language::of_start(&start(256))
+    } else {
+        None
     }
 }
 
@@ -188,7 +204,10 @@ fn packages_in<'a>(
 
 #[cfg(test)]
 mod tests {
-    use std::{fs, os::unix::fs::symlink};
+    use std::{
+        fs,
+        os::unix::fs::{PermissionsExt, symlink},
+    };
 
     use belljar_safe_fs::SafeTree;
 
@@ -198,9 +217,17 @@ mod tests {
     fn code_is_grouped_by_package_and_no_link_is_followed() {
         let root = tempfile::tempdir().unwrap();
         let project = root.path().join("project");
+        let video = format!("G{}", "\u{1}".repeat(187)).repeat(20);
         for (path, text) in [
             ("../outside/a.js", ""),
-            (".git/hooks/a.sh", ""),
+            (".git/hooks/pre-push.sample", "#!/bin/sh\n"),
+            (".git/objects/a.js", ""),
+            ("bin/page.cgi", "#!/bin/sh\n"),
+            ("bin/tool.in", "#!/bin/sh\n"),
+            ("clip.sh", video.as_str()),
+            ("clip.ts", video.as_str()),
+            ("code.pth", "/opt/a\nimport a\n"),
+            ("paths.pth", "/opt/a\n"),
             ("LICENSE", "MIT"),
             ("bin/tool", "#!/bin/sh\n"),
             ("icons.woff", "run()"),
@@ -213,6 +240,9 @@ mod tests {
             let path = project.join(path);
             fs::create_dir_all(&project).and_then(|()| fs::create_dir_all(path.parent().unwrap())).unwrap();
             fs::write(path, text).unwrap();
+        }
+        for path in [".git/hooks/pre-push.sample", "bin/page.cgi"] {
+            fs::set_permissions(project.join(path), fs::Permissions::from_mode(0o755)).unwrap();
         }
         symlink("../outside", project.join("linked")).unwrap();
         symlink("../outside/a.js", project.join("linked.js")).unwrap();
@@ -231,7 +261,7 @@ mod tests {
         };
         let scripts = [(PathBuf::from("icons.woff"), Language::JavaScript)].into();
         let all = [
-            ": bin/tool icons.woff src/a.py",
+            ": .git/objects/a.js bin/page.cgi bin/tool clip.sh code.pth icons.woff src/a.py",
             "env/site-packages/c: c/api.py",
             "node_modules/@s/a: lib/a.js",
             "node_modules/@s/a/node_modules/b: ",
