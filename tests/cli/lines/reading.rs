@@ -145,8 +145,11 @@ fn a_skipped_file_is_a_doubt_in_the_projects_own_code_or_once_it_is_loaded() {
     assert!(doubts.contains("node_modules/big/big.sh is larger than 16 MiB"), "{doubts}");
 
     s.write("deep.js", format!("{}{}", "[".repeat(5000), "]".repeat(5000)));
-    let notices = scan(&s).run().succeeds().json()["notices"].to_string();
-    assert!(notices.contains("deep.js") && !notices.contains("broken.js"), "{notices}");
+    s.write("installer.sh", format!("tail -n +3 $0 | tar x\nexit\n{}", "a\0".repeat(2 << 20)));
+    let scanned = scan(&s).run().succeeds().json();
+    assert!(scanned["code"]["skipped"].to_string().contains("from line 3 on"), "{scanned:#}");
+    let [notice] = &scanned["notices"].as_array().unwrap()[..] else { panic!("{scanned:#}") };
+    assert!(notice["message"].as_str().unwrap().contains("deep.js"), "{notice}");
 }
 
 #[test]

@@ -4,13 +4,15 @@ use std::{
     collections::{BTreeMap, HashMap},
     io,
     path::Path,
+    sync::LazyLock,
 };
 
 use belljar_ecosystems::folders;
 use belljar_model::{Capability, PackageCode, Problem, SensitivePlace, SkippedFile, text};
 use belljar_safe_fs::hash_file;
 use belljar_store::CodeCache;
-use belljar_syntax::{Facts, SourceFile, Standing};
+use belljar_syntax::{Facts, Language, SourceFile, Standing};
+use regex::bytes::Regex;
 
 use super::{
     findings::{self, FlowFinding},
@@ -92,7 +94,16 @@ pub fn read(
         reader.spend(file.size, 0)?;
         let loaded = package.tree.read(&file.path, file.size, MAX_FILE_BYTES);
         match loaded.and_then(|bytes| Ok((hash_file(&bytes[..])?, bytes))) {
-            Ok((digest, bytes)) => {
+            Ok((digest, mut bytes)) => {
+                if file.language == Language::Shell
+                    && let Some(length) = length_before_payload(&bytes)
+                {
+                    bytes.truncate(length);
+                    let line = memchr::memchr_iter(b'\n', &bytes).count() + 1;
+                    skip(format!(
+                        "is not valid shell from line {line} on, where binary data follows its end"
+                    ));
+                }
                 reading.listing += &format!("{digest} {:?} {}\0", file.language, file.inner);
                 sources.push(SourceFile { path: file.inner.clone(), language: file.language, bytes });
                 digests.push(digest);
@@ -133,6 +144,15 @@ pub fn read(
     Ok(reading)
 }
 
+/// The length of the script at the start of a self-extracting installer, which ends itself just before its binary data.
+fn length_before_payload(bytes: &[u8]) -> Option<usize> {
+    static END: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)^(?:[^\s#].*; *)?(?:exit|exec)\b").expect("the pattern is valid")
+    });
+    let script = &bytes[..=memchr::memrchr(b'\n', &bytes[..memchr::memchr(0, bytes)?])?];
+    END.find_at(script, script.len().saturating_sub(4096)).map(|_| script.len())
+}
+
 fn facts_of(
     sources: &[SourceFile],
     listing: &str,
@@ -156,6 +176,22 @@ fn facts_of(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_binary_data_after_a_scripts_end_is_a_payload() {
+        for (script, is_installer) in [
+            ("tail -n +3 $0 | tar xz\nexit 0\n", true),
+            ("eval $finish; exit $res\n# The archive follows.\n", true),
+            ("exec java -jar $0\n", true),
+            ("if [ -z $1 ]; then\n    exit 1\nfi\n", false),
+            ("# Then; exit\n", false),
+            ("", false),
+        ] {
+            let length = length_before_payload(format!("{script}PK\0\nexit\n").as_bytes());
+            assert_eq!(length, is_installer.then_some(script.len()), "{script}");
+            assert_eq!(length_before_payload(script.as_bytes()), None);
+        }
+    }
 
     #[test]
     fn a_batch_is_bounded_and_a_large_file_begins_its_own() {
