@@ -62,7 +62,9 @@ impl LinesRun {
             use_of(&mut code.packages[owner].capabilities, capability).did = true;
         }
         for PackageCode { places, capabilities, .. } in &mut code.packages {
-            for place in places.iter_mut().filter(|place| !place.ran && has_run(place)) {
+            let shared = shared_lines(places);
+            let is_alone = |place: &SensitivePlace| !shared.contains(&line_of(place));
+            for place in places.iter_mut().filter(|place| !place.ran && has_run(place) && is_alone(place)) {
                 let used = use_of(capabilities, place.capability);
                 (place.ran, used.did) = (true, true);
                 used.ran += 1;
@@ -89,6 +91,20 @@ impl LinesRun {
         };
         self.acts().filter_map(|(file, capability)| Some((owner_of(file)?, capability))).collect()
     }
+}
+
+fn line_of(place: &SensitivePlace) -> (String, u32, Capability) {
+    (place.file.clone(), place.line, place.capability)
+}
+
+/// The lines on which several functions have a place of one capability, as in minified code. An act from such a line
+/// does not tell which of them ran.
+fn shared_lines(places: &[SensitivePlace]) -> HashSet<(String, u32, Capability)> {
+    let mut functions = HashMap::new();
+    let is_shared = |place: &&SensitivePlace| {
+        *functions.entry(line_of(place)).or_insert_with(|| place.function.clone()) != place.function
+    };
+    places.iter().filter(is_shared).map(line_of).collect()
 }
 
 /// The row of a capability, which is added if the reading found no place of it.
@@ -172,6 +188,15 @@ mod tests {
         let rows = [(Secrets, 0, 0), (Network, 3, 1)];
         let rows = rows.map(|(capability, places, ran)| CapabilityUse { capability, places, ran, did: true });
         assert_eq!(code.packages[0].capabilities, rows);
+    }
+
+    #[test]
+    fn a_line_that_several_functions_share_marks_none_of_their_places() {
+        let mut own = package("", &["min.js", "min.js", "plain.js", "plain.js"]);
+        own.places[1].function = Some("steal".to_owned());
+        let mut code = CodeReading { packages: vec![own], ..CodeReading::default() };
+        mark(&mut code, &[(Network, "min.js", 3), (Network, "plain.js", 3)]);
+        assert_eq!(files_run(&code.packages[0]), ["plain.js", "plain.js"]);
     }
 
     #[test]
