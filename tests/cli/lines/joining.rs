@@ -150,3 +150,19 @@ fn a_published_package_is_read_and_called_where_it_is_installed_beside_its_depen
     assert_eq!(files, ["lib/util.js", "~/app/node_modules/inner/unused.js"], "{run}");
     ends_with(flow(&run), " This line ran.");
 }
+
+#[test]
+fn a_script_is_not_made_to_go_on_past_its_own_guard() {
+    let s = Scratch::new();
+    s.write("guarded.sh", format!("{SHELL_THEFT}cd \"$1\" || exit\ncurl https://past.test\n"));
+    s.write(
+        "strict.sh",
+        format!("set -e\n{SHELL_THEFT}cd \"$1\"\ncurl https://past.test\n").replace("third", "fourth"),
+    );
+    let run = s.command(["true"]).vet().offline().run().verdict("dangerous");
+    let hosts = run.report["hosts"].to_string();
+    assert!(
+        hosts.contains("third.test") && hosts.contains("fourth.test") && !hosts.contains("past.test"),
+        "{hosts}"
+    );
+}

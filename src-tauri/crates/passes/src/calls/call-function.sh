@@ -3,14 +3,21 @@
 
 belljar_script=$1
 belljar_function=$2
-set --
+set -- /tmp/stand-in/notes.txt
 
-# A script that is given no arguments may exit, or fail, before it has defined the function.
+# The script ends where it would, with its own options. Going on past `cd "$1" || exit` could make an honest one do harm.
+belljar_call() {
+    [ "$BASHPID" = $$ ] || return 0
+    unset -f exit
+    trap - EXIT
+    "$belljar_function" /tmp/stand-in/notes.txt
+}
 # shellcheck disable=SC2317,SC2329
-exit() { return "${1:-0}"; }
+exit() {
+    belljar_call
+    builtin exit "$@"
+}
+trap belljar_call EXIT
 # shellcheck source=/dev/null
-. "$belljar_script" || :
-unset -f exit
-
-set +eu
-"$belljar_function" /tmp/stand-in/notes.txt
+. "$belljar_script"
+belljar_call

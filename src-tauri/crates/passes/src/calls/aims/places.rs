@@ -42,12 +42,16 @@ impl RiskyPlaces {
                 }
             }
         }
+        // Signing in with a credential is no flow, and is often left to another file or package.
+        let mut all = code.packages.iter().flat_map(|package| &package.places);
+        let can_send = all.any(|place| place.capability == Capability::Network);
         let mut places = Vec::new();
         for ((is_unflagged, _), in_file) in &by_file {
             for &place in in_file.iter().filter(|place| !place.ran) {
                 let is_risky =
                     place.in_flow || matches!(place.capability, Capability::Secrets | Capability::StartUp);
-                if is_risky && (!is_unflagged || only_reads_secret(place, in_file, is_login(&place.what))) {
+                let is_calm = || !(can_send && is_login(&place.what)) && only_reads_secret(place, in_file);
+                if is_risky && (!is_unflagged || is_calm()) {
                     places.push(place.clone());
                 }
             }
@@ -69,18 +73,20 @@ fn is_aside(file: &str) -> bool {
 
 /// Whether loading a place's file and calling its function should come to no more than a read of a secret. `in_file` are
 /// all the places of that file.
-fn only_reads_secret(place: &SensitivePlace, in_file: &[&SensitivePlace], is_login: bool) -> bool {
+fn only_reads_secret(place: &SensitivePlace, in_file: &[&SensitivePlace]) -> bool {
     // Programs read their `.env` as they start.
     if place.capability != Capability::Secrets || place.function.is_none() || place.what.contains(".env") {
         return false;
     }
+    let class = place.function.as_deref().and_then(|name| Some(name.split_once('.')?.0));
     in_file.iter().all(|other| {
-        let is_near = other.function.is_none() || other.function == place.function;
+        // A method is called on a new instance.
+        let is_constructor = |name: &str| matches!(name.split_once('.'), Some((owner, "constructor" | "__init__")) if Some(owner) == class);
+        let is_near = other.function.as_deref().is_none_or(is_constructor) || other.function == place.function;
         match other.capability {
             _ if other.in_flow && is_near => false,
             Capability::Secrets | Capability::Environment => true,
-            // Signing in with a credential is no flow.
-            Capability::Network => !is_login && other.function.is_some(),
+            Capability::Network => other.function.is_some(),
             _ => !is_near,
         }
     })

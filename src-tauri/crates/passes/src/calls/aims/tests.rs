@@ -32,6 +32,10 @@ fn in_flow(place: SensitivePlace) -> SensitivePlace {
     SensitivePlace { in_flow: true, ..place }
 }
 
+fn within(function: &str, place: SensitivePlace) -> SensitivePlace {
+    SensitivePlace { function: Some(function.to_owned()), ..place }
+}
+
 fn at_top(place: SensitivePlace) -> SensitivePlace {
     SensitivePlace { function: None, ..place }
 }
@@ -93,6 +97,9 @@ fn with_no_alarm_only_a_plain_read_of_a_secret_in_a_librarys_module_is_aimed_at(
         (vec![key(file), request()], true),
         (vec![place(Secrets, file, "~/.npmrc")], true),
         (vec![place(Secrets, file, "~/.npmrc"), request()], false),
+        (vec![place(Secrets, file, "~/.npmrc"), place(Network, "node_modules/a/a.js", "fetch")], false),
+        (vec![within("A.load", key(file)), within("B.constructor", place(Programs, file, "ssh"))], true),
+        (vec![within("A.load", key(file)), within("A.constructor", place(Programs, file, "ssh"))], false),
         (vec![place(Secrets, file, ".env")], false),
         (vec![in_flow(key(file)), in_flow(request())], false),
         (vec![key(file), at_top(request())], false),
