@@ -78,16 +78,11 @@ fn only_reads_secret(place: &SensitivePlace, in_file: &[&SensitivePlace]) -> boo
     if place.capability != Capability::Secrets || place.function.is_none() || place.what.contains(".env") {
         return false;
     }
-    let class = place.function.as_deref().and_then(|name| Some(name.split_once('.')?.0));
-    in_file.iter().all(|other| {
-        // A method is called on a new instance.
-        let is_constructor = |name: &str| matches!(name.split_once('.'), Some((owner, "constructor" | "__init__")) if Some(owner) == class);
-        let is_near = other.function.as_deref().is_none_or(is_constructor) || other.function == place.function;
-        match other.capability {
-            _ if other.in_flow && is_near => false,
-            Capability::Secrets | Capability::Environment => true,
-            Capability::Network => other.function.is_some(),
-            _ => !is_near,
-        }
+    // The function may call any other in its file.
+    in_file.iter().all(|other| match other.capability {
+        _ if other.in_flow => false,
+        Capability::Secrets | Capability::Environment => true,
+        Capability::Network => other.function.is_some(),
+        _ => false,
     })
 }
