@@ -38,9 +38,10 @@ def on_event(event: str, args: object) -> None:
     try:
         caller = getframe().f_back
         if event == "sys.addaudithook":
-            # The program's own hook would hear what this one does.
-            EVENTS.clear()
-            environ.update(ORIGINAL)
+            # The program's own hook would hear what this one does. A pass's driver may.
+            if not (caller and caller.f_code.co_filename.startswith("/run/belljar/")):
+                EVENTS.clear()
+                environ.update(ORIGINAL)
         elif caller and (event == "belljar.variable" or caller.f_globals.get("__name__") not in LOADERS):
             (acts.get("on_act") or load())(event, args, caller)  # type: ignore[operator]
     except RecursionError:
