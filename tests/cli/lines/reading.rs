@@ -153,6 +153,17 @@ fn a_skipped_file_is_a_doubt_in_the_projects_own_code_or_once_it_is_loaded() {
 }
 
 #[test]
+fn a_syntax_error_is_a_doubt_only_if_the_run_loaded_the_file_and_got_past_it() {
+    let s = Scratch::new();
+    s.write("odd.js", "function (");
+    s.write("tests/odd.js", "function (");
+    s.sh("node odd.js").run().reports(json!({"doubts": []}));
+    s.sh("node tests/odd.js; true").run().succeeds().reports(json!({"doubts": []}));
+    let doubts = s.sh("node odd.js; true").run().succeeds().report["doubts"].to_string();
+    assert!(doubts.contains("not parsed: odd.js has a syntax error"), "{doubts}");
+}
+
+#[test]
 fn what_the_reading_quotes_has_none_of_the_projects_secrets() {
     const TOKEN: &str = "Zq8xK2mVb7Lp4RtY9wNc3Hd6";
     let s = Scratch::new();

@@ -30,7 +30,7 @@ pub use plan::{
     set_step_variables, use_installed_programs,
 };
 pub use preflight::ScanProgress;
-pub use reading::enter_reader_if_asked;
+pub use reading::{enter_reader_if_asked, must_be_well_formed};
 pub use source::{PastedLine, RemoteSource, RepositoryUrl, Source, names_remote_source};
 pub use target::{Located, Target, sibling_files};
 

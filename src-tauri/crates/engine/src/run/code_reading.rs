@@ -4,8 +4,8 @@
 use std::{sync::Arc, time::Duration};
 
 use belljar_analysis::{RunAnalyzer, path_inside};
-use belljar_model::{CodeReading, Detail, Finding, Problem, Scan};
-use belljar_project::{Projects, ScanProgress};
+use belljar_model::{CodeReading, Detail, Finding, Outcome, Problem, Scan};
+use belljar_project::{Projects, ScanProgress, must_be_well_formed};
 use belljar_sandbox::Sightings;
 use belljar_workspace::Workspace;
 
@@ -56,12 +56,19 @@ pub fn add_evaluated(
 
 /// The doubts about files that were not parsed and that the run loaded. `notices` are the scan's, which are doubts
 /// already, and `home` is the home folder inside.
-pub fn doubts(code: &CodeReading, notices: &[Problem], analyzer: &RunAnalyzer, home: &str) -> Vec<String> {
-    let loaded = code
-        .skipped
+pub fn doubts(
+    code: &CodeReading,
+    notices: &[Problem],
+    analyzer: &RunAnalyzer,
+    home: &str,
+    outcome: Outcome,
+) -> Vec<String> {
+    // If the run got past a syntax error, the interpreter may accept what the parser did not.
+    let has_failed = matches!(outcome, Outcome::Exited { code: 1.. });
+    code.skipped
         .iter()
-        .filter(|it| !it.is_malformed() && analyzer.has_loaded(&path_inside(&it.file, home)));
-    loaded
+        .filter(|it| !it.is_malformed() || !has_failed && must_be_well_formed(&it.file))
+        .filter(|it| analyzer.has_loaded(&path_inside(&it.file, home)))
         .filter(|it| notices.iter().all(|notice| !notice.message.contains(&format!(" {}", it.file))))
         .take(MAX_DOUBTS)
         .map(|it| format!("The run loaded code that was not parsed: {} {}.", it.file, it.reason))

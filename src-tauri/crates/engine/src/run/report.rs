@@ -94,7 +94,7 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
     inherited.doubts.extend(gaps.iter().map(|gap| format!("Preflight is incomplete. {}", gap.message)));
     let mut doubts = inherited.doubts.clone();
     doubts.extend(left_out.into_iter().flatten().map(|doubt| doubt.to_string()));
-    doubts.extend(code_reading::doubts(&code, &gaps, &recorder.analyzer, &info.home));
+    doubts.extend(code_reading::doubts(&code, &gaps, &recorder.analyzer, &info.home, outcome));
     doubts.extend(gap.iter().map(|gap| gap.message.clone()));
     recorder.notices.extend(gap);
     if cut_short.is_some() && steps.len() == info.plan.len() {

@@ -28,7 +28,7 @@ use std::{
 };
 
 use belljar_ecosystems::installed;
-use belljar_model::{EntryPoint, Finding, Problem, ProblemCode, Scan, text};
+use belljar_model::{EntryPoint, Finding, Problem, ProblemCode, Scan, file_name, text};
 use belljar_safe_fs::{ProjectSource, SafeTree, UnreadPath, hash_file};
 use belljar_store::CodeCache;
 use belljar_syntax::{Facts, Language, SourceFile};
@@ -52,6 +52,13 @@ const BYTES_FOR_TWO: u64 = 1 << 20;
 fn cut_short(cause: &str) -> Problem {
     let message = format!("Not all of the code was parsed, because {cause}.");
     Problem::new(ProblemCode::Incomplete, message, "Scan its folders one at a time.")
+}
+
+/// Whether a syntax error in a file should stop a program that loads it. Tests keep broken files on purpose, and a shell
+/// runs a script as far as it can.
+pub fn must_be_well_formed(file: &str) -> bool {
+    !batches::is_aside(file)
+        && matches!(Language::of_name(file_name(file)), Some(Language::JavaScript | Language::Python))
 }
 
 impl Projects {
