@@ -182,7 +182,7 @@ signal.setitimer(signal.ITIMER_REAL, 0)",
         interrupt = u8::from(!restart),
     );
     let run = Scratch::new().python(&code).run().succeeds();
-    assert_eq!(run.events(json!({"kind": "file", "operation": "mkdir"})).len(), 500);
+    assert_eq!(run.events(json!({"kind": "file", "operation": "mkdir", "result": "allowed"})).len(), 500);
 }
 
 #[test]
