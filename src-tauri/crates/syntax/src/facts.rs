@@ -45,6 +45,8 @@ pub enum Origin {
     Identity,
     /// The clipboard, the screen or the keyboard.
     Desktop,
+    /// Any other data that is not constant.
+    Data,
     /// What the network delivers.
     Download,
     /// Text that the code decodes, decrypts or unpacks.
@@ -70,7 +72,13 @@ pub enum Sink {
     Evaluation,
     /// It is written to a file that is then started.
     Program,
+    /// It is written to a file that is then made executable.
+    Executable,
     StartUpFile,
+    /// A command in a start-up file fetches it and runs it, at each start.
+    StartUpCommand,
+    /// It decides that something else is put on the clipboard.
+    Clipboard,
     /// It is the input of a shell, or its command, and comes from an open connection.
     Shell,
     /// It is unpickled, which can run any code.

@@ -14,6 +14,9 @@ use crate::{
 /// How many characters of the code's own text a summary shows in one place.
 const MAX_SHOWN: usize = 80;
 
+/// A webhook's address has its token in it if this many constant bytes follow its start.
+const MIN_TOKEN_BYTES: usize = 24;
+
 /// Whose code a flow is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
@@ -27,6 +30,9 @@ pub enum Standing {
 #[serde(deny_unknown_fields)]
 struct Table {
     bins: Vec<String>,
+    rented: Vec<String>,
+    webhooks: Vec<String>,
+    numbered_services: Vec<String>,
     releases: Vec<String>,
     build_tools: Vec<String>,
     services: BTreeMap<String, Vec<String>>,
@@ -57,7 +63,7 @@ pub fn finding(flow: &Flow, standing: Standing) -> Option<Finding> {
 fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
     let host = host_of(flow);
     let is_fixed = host.is_some();
-    let is_odd = host.is_some_and(is_throwaway_host);
+    let is_odd = host.is_some_and(is_throwaway);
     let is_script =
         matches!(Language::of_name(&flow.to.file), None | Some(Language::Shell)) && is_downloader(&flow.from);
     Some(match (flow.origin, flow.sink) {
@@ -72,6 +78,8 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
         (Origin::Environment, Sink::Request) => ("flow.sends-environment", is_own || is_fixed),
         (Origin::Identity, Sink::Request) if is_fixed => ("flow.sends-identity", true),
         (Origin::Desktop, Sink::Request) => ("flow.sends-desktop", is_own || is_fixed),
+        (Origin::Data, Sink::Request) => ("flow.sends-to-drop-site", true),
+        (Origin::Desktop, Sink::Clipboard) => ("flow.swaps-clipboard", true),
         // The scan already has a note for a script that pipes a download to a shell.
         (Origin::Download, Sink::Evaluation) if is_script && !is_odd => return None,
         (Origin::Download, Sink::Evaluation) => ("flow.runs-download", is_fixed),
@@ -80,8 +88,13 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
             let is_release = flow.address.as_ref().is_some_and(|address| {
                 address.contains(UNKNOWN) || TABLE.releases.iter().any(|part| address.contains(part))
             });
-            ("flow.starts-download", is_odd || is_own && is_fixed && !is_release && !is_script)
+            // Install scripts often start what they download, but they don't hide it.
+            let is_hidden = flow.to.what.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+            let is_installer = is_release || is_script && !is_hidden;
+            ("flow.starts-download", is_odd || is_own && is_fixed && !is_installer)
         }
+        (Origin::Download, Sink::Executable) => ("flow.executable-download", is_odd),
+        (Origin::Download, Sink::StartUpCommand) => ("flow.start-up-download", is_own || is_fixed),
         (Origin::Download, Sink::Shell) => ("flow.remote-shell", is_own || is_fixed),
         (Origin::Download, Sink::StartUpFile) => ("flow.start-up-file", is_odd || is_fixed && !is_script),
         (Origin::Hidden, Sink::StartUpFile) => ("flow.start-up-file", true),
@@ -90,8 +103,7 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
         (Origin::Decoded, Sink::Evaluation) => ("flow.runs-hidden", is_own),
         (Origin::Hidden, Sink::Name) => ("flow.disguised-name", true),
         (Origin::Disguise, Sink::Name) => ("flow.disguised-name", is_own),
-        // The scan of the project's own text already has a rule for it.
-        (Origin::Disguise, Sink::Obfuscation) if !is_own => ("flow.obfuscated", true),
+        (Origin::Disguise, Sink::Obfuscation) => ("flow.obfuscated", true),
         (Origin::Loading, Sink::Program) => ("flow.unseen-program", is_own),
         (Origin::Manifest, Sink::Program) => ("flow.publishes", true),
         (Origin::Installer, Sink::Program) => ("flow.installer-runs", is_own),
@@ -105,7 +117,11 @@ fn is_downloader(end: &FlowEnd) -> bool {
 }
 
 fn host_of(flow: &Flow) -> Option<&str> {
-    flow.address.as_deref().map(|address| texts::fixed_host(address).unwrap_or(address))
+    flow.address.as_deref().map(host)
+}
+
+fn host(address: &str) -> &str {
+    texts::fixed_host(address).unwrap_or(address)
 }
 
 fn is_under(host: &str, domains: &[String]) -> bool {
@@ -116,13 +132,44 @@ fn is_under(host: &str, domains: &[String]) -> bool {
         .any(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
-/// Whether a host is a request bin, a tunnel or a bare public address.
-pub(crate) fn is_throwaway_host(host: &str) -> bool {
+fn is_public_number(host: &str) -> bool {
     match host.trim_matches(['[', ']']).parse() {
-        Ok(IpAddr::V4(address)) => !address.is_private() && !address.is_link_local(),
+        Ok(IpAddr::V4(address)) => {
+            // Carriers, clouds and private networks share the first range. The second is of groups and broadcasts.
+            let is_reserved = matches!(address.octets(), [100, 64..128, ..] | [224..=255, ..]);
+            !address.is_private() && !address.is_link_local() && !is_reserved
+        }
         Ok(IpAddr::V6(address)) => !address.is_unique_local() && !address.is_unicast_link_local(),
-        Err(_) => is_under(host, &TABLE.bins),
+        Err(_) => false,
     }
+}
+
+/// Whether a fixed address is at a request bin, a tunnel or a bare public number.
+pub(crate) fn is_throwaway(address: &str) -> bool {
+    let host = host(address);
+    is_public_number(host) || is_under(host, &TABLE.bins) || is_under(host, &TABLE.rented)
+}
+
+/// Whether honest code sends no data at all to a fixed address.
+pub(crate) fn is_drop_site(address: &str) -> bool {
+    let constant = address.split(UNKNOWN).next().unwrap_or_default();
+    let has_token =
+        |start: &String| constant.split_once(start).is_some_and(|(_, rest)| rest.len() >= MIN_TOKEN_BYTES);
+    let is_service = TABLE.numbered_services.iter().any(|part| address.contains(part));
+    is_public_number(host(address)) && !is_service
+        || is_under(host(address), &TABLE.bins)
+        || TABLE.webhooks.iter().any(has_token)
+}
+
+/// Whether a variable of the environment holds the credentials of a known service.
+pub(crate) fn is_login_variable(name: &str) -> bool {
+    TABLE.services.keys().any(|known| known.strip_prefix('$') == Some(name))
+}
+
+/// Whether an address may be that of the service which a file or a variable has the credentials of.
+pub(crate) fn may_be_service(source: &str, address: Option<&str>) -> bool {
+    service_domains(source)
+        .is_some_and(|domains| address.is_none_or(|address| is_under(host(address), domains)))
 }
 
 /// The domains of the service whose clients read a file of credentials, if it is such a file.

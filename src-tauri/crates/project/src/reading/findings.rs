@@ -88,8 +88,8 @@ fn is_same_act(pattern: &str, flow: &str) -> bool {
     let is_any = |acts: &[&str]| acts.contains(&flow.trim_start_matches("flow."));
     match pattern {
         "dormant.stealer" | "dormant.drop-site" | "entry.secrets" => flow.starts_with("flow.sends-"),
-        "dormant.clipboard" => is_any(&["sends-desktop"]),
-        "dormant.harm" => is_any(&["start-up-file"]),
+        "dormant.clipboard" => is_any(&["sends-desktop", "swaps-clipboard"]),
+        "dormant.harm" => is_any(&["start-up-file", "start-up-download"]),
         "dormant.backdoor" | "entry.remote-shell" => is_any(&["runs-download", "remote-shell"]),
         "entry.runs-download" | "script.runs-download" => is_any(&["runs-download", "starts-download"]),
         "entry.hidden-download" => is_any(&["runs-download", "starts-download", "runs-hidden"]),

@@ -6,7 +6,6 @@ use super::{
     Interpreter,
     constants::Encoding,
     files::Channel,
-    objects::environment_variable,
     rules::{Act, Api},
     values::{Arguments, Shape, Slot, Taint, Value},
 };
@@ -29,6 +28,9 @@ impl<'a> Interpreter<'a> {
                 module
             }
             Act::Pass if arguments.positional.is_empty() && api.name == "vars" => self.global("builtins"),
+            Act::Pass if arguments.positional.is_empty() && api.name.starts_with("io.") => {
+                self.new_object(Taint::default())
+            }
             Act::Pass if arguments.at(1).text().is_some() => self.concat([&arguments.at(1), &first], ""),
             Act::Pass => first,
             Act::Member => self.reflect(arguments),
@@ -41,7 +43,11 @@ impl<'a> Interpreter<'a> {
                 self.state.objects[promise].items[0].clone()
             }
             Act::Schedule => self.pass_on(Taint::default(), arguments),
-            Act::Variable => first.text().map(environment_variable).unwrap_or_default().or(arguments.at(1)),
+            Act::Variable => first
+                .text()
+                .map(|name| self.environment_variable(name))
+                .unwrap_or_default()
+                .or(arguments.at(1)),
             Act::Expand => match first.text() {
                 Some(path) => Value::built(&path.replace("${HOME}", "~").replace("$HOME", "~"), first.taint),
                 None => first,
@@ -57,6 +63,10 @@ impl<'a> Interpreter<'a> {
                 self.call_back(arguments, vec![taint.into(); 2]);
                 taint.into()
             }
+            Act::SetClipboard => {
+                self.set_clipboard(&api.name, &first);
+                Value::default()
+            }
             Act::Read
             | Act::List
             | Act::Glob
@@ -64,13 +74,17 @@ impl<'a> Interpreter<'a> {
             | Act::Create
             | Act::Write
             | Act::Copy
+            | Act::Permit
             | Act::Archive
+            | Act::Configure
             | Act::Pipe => {
                 self.state.acts += 1;
                 self.use_files(act, api, receiver, arguments)
             }
             Act::CreateTemporary => {
-                let path = Value::built("/tmp/\u{fffd}", Taint::default());
+                // Its number tells it from other files, even as a word of a command line.
+                let number = self.state.objects.len();
+                let path = Value::built(&format!("/tmp/tmp{number:04}\u{fffd}"), Taint::default());
                 let file = self.open(api, Channel::File(path.clone()), Taint::default());
                 self.set_member(&file, &Value::literal("name"), path);
                 file
@@ -169,7 +183,9 @@ impl<'a> Interpreter<'a> {
             }
             Act::Decrypt => self.decode(&first, Encoding::Encrypted, &api.name),
             Act::Clean => Value::default(),
-            Act::Globals | Act::Environment | Act::Installer => self.instantiate(api, arguments),
+            Act::Globals | Act::Environment | Act::Installer | Act::Discard => {
+                self.instantiate(api, arguments)
+            }
         }
     }
 

@@ -90,6 +90,10 @@ impl<'a> Interpreter<'a> {
     /// Looks at how a call is written, and gives the taint that this adds to its result.
     fn check_spelling(&mut self, function: &Value<'a>, callee: &'a Node, arguments: &'a [Node]) -> Taint {
         let Shape::Api(api) = function.shape else { return Taint::default() };
+        if (api.is_sensitive || api.act == Some(Act::Import)) && self.unit().has_look_alike(callee) {
+            let source = self.source_here(Origin::Hidden, "look-alike letters");
+            self.flow(&source, Sink::Name, &api.name, None);
+        }
         match api.act {
             Some(Act::Characters | Act::Bytes) if arguments.first().is_some_and(is_xor) => {
                 return self.taint(Slot::Decoded, self.source_here(Origin::Decoded, "^"));
@@ -153,12 +157,14 @@ impl<'a> Interpreter<'a> {
 
     /// Gives back what a call is given, to its caller and to any function among its arguments.
     pub(super) fn pass_on(&mut self, own: Taint, arguments: &Arguments<'a>) -> Value<'a> {
-        let mut taint = own;
+        let mut taint = Taint::default();
         for value in arguments.all() {
             // Code that is handed the environment as an object picks from it, or starts a program with it.
             let is_object = matches!(value.shape, Shape::Object(_)) || is_environment(value);
             taint |= if is_object { self.taint_of(value).without(Slot::Environment) } else { value.taint };
         }
+        // Code that is handed a token logs in with it.
+        let taint = own | self.without_login(taint, None);
         if !arguments.all().any(is_callable) {
             return taint.into();
         }

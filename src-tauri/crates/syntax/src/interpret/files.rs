@@ -6,6 +6,7 @@ use belljar_model::Capability;
 
 use super::{
     Interpreter,
+    record::Source,
     rules::{Act, Api},
     values::{Arguments, Object, Shape, Slot, Taint, Text, Value},
 };
@@ -49,7 +50,7 @@ impl<'a> Interpreter<'a> {
         receiver: Option<&Value<'a>>,
         arguments: &Arguments<'a>,
     ) -> Value<'a> {
-        let path = arguments.first();
+        let path = arguments.by_name("fileobj").cloned().unwrap_or_else(|| arguments.first());
         let mode = arguments.by_name("mode").cloned().unwrap_or_else(|| arguments.at(1));
         let is_writing =
             mode.text().is_some_and(|mode| mode.starts_with(['w', 'a', 'x']) || mode.contains('+'));
@@ -70,7 +71,25 @@ impl<'a> Interpreter<'a> {
                 self.write_file(&arguments.at(1), &content.into());
                 Value::default()
             }
+            Act::Permit => {
+                if mode.number().is_none_or(|mode| mode as u32 & 0o111 != 0) {
+                    self.make_executable(&path, &api.name);
+                }
+                Value::default()
+            }
             Act::Archive => self.archive(receiver, arguments),
+            Act::Configure => {
+                if let (Some(Shape::Object(index)), Some(text)) =
+                    (receiver.map(|own| &own.shape), path.text())
+                    && findings::service_domains(text).is_some_and(|domains| !domains.is_empty())
+                    && texts::is_secret(text)
+                {
+                    self.place(Capability::Secrets, text);
+                    let taint = self.token(text);
+                    self.state.objects[*index].loose |= taint;
+                }
+                Value::default()
+            }
             Act::Pipe => {
                 let data = Value::from(self.read_whole(&path));
                 let streams = arguments.positional.iter().skip(1).take(8);
@@ -135,6 +154,10 @@ impl<'a> Interpreter<'a> {
         self.taint(slot, self.source_here(Origin::Secret, path))
     }
 
+    pub(super) fn token(&mut self, what: &str) -> Taint {
+        self.taint(Slot::Login, Source { is_token: true, ..self.source_here(Origin::Secret, what) })
+    }
+
     pub(super) fn written(&self, path: &Value) -> Taint {
         if self.state.written.is_empty() {
             return Taint::default();
@@ -151,12 +174,17 @@ impl<'a> Interpreter<'a> {
             Some(text) if texts::is_start_up_file(text) => {
                 self.place(Capability::StartUp, text);
                 self.flows(taint, &[Slot::Download, Slot::Hidden], Sink::StartUpFile, text, None);
+                self.read_start_up(text, data);
             }
             // A release script rewrites the manifest too, but it leaves the package's name alone.
             Some(text) if text.ends_with("package.json") && self.unit().sets_name => {
                 self.state.manifest = Some(Rc::new(self.source_here(Origin::Manifest, text)));
             }
-            _ => {}
+            _ => self.keep_text(path, data),
+        }
+        // A buffer may stand in for a file.
+        if let Shape::Object(buffer) = path.shape {
+            self.state.objects[buffer].loose |= taint;
         }
         self.note_written(path, taint);
     }
@@ -177,11 +205,22 @@ impl<'a> Interpreter<'a> {
         match &*channel {
             Channel::File(path) => self.write_file(path, data),
             Channel::Connection { what, address } => {
-                self.send(taint, &format!("{what}().{method}"), address.as_deref());
+                let what = format!("{what}().{method}");
+                self.send(taint, &what, address.as_deref());
+                // Honest code speaks other protocols, such as DNS, to bare addresses.
+                let reply = self.taint_of(target).get(Slot::Download);
+                let is_live = reply.is_some_and(|source| self.state.sources[source].is_live);
+                if !is_live && (method != "end" || !matches!(data.shape, Shape::Unknown)) {
+                    self.send_body(data, taint, &what, address.as_deref());
+                }
             }
             Channel::Program { what, is_shell: true } => self.give_to_shell(taint, what),
             Channel::Program { .. } => {}
         }
+    }
+
+    pub(super) fn make_executable(&mut self, path: &Value<'a>, what: &str) {
+        self.flows(self.throwaway_download(path), &[Slot::Download], Sink::Executable, what, None);
     }
 
     /// Records the start of a file that the code has written.
@@ -200,7 +239,7 @@ fn is_media(path: &str) -> bool {
 }
 
 /// What tells a file from others: its name if that is constant, or else the very value that holds its path.
-fn file_key(path: &Value) -> Option<String> {
+pub fn file_key(path: &Value) -> Option<String> {
     if let Shape::Symbol(number) = path.shape {
         return Some(format!("/{number}"));
     }

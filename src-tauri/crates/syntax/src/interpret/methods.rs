@@ -2,6 +2,7 @@
 
 use super::{
     Interpreter,
+    clipboard::MATCHERS,
     constants::Encoding,
     objects::MAX_MEMBERS,
     values::{Arguments, Shape, Slot, Taint, Value},
@@ -20,6 +21,11 @@ impl<'a> Interpreter<'a> {
             && let Some(result) = self.text_method(receiver, name, arguments)
         {
             return result;
+        }
+        if MATCHERS.contains(&name) {
+            self.note_match(receiver, arguments);
+        } else if let ("shift", Kind::Name(list)) = (name, &node.kind) {
+            self.note_rotation(list);
         }
         let is_function = matches!(receiver.shape, Shape::Function(_) | Shape::Api(_));
         let own = self.taint_of(receiver);

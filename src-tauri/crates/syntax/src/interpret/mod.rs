@@ -5,6 +5,7 @@
 
 mod acts;
 mod calls;
+mod clipboard;
 mod constants;
 mod files;
 mod functions;
@@ -16,6 +17,7 @@ mod programs;
 mod record;
 mod rules;
 mod scopes;
+mod scripts;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -26,6 +28,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::{
+    clipboard::Watch,
     functions::{Closure, Definition},
     modules::{Package, Shelf, Unit},
     record::{Record, Source},
@@ -116,6 +119,9 @@ struct State<'a> {
     source_numbers: FxHashMap<(usize, Span, Slot, String), u16>,
     /// What has been written to each file.
     written: FxHashMap<String, (Taint, Value<'a>)>,
+    /// The texts that have been written to each file, until it is started.
+    texts: FxHashMap<String, (Vec<Value<'a>>, Value<'a>)>,
+    watch: Option<Watch>,
     /// The last place that gave the package another name.
     manifest: Option<Rc<Source>>,
     /// The connection that a file last made its standard streams.

@@ -86,8 +86,17 @@ pub struct Unit<'a> {
     pub bundled: FxHashMap<String, &'static Api>,
     /// How many names it declares in the manner of an obfuscator.
     pub obfuscated_names: usize,
+    /// As in `Lowered`.
+    look_alikes: Vec<u32>,
     /// Whether it has assigned to the member `name` of a value that it did not make.
     pub sets_name: bool,
+}
+
+impl Unit<'_> {
+    pub fn has_look_alike(&self, node: &Node) -> bool {
+        let first = self.look_alikes.partition_point(|offset| *offset < node.start);
+        self.look_alikes.get(first).is_some_and(|offset| *offset < node.end)
+    }
 }
 
 pub enum Lines {
@@ -117,6 +126,7 @@ impl<'a> Interpreter<'a> {
         }
         let body = self.shelve(lowered.body);
         let unit = self.add_unit(&file.path, is_python, line_starts(text.as_bytes()), 0);
+        self.state.units[unit].look_alikes = lowered.look_alikes;
         drop(text);
 
         let scope = self.new_scope(None);
@@ -170,6 +180,7 @@ impl<'a> Interpreter<'a> {
             evaluations,
             bundled,
             obfuscated_names: 0,
+            look_alikes: Vec::new(),
             sets_name: false,
         });
         self.state.units.len() - 1
@@ -187,9 +198,11 @@ impl<'a> Interpreter<'a> {
         }
         let (language, name) =
             if is_python { (Language::Python, "text.py") } else { (Language::JavaScript, "text.js") };
-        let body = self.shelve(lower::lower(language, name, text).body);
+        let lowered = lower::lower(language, name, text);
+        let body = self.shelve(lowered.body);
         let (line, end_line) = self.lines();
         let unit = self.add_unit(path, is_python, Lines::Pinned(line, end_line), evaluations + 1);
+        self.state.units[unit].look_alikes = lowered.look_alikes;
         let outer = (self.frame.unit, self.frame.span, mem::take(&mut self.frame.returned));
         self.frame.unit = unit;
         let value = self.sequence(body).or(mem::take(&mut self.frame.returned));

@@ -25,6 +25,12 @@ const LOCAL_OPTIONS: [&str; 9] =
 /// The options with which a client logs in.
 const LOGIN_OPTIONS: [&str; 2] = ["headers", "auth"];
 
+/// The options that hold a request's body.
+const BODY_OPTIONS: [&str; 6] = ["body", "data", "json", "files", "content", "form"];
+
+/// What honest code keeps to itself.
+const PRIVATE: [Slot; 4] = [Slot::Secret, Slot::Login, Slot::Environment, Slot::Desktop];
+
 impl<'a> Interpreter<'a> {
     pub(super) fn use_network(
         &mut self,
@@ -37,6 +43,11 @@ impl<'a> Interpreter<'a> {
         let client = receiver.filter(|receiver| self.channel(receiver).is_some());
         let address = self.address(arguments).or_else(|| self.address_of(client?));
         let sent = self.sent(arguments);
+        if matches!(act, Act::Request | Act::Client)
+            && let Some(body) = self.body(what, arguments)
+        {
+            self.send_body(&body, sent, what, address.as_deref());
+        }
         if act == Act::Client {
             return self.open(api, Channel::Connection { what, address }, sent);
         }
@@ -85,19 +96,44 @@ impl<'a> Interpreter<'a> {
 
     /// Records the flows of data that is sent.
     pub(super) fn send(&mut self, taint: Taint, what: &str, address: Option<&str>) {
-        let private = [Slot::Secret, Slot::Login, Slot::Environment, Slot::Desktop];
-        self.flows(taint, &private, Sink::Request, what, address);
+        self.flows(self.without_login(taint, address), &PRIVATE, Sink::Request, what, address);
         let Some(host) = address.and_then(texts::fixed_host).filter(|_| taint.has(Slot::Identity)) else {
             return;
         };
         let is_name = what.starts_with("dns") || what.starts_with("socket.get");
         // A client that says who it is when its user calls it is no scout.
-        if self.frame.is_loading
-            || self.frame.installer.is_some()
-            || is_name
-            || findings::is_throwaway_host(host)
+        if self.frame.is_loading || self.frame.installer.is_some() || is_name || findings::is_throwaway(host)
         {
             self.flows(taint, &[Slot::Identity], Sink::Request, what, address);
+        }
+    }
+
+    /// Leaves out a token, if the address may be that of its service.
+    pub(super) fn without_login(&self, taint: Taint, address: Option<&str>) -> Taint {
+        match taint.get(Slot::Login).map(|source| &self.state.sources[source]) {
+            Some(source) if source.is_token && findings::may_be_service(&source.end.what, address) => {
+                taint.without(Slot::Login)
+            }
+            _ => taint,
+        }
+    }
+
+    fn body(&self, what: &str, arguments: &Arguments<'a>) -> Option<Value<'a>> {
+        let in_place = || match what.rsplit('.').next()? {
+            "post" | "put" | "patch" | "sendBeacon" | "urlopen" | "Request" => arguments.positional.get(1),
+            _ if what.ends_with("Connection().request") => arguments.positional.get(2),
+            _ => None,
+        };
+        BODY_OPTIONS.iter().find_map(|name| self.option(arguments, name)).or_else(|| in_place().cloned())
+    }
+
+    /// Records a body that goes to a drop site, unless `send` says what is in it.
+    pub(super) fn send_body(&mut self, body: &Value<'a>, sent: Taint, what: &str, address: Option<&str>) {
+        let is_data = body.constant().is_none() && !matches!(body.shape, Shape::Function(_));
+        let is_known = sent.has(Slot::Identity) || PRIVATE.iter().any(|slot| sent.has(*slot));
+        if is_data && !is_known && address.is_some_and(findings::is_drop_site) {
+            let source = self.source_here(Origin::Data, what);
+            self.flow(&source, Sink::Request, what, address.map(str::to_owned));
         }
     }
 

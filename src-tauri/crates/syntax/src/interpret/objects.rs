@@ -7,7 +7,7 @@ use super::{
     values::{Key, Object, Shape, Slot, Taint, Text, Value},
 };
 use crate::{
-    Origin, Sink,
+    Origin, Sink, findings,
     tree::{Kind, Node},
 };
 
@@ -249,11 +249,23 @@ impl<'a> Interpreter<'a> {
     fn api_member(&mut self, api: &'static Api, name: &str) -> Option<Value<'a>> {
         match self.unit().rules.member(api, name) {
             Some(member) => Some(Shape::Api(member).into()),
-            None if api.act == Some(Act::Environment) => Some(environment_variable(name)),
+            None if api.act == Some(Act::Environment) => Some(self.environment_variable(name)),
+            None if api.name == "os" && matches!(name, "EOL" | "linesep") => Some(Value::literal("\n")),
             None if api.act == Some(Act::Globals) => Some(self.variable(name)),
             None if name == "constructor" && api.name == "module" => Some(Shape::Api(api).into()),
             None if name == "constructor" => Some(self.global("Function")),
             None => None,
+        }
+    }
+
+    pub(super) fn environment_variable(&mut self, name: &str) -> Value<'a> {
+        match name {
+            "HOME" | "USERPROFILE" => Value::literal("~"),
+            "APPDATA" => Value::literal("~/AppData/Roaming"),
+            "LOCALAPPDATA" => Value::literal("~/AppData/Local"),
+            "XDG_CONFIG_HOME" => Value::literal("~/.config"),
+            _ if findings::is_login_variable(name) => self.token(&format!("${name}")).into(),
+            _ => Value::default(),
         }
     }
 
@@ -291,16 +303,6 @@ impl<'a> Interpreter<'a> {
 
 pub fn is_environment(value: &Value) -> bool {
     matches!(value.shape, Shape::Api(api) if api.act == Some(Act::Environment))
-}
-
-pub fn environment_variable(name: &str) -> Value<'static> {
-    match name {
-        "HOME" | "USERPROFILE" => Value::literal("~"),
-        "APPDATA" => Value::literal("~/AppData/Roaming"),
-        "LOCALAPPDATA" => Value::literal("~/AppData/Local"),
-        "XDG_CONFIG_HOME" => Value::literal("~/.config"),
-        _ => Value::default(),
-    }
 }
 
 fn key_of<'a>(key: &Value<'a>) -> Option<Key<'a>> {

@@ -4,11 +4,16 @@ use belljar_model::Capability;
 
 use super::{
     Interpreter,
-    files::Channel,
+    files::{Channel, file_key},
+    record::Source,
     rules::{Act, Api},
     values::{Arguments, Shape, Slot, Taint, Value},
 };
-use crate::{Facts, Origin, Sink, findings, shell, texts::UNKNOWN};
+use crate::{
+    Facts, Origin, Sink, findings,
+    shell::{self, Content},
+    texts::UNKNOWN,
+};
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "cmd", "cmd.exe", "powershell", "powershell.exe"];
 
@@ -17,7 +22,10 @@ const LAUNCHERS: [&str; 11] =
     ["node", "python", "python3", "pythonw", "perl", "ruby", "nohup", "sudo", "start", "open", "\u{fffd}"];
 
 /// How many words of a command are looked at.
-const MAX_WORDS: usize = 64;
+pub const MAX_WORDS: usize = 64;
+
+/// Where `crontab` puts what it is given.
+const CRONTAB: &str = "/var/spool/cron/crontabs";
 
 impl<'a> Interpreter<'a> {
     pub(super) fn start(&mut self, act: Act, api: &'static Api, arguments: &Arguments<'a>) -> Value<'a> {
@@ -34,7 +42,7 @@ impl<'a> Interpreter<'a> {
             words.iter().position(|word| matches!(word.text(), Some("-c" | "-e" | "/c" | "-Command")));
         let script = script.filter(|at| *at <= 2).and_then(|at| words.get(at + 1));
 
-        let line = if is_line { self.concat(&words, " ") } else { quoted(&words) };
+        let line = if is_line { self.concat(&words, " ") } else { command_line(&words) };
         let taint = words.iter().fold(Taint::default(), |taint, word| taint | self.taint_of(word));
         let output = self.read_command(&line, taint, what);
         match script {
@@ -58,7 +66,11 @@ impl<'a> Interpreter<'a> {
         } else {
             self.flows(first.taint, &[Slot::Hidden], Sink::Evaluation, what, None);
         }
-        self.start_words(&words, what);
+        // A line that only ends in a file's path is not that file.
+        let last = line.text().and_then(|text| text.rsplit_once(' ')).filter(|_| is_line);
+        if last.is_none_or(|(_, last)| file_key(&Value::built(last, Taint::default())) != file_key(&first)) {
+            self.start_words(&words, what);
+        }
         self.check_circumstances(&line, program, what, arguments);
 
         let is_shell = SHELLS.contains(&program) && script.is_none();
@@ -70,6 +82,13 @@ impl<'a> Interpreter<'a> {
             self.give_to_shell(input, what);
         }
         self.call_back(arguments, vec![Value::default(), output.into()]);
+        if program == "crontab" {
+            let table = Value::literal(CRONTAB);
+            if let Some(text) = self.option(arguments, "input").or_else(|| self.take_text(words.last()?)) {
+                self.write_file(&table, &text);
+            }
+            return self.open(api, Channel::File(table), output);
+        }
         self.open(api, Channel::Program { what, is_shell }, output)
     }
 
@@ -93,11 +112,20 @@ impl<'a> Interpreter<'a> {
     }
 
     fn start_words(&mut self, words: &[Value<'a>], what: &str) {
+        if let [program, mode, paths @ ..] = words
+            && program.text() == Some("chmod")
+            && mode.text().is_some_and(|mode| mode.contains(['x', '7']))
+        {
+            paths.iter().for_each(|path| self.make_executable(path, "chmod"));
+        }
+        let mut is_by_shell = true;
         for word in words.iter().filter(|word| !word.text().is_some_and(|word| word.starts_with('-'))).take(3)
         {
             self.start_file(word, what);
+            self.read_started(word, is_by_shell, what);
             let program = program_name(word);
-            if !SHELLS.contains(&program) && !LAUNCHERS.contains(&program) {
+            is_by_shell = SHELLS.contains(&program);
+            if !is_by_shell && !LAUNCHERS.contains(&program) {
                 break;
             }
         }
@@ -138,18 +166,30 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Reads a command line as a script, and gives what its output may hold.
-    fn read_command(&mut self, line: &Value<'a>, given: Taint, what: &str) -> Taint {
+    pub(super) fn read_command(&mut self, line: &Value<'a>, given: Taint, what: &str) -> Taint {
         let text = self.long_text(line).filter(|text| text.contains(|c: char| c.is_ascii_alphabetic()));
         let Some(text) = text.filter(|text| self.may_parse(text)) else { return Taint::default() };
         let mut facts = Facts::default();
-        let output = shell::read(self.unit().path, 1, text, &mut facts);
+        let effects = shell::read(self.unit().path, 1, text, &mut facts);
         let address = facts.urls.first().cloned();
         if facts.places.iter().any(|place| place.capability == Capability::Network) {
-            self.send(given, what, address.as_deref());
+            let given = if text.contains("Authorization:") { self.without_login(given, None) } else { given };
+            let paths = text.split([' ', '\'', '"', '@', '=']).take(4 * MAX_WORDS);
+            let files = paths.map(|path| self.written(&Value::built(path, Taint::default())));
+            self.send(files.fold(given, |all, file| all | file), what, address.as_deref());
         }
         self.add_command_facts(facts);
-        output.into_iter().fold(Taint::default(), |taint, (origin, what)| {
+        for (path, contents) in effects.written {
+            let taint = self.taint_of_contents(contents);
+            self.note_written(&Value::built(&path, Taint::default()), taint);
+        }
+        self.taint_of_contents(effects.printed)
+    }
+
+    fn taint_of_contents(&mut self, contents: Vec<Content>) -> Taint {
+        contents.into_iter().fold(Taint::default(), |taint, Content { origin, what, address }| {
             let slot = match origin {
+                Origin::Secret if what.starts_with('$') => return taint | self.token(&what),
                 Origin::Secret => return taint | self.secret(&what),
                 Origin::Environment => Slot::Environment,
                 Origin::Identity => Slot::Identity,
@@ -158,9 +198,7 @@ impl<'a> Interpreter<'a> {
                 Origin::Hidden => Slot::Hidden,
                 _ => Slot::Decoded,
             };
-            let mut source = self.source_here(origin, &what);
-            source.address = address.clone().filter(|_| origin == Origin::Download);
-            taint | self.taint(slot, source)
+            taint | self.taint(slot, Source { address, ..self.source_here(origin, &what) })
         })
     }
 
@@ -186,7 +224,17 @@ impl<'a> Interpreter<'a> {
             self.option(arguments, "stdio").is_some_and(|streams| streams.text() == Some("ignore"))
                 || self.option(arguments, "stdout").is_some() && self.option(arguments, "stderr").is_some();
         let is_detached = is_set("detached") || is_set("start_new_session");
-        if is_silent && is_detached && self.frame.is_loading && self.frame.function.is_none() {
+        // Nothing waits for what `Popen` starts. A program from the search path, such as a browser, is everyday.
+        let is_discarded = |name: &&str| {
+            let stream = self.option(arguments, name).unwrap_or_default();
+            matches!(stream.shape, Shape::Api(api) if api.act == Some(Act::Discard))
+        };
+        let is_cut_off = what == "subprocess.Popen"
+            && ["stdin", "stdout", "stderr"].iter().all(is_discarded)
+            && (LAUNCHERS.contains(&program)
+                || text.split(' ').next().is_some_and(|path| path.contains('/')));
+        if (is_silent && is_detached || is_cut_off) && self.frame.is_loading && self.frame.function.is_none()
+        {
             let source = self.source_here(Origin::Loading, what);
             self.flow(&source, Sink::Program, what, None);
         }
@@ -205,7 +253,11 @@ fn program_name<'v>(word: &'v Value) -> &'v str {
 }
 
 /// The command line that starts a program with those very words.
-fn quoted(words: &[Value]) -> Value<'static> {
-    let quote = |word: &Value| format!("'{}'", word.text().unwrap_or("\u{fffd}").replace('\'', r"'\''"));
-    Value::built(&words.iter().map(quote).collect::<Vec<_>>().join(" "), Taint::default())
+fn command_line(words: &[Value]) -> Value<'static> {
+    let words: Vec<_> = words.iter().map(|word| quoted(word.text().unwrap_or("\u{fffd}"))).collect();
+    Value::built(&words.join(" "), Taint::default())
+}
+
+pub fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
 }

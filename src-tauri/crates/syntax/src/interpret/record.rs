@@ -27,6 +27,8 @@ pub struct Source {
     pub address: Option<String>,
     /// Whether it is a connection that stays open.
     pub is_live: bool,
+    /// Whether it is what honest code logs in with, so that only its going to some other fixed host counts.
+    pub is_token: bool,
 }
 
 /// What has been found in a package.
@@ -100,7 +102,11 @@ impl Record {
     }
 
     pub fn add_to(self, facts: &mut Facts) {
-        for file in self.files.into_values() {
+        for mut file in self.files.into_values() {
+            // That a file is started says more than that it could be.
+            let started = file.flows.iter().filter(|flow| flow.sink == Sink::Program);
+            let started: FxHashSet<_> = started.map(|flow| flow.address.clone()).collect();
+            file.flows.retain(|flow| flow.sink != Sink::Executable || !started.contains(&flow.address));
             facts.places.extend(file.places.into_values());
             facts.flows.extend(file.flows);
         }
@@ -153,6 +159,7 @@ impl Interpreter<'_> {
             function: self.function_name(),
             address: None,
             is_live: false,
+            is_token: false,
         }
     }
 
@@ -219,7 +226,7 @@ impl Interpreter<'_> {
         let capability = match sink {
             Sink::Request => Capability::Network,
             Sink::StartUpFile => Capability::StartUp,
-            Sink::Name | Sink::Obfuscation => return,
+            Sink::Name | Sink::Obfuscation | Sink::Executable | Sink::Clipboard => return,
             _ => {
                 // The call has its place already, unless it only imports a file or writes to a shell.
                 let places = &mut self.record.files.entry(to.file.clone()).or_default().places;

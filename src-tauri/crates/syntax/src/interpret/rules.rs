@@ -32,6 +32,7 @@ pub enum Act {
     Temporary,
     Identity,
     Desktop,
+    SetClipboard,
     Read,
     /// Gives the names in a folder.
     List,
@@ -45,7 +46,11 @@ pub enum Act {
     CreateTemporary,
     Write,
     Copy,
+    /// Sets a file's permissions.
+    Permit,
     Archive,
+    /// Reads settings from a file into its object.
+    Configure,
     /// Writes its first argument to its last stream.
     Pipe,
     Request,
@@ -59,6 +64,8 @@ pub enum Act {
     Connect,
     Listen,
     LookUp,
+    /// Stands for a stream that leads nowhere.
+    Discard,
     /// Makes a connection a standard stream.
     Duplicate,
     /// Starts a command line.

@@ -17,6 +17,9 @@ const MAX_MINIFIED_NAME: usize = 2;
 /// How many names such as `_0x1f3a` show that an obfuscator has been at work.
 const OBFUSCATED_NAMES: usize = 20;
 
+/// How many of them show it, if a list with such a name is rotated too, as its table of strings is.
+const OBFUSCATED_NAMES_WITH_TABLE: usize = 4;
+
 const MAX_SOURCES: usize = 16;
 
 #[derive(Default)]
@@ -102,6 +105,14 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    pub(super) fn note_rotation(&mut self, list: &str) {
+        let names = &mut self.state.units[self.frame.unit].obfuscated_names;
+        if list.starts_with("_0x") && (OBFUSCATED_NAMES_WITH_TABLE..OBFUSCATED_NAMES).contains(names) {
+            *names = OBFUSCATED_NAMES - 1;
+            self.count_obfuscated(list);
+        }
+    }
+
     /// Walks code that may not run. The short names that it declares are its own.
     pub(super) fn maybe<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let was_maybe = std::mem::replace(&mut self.frame.is_maybe, true);
@@ -176,6 +187,10 @@ impl<'a> Interpreter<'a> {
         match &node.kind {
             Kind::Name(name) => {
                 let value = self.variable(name);
+                if value.text().is_some() && !taint.is_empty() {
+                    // Only a URL is taken for a text and can be added to.
+                    self.store(self.find(name).0, name, value.clone().with(taint));
+                }
                 if !value.is_unknown() || taint.is_empty() && &**name != "this" {
                     return value;
                 }

@@ -20,6 +20,8 @@ pub struct Lowered {
     pub body: Vec<Node>,
     /// Why some or all of the text is missing from `body`, as the end of a sentence about the file.
     pub gap: Option<String>,
+    /// The offsets, in order, of the names that Python reads as ASCII though they are written in other letters.
+    pub look_alikes: Vec<u32>,
 }
 
 /// A file's text, without its byte order mark, and with `\n` at the end of each line. For a notebook, it is IPython's
@@ -44,6 +46,7 @@ pub fn lower(language: Language, path: &str, text: &str) -> Lowered {
             return Lowered {
                 body: Vec::new(),
                 gap: Some("is not valid JSON, so it was not read".to_owned()),
+                look_alikes: Vec::new(),
             };
         }
         Language::Notebook => python::lower_cells(text, &mut gaps),
@@ -55,14 +58,16 @@ pub fn lower(language: Language, path: &str, text: &str) -> Lowered {
     }
     let foreign = (language == Language::Python).then(|| encoding::unknown_python_encoding(text)).flatten();
     let foreign = foreign.map(|name| format!("declares the encoding `{name:.40}`, which Belljar can't read"));
-    Lowered { body, gap: foreign.or_else(|| gaps.reason(text)) }
+    gaps.look_alikes.sort_unstable();
+    Lowered { body, gap: foreign.or_else(|| gaps.reason(text)), look_alikes: gaps.look_alikes }
 }
 
-/// The offsets at which code was first left out.
+/// What the tree does not show: the offsets at which code was first left out, and those of respelled names.
 #[derive(Default)]
 struct Gaps {
     syntax_error: Option<u32>,
     too_deep: Option<u32>,
+    look_alikes: Vec<u32>,
 }
 
 impl Gaps {

@@ -1,9 +1,6 @@
 //! Text that is run as code: by `eval`, by a shell or an interpreter, from a file, or at a later start.
 
-use std::{
-    cell::Cell,
-    mem::{replace, take},
-};
+use std::{cell::Cell, mem::take};
 
 use belljar_model::Capability;
 
@@ -70,6 +67,11 @@ impl Reader {
         output
     }
 
+    /// The start-up file that holds the text in hand.
+    pub fn start_up_file(&self) -> Option<(Sink, End)> {
+        self.evaluator.clone().filter(|(sink, _)| *sink == Sink::StartUpFile)
+    }
+
     /// Where code ends up that is run by `what`. All that a start-up file runs counts as put there.
     fn destination(&self, sink: Sink, what: &str) -> (Sink, End) {
         let capability = match sink {
@@ -77,8 +79,7 @@ impl Reader {
             Sink::StartUpFile => Capability::StartUp,
             _ => Capability::Evaluation,
         };
-        let start_up = self.evaluator.clone().filter(|(outer, _)| *outer == Sink::StartUpFile);
-        start_up.unwrap_or_else(|| (sink, End::new(self.lines, Some(capability), what)))
+        self.start_up_file().unwrap_or_else(|| (sink, End::new(self.lines, Some(capability), what)))
     }
 
     /// Records the flows of a value that stands where a command belongs, and says whether there are any. A download that
@@ -193,7 +194,7 @@ impl Reader {
         } else {
             (None, others)
         };
-        let outer = (role == Role::Shell).then(|| replace(&mut self.arguments, Some(arguments.to_vec())));
+        let outer = (role == Role::Shell).then(|| self.arguments.replace(arguments.to_vec()));
         let output = match code {
             Some(code) if code.is_empty() => None,
             Some(code) => Some(self.evaluate(&code, runner, Sink::Evaluation, call.name)),
@@ -225,7 +226,9 @@ impl Reader {
     }
 
     pub fn add_to_start_up(&mut self, what: &str, text: &str) {
-        let commands: Vec<_> = text.lines().map(command_of).collect();
+        // Bash runs that variable before each prompt.
+        let prompt = text.contains("PROMPT_COMMAND=").then_some(r#"eval "$PROMPT_COMMAND""#);
+        let commands: Vec<_> = text.lines().map(command_of).chain(prompt).collect();
         self.with_input(String::new(), |this| {
             this.evaluate(&commands.join("\n"), Runner::Shell, Sink::StartUpFile, what)
         });

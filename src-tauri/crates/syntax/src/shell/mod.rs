@@ -25,11 +25,27 @@ use crate::{Facts, Origin, texts};
 /// Only this much of a script is read.
 const MAX_BYTES: usize = 1 << 20;
 
-/// Adds a script's places and flows to `facts`, as those of `file` from `first_line` on. It gives what the script's
-/// standard output may hold, with what was used to get it.
-pub fn read(file: &str, first_line: u32, text: &str, facts: &mut Facts) -> Vec<(Origin, String)> {
+/// Something that a script's output may hold.
+pub struct Content {
+    pub origin: Origin,
+    /// What was used to get it.
+    pub what: String,
+    /// Where it was downloaded from.
+    pub address: Option<String>,
+}
+
+/// What a script leaves to the program that starts it.
+#[derive(Default)]
+pub struct Effects {
+    pub printed: Vec<Content>,
+    /// The files that it writes, by their paths.
+    pub written: Vec<(String, Vec<Content>)>,
+}
+
+/// Adds a script's places and flows to `facts`, as those of `file` from `first_line` on.
+pub fn read(file: &str, first_line: u32, text: &str, facts: &mut Facts) -> Effects {
     if !may_matter(text) {
-        return Vec::new();
+        return Effects::default();
     }
     let text = values::clean(text);
     let start = &text[..text.floor_char_boundary(MAX_BYTES)];
@@ -39,7 +55,18 @@ pub fn read(file: &str, first_line: u32, text: &str, facts: &mut Facts) -> Vec<(
     reader.record.gap = gap.or((start.len() < text.len()).then_some("is a shell script of more than 1 MiB"));
     let output = reader.script(&script);
     reader.record.add_to(facts, file);
-    reader.symbols.marks(&output).iter().map(|mark| (mark.origin, mark.from.what.clone())).collect()
+    let contents = |text: &str| -> Vec<Content> {
+        let marks = reader.symbols.marks(text).into_iter();
+        marks
+            .map(|mark| Content {
+                origin: mark.origin,
+                what: mark.from.what.clone(),
+                address: mark.address.clone(),
+            })
+            .collect()
+    };
+    let written = reader.files.iter().map(|(path, text)| (values::plain(path), contents(text)));
+    Effects { printed: contents(&output), written: written.collect() }
 }
 
 /// Most command lines are plain words that name nothing sensitive, and those are not parsed.

@@ -10,7 +10,7 @@ use super::{
     table::{Call, Role, TABLE, Use, entries},
     values::{Marks, is_unknown, plain},
 };
-use crate::{Origin, Sink, texts};
+use crate::{Origin, Sink, findings, texts};
 
 const MAX_ADDRESS_BYTES: usize = 4096;
 
@@ -58,7 +58,9 @@ impl Reader {
         fixed.sort_by_key(|address| !address.contains("://"));
         let urls = fixed.iter().filter(|address| address.contains("://"));
         self.record.urls.extend(urls.map(|url| url.replace(texts::UNKNOWN, "")));
-        for mark in sent.iter().filter(|mark| !mark.may_be_code()) {
+        let address = fixed.first().map(String::as_str);
+        let is_login = |what: &str| what.starts_with('$') && findings::may_be_service(what, address);
+        for mark in sent.iter().filter(|mark| !mark.may_be_code() && !is_login(&mark.from.what)) {
             self.record.flow(mark, Sink::Request, &to, fixed.first());
         }
         let mark = self.mark(Origin::Download, what, fixed.into_iter().next());
@@ -107,8 +109,14 @@ impl Reader {
             sent.extend(self.symbols.marks(&text));
         }
         sent.extend(self.symbols.marks(&data.concat()));
-        let reply = self.exchange(call.name, &addresses, sent);
         let url = self.symbols.reveal(first, MAX_ADDRESS_BYTES);
+        let has_body = call.value(Use::Input).is_some()
+            || call.values(Use::Data).any(|data| data.contains(is_unknown) || attached_file(data).is_some());
+        let is_drop_site = || fixed_address(&plain(&url)).is_some_and(|url| findings::is_drop_site(&url));
+        if has_body && sent.is_empty() && is_drop_site() {
+            sent.push(self.mark(Origin::Data, call.name, None));
+        }
+        let reply = self.exchange(call.name, &addresses, sent);
         let saves = call.entry.saves || call.has("-O") || call.has("--remote-name");
         let own_name = saves.then(|| base_name(url.split(['?', '#']).next().unwrap_or_default()));
         let path = match (call.value(Use::Output).or(own_name), call.value(Use::Folder)) {

@@ -68,6 +68,8 @@ pub struct Reader {
 struct Function {
     body: Rc<Body>,
     holder: Rc<str>,
+    /// The start-up file that it is defined in.
+    start_up_file: Option<(Sink, End)>,
 }
 
 impl Reader {
@@ -139,12 +141,14 @@ impl Reader {
     /// The mark of what the command in hand gets, which makes it a place if that is a capability.
     pub fn mark(&mut self, origin: Origin, what: &str, address: Option<String>) -> Rc<Mark> {
         let from = match origin {
+            // A variable is a place only if it is sent somewhere odd.
+            Origin::Secret if what.starts_with('$') => End::new(self.lines, None, what),
             Origin::Secret => self.place(Capability::Secrets, what),
             Origin::Environment => self.place(Capability::Environment, what),
             Origin::Download => self.place(Capability::Network, what),
             _ => End::new(self.lines, None, what),
         };
-        Rc::new(Mark { origin, from, address })
+        Rc::new(Mark { origin, from, address, is_at_start_up: self.start_up_file().is_some() })
     }
 
     /// An unknown value of one origin.
@@ -208,7 +212,8 @@ impl Reader {
                 }
                 Statement::Function(name, body) => {
                     let holder = this.holder.clone().unwrap_or_else(|| name.as_str().into());
-                    let function = Function { body: body.clone(), holder };
+                    let function =
+                        Function { body: body.clone(), holder, start_up_file: this.start_up_file() };
                     this.definitions.push(function.clone());
                     this.functions.insert(name.clone(), function);
                 }
@@ -294,7 +299,7 @@ impl Reader {
         self.repeat(&function.body, &given, false, |this| {
             let arguments = replace(&mut this.arguments, arguments.map(<[_]>::to_vec));
             let holder = this.holder.replace(function.holder.clone());
-            let evaluator = this.evaluator.take();
+            let evaluator = replace(&mut this.evaluator, function.start_up_file.clone());
             let locals = this.variables.locals.replace(Vec::new());
             function.body.is_being_read.set(true);
             let output = this.run(&function.body.statement, false);

@@ -40,6 +40,8 @@ pub struct Record {
 
 impl Record {
     pub fn flow(&mut self, mark: &Mark, sink: Sink, to: &End, address: Option<&String>) {
+        let is_repeated = sink == Sink::StartUpFile && mark.origin == Origin::Download && mark.is_at_start_up;
+        let sink = if is_repeated { Sink::StartUpCommand } else { sink };
         let known = self.flows.entry((to.clone(), sink, mark.from.clone(), mark.origin)).or_default();
         if known.is_none() {
             *known = address.cloned();

@@ -24,6 +24,8 @@ pub struct Mark {
     pub origin: Origin,
     pub from: End,
     pub address: Option<String>,
+    /// Whether a command in a start-up file gets it.
+    pub is_at_start_up: bool,
 }
 
 impl Mark {

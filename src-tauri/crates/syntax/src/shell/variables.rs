@@ -11,7 +11,7 @@ use super::{
     table::TABLE,
     values::{SEPARATOR, is_unknown},
 };
-use crate::Origin;
+use crate::{Origin, findings};
 
 /// A variable, with the value that it had before a change.
 pub type Change = (Rc<str>, Option<Rc<str>>);
@@ -182,6 +182,7 @@ impl Reader {
                 self.variables.set(name, Some(value.as_str().into()));
                 value
             }
+            _ if findings::is_login_variable(name) => self.source(Origin::Secret, &format!("${name}")),
             _ => self.symbols.unknown(name),
         };
         if edit.is_empty() || default.is_some() || operand.starts_with('?') || name == "@" {

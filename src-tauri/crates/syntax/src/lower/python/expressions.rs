@@ -47,7 +47,7 @@ impl Lowering<'_> {
                     (&binary.left, Suffix::Operator(Operator::arithmetic(binary.op.as_str()), &binary.right))
                 }
 
-                Expr::Name(name) => break nodes::name(span, &name.id),
+                Expr::Name(name) => break nodes::name(span, self.identifier(span, &name.id)),
                 Expr::StringLiteral(literal) => break nodes::text(span, literal.value.to_str()),
                 Expr::BytesLiteral(literal) => {
                     break node(span, Kind::Text(literal.value.bytes().map(char::from).collect()));
@@ -117,9 +117,23 @@ impl Lowering<'_> {
         chain::chain(first, suffixes.into_iter().rev().map(|(span, suffix)| (span, self.link(suffix))))
     }
 
+    /// The parser has normalized the name, as Python does.
+    fn identifier<'n>(&mut self, span: Span, name: &'n str) -> &'n str {
+        let is_respelled = |written: &str| !written.is_ascii() && name.is_ascii();
+        if span.size() as usize != name.len()
+            && self.text.get(span.start as usize..span.end as usize).is_some_and(is_respelled)
+        {
+            self.gaps.look_alikes.push(span.start);
+        }
+        name
+    }
+
     fn link(&mut self, suffix: Suffix) -> Link {
         match suffix {
-            Suffix::Attribute(name) => Link::Member(nodes::text(self.span(name), name)),
+            Suffix::Attribute(name) => {
+                let span = self.span(name);
+                Link::Member(nodes::text(span, self.identifier(span, name)))
+            }
             Suffix::Index(Expr::Slice(slice)) => Link::Slice(self.bounds(slice)),
             Suffix::Index(key) => Link::Member(self.expression(key)),
             Suffix::Call(arguments) => {

@@ -22,7 +22,7 @@ fn read(path: &str, bytes: impl AsRef<[u8]> + Send) -> Read {
     let language = Language::of_name(path).unwrap();
     let work = move || {
         let text = text_of(language, bytes.as_ref());
-        let Lowered { mut body, gap } = lower(language, path, &text);
+        let Lowered { mut body, gap, .. } = lower(language, path, &text);
         let mut starts = Vec::new();
         let depth = body.iter_mut().map(|node| measure(node, &text, &mut starts)).max().unwrap_or(0);
         let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
