@@ -131,6 +131,21 @@ fn what_a_run_installs_is_read_and_each_flow_is_said_once() {
 }
 
 #[test]
+fn a_flow_among_tests_or_examples_is_excused_only_until_the_main_code_imports_it() {
+    let s = Scratch::new();
+    s.write("node_modules/a/examples/sync.js", NODE_THEFT);
+    s.write("node_modules/a/test/helper.js", "module.exports = require('../examples/sync');");
+    s.write("kit/docs/sync.py", PYTHON_THEFT);
+    s.write("tests/test_sync.py", "import kit.docs.sync");
+    assert_eq!(places_of_flows(&scan(&s).run().succeeds().json()), [""; 0]);
+
+    s.write("node_modules/a/index.js", "exports.go = () => require('./test/helper').sync();");
+    s.write("kit/__init__.py", "from .docs.sync import sync");
+    let expected = ["a node_modules/a/examples/sync.js:4", "own kit/docs/sync.py:4"];
+    assert_eq!(places_of_flows(&scan(&s).run().succeeds().json()), expected);
+}
+
+#[test]
 fn a_skipped_file_is_a_doubt_in_the_projects_own_code_or_once_it_is_loaded() {
     let s = Scratch::new();
     s.write("broken.js", "function (");

@@ -11,6 +11,8 @@ pub struct Facts {
     /// The fixed URLs that requests are made to.
     pub urls: Vec<String>,
     pub skipped: Vec<SkippedFile>,
+    /// The imports by which the files with flows can be reached, as the importing file and the imported one.
+    pub imports: Vec<(String, String)>,
 }
 
 /// Data that gets from one place in the code to another.

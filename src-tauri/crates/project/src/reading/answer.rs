@@ -57,6 +57,7 @@ mod tests {
                             "what": "é".repeat(9000), "in_flow": false, "ran": true}],
                 "flows": [{"origin": "secret", "from": end(from), "sink": "request", "to": end(to), "address": null}],
                 "urls": ["u".repeat(9000)],
+                "imports": [],
                 "skipped": [{"file": skipped, "reason": ""}],
             });
             parse(facts.to_string().as_bytes(), &[&sent])

@@ -66,13 +66,12 @@ pub fn is_aside(file: &str) -> bool {
 impl Package<'_> {
     /// Whose code a file is, by its inner path.
     pub fn standing(&self, inner: &str) -> Standing {
-        if !self.is_lone && is_aside(inner) {
-            Standing::Aside
-        } else if self.code.name.is_some() {
-            Standing::Dependency
-        } else {
-            Standing::Own
-        }
+        if !self.is_lone && is_aside(inner) { Standing::Aside } else { self.main_standing() }
+    }
+
+    /// Whose code the files outside the tests and examples are.
+    pub fn main_standing(&self) -> Standing {
+        if self.code.name.is_some() { Standing::Dependency } else { Standing::Own }
     }
 }
 
@@ -120,7 +119,7 @@ pub fn read(
         .map(|(source, digest)| (source.path.as_str(), (source.bytes.as_slice(), digest.as_str())))
         .collect();
     reading.files = sources.len() as u32;
-    reading.findings = findings::of_flows(package, facts.flows, &contents);
+    reading.findings = findings::of_flows(package, facts.flows, &facts.imports, &contents);
     reading.urls = if package.code.name.is_none() {
         facts.urls
     } else {

@@ -1,6 +1,6 @@
 //! Makes findings of flows, and leaves out those that are said already or are too many.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use belljar_model::{Evidence, EvidenceKind, Finding, Severity, SourceLine};
 use belljar_preflight::{fingerprint, most_listed, quote_line};
@@ -23,16 +23,17 @@ pub struct FlowFinding {
 pub fn of_flows(
     package: &Package,
     flows: Vec<Flow>,
+    imports: &[(String, String)],
     contents: &HashMap<&str, (&[u8], &str)>,
 ) -> Vec<FlowFinding> {
+    let imported = imported_by_main_code(package, imports);
+    let is_aside = |file: &str| package.standing(file) == Standing::Aside && !imported.contains(file);
     let mut all = Vec::new();
     for mut flow in flows {
         let (from, to) = (contents.get(flow.from.file.as_str()), contents.get(flow.to.file.as_str()));
         let (Some(&(_, from_digest)), Some(&(bytes, digest))) = (from, to) else { continue };
-        let standing = match package.standing(&flow.from.file) {
-            Standing::Aside => Standing::Aside,
-            _ => package.standing(&flow.to.file),
-        };
+        let is_aside = is_aside(&flow.from.file) || is_aside(&flow.to.file);
+        let standing = if is_aside { Standing::Aside } else { package.main_standing() };
         flow.from.file.insert_str(0, &package.prefix);
         flow.to.file.insert_str(0, &package.prefix);
         let Some(mut finding) = belljar_syntax::finding(&flow, standing) else { continue };
@@ -51,6 +52,23 @@ pub fn of_flows(
     all.dedup_by(|(a, _), (b, _)| a.key() == b.key());
     all.iter_mut().take(MAX_EXCERPTS).for_each(|(found, bytes)| found.quote(bytes));
     all.into_iter().map(|(found, _)| found).collect()
+}
+
+/// The files that code outside the tests and examples imports, directly or not. Their folders' names excuse nothing.
+fn imported_by_main_code<'a>(package: &Package, imports: &'a [(String, String)]) -> HashSet<&'a str> {
+    let mut by_importer = HashMap::<&str, Vec<&str>>::new();
+    for (importer, imported) in imports {
+        by_importer.entry(importer).or_default().push(imported);
+    }
+    let mut due: Vec<&str> =
+        by_importer.keys().copied().filter(|file| package.standing(file) != Standing::Aside).collect();
+    let mut reached = HashSet::new();
+    while let Some(importer) = due.pop() {
+        let imported = by_importer.remove(importer).unwrap_or_default();
+        reached.extend(&imported);
+        due.extend(imported);
+    }
+    reached
 }
 
 impl FlowFinding {

@@ -68,6 +68,7 @@ pub fn merge(all: &mut Facts, more: Facts) {
     all.places.extend(more.places);
     all.flows.extend(more.flows);
     all.urls.extend(more.urls);
+    all.imports.extend(more.imports);
     all.skipped.extend(more.skipped);
 }
 

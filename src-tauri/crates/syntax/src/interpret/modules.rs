@@ -239,6 +239,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn import_file(&mut self, index: usize) -> Value<'a> {
+        self.record.add_import(self.state.units[self.frame.unit].path, &self.package.files[index].path);
         if self.state.modules.contains_key(&index) {
             return self.exports(index);
         }

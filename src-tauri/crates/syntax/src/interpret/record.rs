@@ -37,6 +37,8 @@ pub struct Record {
     files: FxHashMap<String, FileRecord>,
     urls: BTreeSet<String>,
     skipped: BTreeSet<(String, String)>,
+    /// The files that import each file.
+    importers: FxHashMap<String, BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -49,6 +51,10 @@ struct FileRecord {
 impl Record {
     pub fn skip(&mut self, file: &str, reason: &str) {
         self.skipped.insert((file.to_owned(), reason.to_owned()));
+    }
+
+    pub fn add_import(&mut self, importer: &str, imported: &str) {
+        self.importers.entry(imported.to_owned()).or_default().insert(importer.to_owned());
     }
 
     pub fn add_url(&mut self, address: &str) {
@@ -101,7 +107,7 @@ impl Record {
         is_new
     }
 
-    pub fn add_to(self, facts: &mut Facts) {
+    pub fn add_to(mut self, facts: &mut Facts) {
         for mut file in self.files.into_values() {
             // That a file is started says more than that it could be.
             let started = file.flows.iter().filter(|flow| flow.sink == Sink::Program);
@@ -120,6 +126,14 @@ impl Record {
             ))
         });
         facts.flows.sort_by(|a, b| (&a.to.file, a.to.line).cmp(&(&b.to.file, b.to.line)));
+        let ends = facts.flows.iter().flat_map(|flow| [&flow.from.file, &flow.to.file]);
+        let mut reached: Vec<String> = ends.cloned().collect();
+        while let Some(imported) = reached.pop() {
+            for importer in self.importers.remove(&imported).unwrap_or_default() {
+                facts.imports.push((importer.clone(), imported.clone()));
+                reached.push(importer);
+            }
+        }
         facts.urls.extend(self.urls);
         facts.urls.sort();
         facts.urls.dedup();

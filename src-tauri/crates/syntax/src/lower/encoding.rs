@@ -51,6 +51,14 @@ fn known_encoding(name: &str) -> Option<&'static Encoding> {
     // Python ignores what follows these, as in `utf-8-unix`.
     let stem = ["utf-8-", "latin-1-", "iso-8859-1-"].into_iter().find(|stem| name.starts_with(stem));
     let name = stem.unwrap_or(&name).trim_end_matches('-');
+    // Python knows these by the numbers of their Windows code pages too.
+    let name = match name {
+        "cp932" => "shift-jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        other => other,
+    };
     let mut labels = [name.to_owned(), name.replace('-', "")].into_iter();
     labels.find_map(|label| Encoding::for_label(label.as_bytes())).filter(|found| found.is_ascii_compatible())
 }
