@@ -84,6 +84,7 @@ fn a_syntax_error_is_a_gap_when_it_loses_code() {
 fn a_declared_encoding_is_heeded_or_said() {
     let latin = read("a.py", b"#!/bin/python\n# -*- coding: latin-1 -*-\n\xe9('\xe8')");
     assert_eq!((latin.tree.as_str(), latin.gap), ("é('è')", None));
+    assert_trees("a.py", &[("# coding: cp936\na()", "a()")]);
     let hidden = read("a.py", "# coding: utf_7\n#+AAo-a()").gap;
     assert_eq!(hidden.unwrap(), "declares the encoding `utf_7`, which Belljar can't read");
     assert_trees("a.py", &[("# coding=utf-8-unix\na()", "a()"), ("a()\n# coding: utf_7", "a()")]);
