@@ -2,12 +2,12 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
+    net::{IpAddr, Ipv6Addr},
 };
 
 use belljar_model::{
-    Detail, Event, HOST_NAME, Indicator, IndicatorKind, MarkerPlace, NetworkAttempt, NetworkOperation,
-    OWN_ADDRESS, Protocol, RealHost, Report, domain, is_stand_in_host, text,
+    Detail, DroppedFile, Event, HOST_NAME, Indicator, IndicatorKind, MarkerPlace, NetworkAttempt,
+    NetworkOperation, OWN_ADDRESS, Protocol, RealHost, Report, domain, is_stand_in_host, text,
 };
 
 /// How many hosts are kept while a run goes on, and how many URLs and downloads of each. The events have them all.
@@ -77,9 +77,7 @@ impl IndicatorCollector {
             list.add(IndicatorKind::Sha256, hash, "the input");
         }
         self.add_contacts(&report.info.real_hosts, &mut list);
-        for hash in report.dropped_files.iter().flat_map(|file| &file.sha256) {
-            list.add(IndicatorKind::Sha256, hash, "dropped");
-        }
+        list.add_copies(&report.dropped_files);
         for url in report.code.urls.iter().filter_map(|url| written_url(url, &report.info.real_hosts)) {
             list.add(IndicatorKind::Url, &url, "in the code");
         }
@@ -121,6 +119,16 @@ impl IndicatorList {
         let values = self.0.entry(kind).or_default();
         if values.len() < MAX_LISTED && !value.is_empty() && !value.contains(is_spoilt) {
             values.entry(value.to_owned()).or_insert(seen);
+        }
+    }
+
+    /// Honest code evaluates many texts, so the dropped files have the room first.
+    fn add_copies(&mut self, copies: &[DroppedFile]) {
+        for (is_evaluated, seen) in [(false, "dropped"), (true, "evaluated")] {
+            let chosen = copies.iter().filter(|copy| copy.evaluated_by.is_some() == is_evaluated);
+            for hash in chosen.flat_map(|copy| &copy.sha256) {
+                self.add(IndicatorKind::Sha256, hash, seen);
+            }
         }
     }
 
@@ -181,6 +189,7 @@ fn split_url(url: &str) -> Option<(&str, &str, &str)> {
 /// A request's URL, with the host that it was sent to. The one in its `Host` header may be any other.
 fn requested_url(network: &NetworkAttempt, host: &str) -> Option<String> {
     let (scheme, _, path) = split_url(network.traffic.url.as_deref()?)?;
+    let host = if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host.to_owned() };
     Some(match (scheme, network.port) {
         ("http", 80) | ("https", 443) => format!("{scheme}://{host}{path}"),
         (_, port) => format!("{scheme}://{host}:{port}{path}"),
@@ -276,6 +285,28 @@ mod tests {
         let all = listed(flood.chain([request("b.test", "https://b.test/last")]));
         assert_eq!((all.len(), all.last().unwrap().as_str()), (MAX_PER_HOST + 3, "https://b.test/last"));
         assert_eq!(listed((0..2000).map(|number| lookup(&format!("h{number}.test")))).len(), MAX_LISTED);
+    }
+
+    #[test]
+    fn an_ipv6_address_has_brackets_in_a_url() {
+        let all = listed([request("2001:db8::7", "https://[2001:db8::7]/in")]);
+        assert_eq!(all, ["2001:db8::7", "https://[2001:db8::7]/in"]);
+    }
+
+    #[test]
+    fn evaluated_text_is_not_called_dropped_and_crowds_out_no_file() {
+        let copy = |number: usize| DroppedFile {
+            path: String::new(),
+            size: 1,
+            sha256: Some(format!("{number:03}")),
+            kept_at: None,
+            evaluated_by: (number < MAX_LISTED).then(|| "node".to_owned()),
+            evaluated_at: None,
+        };
+        let mut list = IndicatorList::default();
+        list.add_copies(&(0..=MAX_LISTED).map(copy).collect::<Vec<_>>());
+        let all = list.finish();
+        assert_eq!([all[0].seen.as_str(), all[MAX_LISTED - 1].seen.as_str()], ["evaluated", "dropped"]);
     }
 
     #[test]
