@@ -241,11 +241,16 @@ fn sent(network: &NetworkAttempt, body: &[u8], sent_bytes: u64) -> Vec<Block> {
 }
 
 fn as_evidence(event: &Event) -> Vec<Block> {
+    let plain = |label: &str| Span::Chip(Colour::Plain, label.to_owned());
     let (chip, what) = match (&event.detail, attempt(&event.detail)) {
         (_, Some((result, what))) => (result_chip(result), what),
-        (Detail::Exit(exit), _) => (Span::Chip(Colour::Plain, "process".to_owned()), ending(exit)),
-        (Detail::Change(change), _) => (Span::Chip(Colour::Plain, "changed".to_owned()), change.path.clone()),
-        (Detail::Dropped(file), _) => (Span::Chip(Colour::Plain, "dropped".to_owned()), file.path.clone()),
+        (Detail::Exit(exit), _) => (plain("process"), ending(exit)),
+        (Detail::Change(change), _) => (plain("changed"), change.path.clone()),
+        (Detail::Dropped(text), _) if text.evaluated_by.is_some() => (plain("kept"), text.path.clone()),
+        (Detail::Dropped(file), _) => (plain("dropped"), file.path.clone()),
+        (Detail::Environment(read), _) => {
+            (plain("read"), read.name.clone().unwrap_or_else(|| "the whole environment".to_owned()))
+        }
         _ => return Vec::new(),
     };
     let when = format!("event {}, pid {}, at {}", event.seq, event.pid, units::show_duration(event.time_ms));
