@@ -1,8 +1,8 @@
 <!-- What the project and each dependency can do and did. A row unfolds to its places. -->
 <script lang="ts">
   import type { CodeReading, RunSubject } from "../model";
-  import { CAPABILITIES, nameOf, tableRows } from "../record/code";
-  import { count, matcher, number } from "../text";
+  import { CAPABILITIES, nameOf, tableRows, withoutRow } from "../record/code";
+  import { matcher, number } from "../text";
   import PackageRow from "./PackageRow.svelte";
 
   let { subject, code }: { subject: RunSubject; code: CodeReading } = $props();
@@ -14,15 +14,14 @@
   const matches = $derived(matcher(filter));
   const chosen = $derived(rows.filter((row) => matches(nameOf(row))));
   const left = $derived(chosen.length - most);
-  const dependencies = (all: CodeReading["packages"]) => all.filter(({ name }) => name !== null).length;
-  const withoutRow = $derived(dependencies(code.packages) - dependencies(rows));
+  const rest = $derived(withoutRow(code));
 </script>
 
 <div class="stack" role="group" aria-label="What the code can do">
   <h2>What the code can do, and did</h2>
   <p class="muted">
-    What it can do was found by reading, which can miss things. What it did is what the run saw it try, even
-    if that was blocked.
+    What it can do was found by reading JavaScript, Python and shell, which can miss things. What it did is
+    what the run traced to its lines, even if that was blocked.
   </p>
   {#if rows.length > FIRST}
     <input
@@ -57,9 +56,7 @@
       </button>
     </p>
   {/if}
-  {#if withoutRow > 0}
-    <p class="muted small">None of these was found in {count(withoutRow, "dependency", "dependencies")}.</p>
-  {/if}
+  {#if rest}<p class="muted small">{rest}</p>{/if}
 </div>
 
 <style>

@@ -10,6 +10,7 @@ import {
   stateOf,
   tableRows,
   unlistedPlaces,
+  withoutRow,
 } from "./code";
 
 function packageOf(name: string | null, ...places: [Capability, ("flow" | "ran")?][]): PackageCode {
@@ -47,6 +48,14 @@ test("the project comes first, and then flows, acts and rare capabilities", () =
   const capabilities: Capability[] = ["secrets", "programs", "network"];
   expect(capabilities.map((capability) => stateOf(project, capability))).toEqual(["did", "can", null]);
   expect(unlistedPlaces({ ...project, places: project.places.slice(2) })).toBe(2);
+});
+
+test("a dependency of which nothing was read is not counted among those that have no capability", () => {
+  const packages = [...code.packages, { ...packageOf("native"), files: 0 }];
+  expect(withoutRow({ ...code, packages })).toBe(
+    "None of these was found in 1 dependency. No code was read in 1 dependency.",
+  );
+  expect(withoutRow({ ...code, packages: [project] })).toBe("");
 });
 
 test("the risky places that did not run are a flow's ends and the project's own rare ones", () => {

@@ -1,5 +1,6 @@
 /** Orders and words what a project's code can do and did. */
 import type { Capability, CodeReading, Indicator, PackageCode, SensitivePlace, SourceLine } from "../model";
+import { count } from "../text";
 
 /** Honest code has the first ones least often. */
 export const CAPABILITIES: { capability: Capability; column: string; phrase: string }[] = [
@@ -50,6 +51,17 @@ export function tableRows({ packages }: CodeReading): PackageCode[] {
     .filter(({ rank }) => rank > 0)
     .sort((a, b) => b.rank - a.rank)
     .map(({ code }) => code);
+}
+
+/** A sentence or two on the dependencies that have no row. */
+export function withoutRow(code: CodeReading): string {
+  const rows = new Set(tableRows(code));
+  const rest = code.packages.filter((each) => each.name !== null && !rows.has(each));
+  const unread = rest.filter(({ files }) => files === 0).length;
+  const sentence = (start: string, number: number) =>
+    number > 0 ? `${start} ${count(number, "dependency", "dependencies")}.` : "";
+  const none = sentence("None of these was found in", rest.length - unread);
+  return `${none} ${sentence("No code was read in", unread)}`.trim();
 }
 
 export const placesOf = ({ name, places }: PackageCode): Place[] =>

@@ -2,7 +2,7 @@
 
 use belljar_model::{Capability, CodeReading, Report, text::inert};
 use belljar_report::{
-    CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, indicator_groups, place_purpose,
+    CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, NO_READING, indicator_groups, place_purpose,
 };
 
 use crate::scan::collapse_blanks;
@@ -19,11 +19,15 @@ pub fn of_scan(code: &CodeReading) -> Vec<String> {
     lists.code(code, false).into_iter().flat_map(|lines| lines.into_iter().chain([String::new()])).collect()
 }
 
-/// The paragraphs for a run, with its indicators. Empty for a run that has neither.
+/// The paragraphs for a run, with its indicators. Only the whole form says why there is no table.
 pub fn of_run(report: &Report, is_whole: bool) -> String {
     let most = if is_whole { usize::MAX } else { MAX_LINES };
     let lists = Lists { most, rest_is_in: format!("`belljar show {} --code`", report.info.id) };
     let mut paragraphs = lists.code(&report.code, true);
+    if is_whole && paragraphs.is_empty() {
+        let no_code = "No JavaScript, Python or shell was read, so what the code can do is not known.";
+        paragraphs.push(vec![if report.code.packages.is_empty() { NO_READING } else { no_code }.to_owned()]);
+    }
     for (heading, values) in indicator_groups(&report.indicators) {
         paragraphs.push(lists.paragraph(&heading, values.into_iter().map(str::to_owned).collect()));
     }

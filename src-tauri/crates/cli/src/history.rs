@@ -144,10 +144,7 @@ pub fn show(engine: &Engine, args: ShowArgs) -> Result<u8, Problem> {
         return print(|out| writeln!(out, "{evidence}"));
     }
     if args.code {
-        let text = code::of_run(&run.report, true);
-        let text =
-            if text.is_empty() { "This run has no record of what its code can do." } else { text.as_str() };
-        return print(|out| writeln!(out, "{text}"));
+        return print(|out| writeln!(out, "{}", code::of_run(&run.report, true)));
     }
     let (report, columns) = (&run.report, page::columns_of(std::io::stdout()));
     let notices: Vec<String> = report.notices.iter().map(ToString::to_string).collect();

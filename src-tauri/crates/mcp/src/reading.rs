@@ -3,9 +3,9 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use belljar_engine::Engine;
-use belljar_model::{ChangeDetail, Detail, OutputChannel, Problem};
+use belljar_model::{ChangeDetail, Detail, OutputChannel, Problem, ProblemCode};
 use belljar_report::{
-    CodeSummary,
+    CodeSummary, NO_READING,
     text_diff::{self, TextDiff},
 };
 use belljar_store::StoredRun;
@@ -64,6 +64,10 @@ pub fn code(_: &Engine, run: &StoredRun, args: tools::ReadCode) -> ToolResult {
         tools::CodeList::Skipped => report.code.skipped.iter().map(|file| json!(file)).collect(),
         tools::CodeList::Indicators => report.indicators.iter().map(|it| json!(it)).collect(),
     };
+    // An empty list would say that the code can do nothing.
+    if all.is_empty() && report.code.packages.is_empty() {
+        return Err(Problem::new(ProblemCode::BadRun, NO_READING, "Run the project again."));
+    }
     let (items, next) = paging::list(&all, args.offset);
     Ok(ToolReply::new(json!({"total": all.len(), "next_offset": next}), json!({"items": items})))
 }

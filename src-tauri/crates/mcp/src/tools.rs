@@ -304,8 +304,8 @@ pub fn all(scope: &AccessScope) -> Vec<Tool> {
         )),
         reads(tool::<ReadCode>(
             "read_code",
-            "Read what the project and each dependency `did` in a run and, going by its source, `can` also do. Or \
-             read the run's indicators: its hosts, URLs and hashes.",
+            "Read what the project and each dependency `did` in a run and, going by its JavaScript, Python and \
+             shell, `can` also do. Or read the run's indicators: its hosts, URLs and hashes.",
         )),
         reads(tool::<ReadChanges>(
             "read_changes",

@@ -21,8 +21,12 @@ pub const CAPABILITIES: [(Capability, &str, &str); 6] = [
 const RISKY: [Capability; 3] = [Capability::Secrets, Capability::StartUp, Capability::Environment];
 
 /// What the table's words do and don't claim.
-pub const CAN_MEANS: &str = "What it can do was found by reading, which can miss things.";
-pub const DID_MEANS: &str = "What it did is what the run saw it try, even if that was blocked.";
+pub const CAN_MEANS: &str =
+    "What it can do was found by reading JavaScript, Python and shell, which can miss things.";
+pub const DID_MEANS: &str = "What it did is what the run traced to its lines, even if that was blocked.";
+
+/// For a run that was cut off, or stored by a release that did not read code.
+pub const NO_READING: &str = "This run has no record of what its code can do.";
 
 pub fn capability_phrase(capability: Capability) -> &'static str {
     CAPABILITIES.iter().find(|(known, ..)| *known == capability).map_or("", |(_, _, phrase)| *phrase)
@@ -74,6 +78,8 @@ pub struct CodeSummary<'a> {
     /// How many such places there are. The reading lists only so many of a package's places, and counts the rest.
     pub risky_total: usize,
     dependencies: usize,
+    /// How many of the dependencies have no row and no file that was read, as a native program has none.
+    unread: usize,
 }
 
 impl<'a> CodeSummary<'a> {
@@ -96,8 +102,9 @@ impl<'a> CodeSummary<'a> {
                 counted.saturating_sub(unseen().filter(|place| kinds.contains(&place.capability)).count());
         }
         risky.sort_by_key(|place| !place.in_flow);
-        let dependencies = code.packages.iter().filter(|package| package.name.is_some()).count();
-        Self { rows, risky_total: risky.len() + unlisted, risky, dependencies }
+        let all = || code.packages.iter().filter(|package| package.name.is_some());
+        let unread = all().filter(|package| package.files == 0 && !CodeRow::of(package).is_listed()).count();
+        Self { rows, risky_total: risky.len() + unlisted, risky, dependencies: all().count(), unread }
     }
 
     /// One short line, with none of the project's words. None if no code was read.
@@ -116,11 +123,17 @@ impl<'a> CodeSummary<'a> {
         })
     }
 
-    /// A sentence on the dependencies that have no row, if there are any.
+    /// A sentence or two on the dependencies that have no row, if there are any.
     pub fn without_row(&self) -> Option<String> {
         let rest = self.dependencies - self.rows.iter().filter(|row| row.package.name.is_some()).count();
-        let dependencies = count(rest as u64, "dependency", "dependencies");
-        (rest > 0).then(|| format!("None of these was found in {dependencies}."))
+        let sentence = |start: &str, number: usize| {
+            (number > 0).then(|| format!("{start} {}.", count(number as u64, "dependency", "dependencies")))
+        };
+        let sentences = [
+            sentence("None of these was found in", rest - self.unread),
+            sentence("No code was read in", self.unread),
+        ];
+        sentences.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
     }
 }
 
@@ -175,6 +188,7 @@ mod tests {
             package("flow", &[(Network, true, false)]),
             package("plain", &[]),
             package("rare", &[(Secrets, false, false)]),
+            PackageCode { files: 0, ..package("native", &[]) },
         ];
         CodeReading { packages, ..CodeReading::default() }
     }
@@ -187,7 +201,8 @@ mod tests {
         assert_eq!(names, ["the project", "flow", "did", "rare", "common"]);
         assert_eq!(summary.rows[0].did, [Secrets]);
         assert_eq!(summary.rows[0].can, [Environment, Programs]);
-        assert_eq!(summary.without_row().unwrap(), "None of these was found in 1 dependency.");
+        let rest = "None of these was found in 1 dependency. No code was read in 1 dependency.";
+        assert_eq!(summary.without_row().unwrap(), rest);
     }
 
     #[test]
@@ -198,7 +213,7 @@ mod tests {
         let risky: Vec<_> =
             summary.risky.iter().map(|place| (place.file.as_str(), place.capability)).collect();
         assert_eq!(risky, [("flow/a.js", Network), ("/a.js", Environment)]);
-        assert_eq!(summary.line().unwrap(), "the project, 5 dependencies; 5 risky places not seen to run");
+        assert_eq!(summary.line().unwrap(), "the project, 6 dependencies; 5 risky places not seen to run");
         assert_eq!(CodeSummary::of(&CodeReading::default()).line(), None);
     }
 }

@@ -9,8 +9,8 @@ mod overview;
 pub mod text_diff;
 
 pub use code::{
-    CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, capability_phrase, indicator_groups,
-    place_purpose,
+    CAN_MEANS, CAPABILITIES, CodeRow, CodeSummary, DID_MEANS, NO_READING, capability_phrase,
+    indicator_groups, place_purpose,
 };
 pub use compare::{Inputs, compare};
 pub use export::{Transcript, export, finding_text};
