@@ -97,7 +97,8 @@ fn an_upgrade_is_reviewed_and_the_names_that_come_with_it_are_folded() {
         &said,
         &["raised 1.0.0 → 2.0.0", "fresh: postinstall: node index-0.1.0.js", "lib/new.js:2", "Folded: "],
     );
-    has_all(&said, &["The second version has 6 changed files, 1 new dependency"]);
+    has_all(&said, &["renamed   demo-1.1.0.dist-info/ (1 file)"]);
+    has_all(&said, &["The second version has 5 changed files, 1 renamed file, 1 new dependency"]);
     let diff = compare("--diff lib/new.js").succeeds().out();
     assert_eq!(diff, "added lib/new.js\n@@ -0,0 +1,2 @@\n+\n+module.exports = (text) => eval(text);\n");
     compare("--diff install.sh").exits(1).says("do not differ");
@@ -116,6 +117,39 @@ fn an_input_that_is_not_kept_is_said_and_the_same_input_is_no_upgrade() {
     assert_eq!(compare(&kept)["upgrade"], Value::Null);
     has_all(compare(&lost)["headline"].as_str().unwrap(), &["the first run started from are not kept"]);
     s.belljar(["compare", lost.as_str(), again.as_str(), "--diff"]).run().exits(1).says("are not kept");
+}
+
+#[test]
+fn a_run_with_no_reading_hides_no_version_and_a_malformed_file_is_no_gap() {
+    let s = Scratch::new();
+    let run = |version: &str| {
+        let folder = s.mkdir(s.outside(version));
+        s.write(folder.join("main.sh"), format!("echo >/tmp/dep-{version}.log"));
+        s.write(folder.join("broken.py"), "def (:\n");
+        id(&s.command(["sh", "main.sh"]).path(folder).offline().run())
+    };
+    let [first, second] = ["1.0", "2.0"].map(run);
+    let compare =
+        || s.belljar(["compare", first.as_str(), second.as_str(), "--json"]).run().succeeds().json();
+    let comparison = compare();
+    assert!(
+        matches(&comparison, &json!({"upgrade": {"gaps": []}, "files_changed": {"new": []}})),
+        "{comparison}"
+    );
+
+    let db = rusqlite::Connection::open(s.data.join("belljar/runs").join(&first).join("run.db")).unwrap();
+    let forget = "UPDATE run SET json = json_remove(json, '$.code', '$.indicators') WHERE key = 'report'";
+    assert_eq!(db.execute(forget, []).unwrap(), 1);
+    drop(db);
+    let comparison = compare();
+    has_all(
+        comparison["headline"].as_str().unwrap(),
+        &["No reading of the code is stored for the first run"],
+    );
+    assert_eq!(comparison["files_changed"]["new"], json!(["added /tmp/dep-2.0.log"]));
+    s.belljar(["show", first.as_str(), "--code"])
+        .run()
+        .prints("This run has no record of what its code can do.\n");
 }
 
 #[test]

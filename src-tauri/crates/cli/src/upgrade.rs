@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use belljar_model::{
-    DependencyChange, DependencyChangeKind, NewCapability, ScriptChange, ScriptChangeKind, Upgrade,
-    text::count,
+    ChangeKind, DependencyChange, DependencyChangeKind, NewCapability, ScriptChange, ScriptChangeKind,
+    Upgrade, text::count,
 };
 use belljar_report::capability_phrase;
 
@@ -36,15 +36,18 @@ pub fn describe(upgrade: &Upgrade, diff_command: &str) -> Vec<String> {
 }
 
 fn files(upgrade: &Upgrade) -> Vec<(String, String)> {
-    let (mut rows, mut folded) = (Vec::new(), BTreeMap::<&str, u64>::new());
+    let (mut rows, mut folded) = (Vec::new(), BTreeMap::<(&str, &str), u64>::new());
     for detail in &upgrade.files {
         match &detail.bulk {
-            Some(folder) => *folded.entry(folder).or_default() += 1,
+            Some(folder) => {
+                let label = if detail.change.change == ChangeKind::Renamed { "renamed" } else { "folded" };
+                *folded.entry((folder.as_str(), label)).or_default() += 1;
+            }
             None => rows.push((word(detail.change.change), detail.change.path.clone())),
         }
     }
-    for (folder, files) in folded {
-        rows.push(("folded".to_owned(), format!("{folder}/ ({})", count(files, "file", "files"))));
+    for ((folder, label), files) in folded {
+        rows.push((label.to_owned(), format!("{folder}/ ({})", count(files, "file", "files"))));
     }
     rows
 }

@@ -1,8 +1,8 @@
 //! A comparison in words, with whatever makes it less than fair.
 
 use belljar_model::{
-    Comparison, DependencyChangeKind, Report, RunInfo, ScriptChangeKind, Severity, Upgrade, Verdict,
-    text::count,
+    ChangeKind, Comparison, DependencyChangeKind, Report, RunInfo, ScriptChangeKind, Severity, Upgrade,
+    Verdict, text::count,
 };
 
 use super::{behaviour::LISTENING, names::without_version};
@@ -42,9 +42,11 @@ fn new_code(upgrade: &Upgrade) -> Option<String> {
     let scripts = |kind: ScriptChangeKind| {
         upgrade.install_scripts.iter().filter(|script| script.change == kind).count()
     };
+    let renamed = upgrade.files.iter().filter(|file| file.change.change == ChangeKind::Renamed).count();
     let changed = dependencies(&[DependencyChangeKind::Version, DependencyChangeKind::Content]);
     let parts = [
-        (upgrade.files.len(), "changed file", "changed files"),
+        (upgrade.files.len() - renamed, "changed file", "changed files"),
+        (renamed, "renamed file", "renamed files"),
         (dependencies(&[DependencyChangeKind::Added]), "new dependency", "new dependencies"),
         (changed, "changed dependency", "changed dependencies"),
         (dependencies(&[DependencyChangeKind::Removed]), "removed dependency", "removed dependencies"),

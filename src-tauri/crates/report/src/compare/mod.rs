@@ -40,7 +40,8 @@ pub fn compare(store: &Store, first: &str, second: &str) -> Result<Comparison, P
         ),
         refused_calls: new.refused_calls.since(&old.refused_calls),
     };
-    if comparison.upgrade.is_some() {
+    // Without a list of the dependencies, a version in a name may be the only sign that one has changed.
+    if comparison.upgrade.is_some() && [&first.report, &second.report].into_iter().all(upgrade::has_reading) {
         let Comparison { programs, files_read, files_changed, .. } = &mut comparison;
         [programs, files_read, files_changed].into_iter().for_each(fold_versions);
     }

@@ -7,13 +7,18 @@ mod scripts;
 #[cfg(test)]
 mod tests;
 
-use belljar_model::{Upgrade, text::count};
+use belljar_model::{Report, Upgrade, text::count};
 use belljar_store::{Store, StoredRun};
 
 use self::packages::Packages;
 pub use self::{files::Inputs, listed::ListedPaths};
 
-/// None if the two runs had the same input and the same dependencies.
+/// Whether a run has a reading of the project's own code. One that went on from an older run has only its dependencies'.
+pub fn has_reading(report: &Report) -> bool {
+    report.code.packages.iter().any(|package| package.name.is_none())
+}
+
+/// None if the two runs had the same input, and no dependency is known to differ.
 pub fn review(store: &Store, first: &StoredRun, second: &StoredRun) -> Option<(Upgrade, ListedPaths)> {
     let (old, new) = (&first.report, &second.report);
     let is_same_input =
@@ -39,7 +44,7 @@ pub fn review(store: &Store, first: &StoredRun, second: &StoredRun) -> Option<(U
             upgrade.install_scripts.extend(ran);
         }
     } else {
-        let which = match (old.code.packages.is_empty(), new.code.packages.is_empty()) {
+        let which = match (!has_reading(old), !has_reading(new)) {
             (true, true) => "either",
             (true, false) => "the first",
             (false, _) => "the second",
@@ -48,8 +53,8 @@ pub fn review(store: &Store, first: &StoredRun, second: &StoredRun) -> Option<(U
             "No reading of the code is stored for {which} run, so dependencies and capabilities were not compared."
         ));
     }
-    if !new.code.skipped.is_empty() {
-        let files = count(new.code.skipped.len() as u64, "file of code was", "files of code were");
+    if let skipped @ 1.. = new.code.skipped.iter().filter(|file| !file.is_malformed()).count() {
+        let files = count(skipped as u64, "file of code was", "files of code were");
         upgrade
             .gaps
             .push(format!("In the second run, {files} not read in full, so it may be able to do more."));

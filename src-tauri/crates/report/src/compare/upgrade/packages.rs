@@ -11,6 +11,7 @@ use belljar_model::{
     file_name,
 };
 
+use super::has_reading;
 use crate::CAPABILITIES;
 
 /// One package's copies in each run. A tree of dependencies can hold several.
@@ -35,7 +36,7 @@ impl Packages {
         let all = |report: &Report| {
             let changes = report.changes.iter().filter(|_| has_all_changes);
             let unread = unread_packages(changes.map(|change| change.path.as_str()));
-            (!report.code.packages.is_empty()).then(|| [report.code.packages.clone(), unread].concat())
+            has_reading(report).then(|| [report.code.packages.clone(), unread].concat())
         };
         Some(Self::matched(all(first)?, all(second)?))
     }
