@@ -16,7 +16,7 @@ import {
 function packageOf(name: string | null, ...places: [Capability, ("flow" | "ran")?][]): PackageCode {
   const place = { file: "a.js", line: 1, end_line: 1, what: "" };
   return {
-    ...{ name, version: null, folder: "", files: 1, sha256: "", install_scripts: [] },
+    ...{ name, version: null, folder: "", files: 1, sha256: name ?? "", install_scripts: [] },
     capabilities: places.map(([capability, how]) => {
       return { capability, places: 1, ran: Number(how === "ran"), did: how === "ran" };
     }),
@@ -56,6 +56,14 @@ test("a dependency of which nothing was read is not counted among those that hav
     "None of these was found in 1 dependency. No code was read in 1 dependency.",
   );
   expect(withoutRow({ ...code, packages: [project] })).toBe("");
+});
+
+test("the installed project is no dependency, unless it did more", () => {
+  const names = (how?: "ran") => {
+    const copy = { ...packageOf("demo", ["programs", how]), sha256: project.sha256 };
+    return tableRows({ ...code, packages: [project, copy] }).map(nameOf);
+  };
+  expect([names(), names("ran")]).toEqual([["The project"], ["The project", "demo"]]);
 });
 
 test("the risky places that did not run are a flow's ends and the project's own rare ones", () => {

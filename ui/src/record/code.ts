@@ -36,8 +36,19 @@ export const hasFlow = ({ places }: PackageCode) => places.some(({ in_flow }) =>
 export const hasCode = ({ packages, skipped }: CodeReading) =>
   skipped.length > 0 || packages.some(({ name, files }) => name !== null || files > 0);
 
+/** The packages, without the project's own code as a vetting installed it, unless that did something more. */
+function distinct({ packages }: CodeReading): PackageCode[] {
+  const own = packages.find(({ name }) => name === null);
+  const onlyRepeats = ({ name, files, sha256, capabilities }: PackageCode) =>
+    name !== null &&
+    files > 0 &&
+    sha256 === own?.sha256 &&
+    capabilities.every(({ capability, did }) => !did || stateOf(own, capability) === "did");
+  return packages.filter((each) => !onlyRepeats(each));
+}
+
 /** The project, then the dependencies that have flows or did something, then those with the rarer capabilities. */
-export function tableRows({ packages }: CodeReading): PackageCode[] {
+export function tableRows(reading: CodeReading): PackageCode[] {
   function rank(code: PackageCode): number {
     const states = CAPABILITIES.map(({ capability }) => stateOf(code, capability));
     const isProject = code.name === null;
@@ -46,7 +57,7 @@ export function tableRows({ packages }: CodeReading): PackageCode[] {
     const flags = [isProject, hasFlow(code), ...did, ...states.map((state) => state === "can")];
     return flags.reduce((sum, flag) => 2 * sum + Number(flag), 0);
   }
-  return packages
+  return distinct(reading)
     .map((code) => ({ code, rank: rank(code) }))
     .filter(({ rank }) => rank > 0)
     .sort((a, b) => b.rank - a.rank)
@@ -56,7 +67,7 @@ export function tableRows({ packages }: CodeReading): PackageCode[] {
 /** A sentence or two on the dependencies that have no row. */
 export function withoutRow(code: CodeReading): string {
   const rows = new Set(tableRows(code));
-  const rest = code.packages.filter((each) => each.name !== null && !rows.has(each));
+  const rest = distinct(code).filter((each) => each.name !== null && !rows.has(each));
   const unread = rest.filter(({ files }) => files === 0).length;
   const sentence = (start: string, number: number) =>
     number > 0 ? `${start} ${count(number, "dependency", "dependencies")}.` : "";
@@ -72,8 +83,8 @@ export const unlistedPlaces = ({ capabilities, places }: PackageCode) =>
   Math.max(0, capabilities.reduce((sum, use) => sum + use.places, 0) - places.length);
 
 /** The risky places that were not seen to run, those in flows first. */
-export const riskyPlaces = ({ packages }: CodeReading): Place[] =>
-  packages
+export const riskyPlaces = (code: CodeReading): Place[] =>
+  distinct(code)
     .flatMap(placesOf)
     .filter((place) => !place.ran && (place.in_flow || (!place.package && RISKY.includes(place.capability))))
     .sort((a, b) => Number(b.in_flow) - Number(a.in_flow));

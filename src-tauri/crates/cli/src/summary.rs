@@ -285,7 +285,7 @@ pub fn of_report(report: &Report, seen: &Highlights) -> String {
             or(network.lines(), if real.first.is_empty() { "no attempts" } else { "no other attempts" }),
         ),
         ("Dropped", dropped.lines()),
-        ("Evaluated", evaluated.lines()),
+        ("Eval", evaluated.lines()),
         ("Preview", previews.collect()),
         ("Refused", seen.calls.lines()),
         ("Calls", if report.info.trace_all { vec![busiest_calls(report)] } else { Vec::new() }),

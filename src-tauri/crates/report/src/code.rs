@@ -84,15 +84,18 @@ pub struct CodeSummary<'a> {
 
 impl<'a> CodeSummary<'a> {
     pub fn of(code: &'a CodeReading) -> Self {
+        let own = code.packages.iter().find(|package| package.name.is_none());
+        let is_copy = |package: &PackageCode| own.is_some_and(|own| only_repeats(package, own));
+        let packages: Vec<&PackageCode> = code.packages.iter().filter(|package| !is_copy(package)).collect();
         let mut rows: Vec<CodeRow> =
-            code.packages.iter().map(CodeRow::of).filter(CodeRow::is_listed).collect();
+            packages.iter().copied().map(CodeRow::of).filter(CodeRow::is_listed).collect();
         rows.sort_by_cached_key(|row| {
             let flags = |list: &[Capability]| CAPABILITIES.map(|(capability, ..)| list.contains(&capability));
             let has_flow = row.package.places.iter().any(|place| place.in_flow);
             Reverse((row.package.name.is_none(), has_flow, flags(&row.did), flags(&row.can)))
         });
         let (mut risky, mut unlisted) = (Vec::<&SensitivePlace>::new(), 0);
-        for package in &code.packages {
+        for package in packages.iter().copied() {
             let kinds: &[Capability] = if package.name.is_none() { &RISKY } else { &[] };
             let unseen = || package.places.iter().filter(|place| !place.ran);
             risky.extend(unseen().filter(|place| place.in_flow || kinds.contains(&place.capability)));
@@ -102,7 +105,7 @@ impl<'a> CodeSummary<'a> {
                 counted.saturating_sub(unseen().filter(|place| kinds.contains(&place.capability)).count());
         }
         risky.sort_by_key(|place| !place.in_flow);
-        let all = || code.packages.iter().filter(|package| package.name.is_some());
+        let all = || packages.iter().copied().filter(|package| package.name.is_some());
         let unread = all().filter(|package| package.files == 0 && !CodeRow::of(package).is_listed()).count();
         Self { rows, risky_total: risky.len() + unlisted, risky, dependencies: all().count(), unread }
     }
@@ -137,6 +140,15 @@ impl<'a> CodeSummary<'a> {
     }
 }
 
+/// Whether a package is the project's own code as a vetting installed it, and did nothing that the project's row lacks.
+fn only_repeats(package: &PackageCode, own: &PackageCode) -> bool {
+    let is_said = |capability| own.capabilities.iter().any(|used| used.capability == capability && used.did);
+    package.name.is_some()
+        && package.files > 0
+        && package.sha256 == own.sha256
+        && package.capabilities.iter().all(|used| !used.did || is_said(used.capability))
+}
+
 /// What a place would do, as in "read secrets, as part of a flow".
 pub fn place_purpose(place: &SensitivePlace) -> String {
     let flow = if place.in_flow { ", as part of a flow" } else { "" };
@@ -168,7 +180,7 @@ mod tests {
 
     /// Each place has its capability, whether it is in a flow, and whether it ran. The project has no name.
     fn package(name: &str, places: &[(Capability, bool, bool)]) -> PackageCode {
-        let mut package = PackageCode { files: 1, ..PackageCode::default() };
+        let mut package = PackageCode { files: 1, sha256: name.to_owned(), ..PackageCode::default() };
         package.name = (!name.is_empty()).then(|| name.to_owned());
         for &(capability, in_flow, ran) in places {
             package.capabilities.push(CapabilityUse { capability, places: 1, ran: ran.into(), did: ran });
@@ -203,6 +215,18 @@ mod tests {
         assert_eq!(summary.rows[0].can, [Environment, Programs]);
         let rest = "None of these was found in 1 dependency. No code was read in 1 dependency.";
         assert_eq!(summary.without_row().unwrap(), rest);
+    }
+
+    #[test]
+    fn the_installed_project_is_no_dependency_unless_it_did_more() {
+        let line = |ran: bool| {
+            let copy = PackageCode { sha256: String::new(), ..package("demo", &[(Network, true, ran)]) };
+            let packages = vec![package("", &[(Network, true, false)]), copy];
+            let code = CodeReading { packages, ..CodeReading::default() };
+            CodeSummary::of(&code).line().unwrap()
+        };
+        assert_eq!(line(false), "the project; 1 risky place not seen to run");
+        assert_eq!(line(true), "the project, 1 dependency; 1 risky place not seen to run");
     }
 
     #[test]
