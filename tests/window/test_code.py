@@ -33,3 +33,19 @@ def test_a_row_leads_to_its_lines_and_the_indicators_are_copied(
     app.click('//*[@aria-label="URLs (contacted)"]//button')
     app.sees("Copied", group("Indicators"))
     assert paste() == "http://ping.test/in" and app.count("a") == 0
+
+
+def test_a_stored_run_shows_a_line_as_it_was(launch: Callable[..., App], project: Callable[..., Path]) -> None:
+    folder = project({"main.py": SCRIPT})
+    app = launch(folder)
+    app.run("python3 main.py")
+    app.reaches("done")
+    app.close()
+    (folder / "main.py").write_text("")
+
+    app = launch()
+    app.press("project", within="Recent runs")
+    app.reaches("done")
+    app.press("Code")
+    app.press("main.py:3", within="Code")
+    app.sees(".aws/credentials", "[aria-label^=Source] [aria-current=true]")

@@ -54,8 +54,13 @@ pub async fn excerpt(
     file: String,
     line: u32,
 ) -> Result<Excerpt, Problem> {
-    let target = target_of(opened.resolve(subject)?)?;
-    engine.blocking(move |engine| engine.projects.excerpt(&target, &file, line)).await
+    let start = opened.resolve(subject)?;
+    engine
+        .blocking(move |engine| match start {
+            Start::Target(target) => engine.projects.excerpt(&target, &file, line),
+            Start::Run(id) => engine.projects.stored_excerpt(&id, &file, line),
+        })
+        .await
 }
 
 #[tauri::command]

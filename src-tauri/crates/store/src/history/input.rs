@@ -30,6 +30,11 @@ pub struct StoredInput {
 impl Store {
     /// None if the store has no copy of the input, and the original has changed or gone.
     pub fn open_input(&self, run: &StoredRun) -> Option<StoredInput> {
+        StoredInput::at(&self.locate_input(run)?).ok()
+    }
+
+    /// Where [`Self::open_input`] finds the files, for as long as the run is held open.
+    pub fn locate_input(&self, run: &StoredRun) -> Option<ProjectSource> {
         let (state, sha256) = (run.inherited_state().ok()?, run.report.input_sha256.as_ref()?);
         let is_input = |folder: &PathBuf| {
             let source = ProjectSource { folder: folder.clone(), only: state.only.clone() };
@@ -45,7 +50,7 @@ impl Store {
             None if state.is_archive => original,
             None => [run.folder.join("project"), original].into_iter().find(is_input)?,
         };
-        StoredInput::at(&ProjectSource { folder, only: state.only }).ok()
+        Some(ProjectSource { folder, only: state.only })
     }
 }
 
