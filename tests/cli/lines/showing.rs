@@ -72,6 +72,16 @@ fn a_findings_line_and_what_the_code_can_do_are_in_every_view() {
 }
 
 #[test]
+fn a_read_of_the_environment_is_among_a_findings_evidence() {
+    let s = Scratch::new();
+    s.write("main.py", include_str!("../../fixtures/imitations/sending/enciphered-variables.py"));
+    let run = s.command(["python3", "main.py"]).offline().run();
+    let findings = run.listed("findings", json!({}));
+    let number = 1 + findings.iter().position(|finding| finding["rule"] == "theft.environment").unwrap();
+    has_all(&on_last(&s, "show", &format!("--finding {number}")), &["From: main.py:9", "From: main.py:10"]);
+}
+
+#[test]
 fn the_indicators_have_a_downloads_hash_and_no_secret_marker_or_loopback() {
     const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     let (w, secret) = (World::new(), "q7w2e9r4t1y8u3i6o5p0z");

@@ -125,7 +125,7 @@ fn a_run_with_no_reading_hides_no_version_and_a_malformed_file_is_no_gap() {
     let run = |version: &str| {
         let folder = s.mkdir(s.outside(version));
         s.write(folder.join("main.sh"), format!("echo >/tmp/dep-{version}.log"));
-        s.write(folder.join("broken.py"), "def (:\n");
+        s.write(folder.join("broken.ipynb"), "{");
         id(&s.command(["sh", "main.sh"]).path(folder).offline().run())
     };
     let [first, second] = ["1.0", "2.0"].map(run);

@@ -71,6 +71,12 @@ fn a_result_has_a_findings_line_and_what_the_code_can_do() {
     assert_eq!(run["untrusted"]["code"]["packages"][0]["did"], json!(["secrets"]), "{run}");
     let risky = session.call("read_code", json!({"run": run["run"], "list": "risky"}));
     assert!(risky["total"] == 1 && risky["untrusted"]["items"][0]["line"] == 4, "{risky}");
+
+    // A release that did not read code stored its reports like this.
+    let record = s.data.join("belljar/runs").join(run["run"].as_str().unwrap()).join("run.db");
+    let forget = "UPDATE run SET json = json_remove(json, '$.code') WHERE key = 'report'";
+    rusqlite::Connection::open(record).unwrap().execute(forget, []).unwrap();
+    assert_eq!(session.refused("read_code", json!({"run": run["run"]})), "bad_run");
 }
 
 #[test]
