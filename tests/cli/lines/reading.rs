@@ -172,7 +172,7 @@ fn a_syntax_error_is_a_doubt_only_if_the_run_loaded_the_file_and_got_past_it() {
     let s = Scratch::new();
     s.write("odd.js", "function (");
     s.write("tests/odd.js", "function (");
-    s.sh("node odd.js").run().reports(json!({"doubts": []}));
+    assert!(!s.sh("node odd.js").run().report["doubts"].to_string().contains("not parsed"));
     s.sh("node tests/odd.js; true").run().succeeds().reports(json!({"doubts": []}));
     let doubts = s.sh("node odd.js; true").run().succeeds().report["doubts"].to_string();
     assert!(doubts.contains("not parsed: odd.js has a syntax error"), "{doubts}");

@@ -100,7 +100,12 @@ fn the_indicators_have_a_downloads_hash_and_no_secret_marker_or_loopback() {
     };
     assert_eq!(values(json!({"kind": "host"})), ["a.test", "b.test", "c.test"], "{run}");
     assert_eq!(values(json!({"kind": "url"})), ["https://a.test/missing", "https://a.test/tool"]);
-    assert_eq!(values(json!({"seen": "downloaded"})), [SHA256_OF_ABC]);
+    assert_eq!(
+        values(json!({"seen": "downloaded"})),
+        [SHA256_OF_ABC],
+        "{:#?}",
+        run.events(json!({"host": "a.test"}))
+    );
     assert_eq!(values(json!({"seen": "the input"})), [run.report["input_sha256"].as_str().unwrap()]);
     assert!(!run.report["code"].to_string().contains(secret), "{}", run.report["code"]);
 }

@@ -80,12 +80,12 @@ fn an_upgrade_is_reviewed_and_the_names_that_come_with_it_are_folded() {
 
     let report = s.belljar(["show", second.as_str(), "--json"]).run().succeeds().json();
     assert!(
-        report["findings"].to_string().contains("flow.sends-secret"),
+        report["findings"].to_string().contains("dormant.stealer"),
         "the control: {}",
         report["findings"]
     );
     for list in ["new_findings", "gone_findings"] {
-        assert!(!comparison[list].to_string().contains("flow.sends-secret"), "{}", comparison[list]);
+        assert!(!comparison[list].to_string().contains("dormant.stealer"), "{}", comparison[list]);
     }
     let changed = &comparison["files_changed"];
     assert!(matches(changed, &json!({"new": ["added planted"], "gone": []})), "{changed}");

@@ -6,11 +6,12 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
 }
 
-/// A fingerprint is of a file's very bytes, since a carriage return can change what a script does.
+/// A fingerprint or a hash is of a file's very bytes, since a carriage return can change what a script does.
 fn without_fingerprints(mut scan: Value) -> Value {
     for finding in scan["findings"].as_array_mut().unwrap() {
         finding.as_object_mut().unwrap().remove("fingerprint");
     }
+    scan["code"]["packages"][0].as_object_mut().unwrap().remove("sha256");
     scan
 }
 

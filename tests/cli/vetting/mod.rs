@@ -51,7 +51,12 @@ impl Finished {
     /// It is inconclusive, for a reason with these words in it.
     #[track_caller]
     pub fn doubts(self, words: &str) -> Self {
+        self.has_doubt(words).verdict("inconclusive")
+    }
+
+    #[track_caller]
+    pub fn has_doubt(self, words: &str) -> Self {
         assert!(self.report["doubts"].to_string().contains(words), "no doubt with {words:?}\n{self}");
-        self.verdict("inconclusive")
+        self
     }
 }

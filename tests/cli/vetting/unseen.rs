@@ -54,8 +54,10 @@ fn code_that_runs_an_answer_is_read_however_it_was_saved_or_given() {
         "node <latin.js",
         "python3 -m compileall -q stage.py && python3 -c 'import stage'",
     ] {
-        s.sh(script).offline().run().doubts("a.test");
+        // The scan has found the flows in these files.
+        s.sh(script).offline().run().has_doubt("a.test").verdict("suspicious");
     }
+    let s = Scratch::new();
     s.command(["node", &format!("--eval={FETCH_AND_RUN}")]).offline().run().doubts("a.test");
     s.command(["node", &format!("--eval={fetch}.then(console.log)")]).offline().run().verdict("quiet");
 }

@@ -159,7 +159,7 @@ impl Brief<'_> {
             }
         }
         if let Some(line) = self.code {
-            self.page.entries("Code read", &[line], ALL);
+            self.page.entries("Parsed", &[line], ALL);
         }
         if self.is_whole() {
             let folders: Vec<String> = self.overview.tool_folders.iter().map(describe_group).collect();

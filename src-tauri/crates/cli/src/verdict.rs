@@ -35,7 +35,7 @@ pub fn describe(report: &Report, is_whole: bool) -> String {
         ("Unseen", cause.chain(report.gaps_beside_obstacle()).collect()),
         ("Remedy", remedy.collect()),
         ("Not run", not_run(report)),
-        ("Code read", code_line(report).into_iter().collect()),
+        ("Parsed", code_line(report).into_iter().collect()),
         ("Next", report.advice.clone()),
         ("Try", offers(report)),
     ] {

@@ -118,7 +118,7 @@ impl<'a> CodeSummary<'a> {
             (false, 0) => return None,
             (false, _) => dependencies,
             (true, 0) => "the project".to_owned(),
-            (true, _) => format!("the project, {dependencies}"),
+            (true, _) => format!("the project and {dependencies}"),
         };
         Some(match self.risky_total {
             0 => read,
@@ -226,7 +226,7 @@ mod tests {
             CodeSummary::of(&code).line().unwrap()
         };
         assert_eq!(line(false), "the project; 1 risky place not seen to run");
-        assert_eq!(line(true), "the project, 1 dependency; 1 risky place not seen to run");
+        assert_eq!(line(true), "the project and 1 dependency; 1 risky place not seen to run");
     }
 
     #[test]
@@ -237,7 +237,7 @@ mod tests {
         let risky: Vec<_> =
             summary.risky.iter().map(|place| (place.file.as_str(), place.capability)).collect();
         assert_eq!(risky, [("flow/a.js", Network), ("/a.js", Environment)]);
-        assert_eq!(summary.line().unwrap(), "the project, 6 dependencies; 5 risky places not seen to run");
+        assert_eq!(summary.line().unwrap(), "the project and 6 dependencies; 5 risky places not seen to run");
         assert_eq!(CodeSummary::of(&CodeReading::default()).line(), None);
     }
 }

@@ -22,8 +22,8 @@ mod variables;
 use self::{parse::Position, reader::Reader, table::Role};
 use crate::{Facts, Origin, texts};
 
-/// Only this much of a script is read.
-const MAX_BYTES: usize = 1 << 20;
+/// Only this much of a script is read. A generated `configure` can have a few mebibytes.
+const MAX_BYTES: usize = 4 << 20;
 
 /// Something that a script's output may hold.
 pub struct Content {
@@ -52,7 +52,7 @@ pub fn read(file: &str, first_line: u32, text: &str, facts: &mut Facts) -> Effec
     let (script, gap) = parse::parse(start, Position::From(first_line));
     let mut reader = Reader::new(start.len());
     reader.lines = (first_line, first_line);
-    reader.record.gap = gap.or((start.len() < text.len()).then_some("is a shell script of more than 1 MiB"));
+    reader.record.gap = gap.or((start.len() < text.len()).then_some("is a shell script of more than 4 MiB"));
     let output = reader.script(&script);
     reader.record.add_to(facts, file);
     let contents = |text: &str| -> Vec<Content> {

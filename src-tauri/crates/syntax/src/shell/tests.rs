@@ -263,7 +263,7 @@ fn what_is_past_a_limit_is_said() {
         ("{ ".repeat(20_000), Some("too deeply")),
         ("a='eval \"$a\"'; eval \"$a\"".into(), Some("too deeply")),
         (doubling.clone() + "f0 https://a.test/", Some("too much")),
-        (format!("#{}\n", "a".repeat(MAX_BYTES)), Some("1 MiB")),
+        (format!("#{}\n", "a".repeat(MAX_BYTES)), Some("4 MiB")),
         (doubling + "f0 a", None),
         ("a=$a$a.\n".repeat(20), None),
         ("true && ".repeat(5000) + "$a", None),

@@ -4,7 +4,7 @@
 //! other code through pipes and arguments, so they are not told apart.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
     sync::LazyLock,
 };
@@ -83,6 +83,8 @@ pub struct CodeLog {
     changes_before_pass: Option<FileChanges>,
     /// The files of wanted commands that have yet to be read.
     unread: Vec<(usize, String)>,
+    /// The code that commands have made and then loaded, which is in none of their `files`.
+    derived: HashSet<String>,
     bytes_read: u64,
     memory: usize,
 }
@@ -191,6 +193,8 @@ impl CodeLog {
                 && self.changes.of(&source).is_some_and(|change| change.creator == Some(command));
             if !is_derived {
                 self.load(command, &source, Role::Module, seq);
+            } else if !self.derived.contains(&*source) && self.reserve(source.len()) {
+                self.derived.insert(source.to_string());
             }
             // A compiled copy that came with the project need not be of its source.
             if source != path && self.changes.of(path).is_none() {
@@ -228,7 +232,9 @@ impl CodeLog {
 
     /// Whether any command may have loaded a file.
     pub fn has_loaded(&self, path: &str) -> bool {
-        self.is_full() || self.commands.iter().any(|command| command.files.contains_key(path))
+        self.is_full()
+            || self.derived.contains(path)
+            || self.commands.iter().any(|command| command.files.contains_key(path))
     }
 
     /// The command, and those that started it.

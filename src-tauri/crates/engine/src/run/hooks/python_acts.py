@@ -72,7 +72,8 @@ def as_bytes(value: Any) -> bytes:
 
 def absolute(path: bytes, folder: int = -1) -> bytes:
     if path[:1] != b"/":
-        path = (posix.getcwdb() if folder < 0 else posix.readlink(b"/proc/self/fd/%d" % folder)) + b"/" + path
+        # In a very deep folder, `getcwd` would list every folder above it.
+        path = posix.readlink(b"/proc/self/cwd" if folder < 0 else b"/proc/self/fd/%d" % folder) + b"/" + path
     parts: list[bytes] = []
     for part in path.split(b"/"):
         if part == b"..":
