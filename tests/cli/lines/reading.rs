@@ -135,13 +135,13 @@ fn a_flow_among_tests_or_examples_is_excused_only_until_the_main_code_imports_it
     let s = Scratch::new();
     s.write("node_modules/a/examples/sync.js", NODE_THEFT);
     s.write("node_modules/a/test/helper.js", "module.exports = require('../examples/sync');");
-    s.write("kit/docs/sync.py", PYTHON_THEFT);
-    s.write("tests/test_sync.py", "import kit.docs.sync");
+    s.write("env/site-packages/kit/docs/sync.py", PYTHON_THEFT);
+    s.write("env/site-packages/kit/tests/test_sync.py", "import kit.docs.sync");
     assert_eq!(places_of_flows(&scan(&s).run().succeeds().json()), [""; 0]);
 
     s.write("node_modules/a/index.js", "exports.go = () => require('./test/helper').sync();");
-    s.write("kit/__init__.py", "from .docs.sync import sync");
-    let expected = ["a node_modules/a/examples/sync.js:4", "own kit/docs/sync.py:4"];
+    s.write("env/site-packages/kit/__init__.py", "from .docs.sync import sync");
+    let expected = ["a node_modules/a/examples/sync.js:4", "kit env/site-packages/kit/docs/sync.py:4"];
     assert_eq!(places_of_flows(&scan(&s).run().succeeds().json()), expected);
 }
 
@@ -172,10 +172,11 @@ fn a_syntax_error_is_a_doubt_only_if_the_run_loaded_the_file_and_got_past_it() {
     let s = Scratch::new();
     s.write("odd.js", "function (");
     s.write("tests/odd.js", "function (");
+    // A caught error stands for an interpreter that accepts the file.
+    let load = |file: &str| format!("node -e 'try {{ require(\"./{file}\") }} catch {{}}'");
     assert!(!s.sh("node odd.js").run().report["doubts"].to_string().contains("not parsed"));
-    s.sh("node tests/odd.js; true").run().succeeds().reports(json!({"doubts": []}));
-    let doubts = s.sh("node odd.js; true").run().succeeds().report["doubts"].to_string();
-    assert!(doubts.contains("not parsed: odd.js has a syntax error"), "{doubts}");
+    s.sh(&load("tests/odd.js")).run().verdict("quiet");
+    s.sh(&load("odd.js")).run().doubts("not parsed: odd.js has a syntax error");
 }
 
 #[test]

@@ -163,8 +163,8 @@ impl Body for ResponseBody {
                     if let Some(hash) = &mut self.hash {
                         hash.update(&data);
                     }
-                    // A body of a stated length is not asked for more after its last byte.
-                    if self.body.size_hint().exact() == Some(0) {
+                    // A body that says it has ended is not asked for more.
+                    if self.body.is_end_stream() {
                         self.finish_hash();
                     }
                     return Poll::Ready(Some(Ok(Frame::data(self.scrubber.pass(data)))));
