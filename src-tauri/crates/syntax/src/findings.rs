@@ -34,6 +34,8 @@ struct Table {
     webhooks: Vec<String>,
     numbered_services: Vec<String>,
     releases: Vec<String>,
+    key_servers: Vec<String>,
+    recovery_phrases: Vec<String>,
     build_tools: Vec<String>,
     services: BTreeMap<String, Vec<String>>,
     rules: BTreeMap<String, Wording>,
@@ -85,18 +87,20 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
         (Origin::Download, Sink::Evaluation) => ("flow.runs-download", is_fixed),
         (Origin::Download, Sink::Unpickling) if is_fixed => ("flow.runs-download", is_own || is_odd),
         (Origin::Download, Sink::Program) => {
-            let is_release = flow.address.as_ref().is_some_and(|address| {
-                address.contains(UNKNOWN) || TABLE.releases.iter().any(|part| address.contains(part))
-            });
+            let address = flow.address.as_deref().unwrap_or_default();
             // Install scripts often start what they download, but they don't hide it.
             let is_hidden = flow.to.what.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-            let is_installer = is_release || is_script && !is_hidden;
+            let is_installer = is_release(address) || (is_script || address.contains(UNKNOWN)) && !is_hidden;
             ("flow.starts-download", is_odd || is_own && is_fixed && !is_installer)
         }
         (Origin::Download, Sink::Executable) => ("flow.executable-download", is_odd),
         (Origin::Download, Sink::StartUpCommand) => ("flow.start-up-download", is_own || is_fixed),
         (Origin::Download, Sink::Shell) => ("flow.remote-shell", is_own || is_fixed),
-        (Origin::Download, Sink::StartUpFile) => ("flow.start-up-file", is_odd || is_fixed && !is_script),
+        (Origin::Download, Sink::StartUpFile) => {
+            let lets_in = flow.to.what.contains("authorized_keys")
+                && host.is_some_and(|host| !is_under(host, &TABLE.key_servers));
+            ("flow.start-up-file", is_odd || lets_in || is_fixed && !is_script)
+        }
         (Origin::Hidden, Sink::StartUpFile) => ("flow.start-up-file", true),
         (Origin::Hidden, Sink::Evaluation | Sink::Program) => ("flow.runs-hidden", true),
         (Origin::Hidden, Sink::Unpickling) => ("flow.runs-hidden", false),
@@ -110,6 +114,15 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
         (Origin::Installer, Sink::Request) => ("flow.installer-fetches", is_own || is_odd),
         _ => return None,
     })
+}
+
+/// Whether an address is like that of a published release, by its words or by a folder such as `v1.2.3`.
+fn is_release(address: &str) -> bool {
+    let is_version = |folder: &str| {
+        let numbers = folder.trim_start_matches('v').split('.');
+        numbers.map(|number| number.parse::<u32>().is_ok()).eq([true; 3])
+    };
+    TABLE.releases.iter().any(|part| address.contains(part)) || address.split('/').any(is_version)
 }
 
 fn is_downloader(end: &FlowEnd) -> bool {
@@ -180,6 +193,11 @@ pub(crate) fn service_domains(path: &str) -> Option<&'static [String]> {
 /// Whether a path names a file of credentials that the clients of some service sign in with.
 pub fn is_login_file(path: &str) -> bool {
     service_domains(path).is_some()
+}
+
+/// Whether a parameter is named for the words that restore a wallet.
+pub(crate) fn is_recovery_phrase(name: &str) -> bool {
+    TABLE.recovery_phrases.iter().any(|known| known == name)
 }
 
 pub(crate) fn is_build_tool(program: &str) -> bool {

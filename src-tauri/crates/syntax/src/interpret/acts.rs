@@ -11,6 +11,8 @@ use super::{
 };
 use crate::{Origin, Sink};
 
+const PACKAGES: &str = "\u{fffd}/site-packages";
+
 impl<'a> Interpreter<'a> {
     pub(super) fn call_api(
         &mut self,
@@ -54,6 +56,8 @@ impl<'a> Interpreter<'a> {
             },
             Act::Home => Value::literal("~"),
             Act::Temporary => Value::literal("/tmp"),
+            Act::Packages => Value::literal(PACKAGES),
+            Act::AllPackages => self.new_list(vec![Value::literal(PACKAGES)], Taint::default()),
             Act::Identity => self.taint(Slot::Identity, self.source_here(Origin::Identity, &api.name)).into(),
             Act::Desktop => {
                 let taint = self.taint(Slot::Desktop, self.source_here(Origin::Desktop, &api.name));

@@ -230,13 +230,19 @@ impl<'a> Interpreter<'a> {
         step: Option<f64>,
     ) -> Value<'a> {
         let taint = self.taint_of(value);
+        let range = |length: usize| {
+            let offset = |at: f64| (if at < 0.0 { at + length as f64 } else { at } as usize).min(length);
+            from.map_or(0, offset)..to.map_or(length, offset)
+        };
+        let is_part = (from.is_some() || to.is_some()) && step.is_none();
+        if is_part && let Some(items) = self.items(value) {
+            // The list may have grown in ways that are not known, so the part may hold all that it does.
+            return self.new_list(items.get(range(items.len())).unwrap_or_default().to_vec(), taint);
+        }
         match (value.constant().filter(|text| text.is_ascii()), from, to, step) {
             (_, None, None, Some(-1.0)) => self.reverse(value),
-            (Some(text), _, _, None) if (from.is_some() || to.is_some()) && self.may_build(text.len()) => {
-                let offset =
-                    |at: f64| (if at < 0.0 { at + text.len() as f64 } else { at } as usize).min(text.len());
-                let part = text.get(from.map_or(0, offset)..to.map_or(text.len(), offset));
-                Value::built(part.unwrap_or_default(), taint)
+            (Some(text), ..) if is_part && self.may_build(text.len()) => {
+                Value::built(text.get(range(text.len())).unwrap_or_default(), taint)
             }
             _ => taint.into(),
         }

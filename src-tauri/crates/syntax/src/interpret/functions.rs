@@ -10,7 +10,7 @@ use super::{
     values::{Arguments, Shape, Slot, Taint, Text, Value},
 };
 use crate::{
-    Origin,
+    Origin, findings,
     tree::{Class, Function, Kind, Node},
 };
 
@@ -277,6 +277,13 @@ impl<'a> Interpreter<'a> {
                 && matches!(&**name, "require" | "process" | "global")
             {
                 value = self.global(name);
+            }
+            if let Kind::Name(name) = &target.kind
+                && value.is_unknown()
+                && findings::is_recovery_phrase(name)
+            {
+                self.frame.span = (target.start, target.end);
+                value.taint |= self.token("recovery phrase");
             }
             self.bind(target, value, true);
         }

@@ -106,6 +106,9 @@ impl<'a> Interpreter<'a> {
                 self.new_list(pairs, loose)
             }
             "copy" => receiver.clone(),
+            "slice" if arguments.all().all(|bound| bound.number().is_some()) => {
+                self.slice(receiver, arguments.at(0).number(), arguments.at(1).number(), None)
+            }
             // Their arguments only say which part is wanted.
             "slice" | "substring" | "substr" | "subarray" | "charAt" | "charCodeAt" => own.into(),
             "stringify" | "dumps" | "serialize" => self.serialize(arguments),

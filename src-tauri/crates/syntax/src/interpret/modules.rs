@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, mem};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     BATCH_BYTES, Frame, Interpreter,
@@ -23,12 +23,15 @@ const JAVASCRIPT_ENDINGS: [&str; 9] =
 pub struct Package<'a> {
     files: &'a [SourceFile],
     by_path: FxHashMap<&'a str, usize>,
+    /// The names of the folders that directly hold a file.
+    folders: FxHashSet<&'a str>,
 }
 
 impl<'a> Package<'a> {
     pub fn new(files: &'a [SourceFile]) -> Self {
         let code = files.iter().enumerate().filter(|(_, file)| file.language != Language::Shell);
-        Self { files, by_path: code.map(|(index, file)| (file.path.as_str(), index)).collect() }
+        let folders = files.iter().filter_map(|file| file.path.rsplit('/').nth(1)).collect();
+        Self { files, folders, by_path: code.map(|(index, file)| (file.path.as_str(), index)).collect() }
     }
 
     fn find(&self, folder: &str, relative: &str, endings: &[&str]) -> Option<usize> {
@@ -236,6 +239,15 @@ impl<'a> Interpreter<'a> {
             .strip_suffix("__init__.py")
             .and_then(|folder| self.package.find(folder, name, &["/__init__.py", ".py"]));
         file.map(|index| self.import_file(index)).unwrap_or_default()
+    }
+
+    /// What `from folder import name` gives, if the folder has no `__init__.py`.
+    pub(super) fn import_from_folder(&mut self, folder: &str, name: &str) -> Value<'a> {
+        match folder.rsplit('.').next().unwrap_or_default() {
+            "" => self.import(&format!("{folder}{name}")),
+            last if self.package.folders.contains(last) => self.import(&format!("{folder}.{name}")),
+            _ => Value::default(),
+        }
     }
 
     fn import_file(&mut self, index: usize) -> Value<'a> {

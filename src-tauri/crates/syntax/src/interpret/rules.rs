@@ -30,6 +30,10 @@ pub enum Act {
     Expand,
     Home,
     Temporary,
+    /// Gives the folder that Python's packages are installed in.
+    Packages,
+    /// Gives a list of such folders.
+    AllPackages,
     Identity,
     Desktop,
     SetClipboard,

@@ -8,7 +8,7 @@ use super::{
     programs::{MAX_WORDS, quoted},
     values::{Shape, Slot, Taint, Value},
 };
-use crate::{Language, Sink, findings};
+use crate::{Language, Sink, findings, texts::UNKNOWN};
 
 /// How many writes to one file are kept.
 const MAX_PIECES: usize = 64;
@@ -44,6 +44,10 @@ impl<'a> Interpreter<'a> {
             return;
         }
         let is_python = language.map_or(self.unit().is_python, |language| language == Language::Python);
+        self.read_as_file(text, is_python);
+    }
+
+    fn read_as_file(&mut self, text: &str, is_python: bool) {
         let scope = self.new_scope(None);
         let outer = replace(&mut self.frame.scope, scope);
         self.read_evaluated(text, is_python);
@@ -55,6 +59,11 @@ impl<'a> Interpreter<'a> {
         for word in text.split([' ', '\n', '=', '"', '\'', '&', ';']).take(MAX_WORDS) {
             let taint = self.throwaway_download(&Value::built(word, Taint::default()));
             self.flows(taint, &[Slot::Download], Sink::StartUpFile, path, None);
+        }
+        // What comes first and is not known is the file's old text, which ends its last line.
+        let text = text.trim_start_matches(UNKNOWN);
+        if path.ends_with(".pth") || path.ends_with(".py") {
+            return self.read_as_file(text, true);
         }
         let line = format!("echo {} >> {}", quoted(text), quoted(path));
         self.read_command(&Value::built(&line, Taint::default()), Taint::default(), path);

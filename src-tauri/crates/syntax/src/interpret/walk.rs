@@ -88,6 +88,12 @@ impl<'a> Interpreter<'a> {
                 self.state.depth += 1;
                 let mut owner = self.reference(&parts[0]);
                 self.state.depth -= 1;
+                if let (Kind::Import(folder), Kind::Text(name)) = (&parts[0].kind, &parts[1].kind)
+                    && owner.is_unknown()
+                    && self.unit().is_python
+                {
+                    return self.import_from_folder(folder, name);
+                }
                 if !matches!(parts[1].kind, Kind::Text(_)) {
                     owner = self.mark_environment(owner, &parts[0]);
                 }
