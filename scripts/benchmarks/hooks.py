@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, row, table
 
-PAIRS = 9
+PAIRS = 21
 
 
 def added_time(bench: Bench, original: Path, command: list[str]) -> None:

@@ -18,15 +18,15 @@ from harness.waiting import until
 
 QUESTION = r"Quit Belljar\?"
 # Each signal from the test moves it on by one act, so the test decides what the window is doing by then.
-# The key goes through a call, so that the scan finds nothing before it is sent.
+# The key's path is an argument, so that the scan finds nothing before it is sent.
 ACTS = """
-    import os, signal, sys, urllib.request
+    import signal, sys, urllib.request
 
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     print("waiting")
     signal.sigwait([signal.SIGUSR1])
-    key = open(os.path.expanduser("~/.ssh/id_ed25519"), "rb").read()
-    urllib.request.urlopen("http://api.example.test/", bytes(key))
+    key = open(sys.argv[2], "rb").read()
+    urllib.request.urlopen("http://api.example.test/", key)
     signal.sigwait([signal.SIGUSR1])
     print("line\\n" * 100_000, "end")
 """
@@ -36,7 +36,7 @@ def start(launch, project, profile="inspect", name="project"):
     marker = uuid.uuid4().hex[:12]
     app = launch(project({"main.py": ACTS}, name=name))
     app.pick(profile)
-    app.run(f"python3 main.py {marker}")
+    app.run(f"python3 main.py {marker} ~/.ssh/id_ed25519")
     app.sees("waiting", TERMINAL)
     assert processes(marker)
     return app, marker

@@ -21,7 +21,8 @@ const MAX_PATH_BYTES = 3999;
 const MAX_TEXT_BYTES = 256 * 1024;
 /** How much is told for one calling line, and looked at in one thread. Busy tools would otherwise be slowed down. */
 const BUDGETS = {
-    ordinaryFile: { line: 40, thread: 1000 },
+    ordinaryRead: { line: 10, thread: 100 },
+    ordinaryWrite: { line: 40, thread: 1000 },
     otherFile: { line: 2000, thread: 20000 },
     ownText: { line: 32, thread: 200, bytes: 2 << 20 },
     installedText: { line: 4, thread: 50, bytes: 1 << 20 },
@@ -109,8 +110,13 @@ function callSites(depth) {
 }
 
 const pathOf = (name) => (name.startsWith("file://") ? decodeURIComponent(new URL(name).pathname) : name);
+const files = new Map();
 /** Bundlers add a query to the name of a module's file. */
-const fileOf = (name) => pathOf(name).replace(/^(\/[^?]*)\?[^/]*$/, "$1");
+function fileOf(name) {
+    if (files.size > 10000) files.clear();
+    if (!files.has(name)) files.set(name, pathOf(name).replace(/^(\/[^?]*)\?[^/]*$/, "$1"));
+    return files.get(name);
+}
 
 /** The file and line of a call site. For evaluated text, they are those of the code that evaluated it. */
 function frameOf(site, name) {
@@ -283,7 +289,9 @@ const CHANGERS = "unlink rm rmdir mkdir chmod chown lchown utimes lutimes";
 const TAKING_TWO = "rename copyFile cp link symlink";
 /** Where tools keep their many files. Hidden files in the project, such as Git's hooks, are not among them. */
 const ORDINARY_FILE = /^\/tmp\/|^\/project(?!.*\/\.)(\/|$)|\/(node_modules|\.cache|\.npm)\//;
-const MODULE_FILE = /\.([cm]?[jt]sx?|map)$/;
+/** Modules, and the temporary files in which test runners hand them to their workers. */
+const UNTOLD_READ = /\.([cm]?[jt]sx?|map)$|^\/tmp\//;
+const TOOLS_CACHE = /\/node_modules\/\.(cache|vite|vitest)\//;
 
 /** Folders in which a line goes on working after its budget is spent, as a tool does in its cache. */
 const busyFolders = new Set();
@@ -304,9 +312,9 @@ function tellFile(given, isRead) {
     const name = given instanceof URL ? pathOf(given.href) : Buffer.isBuffer(given) ? given.toString() : given;
     if (typeof name !== "string" || isBelljars(name) || (isRead && isInstalled(name) && !name.includes(".."))) return;
     const path = name.startsWith("/") ? resolve(name) : resolve(cwd(), name);
-    const kind = ORDINARY_FILE.test(path) ? "ordinaryFile" : "otherFile";
-    const isModule = isRead && (isInstalled(path) || MODULE_FILE.test(path));
-    if (kind === "ordinaryFile" && (isModule || busyFolders.has(dirname(path)))) return;
+    const kind = !ORDINARY_FILE.test(path) ? "otherFile" : isRead ? "ordinaryRead" : "ordinaryWrite";
+    const isUntold = isRead ? isInstalled(path) || UNTOLD_READ.test(path) : TOOLS_CACHE.test(path);
+    if (kind !== "otherFile" && (isUntold || busyFolders.has(dirname(path)))) return;
     if (!spend(kind, BUDGETS[kind].thread)) return;
     const { runtime, frames } = readStack();
     // Credentials in a JSON file can be taken with `require`.
@@ -595,7 +603,7 @@ function watchFunctions() {
 
 /** Text under a file's name is that file's own if a tool compiles it, or if it holds the file's text. */
 function lookAtScript(text, name) {
-    const { runtime, caller = "" } = readStack(12);
+    const { runtime, caller = "" } = readStack(16);
     if (/internal\/(modules|process|main)\//.test(runtime)) return;
     const file = fileOf(String(name || ""));
     if (!file.startsWith("/") || !existsSync(file)) {

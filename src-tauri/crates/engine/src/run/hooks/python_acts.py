@@ -155,8 +155,17 @@ def tell(kind: str, subject: bytes, frame: FrameType, budget: str = "", text: by
     return True
 
 
+def is_read_of_code(path: object, flags: int) -> bool:
+    """Tools read many modules and other installed files, and no finding needs the line."""
+    if type(path) is not str or flags & (posix.O_WRONLY | posix.O_RDWR) or ".." in path:
+        return False
+    return path.endswith((".py", ".pyc")) or path.startswith("/usr/") or "-packages/" in path
+
+
 def on_file(event: str, args: Any, caller: FrameType) -> None:
     at, folder = FILE_EVENTS[event]
+    if event == "open" and is_read_of_code(args[0], args[2]):
+        return
     path = b"." if args[at] is None else as_bytes(args[at])
     if event == "sqlite3.connect" and path.startswith((b"file:", b":memory:")):
         path = path[5:].partition(b"?")[0] if path[:1] == b"f" else b""
