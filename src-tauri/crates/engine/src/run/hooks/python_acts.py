@@ -19,7 +19,7 @@ MAX_PATH_BYTES = 3999
 MAX_TEXT_BYTES = 256 << 10
 MAX_TEXTS = 64
 # How many messages one line may cause. Those about files outside the home and not hidden are "ordinary".
-BUDGETS = {"ordinary": 64, "file": 2000, "network": 1000, "exec": 1000, "env": 200, "eval": 8}
+BUDGETS = {"ordinary": 16, "file": 2000, "network": 1000, "exec": 1000, "env": 200, "eval": 8}
 
 STANDARD = os.__file__.rpartition("/")[0] + "/"
 HOME = posix.environ.get(b"HOME", b"/home") + b"/"
@@ -155,16 +155,18 @@ def tell(kind: str, subject: bytes, frame: FrameType, budget: str = "", text: by
     return True
 
 
-def is_read_of_code(path: object, flags: int) -> bool:
-    """Tools read many modules and other installed files, and no finding needs the line."""
-    if type(path) is not str or flags & (posix.O_WRONLY | posix.O_RDWR) or ".." in path:
+def is_tools_work(path: object, flags: int) -> bool:
+    """Tools read many modules and installed files, and cache what they compile. No finding needs those lines."""
+    if type(path) is not str or ".." in path:
         return False
+    if flags & (posix.O_WRONLY | posix.O_RDWR):
+        return "/__pycache__/" in path
     return path.endswith((".py", ".pyc")) or path.startswith("/usr/") or "-packages/" in path
 
 
 def on_file(event: str, args: Any, caller: FrameType) -> None:
     at, folder = FILE_EVENTS[event]
-    if event == "open" and is_read_of_code(args[0], args[2]):
+    if event == "open" and is_tools_work(args[0], args[2]):
         return
     path = b"." if args[at] is None else as_bytes(args[at])
     if event == "sqlite3.connect" and path.startswith((b"file:", b":memory:")):
