@@ -35,6 +35,7 @@ struct Table {
     numbered_services: Vec<String>,
     releases: Vec<String>,
     key_servers: Vec<String>,
+    repository_files: Vec<String>,
     recovery_phrases: Vec<String>,
     build_tools: Vec<String>,
     services: BTreeMap<String, Vec<String>>,
@@ -84,7 +85,10 @@ fn judge(flow: &Flow, is_own: bool) -> Option<(&'static str, bool)> {
         (Origin::Desktop, Sink::Clipboard) => ("flow.swaps-clipboard", true),
         // The scan already has a note for a script that pipes a download to a shell.
         (Origin::Download, Sink::Evaluation) if is_script && !is_odd => return None,
-        (Origin::Download, Sink::Evaluation) => ("flow.runs-download", is_fixed),
+        (Origin::Download, Sink::Evaluation) => (
+            "flow.runs-download",
+            host.is_some_and(|host| is_own || !is_under(host, &TABLE.repository_files)),
+        ),
         (Origin::Download, Sink::Unpickling) if is_fixed => ("flow.runs-download", is_own || is_odd),
         (Origin::Download, Sink::Program) => {
             let address = flow.address.as_deref().unwrap_or_default();

@@ -127,8 +127,14 @@ pub fn listed(
     is_same_file: &mut dyn FnMut(&str, &FlowFinding) -> bool,
 ) -> Vec<Finding> {
     let mut by_rule = BTreeMap::<(Severity, String), Vec<Finding>>::new();
+    let mut noted = HashSet::new();
     for found in found {
-        if !known.iter().any(|known| found.is_said_by(known, is_same_file)) {
+        let Finding { severity, rule, source, .. } = &found.finding;
+        // A dependency is often installed several times. Its other flows are still among the risky places.
+        let package =
+            source.as_ref().and_then(|at| at.package.clone()).filter(|_| *severity == Severity::Note);
+        let is_repeat = package.is_some_and(|package| !noted.insert((package, rule.clone())));
+        if !is_repeat && !known.iter().any(|known| found.is_said_by(known, is_same_file)) {
             by_rule
                 .entry((found.finding.severity, found.finding.rule.clone()))
                 .or_default()
@@ -193,6 +199,20 @@ mod tests {
             let listed = listed(vec![theft("a.js")], std::slice::from_ref(&known), &mut by_name);
             assert_eq!(listed.len(), usize::from(is_listed), "{known:?}");
         }
+    }
+
+    #[test]
+    fn a_dependency_has_one_note_of_each_rule_but_all_its_alarms() {
+        let of = |(package, severity): (&str, Severity)| {
+            let mut found = theft("a.js");
+            found.finding.severity = severity;
+            found.finding.source.as_mut().unwrap().package = Some(package.to_owned());
+            found
+        };
+        let found = [("a", Note), ("a", Note), ("b", Note), ("a", Suspicious), ("a", Suspicious)];
+        let listed = listed(found.map(of).into(), &[], &mut by_name);
+        let severities: Vec<Severity> = listed.iter().map(|finding| finding.severity).collect();
+        assert_eq!(severities, [Suspicious, Suspicious, Note, Note]);
     }
 
     #[test]
