@@ -121,7 +121,8 @@ pub(crate) fn summary_with_outcome(finding: &Finding, ends: &[&SensitivePlace]) 
     // The line of a flow in evaluated text is only the one that evaluated it.
     let is_in_file = finding.chain.iter().all(|link| link.kind != EvidenceKind::Script);
     let source = finding.source.as_ref().filter(|_| finding.is_from_scan() && is_in_file)?;
-    let on_line = ends.iter().filter(|end| end.line == source.line && end.file == source.file);
+    let on_line =
+        ends.iter().filter(|end| (end.line..=end.end_line).contains(&source.line) && end.file == source.file);
     let ran = on_line.map(|end| end.ran).max()? || finding.summary.ends_with(RAN);
     // A finding from an earlier run has one of the sentences already.
     let start = finding.summary.trim_end_matches(RAN).trim_end_matches(DID_NOT_RUN);
@@ -243,6 +244,6 @@ mod tests {
         let second = summary_with_outcome(&at(3, &first), &[&seen]).unwrap();
         assert_eq!(second, "It sends. This line ran.");
         assert_eq!(summary_with_outcome(&at(3, &second), &[&unseen]), Some(second.clone()));
-        assert_eq!(summary_with_outcome(&at(4, "It sends."), &[&seen]), None);
+        assert_eq!(summary_with_outcome(&at(6, "It sends."), &[&seen]), None);
     }
 }

@@ -6,6 +6,7 @@ use belljar_model::Capability;
 
 use super::{
     Interpreter,
+    network::Opening,
     record::Source,
     rules::{Act, Api},
     values::{Arguments, Object, Shape, Slot, Taint, Text, Value},
@@ -25,6 +26,7 @@ pub enum Channel<'a> {
     Connection {
         what: &'static str,
         address: Option<String>,
+        opening: Option<Opening>,
     },
     Program {
         what: &'static str,
@@ -204,7 +206,10 @@ impl<'a> Interpreter<'a> {
         self.state.acts += 1;
         match &*channel {
             Channel::File(path) => self.write_file(path, data),
-            Channel::Connection { what, address } => {
+            Channel::Connection { what, address, opening } => {
+                // A run shows where a connection is opened, and not where it is written to.
+                let opening = opening.filter(|opening| opening.stretch == self.stretch());
+                self.frame.opening_line = opening.map(|opening| opening.line);
                 let what = format!("{what}().{method}");
                 self.send(taint, &what, address.as_deref());
                 // Honest code speaks other protocols, such as DNS, to bare addresses.
@@ -213,6 +218,7 @@ impl<'a> Interpreter<'a> {
                 if !is_live && (method != "end" || !matches!(data.shape, Shape::Unknown)) {
                     self.send_body(data, taint, &what, address.as_deref());
                 }
+                self.frame.opening_line = None;
             }
             Channel::Program { what, is_shell: true } => self.give_to_shell(taint, what),
             Channel::Program { .. } => {}

@@ -93,6 +93,10 @@ struct Frame<'a> {
     returned: Value<'a>,
     /// Whether the code may not run.
     is_maybe: bool,
+    /// How often the walk has entered or left such code.
+    branchings: u32,
+    /// While data is written to a connection, the line that opened it, if that line always leads here.
+    opening_line: Option<u32>,
     /// Whether the file's top level leads here.
     is_loading: bool,
     /// Whether this is a further walk, for the sake of tainted data.

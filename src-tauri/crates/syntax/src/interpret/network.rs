@@ -31,7 +31,19 @@ const BODY_OPTIONS: [&str; 6] = ["body", "data", "json", "files", "content", "fo
 /// What honest code keeps to itself.
 const PRIVATE: [Slot; 4] = [Slot::Secret, Slot::Login, Slot::Environment, Slot::Desktop];
 
+/// Where a connection was opened.
+#[derive(Clone, Copy)]
+pub struct Opening {
+    pub line: u32,
+    pub stretch: (usize, usize, u32),
+}
+
 impl<'a> Interpreter<'a> {
+    /// Names the stretch of code that is being walked. No branch, loop or function begins or ends inside one.
+    pub(super) fn stretch(&self) -> (usize, usize, u32) {
+        (self.frame.unit, self.frame.scope, self.frame.branchings)
+    }
+
     pub(super) fn use_network(
         &mut self,
         act: Act,
@@ -49,7 +61,7 @@ impl<'a> Interpreter<'a> {
             self.send_body(&body, sent, what, address.as_deref());
         }
         if act == Act::Client {
-            return self.open(api, Channel::Connection { what, address }, sent);
+            return self.open(api, Channel::Connection { what, address, opening: None }, sent);
         }
         let is_live = matches!(act, Act::Socket | Act::Connect | Act::Listen);
         let source = Source { address: address.clone(), is_live, ..self.source_here(Origin::Download, what) };
@@ -78,7 +90,8 @@ impl<'a> Interpreter<'a> {
             return path;
         }
         let owner = what.split_once("()").map_or(what, |(owner, _)| owner);
-        let channel = Channel::Connection { what: owner, address };
+        let opening = Some(Opening { line: self.lines().0, stretch: self.stretch() });
+        let channel = Channel::Connection { what: owner, address, opening };
         // A session makes many requests, each with a reply of its own.
         let is_single_use = is_live || owner.ends_with("Connection") || owner == "XMLHttpRequest";
         let connection = match client {

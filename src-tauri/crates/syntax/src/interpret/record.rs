@@ -248,7 +248,8 @@ impl Interpreter<'_> {
                 if places.contains_key(&key) { Capability::Evaluation } else { Capability::Programs }
             }
         };
-        self.record.add_place(capability, to, self.function_name(), true);
+        let line = self.frame.opening_line.map_or(to.line, |opening| opening.min(to.line));
+        self.record.add_place(capability, FlowEnd { line, ..to }, self.function_name(), true);
     }
 
     /// Takes what was found in a command line for part of the call that starts it.

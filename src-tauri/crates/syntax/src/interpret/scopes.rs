@@ -117,7 +117,9 @@ impl<'a> Interpreter<'a> {
     pub(super) fn maybe<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let was_maybe = std::mem::replace(&mut self.frame.is_maybe, true);
         let shadowed = self.state.shadowed.len();
+        self.frame.branchings += 1;
         let result = walk(self);
+        self.frame.branchings += 1;
         for (scope, name, old) in self.state.shadowed.drain(shadowed..).rev() {
             let variables = &mut self.state.scopes[scope].variables;
             match old {
