@@ -2,6 +2,7 @@
   import { onMount } from "svelte";
   import { focusNewHeading } from "./components/focus";
   import DropOverlay from "./components/DropOverlay.svelte";
+  import Menu from "./components/Menu.svelte";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
   import Opening from "./screens/Opening.svelte";
@@ -50,6 +51,7 @@
     {/if}
   </div>
 </div>
+<Menu />
 {#if app.dragging}<DropOverlay />{/if}
 
 <style>
