@@ -1,6 +1,6 @@
 <!-- A project's own text, with invisible characters and wide gaps pointed out. -->
 <script lang="ts">
-  import { revealHidden } from "../source";
+  import { revealHidden } from "../source/hidden-text";
 
   let { text }: { text: string } = $props();
 </script>

@@ -8,7 +8,7 @@
   import Alert from "../../components/Alert.svelte";
   import Spinner from "../../components/Spinner.svelte";
   import { splitNotes } from "../../record/findings";
-  import { sourceLineOf } from "../../source";
+  import { sourceLineOf } from "../../source/notice-line";
   import type { RunDraft } from "../../state/draft.svelte";
   import { count } from "../../text";
 

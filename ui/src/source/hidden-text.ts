@@ -1,14 +1,16 @@
 /** Splits a project's text so that what an editor would hide can be pointed out. */
-import type { Problem, SourceLine } from "./model";
-import { inert } from "./text";
+import { inert } from "../text";
 
 export type SourceSpan = { text: string; exposed: boolean };
 
 /** A gap as wide as this pushes code off an editor's screen. Deep indentation is narrower. */
-const WIDE = 48;
-const TAB = 4;
+export const WIDE = 48;
+export const TAB = 4;
 /** A gap, a label that the engine put in place of what it left out, or any one character. */
 const PART = /([\p{Zs}\t]+)|\[(\d+ (?:blanks|more bytes))\]|./gsu;
+
+export const isWide = (gap: string) =>
+  gap.length >= WIDE || gap.replaceAll("\t", " ".repeat(TAB)).length >= WIDE;
 
 export function revealHidden(line: string): SourceSpan[] {
   const pieces: SourceSpan[] = [];
@@ -20,14 +22,8 @@ export function revealHidden(line: string): SourceSpan[] {
   for (const [part, gap, label] of line.replace(/\r$/, "").matchAll(PART)) {
     if (label) add(label, true);
     else if (!gap) add(inert(part), inert(part) !== part);
-    else if (gap.replaceAll("\t", " ".repeat(TAB)).length < WIDE) add(gap, false);
+    else if (!isWide(gap)) add(gap, false);
     else add(`${gap.length} blanks`, true);
   }
   return pieces;
-}
-
-/** The file and line that a scan notice is about. A notice has no field for them, so its message is parsed. */
-export function sourceLineOf({ message }: Problem): SourceLine | null {
-  const [, file, cause = ""] = /^Preflight could not read (.+?): (.*)$/s.exec(message) ?? [];
-  return file ? { file, line: Number(/\bline (\d{1,9})\b/.exec(cause)?.[1] ?? 1) } : null;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { revealHidden, sourceLineOf } from "./source";
+import { revealHidden } from "./hidden-text";
+import { sourceLineOf } from "./notice-line";
 
 const shown = (line: string) =>
   revealHidden(line)

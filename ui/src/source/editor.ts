@@ -1,0 +1,20 @@
+/** What every CodeMirror view of a project's text has, whether or not it can be edited. */
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, lineNumbers } from "@codemirror/view";
+import { editorTheme } from "./editor-theme";
+import { exposeHidden } from "./expose-hidden";
+import { TAB } from "./hidden-text";
+
+export { languageOf } from "./languages";
+
+/** `label` is the view's name for screen readers. Add `languageOf(…)` for highlighting. */
+export const codeExtensions = (label: string): Extension => [
+  // The engine counts lines by line feeds alone.
+  EditorState.lineSeparator.of("\n"),
+  EditorState.tabSize.of(TAB),
+  EditorView.lineWrapping,
+  EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+  lineNumbers(),
+  exposeHidden,
+  editorTheme,
+];

@@ -1,0 +1,100 @@
+/** Points out in a CodeMirror view what an editor would hide. The document itself is not changed. */
+import { type Range, StateField, type Text } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, ViewPlugin, WidgetType } from "@codemirror/view";
+import { count, inert, INVISIBLE } from "../text";
+import { isWide, TAB, WIDE } from "./hidden-text";
+
+/** This many empty lines fill a small pane, so that the file would seem to end there. */
+const MANY_LINES = 12;
+/** The blanks of Unicode's class Zs, and the tab. They are listed because a scan for the class is much slower. */
+const BLANK = " \\t\\xa0\\u1680\\u2000-\\u200a\\u202f\\u205f\\u3000";
+const WHITE_SPACE = new RegExp(`[${BLANK}\\r\\n]{${Math.min(MANY_LINES, WIDE / TAB)},}`, "g");
+const GAP = new RegExp(`[${BLANK}]+`, "g");
+const INVISIBLE_RUN = new RegExp(`(?:(?![\\t\\n]|\\r\\n)${INVISIBLE.source}){1,32}|\\r(?=\\n)`, "gu");
+/** What follows a character that ends a comment in some languages, though it does not end a line here. */
+const AFTER_LINE_END = /[\r\u2028\u2029][^\n]+/g;
+
+class Label extends WidgetType {
+  constructor(readonly text: string) {
+    super();
+  }
+
+  override eq(other: Label) {
+    return other.text === this.text;
+  }
+
+  override ignoreEvent() {
+    return false;
+  }
+
+  toDOM() {
+    return Object.assign(document.createElement("span"), { className: "cm-exposed", textContent: this.text });
+  }
+}
+
+const label = (text: string, from: number, to: number) =>
+  Decoration.replace({ widget: new Label(text) }).range(from, to);
+const omitted = Decoration.replace({});
+const uncoloured = Decoration.mark({ class: "cm-uncoloured" });
+
+/** Labels for wide gaps and for runs of empty lines. */
+export function foldGaps(doc: Text): DecorationSet {
+  const labels: Range<Decoration>[] = [];
+  const addGaps = (space: string, start: number) => {
+    for (const { 0: gap, index } of space.matchAll(GAP))
+      if (isWide(gap)) labels.push(label(`${gap.length} blanks`, start + index, start + index + gap.length));
+  };
+  for (const { 0: space, index } of doc.toString().matchAll(WHITE_SPACE)) {
+    const [first, last] = [space.indexOf("\n"), space.lastIndexOf("\n")];
+    const empty = last - first < MANY_LINES ? 0 : doc.lineAt(index + last).number - doc.lineAt(index).number;
+    if (empty >= MANY_LINES) {
+      addGaps(space.slice(0, first), index);
+      labels.push(label(count(empty, "empty line"), index + first + 1, index + last));
+      addGaps(space.slice(last), index + last);
+    } else if (isWide(space)) addGaps(space, index);
+  }
+  return Decoration.set(labels);
+}
+
+/** Gaps change the height of the document, so they are found in all of it, and not only in what is drawn. */
+const gaps = StateField.define<DecorationSet>({
+  create: ({ doc }) => foldGaps(doc),
+  update: (labels, { docChanged, newDoc }) => (docChanged ? foldGaps(newDoc) : labels),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+/** What is in the page: the text in view, and the lines that the selection ends in, wherever they are. */
+function drawnRanges(view: EditorView) {
+  const { anchor, head } = view.state.selection.main;
+  const outside = [anchor, head].filter((at) => at < view.viewport.from || at > view.viewport.to);
+  const starts = new Set(outside.map((at) => view.lineBlockAt(at).from));
+  return [...view.visibleRanges, ...[...starts].map((at) => view.lineBlockAt(at))];
+}
+
+function spellOut(view: EditorView): DecorationSet {
+  const { doc } = view.state;
+  const found: Range<Decoration>[] = [];
+  for (const { from, to } of drawnRanges(view)) {
+    const text = doc.sliceString(from, to) + (doc.lineAt(to).to === to ? "\n" : "");
+    for (const { 0: run, index } of text.matchAll(INVISIBLE_RUN)) {
+      const [start, end] = [from + index, from + index + run.length];
+      const endsLine = text.startsWith("\r\n", index);
+      found.push(endsLine ? omitted.range(start, end) : label(inert(run), start, end));
+    }
+    for (const { 0: rest, index } of text.matchAll(AFTER_LINE_END))
+      found.push(uncoloured.range(from + index + 1, from + index + rest.length));
+  }
+  return Decoration.set(found, true);
+}
+
+const invisibles = ViewPlugin.define(
+  (view) => ({
+    labels: spellOut(view),
+    update({ docChanged, viewportChanged, selectionSet }) {
+      if (docChanged || viewportChanged || selectionSet) this.labels = spellOut(view);
+    },
+  }),
+  { decorations: ({ labels }) => labels },
+);
+
+export const exposeHidden = [gaps, invisibles];
