@@ -37,7 +37,7 @@ def test_a_port_is_forwarded_on_request_and_the_summary_records_it(launch, proje
     assert not opened.exists() and app.count("a") == 0
 
     app.press("Copy")
-    app.sees("Copied", CARD)
+    app.sees("Copied")
     assert paste() == url
     app.press("Open in browser")
     app.wait(lambda: opened.exists() and opened.read_text() == f"{url}\n", "the browser to get the address")

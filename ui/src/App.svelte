@@ -3,6 +3,7 @@
   import { focusNewHeading } from "./components/focus";
   import DropOverlay from "./components/DropOverlay.svelte";
   import Menu from "./components/Menu.svelte";
+  import ContextMenus from "./menus/ContextMenus.svelte";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
   import Opening from "./screens/Opening.svelte";
@@ -52,6 +53,7 @@
   </div>
 </div>
 <Menu />
+<ContextMenus />
 {#if app.dragging}<DropOverlay />{/if}
 
 <style>

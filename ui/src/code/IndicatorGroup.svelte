@@ -2,16 +2,20 @@
 <script lang="ts">
   import CopyButton from "../components/CopyButton.svelte";
   import { scrollable } from "../components/scrollable";
+  import { contextMenu } from "../menus/context-menu";
   import { inert } from "../text";
 
   let { heading, values }: { heading: string; values: string[] } = $props();
-  let list = $state<HTMLElement>();
+  const text = $derived(values.map(inert).join("\n"));
 </script>
 
 <div role="group" aria-label={inert(heading)}>
   <h3 class="small">{inert(heading)}</h3>
-  <pre {@attach scrollable} class="sheet wrap" bind:this={list}>{values.map(inert).join("\n")}</pre>
-  <CopyButton target={list} />
+  <pre
+    {@attach scrollable}
+    class="sheet wrap"
+    {@attach contextMenu(() => ({ text, lines: true }))}>{text}</pre>
+  <CopyButton {text} lines wide />
 </div>
 
 <style>

@@ -1,19 +1,28 @@
-<!-- Copies an element's text. If the clipboard refuses it, the text stays selected. -->
+<!-- Copies `text`. It is an icon named by `label` or, with `wide`, a button that shows the label. -->
 <script lang="ts">
-  import Check from "@lucide/svelte/icons/check";
   import Copy from "@lucide/svelte/icons/copy";
+  import { copyText } from "../menus/clipboard.svelte";
+  import { inert } from "../text";
 
-  let { target }: { target: HTMLElement | undefined } = $props();
-  let copied = $state(false);
-
-  function copy() {
-    if (target) getSelection()?.selectAllChildren(target);
-    copied = document.execCommand("copy");
-    if (copied) getSelection()?.removeAllRanges();
-    setTimeout(() => (copied = false), 2000);
-  }
+  type Props = { text: string; label?: string; lines?: boolean; wide?: boolean };
+  let { text, label = "Copy", lines = false, wide = false }: Props = $props();
+  const name = $derived(inert(label));
+  const onclick = () => copyText(text, lines);
 </script>
 
-<button class="button" onclick={copy}>
-  {#if copied}<Check size={14} />Copied{:else}<Copy size={14} />Copy{/if}
-</button>
+{#if wide}
+  <button class="button" {onclick}><Copy size={14} />{name}</button>
+{:else}
+  <button class="icon-button copy" aria-label={name} title={name} {onclick}><Copy size={14} /></button>
+{/if}
+
+<style>
+  /* It fits in a line of text without making the line taller. */
+  .copy {
+    display: inline-grid;
+    width: 24px;
+    height: 24px;
+    margin-block: -4px;
+    vertical-align: middle;
+  }
+</style>

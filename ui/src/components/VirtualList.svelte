@@ -1,7 +1,10 @@
 <!-- Draws only the rows in view, and follows the tail until the user scrolls away from it. -->
 <script lang="ts" generics="T">
   import ArrowDown from "@lucide/svelte/icons/arrow-down";
+  import Ellipsis from "@lucide/svelte/icons/ellipsis";
   import { tick, untrack, type Snippet } from "svelte";
+  import { contextMenu, itemsOf, type ContextMenu } from "../menus/context-menu";
+  import { menu } from "../state/menu.svelte";
 
   type Props = {
     label: string;
@@ -10,6 +13,10 @@
     total?: number;
     offset?: number;
     row: Snippet<[T]>;
+    /** The columns' names, laid out as a row is. */
+    headings?: Snippet;
+    /** A row's menu, and what Ctrl-C copies of it. */
+    rowMenu?: (item: T) => ContextMenu;
     selected: number;
     tail: boolean;
     /** Whether the list is still growing, so that there is a tail to go back to. */
@@ -29,6 +36,8 @@
     total = items.length,
     offset = 0,
     row,
+    headings,
+    rowMenu,
     selected,
     tail,
     growing = false,
@@ -46,6 +55,7 @@
   const id = $props.id();
   let list: HTMLElement;
   let height = $state(0);
+  let width = $state(0);
   let top = $state(0);
   let atEnd = $state(true);
   /** A row that the keyboard has moved to before it was loaded. */
@@ -110,6 +120,27 @@
     if (deltaY < 0 && top > 0) atEnd = false;
   }
 
+  /** The menu of the row at `target` or, from the list itself, of the selected row. */
+  function menuAt(target: Element): ContextMenu | undefined {
+    const option = target.closest("[role=option]");
+    const index = option ? Number(option.getAttribute("aria-posinset")) - 1 : selected;
+    const item = items[index - offset];
+    return item && rowMenu && { ...rowMenu(item), anchor: document.getElementById(`${id}-${index}`) };
+  }
+
+  function onclick({ target }: MouseEvent, item: T) {
+    // Text left selected elsewhere would be what Ctrl-C copies.
+    getSelection()?.removeAllRanges();
+    list.focus();
+    const more = target instanceof Element && target.closest(".more");
+    if (more && rowMenu) {
+      const { left, bottom } = more.getBoundingClientRect();
+      return menu.openAt(left, bottom, "Actions", itemsOf(rowMenu(item)));
+    }
+    onselect(item);
+    onpress?.(item);
+  }
+
   function onkeydown(event: KeyboardEvent) {
     const current = selected < 0 ? undefined : items[selected - offset];
     if (onpress && current && (event.key === "Enter" || event.key === " ")) {
@@ -136,8 +167,13 @@
   }
 </script>
 
+{#if headings}
+  <div class={["headings muted", { "with-menu": rowMenu }]} aria-hidden="true">
+    <div style:width="{width}px">{@render headings()}</div>
+  </div>
+{/if}
 <div
-  class="list"
+  class={["list", { "with-menu": rowMenu }]}
   role="listbox"
   tabindex="0"
   aria-label={label}
@@ -146,6 +182,8 @@
     : undefined}
   bind:this={list}
   bind:clientHeight={height}
+  bind:clientWidth={width}
+  {@attach contextMenu(menuAt)}
   {onscroll}
   {onwheel}
   {onkeydown}
@@ -163,14 +201,13 @@
             aria-posinset={index + 1}
             aria-setsize={total}
             style:height="{rowHeight}px"
-            onclick={() => {
-              const pressed = item;
-              onselect(pressed);
-              onpress?.(pressed);
-              list.focus();
-            }}
+            onclick={(event) => onclick(event, item)}
           >
             {@render row(item)}
+            <!-- An option can hold no button. The keyboard has the Menu key for this. -->
+            {#if rowMenu}<span class="more" title="Copy and more" aria-hidden="true">
+                <Ellipsis size={14} />
+              </span>{/if}
           </button>
         {:else}
           <div style:height="{rowHeight}px"></div>
@@ -208,7 +245,9 @@
     display: flow-root;
     overflow: clip;
   }
-  [role="option"] {
+  [role="option"],
+  .headings div {
+    position: relative;
     display: flex;
     align-items: center;
     gap: 8px;
@@ -217,6 +256,40 @@
     font-size: var(--small);
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
+  }
+  .headings {
+    flex: none;
+    height: 20px;
+    border-bottom: 1px solid var(--line);
+    background: var(--sunken);
+    contain: strict;
+  }
+  .headings div {
+    height: 100%;
+    font-size: var(--tiny);
+    font-weight: var(--medium);
+  }
+  .with-menu [role="option"],
+  .with-menu.headings div {
+    padding-right: 30px;
+  }
+  .more {
+    position: absolute;
+    right: 6px;
+    display: grid;
+    place-items: center;
+    width: 22px;
+    height: 20px;
+    border-radius: var(--radius-mark);
+    color: var(--muted);
+    visibility: hidden;
+  }
+  :is(:hover, [aria-selected="true"]) > .more {
+    visibility: visible;
+  }
+  .more:hover {
+    background: var(--line);
+    color: var(--ink);
   }
   [role="option"]:hover {
     background: var(--hover);

@@ -1,6 +1,7 @@
 import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
+import { terminals } from "../menus/editing";
 import type { TerminalSize } from "../model";
 import type { EventOf } from "../record/events";
 import { stepName } from "../record/steps";
@@ -36,9 +37,9 @@ export class TerminalScreen {
     // Swallowed: links (OSC 8), the clipboard (OSC 52), and erasing what has scrolled by (CSI 3 J).
     for (const code of [8, 52]) terminal.parser.registerOscHandler(code, () => true);
     terminal.parser.registerCsiHandler({ final: "J" }, ([what]) => what === 3);
-    // Once no program is left to read it, Tab leaves the terminal like any other part.
+    // Once no program is left to read them, Tab, Ctrl-C and Shift-F10 do what they do in any other part.
     terminal.attachCustomKeyEventHandler(
-      (event) => isForProgram(event) && !(event.key === "Tab" && terminal.options.disableStdin),
+      (event) => isForProgram(event) && !(terminal.options.disableStdin && isForPage(event)),
     );
     terminal.onData((text) => listener.input(new TextEncoder().encode(text)));
     terminal.onBinary((bytes) => listener.input(Array.from(bytes, (byte) => byte.charCodeAt(0))));
@@ -61,6 +62,7 @@ export class TerminalScreen {
   show(element: HTMLElement): () => void {
     if (this.#terminal.element) element.append(this.#terminal.element);
     else this.#terminal.open(element);
+    terminals.set(this.#terminal.element ?? element, this.#terminal);
     if (!this.#usesRecordedSize) this.#fit.fit();
     this.#terminal.focus();
     const observer = new ResizeObserver(() => this.#usesRecordedSize || this.#fit.fit());
@@ -147,9 +149,11 @@ function heading(step: EventOf<"step">): string {
   return `${reset}\x1b[1;36;48;2;23;58;68m ${inert(stepName(step).slice(0, 120))} \x1b[0m\r\n`;
 }
 
+const isForPage = ({ key, code, ctrlKey }: KeyboardEvent) =>
+  key === "Tab" || key === "F10" || (ctrlKey && code === "KeyC");
+
 /** Ctrl-Shift-C copies, Ctrl-Shift-V pastes and F6 leaves. Every other key is the program's. */
 function isForProgram(event: KeyboardEvent): boolean {
   const chord = event.ctrlKey && event.shiftKey;
-  if (chord && event.code === "KeyC" && event.type === "keydown") document.execCommand("copy");
   return event.key !== "F6" && !(chord && (event.code === "KeyC" || event.code === "KeyV"));
 }

@@ -10,7 +10,6 @@
   let { run, port }: { run: Run; port: number } = $props();
   const preview = $derived(run.record.previews.get(port));
   let warned = $state(false);
-  let address = $state<HTMLElement>();
 
   function warn() {
     warned = true;
@@ -36,10 +35,10 @@
       </button>
     </div>
     {#if preview}
-      <code class="sheet wrap" bind:this={address}>{preview.url}</code>
+      <code class="sheet wrap">{preview.url}</code>
       <p class="muted small">{inert(preview.warning)}</p>
       <div class="actions">
-        <CopyButton target={address} />
+        <CopyButton text={preview.url} wide />
         <button class="button" onclick={() => run.openPreview(port)}>
           <ExternalLink size={14} />Open in browser
         </button>
