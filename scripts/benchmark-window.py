@@ -257,7 +257,7 @@ def floods() -> None:
     for name, program in FLOODS.items():
         with window(*place(program)) as app:
             if name == "traced calls":
-                app.press("Trace every system call")
+                app.expert("Trace every system call")
             rounds = [stop(app) for _ in range(ROUNDS)]
         frame, gone, ended = (max(figures) for figures in zip(*rounds))
         row(f"A flood of {name}: longest frame, Stop to the end, to the verdict", f"{frame:.0f}, {gone:.0f}, {ended:.0f} ms")

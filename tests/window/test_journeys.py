@@ -98,8 +98,7 @@ def test_a_reviewer_learns_who_did_what_in_which_order_and_hands_it_on(launch, p
     app.row("Process tree", "curl")
     app.wait(lambda: [at >= 0 for at in places()] == [False, True, True, False], "what curl did, and no more")
 
-    app.press("Export…")
-    app.press("JSON Lines")
+    app.more("Export as JSON Lines…")
     file = tmp_path / "events.jsonl"
     app.answer_dialog("Export the run", file, lambda: "Exported to" in app.text())
     events = [json.loads(line) for line in file.read_text().splitlines()]

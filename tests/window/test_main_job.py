@@ -68,7 +68,7 @@ def test_routine_events_are_one_click_from_view_with_their_reason(launch, projec
 
 def test_tracing_everything_shows_counts_by_name_and_each_call(launch, project):
     app = launch(project({"main.py": "import os\nfor _ in range(4321): os.getppid()"}))
-    app.press("Trace every system call")
+    app.expert("Trace every system call")
     app.run("python3 main.py")
     app.press("Activity")
     app.press("getppid", within="System calls")

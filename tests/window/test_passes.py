@@ -42,7 +42,7 @@ def test_a_pass_is_shown_live_and_stored_and_can_be_left_out(
     app.wait(lambda: [app.text(part) for part in parts] == live, "the stored run to read as it did")
 
     app.press("Run again…")
-    app.press("Set the code off")
+    app.expert("Set the code off")
     app.press("Vet")
     app.sees("Passes Left out, as asked", group("In brief"))
     assert app.count(PASSES) == 0

@@ -50,7 +50,7 @@ def test_an_edited_plan_runs_in_its_new_order_each_step_on_the_last_ones_files(l
     app.press("Remove step 1")
     assert app.plan() == ["echo passed-$((1 + 1)) >note", "cat note; sleep 600"]
 
-    app.press("Set the code off")
+    app.expert("Set the code off")
     app.press("Vet")
     app.sees("classroom profile", "header")
     app.reaches("done")
@@ -84,8 +84,8 @@ def test_stop_ends_the_whole_vetting_and_what_was_not_run_is_named(launch, proje
 
 def test_the_switches_make_the_sandbox_look_like_ci_and_root(launch, project):
     app = launch(project({"who.sh": 'echo "ci=$CI uid=$(id -u)."'}) / "who.sh")
-    app.press("Look like a CI job")
-    app.press("Pretend to be root")
+    app.expert("Look like a CI job")
+    app.expert("Pretend to be root")
     app.press("Vet")
     app.sees("ci=true uid=0.", TERMINAL)
     app.press("Change and run")

@@ -25,7 +25,7 @@ def test_no_control_moves_by_itself(launch, project, home, mock):
     app.session.script(WATCH)
     app.drop(project({"package.json": scripts, ".npmrc": "//a.test/:_authToken=not-a-real-token\n"}))
     app.sees(".npmrc", panel("Real hosts"))
-    app.press("Pretend to be root")
+    app.expert("Pretend to be root")
     app.pick("online")
     app.sees("You are asked about every host.")
     app.set_command("no-such-tool")

@@ -151,7 +151,7 @@ def test_a_list_follows_its_tail_until_it_is_scrolled_and_every_row_can_be_reach
 def test_a_flood_leaves_stop_working_and_its_start_on_record(launch, project, kind):
     app = launch(project({"main.py": FLOODS[kind]}))
     if kind == "calls":
-        app.press("Trace every system call")
+        app.expert("Trace every system call")
     app.run("echo first-$((1 + 1)); python3 main.py")
     if kind == "output":
         app.sees("held here", panel("Terminal"), 90)

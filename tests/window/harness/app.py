@@ -135,7 +135,21 @@ class App:
         self.wait(answered, f"the question about {host} to take its answer")
 
     def one_command(self):
-        self.press("Run one command")
+        self.reaches("ready")
+        if not self.count("#command"):
+            self.press("Run one command instead")
+
+    def more(self, action):
+        """Picks one of a finished run's lesser actions."""
+        self.press("More")
+        self.press(action)
+
+    def expert(self, switch):
+        """Flips one of Ready's switches that are folded away."""
+        self.reaches("ready")
+        if not self.count(f"{panel('Options')} details[open]"):
+            self.click('//section[@aria-label="Options"]//summary')
+        self.press(switch)
 
     def pick(self, profile):
         self.one_command()

@@ -1,6 +1,4 @@
 <script lang="ts">
-  import Maximize from "@lucide/svelte/icons/maximize-2";
-  import Minimize from "@lucide/svelte/icons/minimize-2";
   import type { Snippet } from "svelte";
   import type { Icon as IconType } from "./status-styles";
 
@@ -8,11 +6,11 @@
     title: string;
     icon: IconType;
     total: string;
-    large: boolean;
     chips?: Snippet;
-    ontoggle?: () => void;
+    /** The button that enlarges the panel. */
+    children: Snippet;
   };
-  let { title, icon: Icon, total, large, chips, ontoggle }: Props = $props();
+  let { title, icon: Icon, total, chips, children }: Props = $props();
 </script>
 
 <header>
@@ -20,14 +18,7 @@
   <h2 class="clip">{title}</h2>
   <span class="total muted small">{total}</span>
   {@render chips?.()}
-  {#if ontoggle}<button
-      class="icon-button"
-      aria-label="{large ? 'Shrink' : 'Enlarge'} {title}"
-      title={large ? "Shrink" : "Enlarge and filter"}
-      onclick={ontoggle}
-    >
-      {#if large}<Minimize size={14} />{:else}<Maximize size={14} />{/if}
-    </button>{/if}
+  {@render children()}
 </header>
 
 <style>
@@ -36,8 +27,8 @@
     flex: none;
     align-items: center;
     gap: 6px;
-    height: 36px;
-    padding: 0 6px 0 12px;
+    height: 32px;
+    padding: 0 4px 0 12px;
     border-bottom: 1px solid var(--line);
   }
   .icon {

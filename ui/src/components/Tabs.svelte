@@ -29,13 +29,13 @@
 <style>
   div {
     display: flex;
-    padding: 3px;
+    padding: 2px;
     border-radius: var(--radius);
     background: var(--line);
   }
   button {
     flex: 1;
-    padding: 5px;
+    padding: 3px 5px;
     border-radius: var(--radius-control);
     font-weight: var(--medium);
     text-align: center;

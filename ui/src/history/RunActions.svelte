@@ -4,7 +4,7 @@
   import Trash from "@lucide/svelte/icons/trash-2";
   import type { RunSummary } from "../model";
   import type { AppState } from "../state/app.svelte";
-  import FollowUpActions from "./FollowUpActions.svelte";
+  import { followUps } from "./follow-ups";
 
   let { app, run }: { app: AppState; run: RunSummary } = $props();
   let asking = $state(false);
@@ -31,7 +31,9 @@
 {:else}
   <footer>
     <button class="button" data-tone="accent" onclick={() => app.reopen(run.id)}>Open</button>
-    <FollowUpActions {app} id={run.id} outcome={run.outcome} />
+    {#each followUps(app, run.id, run.outcome) as { label, hint, disabled, run: onclick } (label)}
+      <button class="button quiet" title={hint} {disabled} {onclick}>{label}</button>
+    {/each}
     <span>
       <button
         class="icon-button"
@@ -61,6 +63,7 @@
   }
   footer:not(.asking) {
     flex-wrap: wrap;
+    gap: 4px 0;
   }
   .asking {
     background: var(--alert-soft);

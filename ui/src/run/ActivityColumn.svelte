@@ -2,24 +2,28 @@
   import Cpu from "@lucide/svelte/icons/cpu";
   import FileSearch from "@lucide/svelte/icons/file-search";
   import Globe from "@lucide/svelte/icons/globe";
-  import ListPanel from "./ListPanel.svelte";
+  import Enlargeable from "../components/Enlargeable.svelte";
+  import Split from "../components/Split.svelte";
+  import { roomFor, type ListView } from "../state/list-view.svelte";
   import type { Run } from "../state/run.svelte";
-  import type { ListView } from "../state/list-view.svelte";
+  import Column from "./Column.svelte";
+  import ListPanel from "./ListPanel.svelte";
   import LiveFindings from "./LiveFindings.svelte";
   import ResultChips from "./ResultChips.svelte";
 
   let { run }: { run: Run } = $props();
   const { files, network, syscalls } = $derived(run.layout.views);
-  const found = $derived(!run.report && run.record.findings.list.length > 0);
   const none = (what: string, { page }: ListView) =>
     `No ${what} seen${page.ranks.routine ? " beyond the routine" : ""}${run.phase === "done" ? "" : " so far"}.`;
 </script>
 
-<div class={["column", { found }]}>
-  {#if found}<LiveFindings {run} />{/if}
+{#snippet filesPanel()}
   <ListPanel {run} title="File access" icon={FileSearch} view={files} empty={none("file access", files)}>
     {#snippet chips()}<ResultChips view={files} />{/snippet}
   </ListPanel>
+{/snippet}
+
+{#snippet networkPanel()}
   <ListPanel
     {run}
     title="Network"
@@ -30,6 +34,9 @@
   >
     {#snippet chips()}<ResultChips view={network} />{/snippet}
   </ListPanel>
+{/snippet}
+
+{#snippet callsPanel()}
   <ListPanel
     {run}
     title="System calls"
@@ -52,21 +59,30 @@
       {/if}
     {/snippet}
   </ListPanel>
-</div>
+{/snippet}
 
-<style>
-  div {
-    position: relative;
-    display: grid;
-    grid-template: minmax(38px, 9fr) minmax(38px, 10fr) minmax(38px, 5fr) / minmax(0, 1fr);
-    gap: var(--gap);
-  }
-  .found {
-    grid-template-rows: fit-content(42%) minmax(65px, 9fr) minmax(65px, 10fr) minmax(65px, 3fr);
-  }
-  @media (max-height: 760px) {
-    .found {
-      grid-template-rows: fit-content(42%) minmax(38px, 1fr) minmax(38px, 1fr) 38px;
-    }
-  }
-</style>
+<Column views={[files, network, syscalls]}>
+  {#if !run.report && run.record.findings.list.length > 0}
+    <div><Enlargeable><LiveFindings {run} /></Enlargeable></div>
+  {/if}
+  <Split
+    name="files and other activity"
+    direction="vertical"
+    size={35}
+    first={filesPanel}
+    firstRoom={roomFor(files)}
+    secondRoom={roomFor(network, syscalls)}
+  >
+    {#snippet second()}
+      <Split
+        name="network and system calls"
+        direction="vertical"
+        size={50}
+        first={networkPanel}
+        second={callsPanel}
+        firstRoom={roomFor(network)}
+        secondRoom={roomFor(syscalls)}
+      />
+    {/snippet}
+  </Split>
+</Column>

@@ -66,7 +66,7 @@
   .chart {
     position: relative;
     grid-column: 1 / -1;
-    height: var(--chart, clamp(24px, 5.5vh, 80px));
+    height: var(--chart, clamp(16px, 8vh - 30px, 80px));
     overflow: hidden;
     border-top: 1px dashed var(--line);
   }

@@ -1,17 +1,20 @@
 <script lang="ts">
   import Pause from "@lucide/svelte/icons/pause";
-  import Pencil from "@lucide/svelte/icons/pencil";
   import Play from "@lucide/svelte/icons/play";
   import RotateCw from "@lucide/svelte/icons/rotate-cw";
   import Square from "@lucide/svelte/icons/square";
   import Timer from "@lucide/svelte/icons/timer";
-  import X from "@lucide/svelte/icons/x";
   import type { AppState } from "../state/app.svelte";
   import type { Run } from "../state/run.svelte";
+  import MoreActions from "./MoreActions.svelte";
 
   let { app, run }: { app: AppState; run: Run } = $props();
   const paused = $derived(run.phase === "paused");
   const controllable = $derived(paused || run.phase === "running");
+  /** Running code with a finding again is not what Belljar suggests. */
+  const tone = $derived(
+    run.report?.findings.some(({ severity }) => severity !== "note") ? undefined : "accent",
+  );
   let controls: HTMLElement;
 </script>
 
@@ -21,19 +24,20 @@
 
 <div bind:this={controls}>
   {#if !app.draft && !app.current?.live}
-    <button class="button" onclick={() => app.close()}><X size={16} />Close</button>
-    <button class="button" onclick={() => run.id && app.repeat(run.id)}>
+    <button class="button" data-tone={tone} onclick={() => run.id && app.repeat(run.id)}>
       <RotateCw size={16} />Run again…
     </button>
   {:else if run.phase === "done"}
-    <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
-    <button class="button" onclick={() => app.close()}><X size={16} />Close</button>
-    <button class="button" disabled={app.repeating} onclick={() => app.again()}>
+    <button
+      class="button"
+      data-tone={tone}
+      title="Ctrl+Enter"
+      disabled={app.repeating}
+      onclick={() => app.again()}
+    >
       <RotateCw size={16} />Run again
     </button>
-    <button class="button" onclick={(event) => event.detail < 2 && app.edit()}>
-      <Pencil size={14} />Change and run
-    </button>
+    <button class="button quiet" onclick={(event) => event.detail < 2 && app.edit()}>Change and run</button>
   {:else}
     <button
       class="button"
@@ -52,11 +56,13 @@
       <Square size={12} fill="currentColor" />Stop
     </button>
   {/if}
+  <!-- The run can end just before a click on Stop, so what takes Stop's place must be harmless. -->
+  {#if run.report}<MoreActions {app} {run} report={run.report} />{/if}
 </div>
 
 <style>
   div {
     display: flex;
-    gap: 8px;
+    gap: 6px;
   }
 </style>

@@ -12,6 +12,8 @@
   import type { ListView } from "../state/list-view.svelte";
   import { number } from "../text";
   import type { Icon } from "../components/status-styles";
+  import EnlargeButton from "../components/EnlargeButton.svelte";
+  import SizeButton from "../components/SizeButton.svelte";
   import PanelHeader from "../components/PanelHeader.svelte";
   import VirtualList from "../components/VirtualList.svelte";
 
@@ -24,6 +26,8 @@
     empty: string;
     tail?: boolean;
     fixed?: boolean;
+    /** Shows only the heading, until the panel is enlarged. */
+    folded?: boolean;
     row?: Snippet<[TimelineLine]>;
     chips?: Snippet;
     onselect?: (line: TimelineLine) => void;
@@ -37,6 +41,7 @@
     empty,
     tail = true,
     fixed = false,
+    folded = false,
     row,
     chips,
     onselect,
@@ -59,15 +64,23 @@
 
 {#snippet defaultRow(line: TimelineLine)}<LineRow {run} {line} />{/snippet}
 
-<section class={["card", { large: view.large, fixed }]} aria-label={title}>
+<section class={["card", { large: view.large, fixed, folded: folded && !view.large }]} aria-label={title}>
   <PanelHeader
     {title}
     {icon}
     total={narrowed ? `${number(others)} of ${number(unfocused)}` : number(others)}
     {chips}
-    large={view.large}
-    ontoggle={fixed ? undefined : () => (view.large ? view.shrink() : (view.large = true))}
-  />
+  >
+    {#if fixed}
+      <EnlargeButton name={title} />
+    {:else}
+      <SizeButton
+        name={title}
+        large={view.large}
+        onclick={() => (view.large ? view.shrink() : (view.large = true))}
+      />
+    {/if}
+  </PanelHeader>
   {#if view.large}
     <input
       placeholder="Filter this list. Rows are hidden, never discarded."
@@ -113,6 +126,13 @@
     overflow: hidden;
     container-type: inline-size;
   }
+  /* Beside another panel, an empty one is only as wide as its heading. */
+  :global([data-direction="horizontal"] > [data-room="content"] > *) > section:not(.large) {
+    width: calc(12 * var(--body) + 20px);
+  }
+  .folded > :global(:not(header)) {
+    display: none;
+  }
   .large {
     position: absolute;
     inset: 0;
@@ -129,7 +149,7 @@
     flex: 1;
     display: grid;
     place-items: center;
-    padding: 4px 24px;
+    padding: 4px 12px;
     text-align: center;
   }
   aside {

@@ -5,6 +5,7 @@
   import { scrollable } from "../components/scrollable";
   import type { AppState } from "../state/app.svelte";
   import type { Run } from "../state/run.svelte";
+  import { inert } from "../text";
 
   let { app, run }: { app: AppState; run: Run } = $props();
   let dismissed = $state.raw<Problem[]>([]);
@@ -18,6 +19,12 @@
   );
 </script>
 
+{#if run.exportedTo}
+  <p class="muted small" role="status">
+    <span class="clip">Exported to {inert(run.exportedTo)}</span>
+    <button class="link" onclick={() => (run.exportedTo = null)}>Dismiss</button>
+  </p>
+{/if}
 {#if run.lost || run.controlError || run.timeline.problem || app.problem || notices.length > 0}
   <div {@attach scrollable} class="stack">
     {#if run.lost}<Alert problem={run.lost} tone="alert" />{/if}
@@ -38,6 +45,11 @@
 {/if}
 
 <style>
+  p {
+    display: flex;
+    gap: 10px;
+    padding-inline: 4px;
+  }
   div {
     flex: none;
     max-height: 22vh;

@@ -19,7 +19,7 @@
       title={labels.map(inert).join("\n")}
     >
       <Icon size={14} color="var(--tone)" />
-      <strong>{PASS_NAMES[kind]}</strong>
+      <strong class={{ spoken: !isOver && !isRunning }}>{PASS_NAMES[kind]}</strong>
       <span class="muted">{labels.length}</span>
     </li>
   {/each}
@@ -38,7 +38,7 @@
     padding: 0;
   }
   li {
-    height: 30px;
+    height: 26px;
     padding: 0 9px;
     border-radius: var(--radius-control);
   }

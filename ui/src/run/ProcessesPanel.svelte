@@ -5,8 +5,8 @@
   import type { Run } from "../state/run.svelte";
   import type { ListView } from "../state/list-view.svelte";
 
-  type Props = { run: Run; view: ListView; title?: string; fixed?: boolean };
-  let { run, view, title = "Processes", fixed }: Props = $props();
+  type Props = { run: Run; view: ListView; title?: string; fixed?: boolean; folded?: boolean };
+  let { run, view, title = "Processes", fixed, folded }: Props = $props();
 </script>
 
 <ListPanel
@@ -15,6 +15,7 @@
   icon={ListTree}
   {view}
   {fixed}
+  {folded}
   empty="No process seen."
   tail={!fixed || run.phase !== "done"}
   onselect={(line) => (run.layout.selection.process = line.line === "process" ? line : null)}

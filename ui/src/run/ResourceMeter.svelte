@@ -53,8 +53,8 @@
   section {
     display: grid;
     grid-template: auto minmax(0, 1fr) / minmax(0, 1fr) auto;
-    gap: 4px 8px;
-    padding: 8px 12px 10px;
+    gap: 2px 8px;
+    padding: 5px 10px 7px;
     font-variant-numeric: tabular-nums;
   }
   h2 span {

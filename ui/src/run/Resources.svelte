@@ -1,4 +1,6 @@
 <script lang="ts">
+  import Enlargeable from "../components/Enlargeable.svelte";
+  import EnlargeButton from "../components/EnlargeButton.svelte";
   import type { Run } from "../state/run.svelte";
   import { duration, number, size } from "../text";
   import ResourceMeter from "./ResourceMeter.svelte";
@@ -13,61 +15,75 @@
   const limits = $derived(usage && steps.length > 1 ? undefined : run.activeSandbox?.profile.limits);
 </script>
 
-<div class={{ tall }}>
-  <ResourceMeter
-    title="CPU time"
-    {points}
-    {run}
-    field="cpu_ms"
-    format={duration}
-    minScale={1000}
-    used={part?.cpu_ms ?? usage?.cpu_ms ?? now?.cpu_ms}
-    limit={limits && (run.record.state?.cpu_limit_ms ?? limits.cpu_ms)}
-    note={part ? "then" : now && !usage ? `${Math.round(now.cpu_percent)}% now` : ""}
-  />
-  <ResourceMeter
-    title="Memory"
-    {points}
-    {run}
-    field="memory_bytes"
-    format={size}
-    minScale={2 ** 24}
-    used={part?.memory_bytes ?? usage?.peak_memory_bytes ?? now?.memory_bytes}
-    limit={limits?.memory_bytes}
-    note={part ? "peak then" : usage ? "peak" : ""}
-  />
-  <ResourceMeter
-    title="Processes and threads"
-    {points}
-    {run}
-    field="processes"
-    format={number}
-    minScale={8}
-    used={part?.processes ?? usage?.peak_processes ?? now?.processes}
-    limit={limits?.processes}
-    note={part ? "peak then" : usage ? "peak" : ""}
-  />
-  <ResourceMeter
-    title="Disk"
-    {points}
-    {run}
-    field="disk_bytes"
-    format={size}
-    minScale={2 ** 20}
-    used={part?.disk_bytes ?? usage?.disk_bytes ?? now?.disk_bytes}
-    limit={limits?.disk_bytes}
-    note={part ? "peak then" : ""}
-  />
+<div class="box">
+  <Enlargeable>
+    <div class={["meters", { tall }]}>
+      <ResourceMeter
+        title="CPU time"
+        {points}
+        {run}
+        field="cpu_ms"
+        format={duration}
+        minScale={1000}
+        used={part?.cpu_ms ?? usage?.cpu_ms ?? now?.cpu_ms}
+        limit={limits && (run.record.state?.cpu_limit_ms ?? limits.cpu_ms)}
+        note={part ? "then" : now && !usage ? `${Math.round(now.cpu_percent)}% now` : ""}
+      />
+      <ResourceMeter
+        title="Memory"
+        {points}
+        {run}
+        field="memory_bytes"
+        format={size}
+        minScale={2 ** 24}
+        used={part?.memory_bytes ?? usage?.peak_memory_bytes ?? now?.memory_bytes}
+        limit={limits?.memory_bytes}
+        note={part ? "peak then" : usage ? "peak" : ""}
+      />
+      <ResourceMeter
+        title="Processes and threads"
+        {points}
+        {run}
+        field="processes"
+        format={number}
+        minScale={8}
+        used={part?.processes ?? usage?.peak_processes ?? now?.processes}
+        limit={limits?.processes}
+        note={part ? "peak then" : usage ? "peak" : ""}
+      />
+      <ResourceMeter
+        title="Disk"
+        {points}
+        {run}
+        field="disk_bytes"
+        format={size}
+        minScale={2 ** 20}
+        used={part?.disk_bytes ?? usage?.disk_bytes ?? now?.disk_bytes}
+        limit={limits?.disk_bytes}
+        note={part ? "peak then" : ""}
+      />
+      <EnlargeButton name="Resources" />
+    </div>
+  </Enlargeable>
 </div>
 
 <style>
-  div {
+  .box {
+    flex: none;
+    min-height: 0;
+  }
+  .meters {
     display: grid;
-    grid-template-columns: repeat(4, minmax(0, 1fr));
+    grid-template-columns: repeat(4, minmax(0, 1fr)) auto;
     gap: var(--gap);
   }
-  .tall {
+  .tall,
+  :global(.enlarged) > .meters {
     --chart: auto;
-    grid-template: repeat(4, minmax(0, 1fr)) / minmax(0, 1fr);
+    grid-template: repeat(4, minmax(0, 1fr)) / minmax(0, 1fr) auto;
+    grid-auto-flow: column;
+  }
+  .meters > :global(button) {
+    margin-left: -4px;
   }
 </style>

@@ -1,5 +1,6 @@
 <script lang="ts">
-  import Logo from "../components/Logo.svelte";
+  import CloseButton from "../components/CloseButton.svelte";
+  import { date } from "../stored/format";
   import type { AppState } from "../state/app.svelte";
   import type { Run } from "../state/run.svelte";
   import { clock, inert } from "../text";
@@ -36,10 +37,11 @@
 </script>
 
 <header>
-  <Logo size={38} />
+  <CloseButton disabled={app.current?.live} onclick={() => app.close()} />
   <div class="what">
     <div class="line">
       <h1 class="clip">{inert(run.name)}</h1>
+      {#if run.report}<span class="date muted small">{date(run.report.started_at_ms)}</span>{/if}
       <RunChips {run} />
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
@@ -57,8 +59,7 @@
     display: flex;
     align-items: center;
     gap: 10px;
-    padding: 9px 12px;
-    border-bottom: 1px solid var(--line);
+    padding: 6px var(--gap) 0;
     background: var(--card);
   }
   .what {
@@ -95,9 +96,7 @@
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
   }
-  @container screen (max-width: 1000px) {
-    header > :global(img) {
-      display: none;
-    }
+  .date {
+    white-space: nowrap;
   }
 </style>

@@ -34,7 +34,7 @@
     title="Show the findings"
     onclick={() => {
       run.layout.front = "panels";
-      run.layout.shrink("Activity");
+      run.layout.shrink((run.layout.tab = "Activity"));
     }}
   >
     <Icon size={12} aria-label={worst} />{count(findings.length, "finding")}

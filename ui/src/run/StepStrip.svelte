@@ -28,7 +28,7 @@
 </script>
 
 {#if task.kind === "vetting"}
-  <div class={{ crowded: groups.length > 0 }}>
+  <div class={["steps", { ended: run.report }]}>
     <ol {@attach scrollable} aria-label="Steps">
       {#each task.steps as { label, line, profile }, index (index)}
         {const state = $derived(run.record.steps.state(index, run.phase === "done"))}
@@ -71,13 +71,13 @@
   }
   li {
     flex: 1;
-    gap: 8px;
-    min-width: 200px;
-    height: 30px;
-    padding: 0 11px;
+    height: 26px;
+    padding: 0 8px;
     border-radius: var(--radius-control);
   }
-  [aria-current="step"] {
+  li[aria-current="step"] {
+    flex: 1 0 auto;
+    max-width: 70%;
     border-color: var(--accent);
     background: var(--accent-soft);
   }
@@ -85,17 +85,28 @@
     font-weight: var(--bold);
   }
   .state {
-    margin-left: 2px;
+    margin-left: auto;
     color: var(--tone);
   }
-  /* The steps are over by then, so they make room for the passes. One that went wrong keeps its words. */
-  .crowded li[data-tone="plain"] {
-    min-width: 66px;
+  /* During the run, the one under way gets the room. */
+  .steps:not(.ended) li:not([aria-current="step"]) {
+    min-width: 54px;
     overflow: hidden;
   }
-  @container screen (max-width: 1400px) {
-    .crowded [data-tone="plain"] .words {
-      display: none;
-    }
+  .steps:not(.ended) [data-tone="plain"] .words {
+    width: 0;
+    overflow: hidden;
+  }
+  .ended,
+  .ended :global(ol) {
+    flex: 0 1 auto;
+    flex-wrap: wrap;
+  }
+  .ended li {
+    flex: 0 1 auto;
+    min-width: 0;
+  }
+  .words {
+    white-space: nowrap;
   }
 </style>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import SquareTerminal from "@lucide/svelte/icons/square-terminal";
   import { onMount } from "svelte";
+  import EnlargeButton from "../components/EnlargeButton.svelte";
   import type { Run } from "../state/run.svelte";
   import { SCROLLBACK } from "../terminal/options";
   import { number } from "../text";
@@ -34,9 +35,10 @@
 
 <section aria-label="Terminal">
   <header>
-    <SquareTerminal size={16} color="#6ccbdc" />
+    <SquareTerminal size={16} color="var(--accent)" />
     <h2>Terminal</h2>
     <p class="small clip" title={hint}>{hint}</p>
+    <EnlargeButton name="Terminal" />
   </header>
   <div bind:this={element}></div>
 </section>
@@ -44,31 +46,33 @@
 <style>
   section {
     display: flex;
-    grid-column: 1 / -1;
     flex-direction: column;
     overflow: hidden;
     border: 1px solid #263a43;
     border-radius: var(--radius);
     background: var(--terminal);
     color: #e2ecef;
+    --muted: #93a8b0;
+    --hover: #1f323b;
+    --accent: #6ccbdc;
   }
   header {
     display: flex;
     flex: none;
     align-items: center;
     gap: 8px;
-    height: 36px;
-    padding: 0 12px;
+    height: 32px;
+    padding: 0 4px 0 12px;
     border-bottom: 1px solid #1d2e36;
   }
   p {
     margin-left: auto;
-    color: #93a8b0;
+    color: var(--muted);
   }
   div {
     flex: 1;
     min-height: 0;
-    margin: 8px 2px 6px 12px;
+    margin: 6px 2px 4px 12px;
     overflow: hidden;
   }
   div :global(.xterm-viewport) {

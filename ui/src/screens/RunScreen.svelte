@@ -1,24 +1,18 @@
-<!-- The screen of a running or finished run. At the end the verdict comes first, beside its evidence. -->
+<!-- The screen of a running or finished run. -->
 <script lang="ts">
-  import Tabs from "../components/Tabs.svelte";
-  import ActivityColumn from "../run/ActivityColumn.svelte";
-  import FinishedRunBar from "../run/FinishedRunBar.svelte";
-  import PanelOverlay from "../run/PanelOverlay.svelte";
+  import Split from "../components/Split.svelte";
+  import Stage from "../components/Stage.svelte";
   import Prompts from "../run/network/Prompts.svelte";
   import Notices from "../run/Notices.svelte";
-  import OutputColumn from "../run/OutputColumn.svelte";
-  import Resources from "../run/Resources.svelte";
   import RunBar from "../run/RunBar.svelte";
-  import StepStrip from "../run/StepStrip.svelte";
-  import TimeBar from "../run/timeline/TimeBar.svelte";
-  import Summary from "../run/verdict/Summary.svelte";
-  import { TABS } from "../state/run-layout.svelte";
+  import RunViews from "../run/RunViews.svelte";
+  import ViewBar from "../run/ViewBar.svelte";
   import type { AppState } from "../state/app.svelte";
+  import { enlarged } from "../state/enlarged.svelte";
   import type { Run } from "../state/run.svelte";
 
   let { app, run }: { app: AppState; run: Run } = $props();
-  const { layout, report } = $derived(run);
-  const behind = (tab: typeof layout.tab) => !!report && layout.tab !== tab;
+  const { layout } = $derived(run);
 
   let visibility = $state<DocumentVisibilityState>("visible");
 
@@ -31,29 +25,28 @@
     void [visibility, run.id, run.filter, layout.visibleViews.map(({ request }) => request)];
     void run.timeline.refresh();
   });
+  // An enlarged pane must not hide another view, or the verdict when it comes.
+  $effect(() => {
+    void [layout.front, run.report];
+    enlarged.pane = null;
+  });
 </script>
 
 <svelte:document bind:visibilityState={visibility} />
 <svelte:window onkeydown={(event) => event.key === "Escape" && !event.defaultPrevented && layout.back()} />
 
 <RunBar {app} {run} />
-{#if report}<FinishedRunBar {app} {run} {report} />{/if}
+<ViewBar {run} />
 <main data-screen={run.phase}>
-  <StepStrip {run} />
   <Notices {app} {run} />
-  {#if layout.front === "panels" || layout.front === "timeline"}<TimeBar {run} />{/if}
-  <div class={["panes", { judged: report, covered: layout.front !== "panels" || run.phase === "reading" }]}>
-    <PanelOverlay {run} />
-    {#if report}
-      <div style:grid-area="summary"><Summary {app} {run} {report} /></div>
-      <Tabs names={TABS} bind:chosen={layout.tab} />
-    {/if}
-    <!-- The prompts come before the terminal, which keeps Tab for itself, so that the keyboard can reach them. -->
-    {#if layout.front !== "timeline"}<Prompts {run} />{/if}
-    <div class={["pane output", { behind: behind("Output") }]}><OutputColumn {run} /></div>
-    <div class={["pane activity", { behind: behind("Activity") }]}><ActivityColumn {run} /></div>
-    <div class={["pane resources", { behind: behind("Resources") }]}><Resources {run} tall={!!report} /></div>
-  </div>
+  <!-- The prompts come before the terminal, which keeps Tab for itself, so that the keyboard can reach them. -->
+  <Prompts {run} />
+  <Stage>
+    <Split name="editor and run" size={38} firstRoom="none">
+      {#snippet first()}<!-- MOUNT the script's editor here, and give it room while it is open. -->{/snippet}
+      {#snippet second()}<RunViews {app} {run} />{/snippet}
+    </Split>
+  </Stage>
 </main>
 
 <style>
@@ -64,44 +57,5 @@
     gap: var(--gap);
     min-height: 0;
     padding: var(--gap);
-  }
-  .panes {
-    position: relative;
-    display: grid;
-    flex: 1;
-    grid-template:
-      "output prompts" auto
-      "output activity" minmax(0, 1fr)
-      "resources resources" auto / minmax(0, 4fr) minmax(0, 3fr);
-    column-gap: var(--gap);
-    min-height: 0;
-  }
-  .panes > div {
-    display: grid;
-    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
-  }
-  .output {
-    grid-area: output;
-  }
-  .activity {
-    grid-area: activity;
-  }
-  .resources {
-    grid-area: resources;
-    margin-top: var(--gap);
-  }
-  .judged {
-    grid-template: "summary tabs" auto "summary pane" minmax(0, 1fr) / minmax(0, 1fr) minmax(0, 1fr);
-    row-gap: var(--gap);
-  }
-  .judged .pane {
-    grid-area: pane;
-    margin: 0;
-  }
-  /* A hidden pane keeps its size, so that the terminal and the lists keep their scroll positions. */
-  .behind,
-  .covered,
-  .pane :global(.column:has(.large) > :not(.large)) {
-    visibility: hidden;
   }
 </style>

@@ -18,6 +18,10 @@ export const EMPTY_PAGE: TimelinePage = {
 export const keepIfEqual = <T>(before: T, now: T) =>
   JSON.stringify(before) === JSON.stringify(now) ? before : now;
 
+/** Lists that have nothing to show give up their room. Rows that a search hides count, so that typing moves nothing. */
+export const roomFor = (...views: ListView[]) =>
+  views.some(({ page }) => page.total + page.ranks.unfocused > 0) ? "share" : "content";
+
 /** One list's filters, selection and scroll position, and the page of it that is loaded. */
 export class ListView {
   large = $state(false);

@@ -1,4 +1,5 @@
 import type { LineKey, LineLocation } from "../model";
+import { enlarged } from "./enlarged.svelte";
 import { Selection } from "./selection.svelte";
 import { ListView, type Panel } from "./list-view.svelte";
 
@@ -8,7 +9,7 @@ export const TABS = ["Output", "Activity", "Resources"] as const;
 export class RunLayout {
   tab = $state<(typeof TABS)[number]>("Output");
   /** What is in front: the panels, the timeline, or a finished run's code or changes. */
-  front = $state<"panels" | "timeline" | "code" | "changes">("panels");
+  front = $state<"panels" | "timeline" | "source" | "code" | "changes">("panels");
   readonly selection = new Selection();
   readonly views: Record<Panel, ListView> = {
     processes: new ListView("processes"),
@@ -42,6 +43,7 @@ export class RunLayout {
   }
 
   shrink(tab: typeof this.tab) {
+    enlarged.pane = null;
     for (const [panel, view] of Object.entries(this.views)) if (tabOf(panel) === tab) view.shrink();
   }
 

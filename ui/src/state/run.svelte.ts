@@ -33,6 +33,8 @@ export class Run {
   lost = $state.raw<Problem | null>(null);
   /** Why the last control, such as Stop, did not reach the engine. */
   controlError = $state.raw<Problem | null>(null);
+  /** The file that the run was last exported to. */
+  exportedTo = $state<string | null>(null);
   /** Who started the run, if this window did not. */
   readonly frontendName: string | undefined = undefined;
   readonly terminal: TerminalScreen;

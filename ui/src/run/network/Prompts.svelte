@@ -28,22 +28,21 @@
 
 <style>
   .prompts {
-    grid-area: prompts;
-    margin-bottom: var(--gap);
+    flex: none;
   }
   p {
     padding: 0 2px 6px;
   }
   .cards {
     grid-auto-rows: max-content;
-    max-height: 40vh;
+    max-height: 34vh;
     overflow: auto;
   }
   .cards :global(.prompt) {
     display: grid;
     grid-template-columns: auto minmax(0, 1fr);
     gap: 8px;
-    padding: 11px 12px 12px;
+    padding: 9px 12px 10px;
   }
   .cards :global(.icon) {
     padding-top: 2px;

@@ -42,7 +42,7 @@
 
 <section class="card prompt" data-tone="warn" aria-label="Question about {inert(question.host)}">
   <span class="icon"><MessageCircleQuestion size={16} /></span>
-  <div class="stack" role="presentation" onmousedown={(event) => event.preventDefault()}>
+  <div class="question" role="presentation" onmousedown={(event) => event.preventDefault()}>
     <div>
       <h2 class="wrap"><span role="alert">{inert(question.text)}</span></h2>
       <p class="muted small">
@@ -69,6 +69,16 @@
     position: relative;
     overflow: hidden;
     border-color: var(--tone);
+  }
+  .question {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 8px 16px;
+  }
+  .question > :first-child {
+    flex: 1 1 340px;
+    min-width: 0;
   }
   button:disabled {
     pointer-events: none;

@@ -99,8 +99,8 @@
     flex: none;
     align-items: center;
     gap: 4px;
-    width: clamp(250px, 36%, 620px);
-    height: 30px;
+    width: clamp(190px, 46%, 620px);
+    height: 28px;
     padding: 0 2px 0 8px;
     border: 1px solid var(--line);
     border-radius: var(--radius-control);

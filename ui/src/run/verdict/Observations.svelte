@@ -6,6 +6,7 @@
   import type { Run } from "../../state/run.svelte";
   import { count, duration, inert, number } from "../../text";
   import TrafficSummary from "../network/TrafficSummary.svelte";
+  import StepStrip from "../StepStrip.svelte";
   import BlockedAttempts from "./BlockedAttempts.svelte";
   import LayerList from "./LayerList.svelte";
   import MissingFiles from "./MissingFiles.svelte";
@@ -22,6 +23,7 @@
 
 <div class="stack" role="group" aria-label="How it ended">
   <h3>How it ended</h3>
+  <StepStrip {run} />
   {#each report.steps as step (step.index)}
     <p class="wrap"><span class="muted">Step {step.index + 1}.</span> {inert(step.summary)}</p>
   {:else}

@@ -28,11 +28,11 @@
 </script>
 
 <section class="stack">
-  <h2><label for="command">Command</label></h2>
   <div class="field card">
     <span aria-hidden="true">$</span>
     <input
       id="command"
+      aria-label="Command"
       aria-describedby="command-check"
       spellcheck="false"
       autocomplete="off"

@@ -4,4 +4,4 @@
   let { onclick }: { onclick: () => void } = $props();
 </script>
 
-<button class="link" {onclick}><Sliders size={14} />Edit profiles…</button>
+<button class="link small" {onclick}><Sliders size={14} />Edit profiles…</button>

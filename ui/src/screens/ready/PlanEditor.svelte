@@ -3,6 +3,7 @@
   import RotateCcw from "@lucide/svelte/icons/rotate-ccw";
   import { tick } from "svelte";
   import Spinner from "../../components/Spinner.svelte";
+  import AccessSummary from "../../profiles/AccessSummary.svelte";
   import type { RunDraft } from "../../state/draft.svelte";
   import EditProfiles from "./EditProfiles.svelte";
   import PlanRow from "./PlanRow.svelte";
@@ -11,6 +12,10 @@
   let { draft, onedit }: { draft: RunDraft; onedit: () => void } = $props();
   const { plan } = $derived(draft);
   const { profiles } = $derived(draft.profiles);
+  /** The profile of every step, if they all have the same. */
+  const shared = $derived(
+    profiles.find(({ name }) => plan.rows.length > 0 && plan.rows.every(({ profile }) => profile === name)),
+  );
   let list: HTMLElement;
 
   async function add() {
@@ -21,44 +26,52 @@
 </script>
 
 <section class="stack" aria-label="Plan">
-  <div class="head">
-    <h2>Steps</h2>
-    <EditProfiles onclick={onedit} />
-  </div>
-  <p class="muted">
-    {#if draft.preflight.pending}
-      <Spinner size={14} /> Working out the steps…
-    {:else if plan.rows.length > 0}
-      Each step starts on the files that the one before it left.
-    {:else}
-      There is no step to run. Add one, or run one command.
-    {/if}
-  </p>
+  {#if draft.preflight.pending}
+    <p class="muted"><Spinner size={14} /> Working out the steps…</p>
+  {:else if plan.rows.length === 0}
+    <p class="muted">There is no step to run. Add one, or run one command.</p>
+  {/if}
   <ol class="stack" bind:this={list}>
-    {#each plan.rows as row, index (row.key)}<PlanRow {plan} {row} {index} {profiles} />{/each}
+    {#each plan.rows as row, index (row.key)}<PlanRow
+        {plan}
+        {row}
+        {index}
+        {profiles}
+        isProfileShown={!!shared}
+      />{/each}
   </ol>
   <ScriptChoice {draft} />
+  {#if shared}
+    <div class="stack small" role="group" aria-label="Under this profile">
+      <AccessSummary profile={shared} />
+    </div>
+  {/if}
   {#if !draft.preflight.pending}
-    <p class="actions">
-      <button class="link" onclick={add}><Plus size={16} />Add a step</button>
+    <p class="actions small">
+      <button class="link" title="It starts on the files that the step before it left" onclick={add}>
+        <Plus size={14} />Add a step
+      </button>
       {#if plan.edited}
         <button class="link" onclick={() => plan.reset()}><RotateCcw size={14} />Undo my changes</button>
       {/if}
+      <EditProfiles onclick={onedit} />
     </p>
   {/if}
 </section>
 
 <style>
+  section {
+    gap: 12px;
+  }
   ol {
+    gap: 10px;
     margin: 0;
     padding: 0;
   }
-  .head {
-    margin-bottom: -7px;
-  }
-  .head,
   .actions {
     display: flex;
+    flex-wrap: wrap;
     justify-content: space-between;
+    gap: 4px 10px;
   }
 </style>

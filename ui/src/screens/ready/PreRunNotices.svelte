@@ -1,6 +1,6 @@
 <!--
-  The warnings and allowances before a run. They never scroll out of sight, and lie apart from the controls, which
-  they would move.
+  The warnings and allowances before a run. They never scroll out of sight, and grow over the room of the plan, so
+  that no control moves.
 -->
 <script lang="ts">
   import Alert from "../../components/Alert.svelte";
@@ -20,10 +20,10 @@
 <style>
   div {
     flex: none;
-    gap: 10px;
-    padding: 12px 20px;
+    gap: 6px;
+    padding: 8px 14px;
     border-top: 1px solid var(--line);
-    background: var(--card);
+    background: var(--sunken);
   }
   div:not(:has(:global(*))) {
     display: none;

@@ -9,20 +9,18 @@
   <input type="radio" name="profile" {checked} onchange={onpick} />
   <strong class="clip">{inert(profile.name)}</strong>
   {#if profile.file}<span class="chip" data-tone="plain">yours</span>{/if}
-  <span class="muted small clip">{inert(profile.summary)}</span>
 </label>
 
 <style>
   label {
     display: flex;
     align-items: center;
-    gap: 8px;
-    height: 34px;
-    padding: 0 12px;
+    gap: 6px;
+    max-width: 100%;
+    height: 28px;
+    padding: 0 9px 0 7px;
   }
   strong {
-    flex: none;
-    min-width: 72px;
-    max-width: 40%;
+    font-size: var(--small);
   }
 </style>

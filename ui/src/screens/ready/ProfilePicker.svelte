@@ -13,10 +13,10 @@
 
 <section class="stack">
   <div class="head">
-    <h2>Profile</h2>
+    <h3>Profile</h3>
     <EditProfiles onclick={onedit} />
   </div>
-  <div class="list stack" role="radiogroup" aria-label="Profile">
+  <div class="list" role="radiogroup" aria-label="Profile">
     {#each profiles as profile (profile.name)}
       <ProfileCard {profile} checked={profile === picked} onpick={() => (draft.profile = profile.name)} />
     {/each}
@@ -35,7 +35,9 @@
     justify-content: space-between;
   }
   .list {
-    gap: 4px;
+    display: flex;
+    flex-wrap: wrap;
+    gap: 6px;
   }
   .grants {
     padding: 4px 2px 0;

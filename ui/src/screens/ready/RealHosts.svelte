@@ -30,7 +30,7 @@
   {#each hosts as { host, purpose }, index (index)}
     <span class="small"><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
   {/each}
-  <p class="muted">{others}</p>
+  <p class="muted small">{others}</p>
 </div>
 
 <style>
@@ -38,7 +38,7 @@
     display: flex;
     flex-wrap: wrap;
     align-items: center;
-    gap: 6px 10px;
+    gap: 2px 8px;
     min-height: 26px;
   }
   div :global(svg) {

@@ -21,9 +21,9 @@
 </script>
 
 <section class="stack" aria-label="What would run" aria-busy={pending}>
-  <div>
+  <div class="head">
     <h2>What would run</h2>
-    <p class="status muted" role="status">
+    <p class="status muted small" role="status">
       {#if scan}
         Found by reading {count(scan.files, "file")}, and running none.
       {:else if pending}
@@ -44,7 +44,7 @@
     <EntryPoints entries={scan.entry_points} {subject} />
     <FindingList findings={notes} {subject} />
     {#if scan.entry_points.length + scan.findings.length + scan.notices.length === 0}
-      <p class="none muted">
+      <p class="muted">
         Nothing was found that runs by itself on opening, installing or building. That doesn't tell you what
         the code does when you run it.
       </p>
@@ -69,9 +69,10 @@
     gap: 6px;
     font-variant-numeric: tabular-nums;
   }
-  .none {
-    padding: 16px 18px;
-    border: 1px dashed var(--line-strong);
-    border-radius: var(--radius);
+  .head {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: baseline;
+    gap: 0 10px;
   }
 </style>

@@ -1,6 +1,5 @@
-<!-- The bottom bar of the Ready screen, with the button that starts the run. -->
+<!-- The button that starts the run, and what it will do. -->
 <script lang="ts">
-  import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import Microscope from "@lucide/svelte/icons/microscope";
   import Play from "@lucide/svelte/icons/play";
   import type { AppState } from "../../state/app.svelte";
@@ -25,8 +24,7 @@
 />
 
 <footer>
-  <button class="button" onclick={() => app.close()}><ArrowLeft size={16} />Back</button>
-  <p class="muted small clip">{hint}</p>
+  <p class="muted small">{hint}</p>
   <button
     class="button run"
     title="Ctrl+Enter"
@@ -40,19 +38,20 @@
 
 <style>
   footer {
-    padding: 12px 20px;
-    border-top: 1px solid var(--line);
-    background: var(--card);
     display: flex;
+    flex: none;
+    height: 58px;
+    padding: 0 14px 6px;
     align-items: center;
     gap: 14px;
   }
   p {
     flex: 1;
-    text-align: right;
+    line-height: 1.25;
   }
   .run {
     justify-content: center;
     width: 116px;
+    height: 38px;
   }
 </style>

@@ -28,7 +28,7 @@
   textarea {
     grid-area: 1 / 1;
     margin: 0;
-    padding: 6px 9px;
+    padding: 4px 8px;
     border: 1px solid var(--line);
     border-radius: var(--radius-control);
   }

@@ -48,7 +48,6 @@
     ]}
     onchange={(user) => onchange({ pretend_root: user === "root" })}
   />
-  {#if profile}<p class="muted small">{inert(profile.reaches)}</p>{/if}
 </div>
 
 <style>
@@ -57,10 +56,5 @@
     flex-wrap: wrap;
     align-items: center;
     gap: 6px;
-  }
-  p {
-    flex: 1 1 240px;
-    margin-left: 2px;
-    line-height: 1.25;
   }
 </style>
