@@ -102,7 +102,7 @@ def test_a_run_that_went_on_from_another_applies_both_and_says_what_it_leaves_ou
     app = launch(folder)
     app.run("touch lib.py Makefile")
     app.reaches("done")
-    app.press("Continue from here")
+    app.more("Continue from here")
     app.fill("input", "id", "command", "touch main.py")
     app.press("Run")
     app.sees("Went on from", "nav")

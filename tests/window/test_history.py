@@ -73,15 +73,15 @@ def test_a_run_is_listed_while_it_goes_on_elsewhere_and_once_it_is_interrupted(l
 def test_a_run_goes_on_from_another_and_the_two_are_compared(launch, project):
     app = launch(project({"a.txt": "a"}))
     first = finish(app, "echo left-$((1 + 1)) > note")
-    app.press("Continue from here")
+    app.more("Continue from here")
     app.sees(first, panel("Going on from"))
     app.fill("input", "id", "command", "tac note; touch later")
     app.press("Run")
     app.sees("left-2", TERMINAL)
-    app.sees(f"Went on from {first}", "nav")
+    app.sees(f"Went on from {first}", "header")
     assert app.text("[aria-label='This run'] .chip").strip() == "2"
 
-    app.press("Compare…")
+    app.more("Compare…")
     app.wait(lambda: ["tac" in row for row in app.rows("Runs")] == [False, True], "the run under its parent")
     app.row("Runs", "echo left")
     app.sees(first, panel("First"))
@@ -97,7 +97,7 @@ def test_two_versions_are_compared_down_to_the_changed_line(launch, project):
     (folder / "a.txt").write_text("new-words\n")
     app.press("Change and run")
     finish(app, "true")
-    app.press("Compare…")
+    app.more("Compare…")
     app.row("Runs", "echo earlier")
     app.sees("modified", panel("Source"))
     app.press("a.txt")
@@ -118,7 +118,7 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     for word in ["oldest", "middle", "newest"]:
         ids.append(finish(app, f"echo {word}"))
         app.press("Change and run")
-    app.press("Back")
+    app.press("Close")
     app.press("History")
     app.fill("input", "aria-label", "Search", "oldest")
     app.sees("1 run", f"{panel('Runs')} label")

@@ -30,7 +30,7 @@ def test_a_downloaded_repo_is_read_vetted_and_given_a_profile_without_the_thiefs
     app.sees("OPENSSH PRIVATE KEY", '[aria-label="Body"]')
     assert "canary-key" not in app.text()
 
-    app.press("Make a profile…")
+    app.more("Make a profile…")
     app.sees(f"palettes.example.test:{mock.port} It is named in a finding", group("Made from a run"))
     app.press("Save")
     app.press("Use for every step")

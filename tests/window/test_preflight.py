@@ -44,6 +44,8 @@ def test_an_edited_plan_runs_in_its_new_order_each_step_on_the_last_ones_files(l
         app.press("Add a step")
         app.sees("A step has no command.", "footer")
         app.set_step(number, line)
+    for step in (1, 2, 3):
+        app.press(f"Settings of step {step}")
     app.choose("Profile of step 2", "classroom profile")
     app.choose("Time bound of step 2", "for up to 5 s")
     app.press("Move step 3 up")

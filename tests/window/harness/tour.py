@@ -39,7 +39,7 @@ def vetting(app, folder):
     app.sees("it can really reach")
     app.click('//*[@aria-label="When you install it"]//button')
     app.sees("postinstall", "main [aria-current=true]")
-    app.session.script("document.querySelector('main .column').scrollTop = 0")
+    app.session.script("document.querySelector('main section').scrollTop = 0")
     yield "ready"
     app.press("Vet")
     app.sees("[y/N]", TERMINAL, seconds=120)
@@ -63,7 +63,7 @@ def vetting(app, folder):
     app.sees_row("Events", "id_ed25519")
     yield "timeline"
     app.press("Clear the selection")
-    app.press("Make a profile…")
+    app.more("Make a profile…")
     app.sees("named in a finding")
     yield "proposal"
     app.press("TOML")
@@ -97,7 +97,7 @@ def questions(app, folder):
     app.sees("Open in browser")
     yield "preview"
     app.press("Stop")
-    app.press("Continue from here")
+    app.more("Continue from here")
     app.sees("Going on from")
     yield "onward"
     app.fill("input", "id", "command", "sh tidy.sh")
@@ -122,7 +122,7 @@ def changes(app, folder):
 
 
 def stored_runs(app, folder):
-    app.press("Compare…")
+    app.more("Compare…")
     app.row("Runs", "Vetting")
     app.press("Swap")
     app.sees("Programs")

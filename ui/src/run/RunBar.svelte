@@ -43,6 +43,10 @@
       <h1 class="clip">{inert(run.name)}</h1>
       {#if run.report}<span class="date muted small">{date(run.report.started_at_ms)}</span>{/if}
       <RunChips {run} />
+      {#if run.report?.from}
+        {const { from } = $derived(run.report)}
+        <button class="link small clip" onclick={() => app.browse(from)}>Went on from {from}</button>
+      {/if}
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
   </div>
@@ -71,6 +75,9 @@
     display: flex;
     align-items: center;
     gap: 8px;
+  }
+  .link {
+    display: block;
   }
   h1 {
     min-width: 4ch;
