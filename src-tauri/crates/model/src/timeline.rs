@@ -106,6 +106,17 @@ pub struct TimelinePage {
     /// The selected line's index and the whole of the line, if it is in the list.
     pub selected: Option<(u32, TimelineLine)>,
     pub ranks: ResultCounts,
+    pub shown: ShownCounts,
+}
+
+/// What a list's lines stand for, under every filter.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ShownCounts {
+    /// Events, processes, changes, or attempts with their repeats. For the network, the attempts that have no host.
+    pub items: u32,
+    pub hosts: u32,
+    pub requests: u32,
 }
 
 /// A list's counts under the shared filter, before the list's own. A request and its answer count once.
@@ -155,6 +166,8 @@ pub struct EventLine {
     pub body: Vec<Chunk>,
     /// The host that the line is listed under.
     pub under: Option<String>,
+    /// The text of output, with no escape sequence. Only the selected line's event has the exact bytes.
+    pub printed: Option<String>,
 }
 
 /// One name or address, summed over all its ports.

@@ -16,7 +16,7 @@ fn the_typescript_types_are_current() {
     #[rustfmt::skip]
     let declarations = declarations![
         ProfileDocument, ProfileStatus, ProfileForm, ProfileRisk, ProfileEdit, ProfileSwitch, ProfileProposal, OmittedGrant,
-        TimelineFilter, TimelineList, LineKey, PageRequest, TimelineSnapshot, HistogramBin, TimelinePage, ResultCounts, TimelineLine, EventLine, HostLine, ProcessLine, CallLine, LineLocation,
+        TimelineFilter, TimelineList, LineKey, PageRequest, TimelineSnapshot, HistogramBin, TimelinePage, ResultCounts, ShownCounts, TimelineLine, EventLine, HostLine, ProcessLine, CallLine, LineLocation,
         Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, OutputChannel, Chunk, Exec, Exit,
         FileAttempt, FileOperation, EnvironmentRead, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,

@@ -83,6 +83,10 @@ impl Term {
         matches!(self.field, Any | Path | Host | Command | Call | Output).then_some(&self.needle)
     }
 
+    fn is_for_output(&self) -> bool {
+        !self.is_negated && matches!(self.field, SearchField::Any | SearchField::Output)
+    }
+
     fn is_in(&self, text: &str) -> bool {
         format!("{START}{}{END}", lower(text)).contains(&self.needle)
     }
@@ -164,11 +168,14 @@ impl<'a> Filter<'a> {
         self.tests.is_empty()
     }
 
+    /// Whether any word is sought in output.
+    pub fn seeks_output(&self) -> bool {
+        self.terms.iter().any(Term::is_for_output)
+    }
+
     /// Whether any word that is sought is in this line of output.
     pub fn matches_output(&self, line: &str) -> bool {
-        let is_for_output =
-            |term: &&Term| !term.is_negated && matches!(term.field, SearchField::Any | SearchField::Output);
-        self.terms.iter().filter(is_for_output).any(|term| term.is_in(line))
+        self.terms.iter().any(|term| term.is_for_output() && term.is_in(line))
     }
 
     pub fn passes(&self, id: u32) -> bool {

@@ -10,8 +10,8 @@ use std::{
 use belljar_model::{AttemptResult, Change};
 
 use super::{
-    changes::ChangeIndex, network::NetworkIndex, processes::ProcessIndex, replay::Replay,
-    templates::Templates, texts::SearchTexts,
+    changes::ChangeIndex, network::NetworkIndex, output::OutputIndex, processes::ProcessIndex,
+    replay::Replay, templates::Templates, texts::SearchTexts,
 };
 
 /// Stands for no index, in any of the tables.
@@ -125,6 +125,7 @@ pub struct Index {
     pub processes: ProcessIndex,
     pub network: NetworkIndex,
     pub changes: ChangeIndex,
+    pub output: OutputIndex,
     pub replay: Replay,
     pub templates: Templates,
     /// The `seq`s of each kind.
@@ -149,6 +150,7 @@ impl Index {
             processes: ProcessIndex::default(),
             network: NetworkIndex::default(),
             changes: ChangeIndex::default(),
+            output: OutputIndex::default(),
             replay: Replay::default(),
             templates: Templates::default(),
             streams: Default::default(),

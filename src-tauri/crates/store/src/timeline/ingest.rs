@@ -219,7 +219,8 @@ impl Index {
             Detail::Network(attempt) => return self.take_network(pid, attempt, event.routine.as_deref()),
             Detail::Change(change) => return self.take_change(change),
             Detail::Output(output) => {
-                (plain(RowKind::Output, "print"), String::from_utf8_lossy(output.chunk.as_bytes()))
+                let (text, routine) = self.output.take(seq, output);
+                (RowClass { routine: routine.map(Cow::from), ..plain(RowKind::Output, "print") }, text.into())
             }
             Detail::Environment(read) => {
                 (plain(RowKind::Note, "environment"), Cow::from(read.name.as_deref().unwrap_or_default()))

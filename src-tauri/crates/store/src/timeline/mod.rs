@@ -5,11 +5,13 @@
 
 mod bit_set;
 mod changes;
+mod escapes;
 mod filter;
 mod index;
 mod ingest;
 mod lists;
 mod network;
+mod output;
 mod processes;
 mod replay;
 mod scope;

@@ -335,8 +335,27 @@ fn a_piece_of_output_is_shown_from_the_line_that_was_sought() {
         PageRequest { selected: Some(LineKey::Seq(1)), ..whole(TimelineList::Events) },
     );
     let shown =
-        [&page.lines[0], &page.selected.as_ref().unwrap().1].map(|line| json!(line)["event"]["text"].clone());
+        [&page.lines[0], &page.selected.as_ref().unwrap().1].map(|line| json!(line)["printed"].clone());
     assert_eq!(shown, ["… the Needle\nlast", &text]);
+}
+
+#[test]
+fn redrawn_progress_is_routine_and_a_search_still_finds_it() {
+    let print = |text: &str| json!({"pid": 0, "kind": "output", "stream": "terminal", "text": text});
+    let mut run = Recording::of(["\r10%", "\r20%", "\x1b[1G⠙"].map(print));
+    let page = run.page(&TimelineFilter::default(), whole(TimelineList::Events));
+    assert_eq!((page.shown.items, page.ranks.routine), (1, 2));
+    assert_eq!(run.lines(&search("20%"), whole(TimelineList::Events)), ["output"]);
+}
+
+#[test]
+fn a_list_counts_what_its_lines_stand_for() {
+    let mut run = Recording::of([read("/a"), read("/a"), read("/b"), network("lookup", "a.test", "faked")]);
+    run.add(exchange(1, "a.test", "faked", "faked"));
+    let shown = run.page(&TimelineFilter::default(), whole(TimelineList::Network)).shown;
+    assert_eq!((shown.hosts, shown.requests, shown.items), (1, 1, 0));
+    let filtered = PageRequest { text: "path:/a".into(), ..whole(TimelineList::Files) };
+    assert_eq!(run.page(&TimelineFilter::default(), filtered).shown.items, 2);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use belljar_model::{AttemptResult, CallLine, LineKey, Problem, TimelineLine, TimelinePage};
+use belljar_model::{AttemptResult, CallLine, LineKey, Problem, ShownCounts, TimelineLine, TimelinePage};
 
 use super::{BitSet, PageBuffer, PageBuilder, RowKind};
 
@@ -22,14 +22,20 @@ impl PageBuilder<'_> {
     pub(super) fn attempts(&self, kind: RowKind) -> Result<TimelinePage, Problem> {
         let (mut buffer, mut listed, selected) =
             (PageBuffer::new(self.request), BitSet::default(), self.selected_row());
+        let mut items = 0;
         let ranks = self.visit(self.index.stream(kind).iter().copied(), |seq, row| {
-            if self.admits(row) && listed.add(row) {
-                buffer.push(seq, selected == Some(row));
+            if self.admits(row) {
+                items += 1;
+                if listed.add(row) {
+                    buffer.push(seq, selected == Some(row));
+                }
             }
         });
         let shown = buffer.lines.iter().chain(buffer.selected.iter().map(|(_, seq)| seq));
         let repeats = self.repeats(kind, shown.copied());
-        buffer.page(ranks, |seq, whole| Ok(TimelineLine::Event(repeats.fold(self.event_line(seq, whole)?))))
+        let page = buffer
+            .page(ranks, |seq, whole| Ok(TimelineLine::Event(repeats.fold(self.event_line(seq, whole)?))))?;
+        Ok(TimelinePage { shown: ShownCounts { items, ..ShownCounts::default() }, ..page })
     }
 
     pub(super) fn calls(&self) -> Result<TimelinePage, Problem> {
@@ -50,8 +56,10 @@ impl PageBuilder<'_> {
         lines.sort_by_key(|(_, line)| Reverse((line.notable, line.calls)));
         let mut buffer = PageBuffer::new(self.request);
         lines.into_iter().for_each(|line| buffer.push(line, self.is_selected(line.0)));
-        buffer.page(ranks, |(name, line), _| {
+        let items: u32 = by_name.values().map(|line| line.calls).sum();
+        let page = buffer.page(ranks, |(name, line), _| {
             Ok(TimelineLine::Call(CallLine { name: (*name).to_owned(), most, ..*line }))
-        })
+        })?;
+        Ok(TimelinePage { shown: ShownCounts { items, ..ShownCounts::default() }, ..page })
     }
 }

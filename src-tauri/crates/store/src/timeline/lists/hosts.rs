@@ -1,6 +1,6 @@
 //! The network's list: each host with its attempts below it, among the attempts that have no host.
 
-use belljar_model::{AttemptResult, HostLine, Problem, TimelineLine, TimelinePage};
+use belljar_model::{AttemptResult, HostLine, Problem, ShownCounts, TimelineLine, TimelinePage};
 
 use super::{BitSet, PageBuffer, PageBuilder, RowKind};
 use crate::timeline::index::Row;
@@ -21,8 +21,17 @@ impl PageBuilder<'_> {
         // Each attempt's `seq`, after the `seq` at which its host, or else it, is listed.
         let (mut attempts, mut listed, mut host_places) =
             (Vec::new(), BitSet::default(), vec![None; hosts.len()]);
+        let mut counts = ShownCounts::default();
         let ranks = self.visit(index.stream(RowKind::Network).iter().copied(), |seq, row| {
-            if self.admits(row) && listed.add(row) {
+            if !self.admits(row) {
+                return;
+            }
+            if index.network.exchanges.get(&row).is_some_and(|exchange| exchange.is_request) {
+                counts.requests += 1;
+            } else if hosts.get(index.rows[row as usize].link as usize).is_none() {
+                counts.items += 1;
+            }
+            if listed.add(row) {
                 let host = host_places.get_mut(index.rows[row as usize].link as usize);
                 attempts.push((host.map_or(seq, |place| *place.get_or_insert(seq)), seq));
             }
@@ -38,6 +47,7 @@ impl PageBuilder<'_> {
             let id = row_of(group[0].1).link;
             let mut open = true;
             if let Some(host) = hosts.get(id as usize) {
+                counts.hosts += 1;
                 open = is_filtered || self.request.unfolded.iter().any(|name| **name == *host.name);
                 buffer.push(HostItem::Host { id, open }, self.is_selected(&host.name));
             }
@@ -66,7 +76,7 @@ impl PageBuilder<'_> {
             .filter_map(|item| if let HostItem::Attempt(seq) = item { Some(*seq) } else { None });
         let repeats = self.repeats(RowKind::Network, firsts);
         let totals = self.totals(shown.copied());
-        buffer.page(ranks, |item, whole| {
+        let page = buffer.page(ranks, |item, whole| {
             Ok(match item {
                 HostItem::Host { id, .. } => {
                     TimelineLine::Host(totals[totals.partition_point(|it| it.0 < id)].1.clone())
@@ -77,7 +87,8 @@ impl PageBuilder<'_> {
                     TimelineLine::Event(line)
                 }
             })
-        })
+        })?;
+        Ok(TimelinePage { shown: counts, ..page })
     }
 
     /// The totals of the hosts among `items`, by id. They cover all that is under the focus, whatever the list's own

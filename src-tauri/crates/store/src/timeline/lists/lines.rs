@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use belljar_model::{Detail, Event, EventLine, Problem};
+use belljar_model::{Chunk, Detail, Event, EventLine, Problem};
 
 use super::{BitSet, PageBuilder, RowKind};
 
@@ -51,7 +51,16 @@ impl PageBuilder<'_> {
         let id = index.entry(seq).row;
         let (row, exchange) = (&index.rows[id as usize], index.network.exchanges.get(&id));
         let image = &index.processes.images[row.image as usize];
-        let event = self.event(if exchange.is_some() { row.seq } else { seq }, whole)?;
+        let mut event = self.event(if exchange.is_some() { row.seq } else { seq }, whole)?;
+        let mut printed = None;
+        if let Detail::Output(output) = &mut event.detail {
+            let text = index.output.text(seq, output);
+            printed = Some(if whole { text } else { self.preview(&text) });
+            if !whole {
+                output.chunk = Chunk::Text(String::new());
+            }
+            event.routine = index.class(row).routine.as_deref().map(str::to_owned);
+        }
         let end = exchange.and_then(|exchange| exchange.end);
         let mut line = Box::new(EventLine {
             who: image.name.to_string(),
@@ -63,6 +72,7 @@ impl PageBuilder<'_> {
             end: end.map(|seq| self.event(seq, whole)).transpose()?,
             body: Vec::new(),
             under: None,
+            printed,
             event,
         });
         if !whole {
@@ -83,20 +93,24 @@ impl PageBuilder<'_> {
         Ok(line)
     }
 
+    /// The start of some output or, in a search, the part from the first line that was sought.
+    fn preview(&self, text: &str) -> String {
+        let (search, text) = (&self.scope.search, text.trim_start());
+        let lines = || text.split_inclusive('\n');
+        let first =
+            if search.is_empty() { None } else { lines().position(|line| search.matches_output(line)) };
+        let start: usize = lines().take(first.unwrap_or(0)).map(str::len).sum();
+        let rest = &text[start..];
+        let end = rest.floor_char_boundary(PREVIEW_BYTES);
+        let gap = |is_cut: bool, mark: &'static str| if is_cut { mark } else { "" };
+        format!("{}{}{}", gap(start > 0, "… "), &rest[..end], gap(end < rest.len(), " …"))
+    }
+
     pub(super) fn event(&self, seq: u32, whole: bool) -> Result<Event, Problem> {
         let mut event = self.reader.event(seq.into())?;
         let shorten = |text: &mut String| text.truncate(text.floor_char_boundary(PREVIEW_BYTES));
         match &mut event.detail {
             _ if whole => {}
-            Detail::Output(output) => {
-                let (bytes, search) = (output.chunk.as_bytes(), &self.scope.search);
-                let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
-                let is_sought = |line| search.matches_output(&String::from_utf8_lossy(line));
-                let first = if search.is_empty() { None } else { lines().position(is_sought) };
-                let preview = lines().skip(first.unwrap_or(0)).flatten().take(PREVIEW_BYTES).copied();
-                let gap = if first > Some(0) { "… " } else { "" };
-                output.chunk = gap.bytes().chain(preview).collect::<Vec<_>>().into();
-            }
             Detail::Exec(exec) => {
                 exec.argv.truncate(40);
                 exec.argv.iter_mut().for_each(shorten);

@@ -9,7 +9,8 @@ mod processes;
 use std::collections::VecDeque;
 
 use belljar_model::{
-    AttemptResult, LineKey, PageRequest, Problem, ResultCounts, TimelineLine, TimelineList, TimelinePage,
+    AttemptResult, LineKey, PageRequest, Problem, ResultCounts, ShownCounts, TimelineLine, TimelineList,
+    TimelinePage,
 };
 
 use super::{
@@ -69,6 +70,7 @@ impl<T: Copy> PageBuffer<T> {
     ) -> Result<TimelinePage, Problem> {
         Ok(TimelinePage {
             total: self.total,
+            shown: ShownCounts { items: self.total, ..ShownCounts::default() },
             from: self.total.min(self.end) - self.lines.len() as u32,
             lines: self.lines.into_iter().map(|line| read(line, false)).collect::<Result<_, _>>()?,
             selected: self
@@ -134,12 +136,14 @@ impl PageBuilder<'_> {
         ranks
     }
 
-    /// Whether the list's own filters let a row through. Evidence is shown even if it is routine.
+    /// Whether the list's own filters let a row through. Evidence is shown even if it is routine, and so is output
+    /// that a search finds.
     fn admits(&self, row: u32) -> bool {
         let class = self.index.class(&self.index.rows[row as usize]);
         let is_wanted = match self.request.only {
             Some(AttemptResult::Allowed | AttemptResult::Faked) if !class.is_exchange => false,
             Some(only) => class.notable() == Some(only),
+            None if class.kind == RowKind::Output && self.scope.search.seeks_output() => true,
             None => !class.is_routine() || self.request.routine || self.scope.cited.is_some(),
         };
         is_wanted && self.filter.passes(row)

@@ -1,6 +1,6 @@
 //! The process tree, with a heading where each step's part of it begins.
 
-use belljar_model::{Problem, ProcessLine, ResultCounts, TimelineLine, TimelinePage};
+use belljar_model::{Problem, ProcessLine, ResultCounts, ShownCounts, TimelineLine, TimelinePage};
 
 use super::{BitSet, NONE, PageBuffer, PageBuilder, RowKind};
 
@@ -44,7 +44,9 @@ impl PageBuilder<'_> {
         let selected = self.selected_row();
         let selected_process = selected.map(|row| self.process_of(row));
         let (mut buffer, mut step) = (PageBuffer::new(self.request), None);
+        let mut shown = ShownCounts::default();
         for (id, depth) in index.processes.tree().into_iter().filter(|(id, _)| listed.has(*id)) {
+            shown.items += u32::from(wanted.has(id));
             let own_step = all[id as usize].step;
             if let Some((seq, _)) = own_step.filter(|_| std::mem::replace(&mut step, own_step) != own_step) {
                 buffer.push(ProcessItem::Step(seq), selected == Some(index.entry(seq).row));
@@ -54,12 +56,13 @@ impl PageBuilder<'_> {
                 selected_process == Some(id),
             );
         }
-        buffer.page(ranks, |item, whole| match item {
+        let page = buffer.page(ranks, |item, whole| match item {
             ProcessItem::Step(seq) => Ok(TimelineLine::Event(self.event_line(seq, whole)?)),
             ProcessItem::Process { id, depth, dimmed } => {
                 Ok(TimelineLine::Process(ProcessLine { depth, dimmed, ..self.process_line(id, whole)? }))
             }
-        })
+        })?;
+        Ok(TimelinePage { shown, ..page })
     }
 
     fn process_of(&self, row: u32) -> u32 {
