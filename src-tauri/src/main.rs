@@ -70,6 +70,7 @@ fn main() -> ExitCode {
         .manage(page)
         .manage(opened)
         .manage(Destinations::default())
+        .manage(commands::keep::LastPreview::default())
         .manage(OfferedAllowances::default())
         .manage(RunStreams::default())
         .manage(ActiveScans::default())
@@ -125,12 +126,14 @@ fn main() -> ExitCode {
             commands::history::events,
             commands::history::query_timeline,
             commands::history::locate_event,
-            commands::history::changes,
-            commands::history::count_changes,
-            commands::history::diff,
+            commands::changes::changes,
+            commands::changes::count_changes,
+            commands::changes::diff,
+            commands::changes::diff_since_start,
             commands::history::release,
             commands::keep::choose_destination,
             commands::keep::preview_keep,
+            commands::keep::page_keep_preview,
             commands::keep::keep,
             commands::keep::can_undo,
             commands::keep::undo,

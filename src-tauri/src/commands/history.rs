@@ -1,10 +1,10 @@
 //! What the page asks about stored runs.
 
 use belljar_model::{
-    ChangeDetail, Comparison, Event, FileDiff, History, LineLocation, PageRequest, Problem, ProblemCode,
-    Report, Retention, TimelineFilter, TimelineSnapshot,
+    Comparison, Event, FileDiff, History, LineLocation, PageRequest, Problem, ProblemCode, Report, Retention,
+    TimelineFilter, TimelineSnapshot,
 };
-use belljar_store::{ReaderCache, RunChanges};
+use belljar_store::ReaderCache;
 use tauri::State;
 
 use crate::app_engine::AppEngine;
@@ -72,11 +72,12 @@ pub async fn compare_file(
         .await
 }
 
-/// `brief` leaves out the changes, of which there can be millions.
+/// A run's report without its changes, of which there can be millions.
 #[tauri::command]
-pub async fn report(engine: State<'_, AppEngine>, run: String, brief: bool) -> Result<Report, Problem> {
-    let report = engine.blocking(move |engine| Ok(engine.store.open_run(&run)?.report)).await?;
-    Ok(if brief { Report { changes: Vec::new(), ..report } } else { report })
+pub async fn report(engine: State<'_, AppEngine>, run: String) -> Result<Report, Problem> {
+    engine
+        .blocking(move |engine| Ok(Report { changes: Vec::new(), ..engine.store.open_run(&run)?.report }))
+        .await
 }
 
 /// The next of the events that the page follows one by one, such as output and findings. Empty after the last.
@@ -124,47 +125,6 @@ pub async fn locate_event(
             readers.with_timeline(&engine.store, &run, move |timeline| timeline.locate(seq))
         })
         .await
-}
-
-#[tauri::command]
-pub async fn changes(
-    engine: State<'_, AppEngine>,
-    readers: State<'_, ReaderCache>,
-    run: String,
-) -> Result<Vec<ChangeDetail>, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| readers.with_changes(&engine.store, &run, |changes| Ok(changes.list.clone())))
-        .await
-}
-
-#[tauri::command]
-pub async fn count_changes(
-    engine: State<'_, AppEngine>,
-    readers: State<'_, ReaderCache>,
-    run: String,
-) -> Result<usize, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| readers.with_changes(&engine.store, &run, |changes| Ok(changes.list.len())))
-        .await
-}
-
-#[tauri::command]
-pub async fn diff(
-    engine: State<'_, AppEngine>,
-    readers: State<'_, ReaderCache>,
-    run: String,
-    path: String,
-) -> Result<FileDiff, Problem> {
-    let unchanged =
-        || Problem::new(ProblemCode::BadPath, "The run did not change that.", "Open the run again.");
-    let readers = readers.inner().clone();
-    let diff = move |changes: &RunChanges| {
-        let detail = changes.list.iter().find(|detail| detail.change.path == path);
-        Ok(changes.diff(detail.ok_or_else(unchanged)?))
-    };
-    engine.blocking(move |engine| readers.with_changes(&engine.store, &run, diff)).await
 }
 
 /// Closes a run that the page no longer shows, so that it can be deleted.

@@ -1,20 +1,52 @@
 //! Keeping a stored run's files, and exporting it. They go to the original, or to a place picked in a native dialog.
 
-use belljar_model::{ExportFormat, KeepRequest, KeepSelection, KeepSummary, Problem, ProblemCode, text};
+use belljar_model::{
+    ExportFormat, KeepPage, KeepRequest, KeepSelection, KeepSummary, Problem, ProblemCode, text,
+};
+use belljar_store::ReaderCache;
+use parking_lot::Mutex;
 use tauri::{State, WebviewWindow};
 use tauri_plugin_dialog::DialogExt;
 
 use crate::{app_engine::AppEngine, grants::Destinations};
 
-fn request_for(selection: KeepSelection, destinations: &Destinations) -> Result<KeepRequest, Problem> {
+/// How many kept changes the page gets at once, which is more than fit on any screen.
+const ROWS: usize = 400;
+/// How many it gets at first of each other list of a preview.
+const FIRST_EXCLUSIONS: usize = 20;
+
+/// The latest preview and the id of its run, so that the page can read it a part at a time.
+#[derive(Default)]
+pub struct LastPreview(Mutex<Option<(String, KeepSummary)>>);
+
+/// The paths that stand for the selection's ticks.
+async fn ticked_paths(
+    engine: &AppEngine,
+    readers: &ReaderCache,
+    run: &str,
+    selection: &KeepSelection,
+) -> Result<Vec<String>, Problem> {
+    let (readers, run, ticked) = (readers.clone(), run.to_owned(), selection.ticked.clone());
+    engine
+        .blocking(move |engine| {
+            readers.with_changes(&engine.store, &run, move |changes| changes.ticked_paths(&ticked))
+        })
+        .await
+}
+
+fn request_for(
+    selection: KeepSelection,
+    ticked: Vec<String>,
+    destinations: &Destinations,
+) -> Result<KeepRequest, Problem> {
     // To the engine, no paths means all of them.
-    if selection.named.is_empty() && selection.ticked.is_empty() {
+    if selection.named.is_empty() && ticked.is_empty() {
         return Err(Problem::new(ProblemCode::Keep, "No file is chosen.", "Tick the ones to keep."));
     }
     let to = selection.destination.map(|id| destinations.get(id)).transpose()?;
     Ok(KeepRequest {
         paths: selection.named,
-        ticked: selection.ticked,
+        ticked,
         to,
         confirmed: selection.confirmed,
         partial: selection.partial,
@@ -36,23 +68,49 @@ pub async fn choose_destination(
 #[tauri::command]
 pub async fn preview_keep(
     engine: State<'_, AppEngine>,
+    readers: State<'_, ReaderCache>,
     destinations: State<'_, Destinations>,
+    last: State<'_, LastPreview>,
     run: String,
     selection: KeepSelection,
-) -> Result<KeepSummary, Problem> {
-    let request = request_for(selection, &destinations)?;
-    engine.blocking(move |engine| engine.keeper.preview(&run, &request)).await
+) -> Result<KeepPage, Problem> {
+    let ticked = ticked_paths(&engine, &readers, &run, &selection).await?;
+    let (request, id) = (request_for(selection, ticked, &destinations)?, run.clone());
+    let summary = engine.blocking(move |engine| engine.keeper.preview(&id, &request)).await?;
+    let page = summary.page(0, ROWS, FIRST_EXCLUSIONS);
+    *last.0.lock() = Some((run, summary));
+    Ok(page)
+}
+
+/// Another part of the latest preview: the kept changes beginning at `from`, and the first `exclusions` of the rest.
+#[tauri::command]
+pub fn page_keep_preview(
+    last: State<LastPreview>,
+    run: &str,
+    from: usize,
+    exclusions: usize,
+) -> Result<KeepPage, Problem> {
+    match &*last.0.lock() {
+        Some((id, summary)) if id == run => Ok(summary.page(from, ROWS, exclusions)),
+        _ => Err(Problem::new(
+            ProblemCode::Keep,
+            "A preview of another run has replaced this one.",
+            "Go back to the changes, and preview them again.",
+        )),
+    }
 }
 
 #[tauri::command]
 pub async fn keep(
     engine: State<'_, AppEngine>,
+    readers: State<'_, ReaderCache>,
     destinations: State<'_, Destinations>,
     run: String,
     selection: KeepSelection,
-) -> Result<KeepSummary, Problem> {
-    let request = request_for(selection, &destinations)?;
-    engine.blocking(move |engine| engine.keeper.keep(&run, &request)).await
+) -> Result<KeepPage, Problem> {
+    let ticked = ticked_paths(&engine, &readers, &run, &selection).await?;
+    let request = request_for(selection, ticked, &destinations)?;
+    engine.blocking(move |engine| Ok(engine.keeper.keep(&run, &request)?.page(0, 0, 0))).await
 }
 
 #[tauri::command]
@@ -61,8 +119,8 @@ pub async fn can_undo(engine: State<'_, AppEngine>, run: String) -> Result<bool,
 }
 
 #[tauri::command]
-pub async fn undo(engine: State<'_, AppEngine>, run: String) -> Result<KeepSummary, Problem> {
-    engine.blocking(move |engine| engine.keeper.undo(&run)).await
+pub async fn undo(engine: State<'_, AppEngine>, run: String) -> Result<KeepPage, Problem> {
+    engine.blocking(move |engine| Ok(engine.keeper.undo(&run)?.page(0, 0, 0))).await
 }
 
 /// The file that was written, or None if the dialog was cancelled.
@@ -102,10 +160,7 @@ mod tests {
         let picked = destinations.add("/picked".into()).unwrap();
         let request = |paths: &[&str], id| {
             let paths = paths.iter().map(ToString::to_string).collect();
-            request_for(
-                KeepSelection { ticked: paths, destination: Some(id), ..Default::default() },
-                &destinations,
-            )
+            request_for(KeepSelection { destination: Some(id), ..Default::default() }, paths, &destinations)
         };
         assert_eq!(request(&["a"], picked).unwrap().to.as_deref(), Some("/picked"));
         assert!(request(&["a"], picked + 1).is_err());

@@ -2,6 +2,7 @@
 //! and the projects.
 
 mod acceptance;
+mod change_diff;
 mod doctor;
 mod engine;
 mod exercise;

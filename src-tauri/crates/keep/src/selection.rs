@@ -169,34 +169,38 @@ fn selections(records: &[ChangeRecord], paths: &[String], is_all: bool) -> Resul
         let inner = path.strip_prefix("./").filter(|inner| !inner.is_empty() && !inner.starts_with('~'));
         inner.unwrap_or(path).trim_end_matches('/')
     }
-    let mut used: HashMap<&str, bool> = paths.iter().map(|path| (plain(path), false)).collect();
-    let takes_all = used.remove(".").is_some() || is_all;
-    used.remove("");
-    let mut selected_by = |record: &ChangeRecord| {
-        let mut selected_by =
-            if takes_all && record.area == PROJECT { SelectedBy::All } else { SelectedBy::Nothing };
-        // A folder of the project's that is called `~` is not the home.
-        let own = if record.area == PROJECT && record.shown.starts_with('~') {
-            vec![format!("./{}", record.shown)]
-        } else {
-            Vec::new()
-        };
-        for shown in own.into_iter().chain([record.shown.clone(), text::inert(&record.shown)]) {
+    // A folder of the project's that is called `~` is not the home.
+    fn exact(record: &ChangeRecord) -> String {
+        let prefix = if record.area == PROJECT && record.shown.starts_with('~') { "./" } else { "" };
+        format!("{prefix}{}", record.shown)
+    }
+    let mut unused: HashSet<&str> = paths.iter().map(|path| plain(path)).collect();
+    let takes_all = unused.remove(".") || is_all;
+    unused.remove("");
+    let at_first = |record: &ChangeRecord| {
+        if takes_all && record.area == PROJECT { SelectedBy::All } else { SelectedBy::Nothing }
+    };
+    let mut selections: Vec<SelectedBy> = records.iter().map(at_first).collect();
+    // One file's name can be another's looser spelling, so that counts only for a path that has selected nothing yet.
+    let spellings: [fn(&ChangeRecord) -> String; 3] =
+        [exact, |record| record.shown.clone(), |record| text::inert(&record.shown)];
+    for spell in spellings {
+        let wanted = unused.clone();
+        if wanted.is_empty() {
+            break;
+        }
+        for (record, selected_by) in records.iter().zip(&mut selections) {
+            let shown = spell(record);
             for end in shown.match_indices('/').map(|(end, _)| end).chain([shown.len()]) {
-                if let Some(is_used) = used.get_mut(&shown[..end]) {
-                    *is_used = true;
-                    selected_by = selected_by.max(if end == shown.len() {
-                        SelectedBy::Name
-                    } else {
-                        SelectedBy::Folder
-                    });
+                if let Some(path) = wanted.get(&shown[..end]) {
+                    unused.remove(*path);
+                    let by = if end == shown.len() { SelectedBy::Name } else { SelectedBy::Folder };
+                    *selected_by = by.max(*selected_by);
                 }
             }
         }
-        selected_by
-    };
-    let selections = records.iter().map(&mut selected_by).collect();
-    match paths.iter().find(|path| used.get(plain(path)).map_or(plain(path).is_empty(), |is_used| !is_used)) {
+    }
+    match paths.iter().find(|path| plain(path).is_empty() || unused.contains(plain(path))) {
         Some(path) => Err(refusal(
             format!("The run changed nothing at `{path}`."),
             "Give paths as its changes list them: relative to the project, or beginning with ~/ or /tmp/.",

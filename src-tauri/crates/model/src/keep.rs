@@ -36,6 +36,41 @@ pub struct KeepSummary {
     pub needs_confirmation: bool,
 }
 
+/// As much of a `KeepSummary` as the window shows at once, and the whole length of each of its lists.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct KeepPage {
+    pub shown: KeepSummary,
+    /// How many kept changes come before those that are shown. The other lists are shown from their start.
+    pub from: usize,
+    pub kept: usize,
+    pub left_out: usize,
+    pub set_id_dropped: usize,
+    pub conflicts: usize,
+}
+
+impl KeepSummary {
+    /// Up to `rows` of the kept changes, beginning at `from`, and the first `exclusions` of each other list.
+    pub fn page(&self, from: usize, rows: usize, exclusions: usize) -> KeepPage {
+        let shown = Self {
+            target: self.target.clone(),
+            kept: self.kept.iter().skip(from).take(rows).cloned().collect(),
+            left_out: self.left_out.iter().take(exclusions).cloned().collect(),
+            set_id_dropped: self.set_id_dropped.iter().take(exclusions).cloned().collect(),
+            conflicts: self.conflicts.iter().take(exclusions).cloned().collect(),
+            needs_confirmation: self.needs_confirmation,
+        };
+        KeepPage {
+            shown,
+            from,
+            kept: self.kept.len(),
+            left_out: self.left_out.len(),
+            set_id_dropped: self.set_id_dropped.len(),
+            conflicts: self.conflicts.len(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Exclusion {

@@ -6,6 +6,7 @@
 mod acceptance;
 mod allowance;
 mod batch;
+mod change_tree;
 mod code;
 mod compare;
 mod diff;
@@ -43,6 +44,7 @@ mod window;
 pub use acceptance::*;
 pub use allowance::*;
 pub use batch::*;
+pub use change_tree::*;
 pub use code::*;
 pub use compare::*;
 pub use diff::*;

@@ -29,6 +29,7 @@ fn the_typescript_types_are_current() {
         SourceLine, RetryOffer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, Language, EntryPoint, Trigger,
         EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, Pass, PassKind, PassMethod, Stimulus, RunSummary, History, RemovedRun, Retention,
         ChangeDetail, FileState, ChangeAuthor, FileDiff, ContentDiff, Hunk, DiffLine, DiffLineKind, KeepRequest, KeepSummary,
+        ChangePage, ChangeRow, TickedLeaves, KeepPage,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
         Upgrade, DependencyChange, DependencyChangeKind, ScriptChange, ScriptChangeKind, NewCapability,
         RunCommand, Frontend, SnippetLanguage, RunSubject, StartRequest, RunTask, RunMessage, AppEvent, OpenedPath,

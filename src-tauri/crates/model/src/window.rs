@@ -75,12 +75,12 @@ pub struct OpenedPath {
     pub again: Option<String>,
 }
 
-/// A `KeepRequest` as the page gives it, with a number in place of the destination's path.
+/// A `KeepRequest` as the page gives it, with numbers in place of the ticked paths and the destination's.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct KeepSelection {
     pub named: Vec<String>,
-    pub ticked: Vec<String>,
+    pub ticked: crate::TickedLeaves,
     /// The number of a folder that the user picked. Null for the original.
     pub destination: Option<usize>,
     pub confirmed: bool,

@@ -97,11 +97,7 @@ impl SafeTree {
 
     /// Opens a regular file. It is pinned first, so that a FIFO swapped in meanwhile is never opened.
     pub fn file(&self, path: &Path) -> io::Result<File> {
-        let pinned = self.open(path, OFlags::PATH)?;
-        if FileMeta::from(rustix::fs::fstat(&pinned)?).kind() != EntryKind::File {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        File::open(through_proc(&pinned))
+        open_pinned(&self.open(path, OFlags::PATH)?)
     }
 
     pub fn link_target(&self, path: &Path) -> io::Result<OsString> {
@@ -162,6 +158,14 @@ impl SafeTree {
         }
         unread
     }
+}
+
+/// Opens the regular file that an `O_PATH` descriptor pins, whatever has come to have its name since.
+pub fn open_pinned(pinned: &OwnedFd) -> io::Result<File> {
+    if FileMeta::from(rustix::fs::fstat(pinned)?).kind() != EntryKind::File {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    File::open(through_proc(pinned))
 }
 
 pub(crate) fn list_entries(folder: OwnedFd, mut each: impl FnMut(&CStr, FileMeta)) -> io::Result<()> {

@@ -98,9 +98,18 @@ impl ProjectSecrets {
         }
     }
 
+    fn restorer(&self) -> Replacer<'_> {
+        Replacer::new(self.pairs().map(|(real, stand_in)| (stand_in, real)))
+    }
+
+    /// A file's contents as [`Self::restore`] would leave them. None if they hold no stand-in.
+    pub fn restored(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        self.restorer().apply(bytes)
+    }
+
     /// Puts the real values wherever their stand-ins are, once no process is left.
     pub fn restore(&mut self, workspace: &Workspace) -> Result<(), Problem> {
-        let replacer = Replacer::new(self.pairs().map(|(real, stand_in)| (stand_in, real)));
+        let replacer = self.restorer();
         let restored = workspace.restore(&|bytes| replacer.apply(bytes));
         for secret in self.secrets.iter().filter(|secret| secret.was_hidden) {
             let file = &secret.file;

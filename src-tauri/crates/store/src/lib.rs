@@ -20,10 +20,11 @@ mod timeline;
 use std::path::PathBuf;
 
 use belljar_config::Folders;
+use belljar_model::{Problem, ProblemCode};
 
 pub use fetched::{GEM_SUFFIX, fetched_folder_name};
 pub use history::{
-    CapturedInput, CodeCache, Lineage, NetChange, RunChanges, ScanCache, StoredInput, StoredRun,
+    CapturedInput, CodeCache, Lineage, NetChange, RunBaseline, RunChanges, ScanCache, StoredInput, StoredRun,
     TIMESTAMP_MARGIN_MS, can_be_hashed, is_same_version,
 };
 pub use inherited::InheritedState;
@@ -34,6 +35,15 @@ pub use timeline::{Timeline, is_replayed, omitted_output};
 
 /// The file in an unpacked archive's folder without which that folder is never used.
 pub const ARCHIVE_RECORD: &str = "record.json";
+
+/// The answer to a question about a path that is not among a run's changes.
+fn not_changed() -> Problem {
+    Problem::new(
+        ProblemCode::BadPath,
+        "The run has not left that changed.",
+        "Choose a file from its changes.",
+    )
+}
 
 /// The folder of all stored runs. Any number of processes can use it at once.
 #[derive(Debug, Clone)]

@@ -20,11 +20,18 @@ const MAX_TIMELINES: usize = 4;
 type TimelineQuery = Box<dyn FnOnce(&mut Timeline) + Send>;
 type ChangesQuery = Box<dyn FnOnce(Result<&RunChanges, Problem>) + Send>;
 
+/// What a run's files are compared with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Since {
+    Original,
+    OwnStart,
+}
+
 /// Clones share one cache. Its methods block.
 #[derive(Clone, Default)]
 pub struct ReaderCache {
     timelines: Arc<ReaderThreads<TimelineQuery>>,
-    changes: Arc<ReaderThreads<ChangesQuery>>,
+    changes: Arc<ReaderThreads<(Since, ChangesQuery)>>,
 }
 
 impl ReaderCache {
@@ -52,9 +59,29 @@ impl ReaderCache {
         id: &str,
         query: impl FnOnce(&RunChanges) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
+        self.with_changes_since(Since::Original, store, id, query)
+    }
+
+    /// As [`Self::with_changes`], without the changes of the runs that it went on from.
+    pub fn with_own_changes<T: Send + 'static>(
+        &self,
+        store: &Store,
+        id: &str,
+        query: impl FnOnce(&RunChanges) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        self.with_changes_since(Since::OwnStart, store, id, query)
+    }
+
+    fn with_changes_since<T: Send + 'static>(
+        &self,
+        since: Since,
+        store: &Store,
+        id: &str,
+        query: impl FnOnce(&RunChanges) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
         let (reply, replied) = mpsc::channel();
         let query: ChangesQuery = Box::new(move |changes| _ = reply.send(changes.and_then(query)));
-        self.changes.send(id, query, 1, |queries| {
+        self.changes.send(id, (since, query), 1, |queries| {
             let run = store.open_run(id)?;
             Ok(thread::spawn(move || serve_changes(&run, queries)))
         })?;
@@ -69,12 +96,15 @@ impl ReaderCache {
 }
 
 /// Changes that could not be read are tried again for the next query.
-fn serve_changes(run: &StoredRun, queries: mpsc::Receiver<ChangesQuery>) {
-    let cached = OnceCell::new();
-    for query in queries {
+fn serve_changes(run: &StoredRun, queries: mpsc::Receiver<(Since, ChangesQuery)>) {
+    let (own, total) = (OnceCell::new(), OnceCell::new());
+    for (since, query) in queries {
+        let is_own = since == Since::OwnStart || run.report.info.from.is_none();
+        let cached = if is_own { &own } else { &total };
+        let read = || if is_own { run.changes() } else { run.total_changes() };
         query(match cached.get() {
             Some(changes) => Ok(changes),
-            None => run.total_changes().map(|changes| cached.get_or_init(|| changes)),
+            None => read().map(|changes| cached.get_or_init(|| changes)),
         });
     }
 }

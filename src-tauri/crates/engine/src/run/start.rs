@@ -88,6 +88,7 @@ async fn start(engine: &Engine, request: RunRequest) -> Result<Run, Problem> {
         terminal: first.spec.stdio.terminal,
         real_hosts: first.network.reachable.hosts.clone(),
     };
+    context.starting_point.baseline(&first.spec.workspace, started_at_ms).save(&store)?;
     store.begin(&info)?;
     context.secrets.save_at_start(&folder.path)?;
     context.engine.store.add_to_history(&info)?;

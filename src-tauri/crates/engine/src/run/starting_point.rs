@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use belljar_model::{FetchedSource, Problem, ProblemCode, Report, WorkspaceMode, text};
 use belljar_project::Located;
 use belljar_safe_fs::ProjectSource;
-use belljar_store::{InheritedState, Lock, StoredRun};
+use belljar_store::{InheritedState, Lock, RunBaseline, StoredRun};
 use belljar_workspace::{PreviousWorkspace, SourceSummary, Workspace};
 
 use super::request::Start;
@@ -100,6 +100,20 @@ impl StartingPoint {
             let survey =
                 SourceSummary::of(&copy, &Default::default()).ok().filter(belljar_store::can_be_hashed);
             self.copy_sha256 = survey.and_then(|survey| survey.hash(&copy.folder).ok());
+        }
+    }
+
+    /// What the run's live changes are compared with. `workspace` is the first step's, with its home filled.
+    pub fn baseline(&self, workspace: &Workspace, started_at_ms: u64) -> RunBaseline {
+        RunBaseline {
+            started_at_ms,
+            original: workspace.source.folder.clone().into(),
+            previous: match &self.from {
+                StartedFrom::Run(previous, _) => Some(previous.folder.clone().into()),
+                StartedFrom::Project(_) => None,
+            },
+            seed: self.inherited.seed.filter(|_| !self.had_decoys),
+            decoys: workspace.decoys.iter().map(|decoy| decoy.identity).collect(),
         }
     }
 

@@ -1,13 +1,16 @@
 //! A stored run's changes, each with what it was, what it became and who did it.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{cell::OnceCell, collections::HashMap, path::PathBuf};
 
-use belljar_model::{Change, ChangeDetail, ChangeKind, FileState, Problem, text};
+use belljar_model::{
+    Change, ChangeDetail, ChangeKind, ChangePage, FileDiff, FileState, Problem, TickedLeaves, text,
+};
 use belljar_workspace::{ChangeRecord, FileVersion};
 
 use super::{
     StoredRun,
     authors::Authors,
+    change_tree::ChangeTree,
     lineage::{BEFORE, NetChange},
 };
 
@@ -21,6 +24,33 @@ pub struct RunChanges<'a> {
     pub list: Vec<ChangeDetail>,
     /// A sentence on the changes that the list lacks, if it lacks any.
     pub missing: Option<String>,
+    /// Only the window needs these two, so each is made when it is first asked for.
+    tree: OnceCell<ChangeTree>,
+    positions: OnceCell<HashMap<String, usize>>,
+}
+
+impl RunChanges<'_> {
+    /// Some rows of the changes as a tree. `toggled` are the folders that are not folded as they started.
+    pub fn page(&self, toggled: &[usize], from: usize, rows: usize) -> ChangePage {
+        self.tree().page(&self.list, toggled, from, rows)
+    }
+
+    /// The fewest paths that stand for the ticked leaves of that tree.
+    pub fn ticked_paths(&self, ticked: &TickedLeaves) -> Result<Vec<String>, Problem> {
+        self.tree().paths_of(ticked)
+    }
+
+    /// The diff of the change to a path. Of two changes to one path, it is the one that the tree shows.
+    pub fn diff_at(&self, path: &str) -> Result<FileDiff, Problem> {
+        let paths = self.list.iter().map(|detail| detail.change.path.clone());
+        let positions = self.positions.get_or_init(|| paths.zip(0usize..).collect());
+        let position = *positions.get(path).ok_or_else(crate::not_changed)?;
+        Ok(self.diff(&self.list[position]))
+    }
+
+    fn tree(&self) -> &ChangeTree {
+        self.tree.get_or_init(|| ChangeTree::new(&self.list))
+    }
 }
 
 impl StoredRun {
@@ -72,6 +102,8 @@ impl StoredRun {
             old_versions,
             run: self,
             missing: None,
+            tree: OnceCell::new(),
+            positions: OnceCell::new(),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod authors;
 mod bases;
+mod change_tree;
 mod changes;
 mod code_cache;
 mod diff;
@@ -10,6 +11,7 @@ mod finish;
 mod input;
 mod limits;
 mod lineage;
+mod live_diff;
 mod recover;
 mod removals;
 mod retention;
@@ -34,6 +36,7 @@ pub use self::{
     code_cache::CodeCache,
     input::StoredInput,
     lineage::{Lineage, NetChange, is_same_version},
+    live_diff::RunBaseline,
     scan_cache::ScanCache,
     stored_run::StoredRun,
 };

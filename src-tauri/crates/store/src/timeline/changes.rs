@@ -65,6 +65,12 @@ impl Index {
         }
     }
 
+    /// The latest live change to a path, unless it has been undone.
+    pub fn live_change(&self, path: &str) -> Option<&Change> {
+        let changed = self.changes.all.get(*self.changes.by_path.get(&self.hash(path))? as usize)?;
+        (!changed.is_undone && changed.change.path == path).then_some(&changed.change)
+    }
+
     pub fn set_final_changes(&mut self, changes: Vec<Change>) {
         let ChangeIndex { all, by_path } = std::mem::take(&mut self.changes);
         let live: Vec<u32> = all.into_iter().map(|changed| self.rows[changed.row as usize].seq).collect();

@@ -23,7 +23,7 @@ mod texts;
 use std::path::PathBuf;
 
 use belljar_model::{
-    Detail, Event, LineKey, LineLocation, PageRequest, Problem, ProblemCode, RunInfo, TimelineFilter,
+    Change, Detail, Event, LineKey, LineLocation, PageRequest, Problem, ProblemCode, RunInfo, TimelineFilter,
     TimelineList, TimelineSnapshot,
 };
 pub use replay::{is_replayed, omitted_output};
@@ -117,6 +117,12 @@ impl Timeline {
             };
             Ok(LineLocation { list, key, routine: class.is_routine() })
         })
+    }
+
+    /// What the run has done to a path so far. It fails if that is nothing, and is None once the run has ended.
+    pub fn live_change(&mut self, path: &str) -> Result<Option<Change>, Problem> {
+        let change = self.with_record(u64::MAX, |index, _, _| Ok(index.live_change(path).cloned()))?;
+        if self.stored.is_some() { Ok(None) } else { change.map(Some).ok_or_else(crate::not_changed) }
     }
 
     /// The next events [to replay](is_replayed), with only the end of a long output. Empty after the last.
