@@ -34,6 +34,10 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .build()?;
     webview_recovery::install(&window)?;
+    // The page draws its own menus, and is not told of every click that would open WebKit's.
+    window.with_webview(|view| {
+        view.inner().connect_local("context-menu", false, |_| Some(true.to_value()));
+    })?;
     with_gtk_window(app, |app, window| {
         placement::restore(app, window);
         window.show_all();
