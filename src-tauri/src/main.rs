@@ -11,6 +11,7 @@ mod page;
 mod placement;
 mod quit;
 mod run_streams;
+mod save_watch;
 mod webview_recovery;
 mod window;
 
@@ -98,6 +99,12 @@ fn main() -> ExitCode {
             commands::opening::open_source,
             commands::opening::open_again,
             commands::opening::close_path,
+            commands::editing::read_snippet,
+            commands::editing::copy_script,
+            commands::editing::save_script,
+            commands::editing::discard_copy,
+            commands::editing::export_script,
+            commands::editing::watch_saves,
             commands::settings::settings,
             commands::settings::set_opens_scripts,
             commands::settings::quit,

@@ -74,6 +74,17 @@ export const openSource = (text: string) => call<null>("open_source", { text });
 export const openAgain = (run: string) => call<null>("open_again", { run });
 export const closePath = (id: number) => call<null>("close_path", { id });
 
+/** The text, and whether it is a copy of what was opened. Null unless it is a snippet or such a copy. */
+export const readSnippet = (id: number) => call<[string, boolean] | null>("read_snippet", { id });
+/** Gives the text of a new copy, which stands in for the opened script until it is discarded. */
+export const copyScript = (id: number) => call<string>("copy_script", { id });
+export const saveScript = (id: number, text: string) => call<null>("save_script", { id, text });
+export const discardCopy = (id: number) => call<null>("discard_copy", { id });
+export const exportScript = (id: number, text: string) => call<string | null>("export_script", { id, text });
+/** Replaces the path's earlier watch. `listen` gets the saved file's name, or null if Belljar itself wrote it. */
+export const watchSaves = (id: number, includeFolder: boolean, listen: (name: string | null) => void) =>
+  call<null>("watch_saves", { id, includeFolder, saves: new Channel(listen) });
+
 export const settings = () => call<DesktopSettings>("settings");
 export const setOpensScripts = (on: boolean) => call<null>("set_opens_scripts", { on });
 export const quit = () => call<null>("quit");

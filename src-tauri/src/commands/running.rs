@@ -30,6 +30,7 @@ pub async fn start(
 ) -> Result<(), Problem> {
     let StartRequest { subject, task, allowances, trace_all } = request;
     offered.check(&allowances)?;
+    opened.freeze_snippet(&subject);
     let prepare = async {
         let start = opened.reopen(engine.get()?, subject).await?;
         let mut request = engine.blocking(move |engine| request_for(task, &engine, start)).await?;

@@ -8,6 +8,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 use belljar_engine::{Engine, Start};
 use belljar_model::{AppEvent, OpenedPath, Problem, ProblemCode, RunSubject, text};
 use belljar_project::{Source, Target};
+use belljar_store::Snippet;
+use notify::RecommendedWatcher;
 use parking_lot::Mutex;
 use tauri::ipc::Channel;
 
@@ -44,6 +46,10 @@ struct GrantedPath {
     source: Source,
     /// What the engine made of the path. Holding it keeps an archive unpacked.
     target: Option<Target>,
+    /// The text in the editor. It is scanned and run in place of `target`.
+    snippet: Option<Snippet>,
+    /// Tells the page of saves in other editors, until it is dropped.
+    watcher: Option<RecommendedWatcher>,
 }
 
 impl OpenedPaths {
@@ -93,7 +99,9 @@ impl OpenedPaths {
             };
             table.next_id += 1;
             opened.push(shown.clone());
-            table.open.insert(shown.id, GrantedPath { shown, source, target: None });
+            table
+                .open
+                .insert(shown.id, GrantedPath { shown, source, target: None, snippet: None, watcher: None });
         }
         if self.page.is_attached() {
             drop(table);
@@ -120,13 +128,43 @@ impl OpenedPaths {
         }
     }
 
+    /// What the user opened, whether or not a copy of it is being edited.
+    pub fn original(&self, id: usize) -> Result<Target, Problem> {
+        self.table.lock().open.get(&id).and_then(|granted| granted.target.clone()).ok_or_else(not_open)
+    }
+
+    pub fn snippet(&self, id: usize) -> Option<Snippet> {
+        self.table.lock().open.get(&id)?.snippet.clone()
+    }
+
+    pub fn set_snippet(&self, id: usize, snippet: Option<Snippet>) {
+        if let Some(granted) = self.table.lock().open.get_mut(&id) {
+            granted.snippet = snippet;
+        }
+    }
+
+    /// Keeps later edits away from the version that is about to be run.
+    pub fn freeze_snippet(&self, subject: &RunSubject) {
+        let RunSubject::Opened { id, .. } = subject else { return };
+        if let Some(snippet) = self.table.lock().open.get_mut(id).and_then(|granted| granted.snippet.as_mut())
+        {
+            snippet.is_frozen = true;
+        }
+    }
+
+    pub fn set_watcher(&self, id: usize, watcher: RecommendedWatcher) {
+        if let Some(granted) = self.table.lock().open.get_mut(&id) {
+            granted.watcher = Some(watcher);
+        }
+    }
+
     /// The files that a run of `subject` would start from.
     pub fn resolve(&self, subject: RunSubject) -> Result<Start, Problem> {
         Ok(match subject {
-            RunSubject::Opened { id, include_folder } => {
-                let target = self.table.lock().open.get(&id).and_then(|granted| granted.target.clone());
-                Start::Target(Target { include_folder, ..target.ok_or_else(not_open)? })
-            }
+            RunSubject::Opened { id, include_folder } => Start::Target(match self.snippet(id) {
+                Some(snippet) => Target { path: snippet.path, include_folder: false, unpacked: None },
+                None => Target { include_folder, ..self.original(id)? },
+            }),
             RunSubject::Stored { run } => Start::Run(run),
         })
     }
@@ -135,6 +173,7 @@ impl OpenedPaths {
     /// longer there runs as it was unpacked.
     pub async fn reopen(&self, engine: &Engine, subject: RunSubject) -> Result<Start, Problem> {
         if let RunSubject::Opened { id, .. } = subject
+            && self.snippet(id).is_none()
             && let Source::Path(path) = self.source(id)?
             && path.exists()
         {

@@ -31,6 +31,7 @@ pub use inherited::InheritedState;
 pub use lock::Lock;
 pub use reader_cache::ReaderCache;
 pub use record::{RecordReader, RecordWriter};
+pub use snippet::Snippet;
 pub use timeline::{Timeline, is_replayed, omitted_output};
 
 /// The file in an unpacked archive's folder without which that folder is never used.

@@ -29,6 +29,7 @@ use std::{
 
 use belljar_model::{History, Problem, ProblemCode, RunInfo, RunSummary, text};
 
+pub(crate) use self::lineage::BEFORE;
 use self::summary::SummaryFile;
 pub use self::{
     bases::{CapturedInput, TIMESTAMP_MARGIN_MS, can_be_hashed},
