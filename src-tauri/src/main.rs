@@ -1,6 +1,7 @@
 //! Belljar's desktop app: a window and a tray icon over the engine.
 
 mod app_engine;
+mod appearance;
 mod arguments;
 mod browser;
 mod commands;
@@ -25,9 +26,10 @@ use crate::{
     app_engine::AppEngine,
     arguments::Invocation,
     commands::{profiles::OpenProfile, scans::ActiveScans},
-    desktop::{Desktop, graphics, single_instance},
+    desktop::{Desktop, graphics, single_instance, theme},
     grants::{Destinations, OfferedAllowances, OpenedBy, OpenedPaths},
     page::PageChannel,
+    quit::UnsavedWork,
     run_streams::RunStreams,
 };
 
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     graphics::avoid_blank_window();
+    theme::take_variable();
     desktop::set_program_name();
     belljar_logging::init(verbose);
 
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         .manage(Desktop::new(bus))
         .manage(page)
         .manage(opened)
+        .manage(UnsavedWork::default())
         .manage(Destinations::default())
         .manage(commands::keep::LastPreview::default())
         .manage(OfferedAllowances::default())
@@ -107,6 +111,11 @@ fn main() -> ExitCode {
             commands::editing::watch_saves,
             commands::settings::settings,
             commands::settings::set_opens_scripts,
+            commands::settings::window_settings,
+            commands::settings::set_window_setting,
+            commands::choices::past_choices,
+            commands::choices::remember_choice,
+            commands::settings::set_unsaved,
             commands::settings::quit,
             commands::project::inspect,
             commands::project::preflight,

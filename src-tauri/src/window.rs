@@ -8,14 +8,19 @@ use tauri::{
 };
 
 use crate::{
-    desktop::Desktop,
+    app_engine::AppEngine,
+    appearance,
+    desktop::{Desktop, theme},
     dropped_path,
     grants::{OpenedBy, OpenedPaths},
     page::PageChannel,
     placement, quit, webview_recovery,
 };
 
-const LABEL: &str = "main";
+pub const LABEL: &str = "main";
+/// The room that the page is laid out for, at the normal text size.
+pub const MIN_WIDTH: f64 = 900.0;
+pub const MIN_HEIGHT: f64 = 600.0;
 
 pub fn has_display() -> bool {
     ["DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"]
@@ -27,7 +32,7 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
     let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Belljar")
         .inner_size(1280.0, 820.0)
-        .min_inner_size(900.0, 600.0)
+        .min_inner_size(MIN_WIDTH, MIN_HEIGHT)
         .prevent_overflow()
         .visible(false)
         .on_navigation(is_own_page)
@@ -39,6 +44,10 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         view.inner().connect_local("context-menu", false, |_| Some(true.to_value()));
     })?;
     with_gtk_window(app, |app, window| {
+        let read = app.state::<AppEngine>().get().map(|engine| engine.store.folders.window_settings());
+        let settings = read.unwrap_or_default();
+        theme::start(settings.theme);
+        appearance::apply(app, &settings);
         placement::restore(app, window);
         window.show_all();
     });
@@ -47,6 +56,7 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
     window.on_window_event(move |event| match event {
         WindowEvent::DragDrop(event) => on_drag(&app, event),
         WindowEvent::Focused(focused) => app.state::<Desktop>().set_focused(*focused),
+        WindowEvent::ThemeChanged(now) => theme::desktop_changed(*now == tauri::Theme::Dark),
         WindowEvent::CloseRequested { api, .. } => {
             api.prevent_close();
             quit::close_window(&app);

@@ -18,6 +18,7 @@ import type {
   KeepSummary,
   ReachableHosts,
   PageRequest,
+  PastChoice,
   LineLocation,
   PlanStep,
   Problem,
@@ -27,6 +28,7 @@ import type {
   Project,
   Report,
   Retention,
+  RunChoice,
   RunCommand,
   RunEvent,
   RunMessage,
@@ -37,6 +39,8 @@ import type {
   SourceLine,
   StartRequest,
   TerminalSize,
+  WindowSetting,
+  WindowSettings,
 } from "./model";
 
 async function call<T>(command: string, args: Record<string, unknown> = {}): Promise<T> {
@@ -87,6 +91,14 @@ export const watchSaves = (id: number, includeFolder: boolean, listen: (name: st
 
 export const settings = () => call<DesktopSettings>("settings");
 export const setOpensScripts = (on: boolean) => call<null>("set_opens_scripts", { on });
+/** These two also apply the theme and the text size. */
+export const windowSettings = () => call<WindowSettings>("window_settings");
+export const setWindowSetting = (setting: WindowSetting) =>
+  call<WindowSettings>("set_window_setting", { setting });
+export const pastChoices = (subject: RunSubject) => call<PastChoice[]>("past_choices", { subject });
+export const rememberChoice = (subject: RunSubject, choice: RunChoice) =>
+  call<null>("remember_choice", { subject, choice });
+export const setUnsaved = (names: string[]) => call<null>("set_unsaved", { names });
 export const quit = () => call<null>("quit");
 
 export const inspect = (subject: RunSubject) => call<Project>("inspect", { subject });

@@ -2,6 +2,7 @@
 
 pub mod acceptance;
 pub mod changes;
+pub mod choices;
 pub mod editing;
 pub mod history;
 pub mod keep;

@@ -1,10 +1,11 @@
-//! Integration with the desktop: the tray, notifications, a second launch and what opens a script.
+//! Integration with the desktop: the tray, notifications, a second launch, the theme and what opens a script.
 
 pub mod graphics;
 mod notifications;
 mod plain_text;
 pub mod script_handler;
 pub mod single_instance;
+pub mod theme;
 mod tray;
 mod tray_state;
 

@@ -4,6 +4,7 @@ mod accept_file;
 mod files;
 mod settings;
 pub mod toml_editing;
+mod window_settings;
 
 use std::path::{Path, PathBuf};
 

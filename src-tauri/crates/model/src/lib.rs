@@ -31,6 +31,7 @@ mod report;
 mod scan;
 #[cfg(test)]
 mod schemas;
+mod settings;
 mod source;
 mod step;
 pub mod text;
@@ -67,6 +68,7 @@ pub use profile::*;
 pub use project::*;
 pub use report::*;
 pub use scan::*;
+pub use settings::*;
 pub use source::*;
 pub use step::*;
 pub use timeline::*;

@@ -32,6 +32,7 @@ fn the_typescript_types_are_current() {
         ChangePage, ChangeRow, TickedLeaves, KeepPage,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
         Upgrade, DependencyChange, DependencyChangeKind, ScriptChange, ScriptChangeKind, NewCapability,
+        WindowSettings, WindowSetting, Theme, TextSize, RunChoice, PastChoice,
         RunCommand, Frontend, SnippetLanguage, RunSubject, StartRequest, RunTask, RunMessage, AppEvent, OpenedPath,
         CodeReading, PackageCode, Capability, CapabilityUse, SensitivePlace, SkippedFile, Indicator, IndicatorKind,
         KeepSelection, DesktopSettings, FetchedSource, SourceKind,

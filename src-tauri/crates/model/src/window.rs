@@ -57,6 +57,8 @@ pub enum AppEvent {
     SourceDropped { text: String },
     /// A run was picked in the tray or in a notification.
     Show { run: String },
+    /// The user was about to quit, and wants to go back to what is not saved.
+    ShowUnsaved,
     /// Another process has a run going on. The page may be told twice.
     ExternalRun { info: Box<RunInfo>, frontend: Frontend },
 }

@@ -9,6 +9,7 @@ use crate::Store;
 const DEFAULT_LIMITS: Retention = Retention { runs: 1000, bytes: 10 << 30 };
 /// A smaller size is taken for one whose unit was forgotten.
 const MIN_BYTES: u64 = 1 << 20;
+const REMEDY: &str = "Under [history], write limits such as runs = 1000 and size = \"10G\".";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -50,11 +51,11 @@ impl Store {
         {
             return Err(self
                 .folders
-                .bad_settings(&format!("`{key}` sets limits outside the table [history]")));
+                .bad_settings(&format!("`{key}` sets limits outside the table [history]"), REMEDY));
         }
         let read = |value: Option<Value>, parse: fn(&str) -> Result<u64, String>, default: u64| {
             let value = value.map(|value| parse(&value.as_str().map_or(value.to_string(), str::to_owned)));
-            value.unwrap_or(Ok(default)).map_err(|cause| self.folders.bad_settings(&cause))
+            value.unwrap_or(Ok(default)).map_err(|cause| self.folders.bad_settings(&cause, REMEDY))
         };
         Ok(Retention {
             runs: read(runs, units::parse_count, DEFAULT_LIMITS.runs)?,
