@@ -34,6 +34,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    belljar_artifacts::enter_decoder_if_asked();
     belljar_engine::enter_init_if_asked();
 
     let (paths, verbose) = match arguments::parse(std::env::args_os().skip(1)) {
@@ -147,6 +148,11 @@ fn main() -> ExitCode {
             commands::changes::diff,
             commands::changes::diff_since_start,
             commands::history::release,
+            commands::artifacts::list_artifacts,
+            commands::artifacts::find_artifact,
+            commands::artifacts::decode_picture,
+            commands::artifacts::read_table,
+            commands::artifacts::save_artifact,
             commands::keep::choose_destination,
             commands::keep::preview_keep,
             commands::keep::page_keep_preview,

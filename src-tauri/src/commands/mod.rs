@@ -1,6 +1,7 @@
 //! Everything the page may ask for. `ui/src/shell.ts` is the other side.
 
 pub mod acceptance;
+pub mod artifacts;
 pub mod changes;
 pub mod choices;
 pub mod editing;

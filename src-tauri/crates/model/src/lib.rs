@@ -5,6 +5,7 @@
 
 mod acceptance;
 mod allowance;
+mod artifact;
 mod batch;
 mod change_tree;
 mod code;
@@ -44,6 +45,7 @@ mod window;
 
 pub use acceptance::*;
 pub use allowance::*;
+pub use artifact::*;
 pub use batch::*;
 pub use change_tree::*;
 pub use code::*;

@@ -31,6 +31,7 @@ fn the_typescript_types_are_current() {
         ChangeDetail, FileState, ChangeAuthor, FileDiff, ContentDiff, Hunk, DiffLine, DiffLineKind, KeepRequest, KeepSummary,
         ChangePage, ChangeRow, TickedLeaves, KeepPage,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,
+        Artifact, ArtifactKind, ArtifactList, TableExcerpt,
         Upgrade, DependencyChange, DependencyChangeKind, ScriptChange, ScriptChangeKind, NewCapability,
         WindowSettings, WindowSetting, Theme, TextSize, RunChoice, PastChoice,
         RunCommand, Frontend, SnippetLanguage, RunSubject, StartRequest, RunTask, RunMessage, AppEvent, OpenedPath,

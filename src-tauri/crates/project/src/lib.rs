@@ -5,6 +5,7 @@ mod archive;
 mod command;
 mod examples;
 mod helper;
+mod helper_process;
 mod plan;
 mod preflight;
 mod reading;
@@ -25,6 +26,7 @@ pub use belljar_syntax::{
     finding as flow_finding, is_login_file,
 };
 pub use command::{Command, in_shell, resolve_command};
+pub use helper_process::{Helper, HelperFailure, HelperProcess};
 pub use plan::{
     PackageVariables, ScriptPurpose, TOOL_DOWNLOADS, downloads_tools, plan_doubts, provide_tools,
     set_step_variables, use_installed_programs,

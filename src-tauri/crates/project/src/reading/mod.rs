@@ -1,7 +1,7 @@
 //! Reads code by its syntax, without parsing any of it in this process.
 //!
 //! `packages` walks a tree and groups its code. `batches` hashes each package's files, and takes what they hold from
-//! the cache or from a `reader`, which keeps a confined `process` that runs `parser`. `results` adds all that to a scan.
+//! the cache or from a `reader`, which keeps a confined process that runs `parser`. `results` adds all that to a scan.
 
 mod answer;
 mod batches;
@@ -10,7 +10,6 @@ mod findings;
 mod halving;
 mod packages;
 mod parser;
-mod process;
 mod reader;
 mod results;
 mod tree;

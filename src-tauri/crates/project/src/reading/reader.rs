@@ -12,12 +12,13 @@ use belljar_model::{Problem, ProblemCode};
 use belljar_syntax::{Facts, SourceFile};
 
 use super::{
+    answer,
     batches::LARGE_BYTES,
     cut_short,
     halving::{self, Failure, Parsed},
-    process::ReaderProcess,
+    parser::{Header, PARSER},
 };
-use crate::{Projects, ScanProgress};
+use crate::{HelperFailure, HelperProcess, Projects, ScanProgress};
 
 const MAX_TIME: Duration = Duration::from_secs(600);
 const MAX_BYTES: u64 = 4 << 30;
@@ -48,7 +49,7 @@ pub struct Reader<'a> {
     projects: &'a Projects,
     progress: &'a ScanProgress,
     budget: &'a Budget,
-    process: Option<ReaderProcess>,
+    process: Option<HelperProcess>,
 }
 
 impl<'a> Reader<'a> {
@@ -84,16 +85,35 @@ impl<'a> Reader<'a> {
         self.spend(0, 0).map_err(Failure::Halted)?;
         let mut process = match self.process.take() {
             Some(process) => process,
-            None => {
-                ReaderProcess::start(self.projects).map_err(|problem| Failure::Halted(unstarted(problem)))?
-            }
+            None => HelperProcess::start(self.projects, &PARSER)
+                .map_err(|problem| Failure::Halted(unstarted(problem)))?,
         };
-        let answer = process.ask(files, BATCH_TIME.0 + BATCH_TIME.1 * (bytes >> 20) as u32, self.progress);
+        let answer =
+            parse_in(&mut process, files, BATCH_TIME.0 + BATCH_TIME.1 * (bytes >> 20) as u32, self.progress);
         budget.failures.fetch_add(u64::from(answer.is_err()), Relaxed);
         // A reader that has had a large batch may hold on to its memory, so it is replaced too.
         self.process = (answer.is_ok() && large.is_none()).then_some(process);
         answer
     }
+}
+
+fn parse_in(
+    process: &mut HelperProcess,
+    files: &[&SourceFile],
+    limit: Duration,
+    progress: &ScanProgress,
+) -> Result<Facts, Failure> {
+    let header: Header =
+        files.iter().map(|file| (file.path.clone(), file.language, file.bytes.len())).collect();
+    let header = serde_json::to_vec(&header).map_err(|_| Failure::Crashed)?;
+    let mut request: Vec<&[u8]> = vec![&header[..], &b"\n"[..]];
+    request.extend(files.iter().map(|file| &file.bytes[..]));
+    let json = process.ask(&request, limit, progress).map_err(|failure| match failure {
+        HelperFailure::Crashed => Failure::Crashed,
+        HelperFailure::TooSlow => Failure::TooSlow,
+        HelperFailure::Cancelled => Failure::Halted(cut_short("it was cancelled")),
+    })?;
+    answer::parse(&json, files).ok_or(Failure::Crashed)
 }
 
 fn unstarted(Problem { message, remedy, .. }: Problem) -> Problem {

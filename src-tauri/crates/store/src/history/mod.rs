@@ -1,5 +1,6 @@
 //! The stored runs. Each is a folder with a lock of its own, so any number of processes can use the store at once.
 
+mod artifacts;
 mod authors;
 mod bases;
 mod change_tree;

@@ -38,7 +38,8 @@ impl<'a> ToolOutput<'a> {
         }
     }
 
-    fn kind_of(&mut self, path: &'a str) -> Option<GeneratedKind> {
+    /// The kind of a path that a tool made.
+    pub fn kind_of(&mut self, path: &'a str) -> Option<GeneratedKind> {
         generated::kind_by_name(path).or_else(|| {
             path.match_indices('/').find_map(|(end, _)| self.kind_in(&path[..end], &path[end + 1..]))
         })
