@@ -16,10 +16,12 @@
   import { SidebarState } from "./sidebar/sidebar-state.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
   import { warnings } from "./sidebar/item-status";
+  import { setShowSource } from "./source/links";
   import { AppState } from "./state/app.svelte";
 
   const app = new AppState();
   const sidebar = new SidebarState();
+  setShowSource((subject, at) => void app.showSource(subject, at));
   onMount(() => app.attach());
 
   $effect(() => {

@@ -48,7 +48,7 @@
     />{/if}
   <p class="why muted"><MessageText text={why} /></p>
   {#if excerpt}<pre {@attach scrollable} class="sheet wrap"><SourceText text={excerpt} /></pre>{/if}
-  {#if source}<SourceLink {subject} at={source} isBeforeRun={!run && !("run" in subject)} />{/if}
+  {#if source}<SourceLink {subject} at={source} />{/if}
   {#if finding.accepted || (finding.fingerprint && run?.report)}
     <ReviewControls {finding} run={run?.report?.id} />
   {/if}

@@ -4,7 +4,6 @@ import {
   describeLine,
   hasCode,
   indicatorGroups,
-  isInProject,
   nameOf,
   riskyPlaces,
   stateOf,
@@ -77,16 +76,6 @@ test("an older run, and a project with no code that is read, have nothing to sho
   expect(hasCode(code)).toBe(true);
   expect(hasCode({ ...code, packages: [] })).toBe(false);
   expect(hasCode({ ...code, packages: [{ ...packageOf(null), files: 0 }] })).toBe(false);
-});
-
-test("only a file that came with the project opens", () => {
-  const opens = (file: string, name?: string) => isInProject({ file, line: 1, package: name });
-  expect([opens("src/a.js"), opens("vendor/a/a.js", "a")]).toEqual([true, true]);
-  expect([opens("/tmp/a.sh"), opens("~/a.py"), opens("node_modules/a/a.js", "a")]).toEqual([
-    false,
-    false,
-    false,
-  ]);
 });
 
 test("indicators are grouped by their kind and where they were seen", () => {

@@ -102,7 +102,3 @@ export function indicatorGroups(indicators: Indicator[]): [string, string[]][] {
 
 export const describeLine = (at: SourceLine) =>
   `${at.file}:${at.line}${at.package ? `, in ${at.package}` : ""}`;
-
-/** Whether a line is in the project's folder, and not in a package that was installed there. */
-export const isInProject = (at: SourceLine) =>
-  !/^~?\//.test(at.file) && !(at.package && /(^|\/)(node_modules|site-packages)\//.test(at.file));

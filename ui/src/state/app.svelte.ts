@@ -1,7 +1,19 @@
-import type { Allowance, AppEvent, Diagnosis, Example, Frontend, Problem, Report, RunInfo } from "../model";
+import type {
+  Allowance,
+  AppEvent,
+  Diagnosis,
+  Example,
+  Frontend,
+  Problem,
+  Report,
+  RunInfo,
+  RunSubject,
+  SourceLine,
+} from "../model";
 import * as shell from "../shell";
 import { baseName } from "../text";
 import { RunDraft } from "./draft.svelte";
+import { enlarged } from "./enlarged.svelte";
 import { loadGlossary } from "./glossary.svelte";
 import { ExternalRun } from "./external-run.svelte";
 import { OpenItem } from "./open-item.svelte";
@@ -153,11 +165,11 @@ export class AppState {
   }
 
   /** Shows a run, whether it is open here already or stored. */
-  reopen(id: string) {
+  async reopen(id: string) {
     const open = this.openItems.find((item) => item.runId === id);
     if (open) return this.show(open);
     if (id === this.storedRunId) return;
-    void this.#navigate(
+    await this.#navigate(
       id,
       async (report) => () => {
         const item = new OpenItem(baseName(report.path));
@@ -170,6 +182,14 @@ export class AppState {
       },
       true,
     );
+  }
+
+  /** Follows a link to a line. A link on a page of no item, such as a comparison, opens its run first. */
+  async showSource(subject: RunSubject, at: SourceLine) {
+    if (!this.current && "run" in subject) await this.reopen(subject.run);
+    if (this.run) return this.run.showSource(at);
+    enlarged.pane = null;
+    this.draft?.source.show(at);
   }
 
   continueFrom(id: string) {

@@ -10,6 +10,7 @@ import type {
   StartRequest,
 } from "../model";
 import * as shell from "../shell";
+import { SourceBrowser } from "../source/browser.svelte";
 import { typedLine } from "../stored/format";
 import { baseName } from "../text";
 import { NetworkCheck, type CheckScope } from "./network-check.svelte";
@@ -32,6 +33,12 @@ export class RunDraft {
   profiles: ProfileList;
   preflight: Preflight;
   readonly plan = new Plan();
+  readonly source: SourceBrowser = new SourceBrowser({
+    subject: () => this.subject,
+    version: () => this.preflight,
+    reading: () => this.preflight.scan ?? this.parentRun ?? { findings: [], entry_points: [] },
+    command: () => this.project.commands[0]?.line ?? "",
+  });
   mode = $state<(typeof MODES)[number]>("Vet in steps");
   allowances = $state.raw<Allowance[]>([]);
   includeFolder = $state(false);
@@ -53,7 +60,7 @@ export class RunDraft {
   readonly networkCheck = $derived(new NetworkCheck(JSON.parse(this.#scope)[0]));
 
   constructor(
-    private source: number | Report,
+    private origin: number | Report,
     project: Project,
     profiles: ProfileList,
   ) {
@@ -91,7 +98,7 @@ export class RunDraft {
   }
 
   get parentRun(): Report | null {
-    return typeof this.source === "number" ? null : this.source;
+    return typeof this.origin === "number" ? null : this.origin;
   }
 
   get vetting(): boolean {
@@ -99,10 +106,10 @@ export class RunDraft {
   }
 
   get subject(): RunSubject {
-    const { source } = this;
-    return typeof source === "number"
-      ? { id: source, include_folder: this.includeFolder }
-      : { run: source.id };
+    const { origin } = this;
+    return typeof origin === "number"
+      ? { id: origin, include_folder: this.includeFolder }
+      : { run: origin.id };
   }
 
   get runnable(): boolean {

@@ -130,5 +130,6 @@ export class OpenItem {
       draft.startError = problem;
       this.run = null;
     });
+    this.run.preflight = draft.preflight;
   }
 }

@@ -1,20 +1,25 @@
 import type {
+  DroppedFile,
   TimelineFilter,
   Problem,
   Report,
   RunCommand,
   RunInfo,
   RunMessage,
+  SourceLine,
   StartRequest,
   Update,
 } from "../model";
 import { RunRecord } from "../record/record";
 import * as shell from "../shell";
+import { SourceBrowser } from "../source/browser.svelte";
+import { SourceHistory } from "../source/source-history.svelte";
 import { InputQueue } from "../terminal/input-queue";
 import { TerminalScreen } from "../terminal/screen";
 import { readRunTotals, type RunTotals } from "./run-totals";
 import { RunLayout } from "./run-layout.svelte";
 import { TimelineQuery } from "./timeline-query.svelte";
+import type { Preflight } from "./preflight.svelte";
 import { PreviewPorts } from "./preview-ports.svelte";
 
 /** However fast events come, what follows the record is redrawn no more often than this. */
@@ -45,6 +50,18 @@ export class Run {
     filter: this.filter,
     views: this.layout.visibleViews,
   }));
+  /** The scan from before the run, which marks the source until there is a report. */
+  preflight: Preflight | null = null;
+  readonly source: SourceBrowser = new SourceBrowser({
+    subject: () => (this.id === undefined ? null : { run: this.id }),
+    version: () => this.report,
+    reading: () => this.report ?? { entry_points: [], ...this.preflight?.scan, findings: this.#liveFindings },
+    command: () => this.info?.command.join(" ") ?? "",
+    dropped: () => this.report?.dropped_files ?? [],
+  });
+  readonly sourceHistory = new SourceHistory(this.layout, this.source);
+  /** The list is replaced only when a finding comes, so what reads this is not redrawn with every event. */
+  #liveFindings = $derived.by(() => this.record.findings.list);
   #stopping = $state(false);
   #revision = $state(0);
   #record = new RunRecord();
@@ -108,6 +125,13 @@ export class Run {
   /** Opens the list that has one of a finding's events. */
   showEvidence(seq: number, finding: number) {
     void this.#send(async (id) => this.layout.show(seq, await shell.locateEvent(id, seq), finding));
+  }
+
+  /** Opens the source view at a line, or on evaluated or dropped text. */
+  showSource(at: SourceLine | DroppedFile) {
+    this.sourceHistory.remember();
+    this.source.show(at);
+    this.layout.front = "source";
   }
 
   control(command: RunCommand) {
