@@ -1,4 +1,4 @@
-<!-- A finding's evidence, from cause to effect. Each link opens to its event. -->
+<!-- A finding's evidence, from cause to effect. Each link opens to its event or, without one, to the code. -->
 <script lang="ts">
   import ArrowRight from "@lucide/svelte/icons/arrow-right";
   import Cpu from "@lucide/svelte/icons/cpu";
@@ -11,8 +11,9 @@
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
 
-  /** Without `run`, the events can't be opened. */
-  let { chain, finding, run }: { chain: Evidence[]; finding: number; run?: Run } = $props();
+  /** Without `run`, the events can't be opened. `onsource` opens the finding's line, if it has one. */
+  type Props = { chain: Evidence[]; finding: number; run?: Run; onsource?: () => void };
+  let { chain, finding, run, onsource }: Props = $props();
   const ICONS = {
     dependency: Package,
     script: ScrollText,
@@ -21,19 +22,26 @@
     request: Globe,
     syscall: Cpu,
   };
+
+  function actionOf({ label, event }: Evidence): (() => void) | undefined {
+    if (event !== null) return run && (() => run.showEvidence(event, finding));
+    const text = run?.report?.dropped_files.find(({ path, sha256 }) => sha256 && path === label);
+    return text ? () => run?.showSource(text) : onsource;
+  }
 </script>
 
 <ol aria-label="Evidence">
   {#each chain as { kind, label, event }, index (index)}
     {const Icon = $derived(ICONS[kind])}
+    {const onclick = $derived(actionOf({ kind, label, event }))}
     <li>
       {#if index > 0}<ArrowRight size={12} />{/if}
       <button
         data-kind={kind}
-        disabled={!run || event === null}
+        disabled={!onclick}
         aria-current={event !== null && !!run?.layout.isShowing(event)}
         title="{kind}: {inert(label)}"
-        onclick={() => event !== null && run?.showEvidence(event, finding)}
+        {onclick}
       >
         <Icon size={14} aria-label={kind} /><span class="mono clip">{inert(label)}</span>
       </button>

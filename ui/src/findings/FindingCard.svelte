@@ -5,6 +5,7 @@
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
   import { plainSummary } from "../record/findings";
+  import { getShowSource } from "../source/links";
   import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
   import EvidenceChain from "./EvidenceChain.svelte";
@@ -15,6 +16,7 @@
   let { finding, subject, run }: { finding: Finding; subject: RunSubject; run?: Run } = $props();
   const { severity, set_off_by, why, chain, source, excerpt, step, from_run } = $derived(finding);
   const { word, Icon, tone } = $derived(VERDICT_STYLES[severity]);
+  const showSource = getShowSource();
   const origin = $derived.by(() => {
     if (from_run !== undefined) return `from the earlier run ${from_run}`;
     if (set_off_by !== undefined) return "in a pass";
@@ -44,6 +46,7 @@
   {#if chain.length > 0}<EvidenceChain
       {chain}
       finding={finding.id}
+      onsource={source && (() => showSource(subject, source))}
       run={from_run === undefined ? run : undefined}
     />{/if}
   <p class="why muted"><MessageText text={why} /></p>

@@ -21,7 +21,7 @@
   {:else}
     <h3><code class="wrap">{inert(event.path)}</code> was written, run and removed.</h3>
   {/if}
-  <DroppedFacts file={event} />
+  <DroppedFacts {run} file={event} />
 {:else if event.kind === "step"}
   <h3 class="wrap">{inert(stepName(event))}</h3>
   <FactList

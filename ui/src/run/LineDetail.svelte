@@ -34,7 +34,11 @@
 {:else if line.line === "event"}
   <EventDetail {run} {line} />
 {:else if line.line === "process"}
-  <ProcessDetail process={line} step={run.record.steps.begun.find(({ index }) => index === line.step)} />
+  <ProcessDetail
+    process={line}
+    subject={run.request.subject}
+    step={run.record.steps.begun.find(({ index }) => index === line.step)}
+  />
 {:else if line.line === "host"}
   <HostDetail host={line} waiting={run.record.questions.isAbout(line.name)} />
 {:else if line.line === "change"}

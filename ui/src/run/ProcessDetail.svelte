@@ -1,14 +1,15 @@
 <script lang="ts">
-  import type { ProcessLine } from "../model";
+  import type { ProcessLine, RunSubject } from "../model";
   import FactList from "../components/FactList.svelte";
   import RawEvent from "../components/RawEvent.svelte";
+  import SourceLink from "../findings/SourceLink.svelte";
   import { describeExit } from "../record/attempt-text";
-  import { describeLine } from "../record/code";
   import type { EventOf } from "../record/events";
   import { stepName } from "../record/steps";
   import { commandLine, count, duration, inert, timestamp } from "../text";
 
-  let { process, step }: { process: ProcessLine; step?: EventOf<"step"> } = $props();
+  type Props = { process: ProcessLine; subject: RunSubject; step?: EventOf<"step"> };
+  let { process, subject, step }: Props = $props();
   const { name, pid, parent, exec_count, start_ms, end, blocked, faked, decoys, marked } = $derived(process);
   const execs = $derived(process.execs.filter((event) => event.kind === "exec"));
   const latest = $derived(execs.at(-1));
@@ -16,13 +17,15 @@
 
 <h3 class="wrap">{inert(parent ? `${name}, started by ${parent}` : name)}</h3>
 {#if !latest}<p>A copy of its parent that has started no other program.</p>{/if}
+{#if latest?.source}
+  <p class="from"><span class="muted">Started from</span><SourceLink {subject} at={latest.source} /></p>
+{/if}
 <FactList
   facts={[
     ["Command", latest && commandLine(latest.argv)],
     ["Program", latest?.path],
     ...execs.slice(0, -1).map(({ argv }): [string, string] => ["Earlier", commandLine(argv)]),
     ["Not shown", exec_count > execs.length && count(exec_count - execs.length, "earlier command")],
-    ["Started from", latest?.source && describeLine(latest.source)],
     ["Folder", latest?.cwd],
     ["Part of", !!step && stepName(step)],
     ["Process id", String(pid)],
@@ -36,3 +39,10 @@
   ]}
 />
 {#if latest}<RawEvent value={latest} />{/if}
+
+<style>
+  .from {
+    display: flex;
+    gap: 8px;
+  }
+</style>

@@ -29,9 +29,7 @@
     </button>
   {/if}
 </p>
-{#if event.source}
-  {#key event.seq}<SourceLink subject={run.request.subject} at={event.source} />{/key}
-{/if}
+{#if event.source}<SourceLink subject={run.request.subject} at={event.source} />{/if}
 
 <style>
   p {

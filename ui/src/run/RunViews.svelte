@@ -3,6 +3,7 @@
   import CodeView from "../code/CodeView.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import ChangeReview from "../review/ChangeReview.svelte";
+  import SourceView from "../source/SourceView.svelte";
   import type { AppState } from "../state/app.svelte";
   import { Replay } from "../state/replay.svelte";
   import type { Run } from "../state/run.svelte";
@@ -27,7 +28,7 @@
 {:else if front === "timeline"}
   <div><Timeline {run} /></div>
 {:else if front === "source"}
-  <div><!-- MOUNT source --></div>
+  <div><SourceView {run} /></div>
 {:else if front === "code" && run.report}
   <div><CodeView subject={run.request.subject} report={run.report} /></div>
 {/if}

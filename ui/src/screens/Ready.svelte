@@ -1,7 +1,9 @@
 <script lang="ts">
   import { onMount } from "svelte";
+  import EnlargeButton from "../components/EnlargeButton.svelte";
   import Split from "../components/Split.svelte";
   import Stage from "../components/Stage.svelte";
+  import SourceView from "../source/SourceView.svelte";
   import type { AppState } from "../state/app.svelte";
   import type { RunDraft } from "../state/draft.svelte";
   import AboutProject from "./ready/AboutProject.svelte";
@@ -37,7 +39,9 @@
           firstRoom={hasFindings ? "share" : "content"}
         >
           {#snippet first()}<AboutProject {app} {draft} />{/snippet}
-          {#snippet second()}<!-- MOUNT the source, or the script's editor in its place -->{/snippet}
+          {#snippet second()}
+            <SourceView {draft}>{#snippet actions()}<EnlargeButton name="Source" />{/snippet}</SourceView>
+          {/snippet}
         </Split>
       {/snippet}
       {#snippet second()}<RunChoices {app} {draft} />{/snippet}

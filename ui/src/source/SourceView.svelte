@@ -32,21 +32,26 @@
     side?.focusSearch();
   }
 
-  function onkeydown(event: KeyboardEvent) {
-    const { key, ctrlKey, shiftKey, altKey } = event;
+  /** These keys work wherever the focus is, since nothing else on the screen takes them. */
+  function onshortcut(event: KeyboardEvent) {
+    const { key, ctrlKey, shiftKey } = event;
     const isFind = ctrlKey && key.toLowerCase() === "f";
-    const history = run?.sourceHistory;
-    source.isInUse = true;
-    if (event.defaultPrevented) return;
-    if (isFind && shiftKey) void searchAll();
-    else if (isFind) pane?.openFind();
-    else if (key === "F8") pane?.stepMark(shiftKey ? -1 : 1);
-    else if (key === "Escape" && pane?.dismiss()) return event.preventDefault();
-    else if ((key === "Escape" || (key === "ArrowLeft" && altKey)) && history?.canGoBack) history.back();
-    else return;
+    if (event.defaultPrevented || (!isFind && key !== "F8")) return;
     event.preventDefault();
+    source.isInUse = true;
+    if (!isFind) pane?.stepMark(shiftKey ? -1 : 1);
+    else if (shiftKey) void searchAll();
+    else pane?.openFind();
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    source.isInUse = true;
+    if (event.key !== "Escape" || event.defaultPrevented) return;
+    if (pane?.dismiss() || run?.sourceHistory.back()) event.preventDefault();
   }
 </script>
+
+<svelte:document onkeydown={onshortcut} />
 
 <!-- svelte-ignore a11y_no_noninteractive_element_interactions -->
 <section

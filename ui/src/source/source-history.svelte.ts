@@ -25,9 +25,10 @@ export class SourceHistory {
     this.#places = [...this.#places, place];
   }
 
-  back() {
+  /** Says whether there was a place to go back to. */
+  back(): boolean {
     const place = this.#places.at(-1);
-    if (!place) return;
+    if (!place) return false;
     const { front, file, line, focus } = place;
     this.#places = this.#places.slice(0, -1);
     this.layout.front = front;
@@ -36,6 +37,7 @@ export class SourceHistory {
       if (line !== null) file.goTo({ line, focus: true });
     }
     void tick().then(() => focus instanceof HTMLElement && focus.focus());
+    return true;
   }
 
   clear() {

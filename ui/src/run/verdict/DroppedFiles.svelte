@@ -1,10 +1,11 @@
 <script lang="ts">
   import type { DroppedFile } from "../../model";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
+  import type { Run } from "../../state/run.svelte";
   import { inert } from "../../text";
   import DroppedFacts from "../DroppedFacts.svelte";
 
-  let { files }: { files: DroppedFile[] } = $props();
+  let { run, files }: { run: Run; files: DroppedFile[] } = $props();
   const removed = $derived(files.filter((file) => !file.evaluated_by));
   const evaluated = $derived(files.filter((file) => file.evaluated_by));
 </script>
@@ -17,7 +18,7 @@
       <ShowMoreList {items} first={3}>
         {#snippet row(file)}
           <div class="sheet stack small">
-            <code class="wrap">{inert(file.path)}</code><DroppedFacts {file} />
+            <code class="wrap">{inert(file.path)}</code><DroppedFacts {run} {file} />
           </div>
         {/snippet}
       </ShowMoreList>

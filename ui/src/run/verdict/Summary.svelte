@@ -74,7 +74,7 @@
         <FindingList findings={notes} {subject} {run} />
       </div>
     {/if}
-    <DroppedFiles files={report.dropped_files} />
+    <DroppedFiles {run} files={report.dropped_files} />
     <hr />
     <Observations {run} {report} />
   </div>
