@@ -186,7 +186,7 @@ lines: Array<TimelineLine>,
 /**
  * The selected line's index and the whole of the line, if it is in the list.
  */
-selected: [number, TimelineLine] | null, ranks: ResultCounts, };
+selected: [number, TimelineLine] | null, ranks: ResultCounts, shown: ShownCounts, };
 
 /**
  * A list's counts under the shared filter, before the list's own. A request and its answer count once.
@@ -204,6 +204,15 @@ real: number, faked: number,
  * What `others` would be with no filter.
  */
 unfocused: number, };
+
+/**
+ * What a list's lines stand for, under every filter.
+ */
+export type ShownCounts = { 
+/**
+ * Events, processes, changes, or attempts with their repeats. For the network, the attempts that have no host.
+ */
+items: number, hosts: number, requests: number, };
 
 export type TimelineLine = { "line": "event" } & EventLine | { "line": "host" } & HostLine | { "line": "process" } & ProcessLine | { "line": "change" } & Change | { "line": "call" } & CallLine;
 
@@ -234,7 +243,11 @@ body: Array<Chunk>,
 /**
  * The host that the line is listed under.
  */
-under: string | null, };
+under: string | null, 
+/**
+ * The text of output, with no escape sequence. Only the selected line's event has the exact bytes.
+ */
+printed: string | null, };
 
 /**
  * One name or address, summed over all its ports.
