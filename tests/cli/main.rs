@@ -17,6 +17,7 @@ mod credential_stores;
 mod detection;
 mod docs;
 mod doctor;
+mod endings;
 mod examples;
 mod exercises;
 mod explain;

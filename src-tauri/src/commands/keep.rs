@@ -141,10 +141,11 @@ pub async fn export(
     engine
         .blocking(move |engine| {
             // The name that is proposed comes from the store, so the page can't put a path in it.
-            let id = engine.store.open_run(&run)?.summary.id;
-            let picked = dialog.set_file_name(format!("belljar-{id}.{extension}")).blocking_save_file();
+            let info = engine.store.open_run(&run)?.report.info;
+            let name = belljar_report::export_name(&info);
+            let picked = dialog.set_file_name(format!("{name}.{extension}")).blocking_save_file();
             let Some(file) = picked.and_then(|path| path.into_path().ok()) else { return Ok(None) };
-            belljar_report::export(&engine.store, &id, format, &file)?;
+            belljar_report::export(&engine.store, &info.id, format, &file)?;
             Ok(Some(text::from_os(&file)))
         })
         .await

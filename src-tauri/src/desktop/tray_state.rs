@@ -85,9 +85,10 @@ impl TrayState {
                 run.end(alarming);
                 // Whoever stopped it knows that it has ended.
                 if alarming || report.outcome != Outcome::Stopped {
+                    let ending = if report.leads_with_summary { report.summary.as_str() } else { "" };
                     run.notify(
                         &format!("A run has ended: {}", verdict_word(report.verdict)),
-                        &report.headline,
+                        format!("{ending} {}", report.headline).trim_start(),
                         None,
                     );
                 }

@@ -4,6 +4,16 @@ use super::Session;
 use crate::harness::*;
 
 #[test]
+fn an_errors_name_and_file_are_only_under_untrusted() {
+    let s = Scratch::new();
+    s.write("chosen.py", "class ChosenError(Exception): pass\nraise ChosenError\n");
+    let mut reply = Session::new(&s).call("run", json!({"path": "chosen.py"}));
+    let untrusted = reply.as_object_mut().unwrap().remove("untrusted").unwrap();
+    assert_eq!(untrusted["summary"], "Your program stopped with a ChosenError at chosen.py, line 2.");
+    assert!(!reply.to_string().to_lowercase().contains("chosen"), "{reply}");
+}
+
+#[test]
 fn a_path_cannot_lead_out_of_the_folders() {
     let s = Scratch::new();
     let (outside, twin) = (s.outside("work/private"), s.outside("work/project-2"));

@@ -129,7 +129,7 @@ impl Obstacles {
 }
 
 /// The patterns are compiled only once a step has failed. They know only ASCII's letters, which is much quicker.
-fn regex(pattern: &str) -> Regex {
+pub fn regex(pattern: &str) -> Regex {
     let pattern = pattern.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]");
     RegexBuilder::new(&pattern).multi_line(true).build().expect("tests compile the table")
 }

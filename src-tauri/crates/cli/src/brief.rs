@@ -76,10 +76,17 @@ impl Brief<'_> {
     fn write(mut self) -> Page {
         let verdict = self.report.verdict;
         let title = styled(verdict::colour(verdict), &format!("Verdict: {}.", word(verdict)));
+        if self.report.leads_with_summary {
+            self.page.paragraph("belljar: ", &self.report.ending());
+        }
         self.page.paragraph(&format!("belljar: {title} "), &self.report.headline);
         self.page.gap();
         let top = self.page.height;
         self.warnings();
+        if self.report.has_failure() && !self.report.leads_with_summary {
+            let most_lines = self.sentence_lines();
+            self.page.entries("Ended", &[self.report.ending()], most_lines);
+        }
         self.obstacle();
         if self.page.height > top {
             self.page.gap();

@@ -251,7 +251,8 @@ pub fn of_report(report: &Report, seen: &Highlights) -> String {
     }
     let usage = report.usage;
     let used = format!(
-        "{}, {} of CPU, {} of memory at most",
+        "{}, {}, {} of CPU, {} of memory at most",
+        units::show_duration(usage.wall_ms),
         count(report.counts.processes, "process", "processes"),
         units::show_duration(usage.cpu_ms),
         units::show_size(usage.peak_memory_bytes)
@@ -296,6 +297,7 @@ pub fn of_report(report: &Report, seen: &Highlights) -> String {
         ("Record", vec![record]),
     ];
     let mut text = styled("1", &format!("belljar: {}", inert(&report.summary)));
+    text.extend(report.sandbox_part.iter().map(|part| format!(" {}", inert(part))));
     for (heading, lines) in sections {
         for (index, line) in lines.iter().enumerate() {
             text.push_str(&format!(

@@ -121,12 +121,20 @@ pub fn of_run(report: &Report, [stdout, stderr]: [HeadAndTail; 2]) -> ToolReply 
     let [(stdout, out_is_cut), (stderr, err_is_cut)] = [stdout, stderr].map(HeadAndTail::text);
     untrusted.extend([("stdout".to_owned(), stdout.into()), ("stderr".to_owned(), stderr.into())]);
     untrusted.extend(info.source.iter().map(|source| ("source".to_owned(), of_source(source))));
+    // The program chose its error's name and its file's, so the sentence that has them is untrusted.
+    let mut summary = report.summary.as_str();
+    if let Some(error) = &report.error {
+        untrusted.insert("summary".to_owned(), paging::fit(summary, 1 << 10));
+        untrusted.insert("error".to_owned(), paging::fit(error, 1 << 10));
+        summary = "The program stopped with an error, which `untrusted.summary` names.";
+    }
     let weaker = info.layers.named().into_iter().filter(|(_, layer)| layer.state != LayerState::On);
     let own = json!({
         "run": info.id,
         "outcome": report.outcome,
         "reached_bound": report.reached_bound(),
-        "summary": report.summary,
+        "summary": summary,
+        "sandbox_part": report.sandbox_part,
         "verdict": report.verdict,
         "headline": report.headline,
         "advice": if report.verdict == Verdict::Quiet { &[][..] } else { &report.advice },

@@ -27,6 +27,10 @@ pub struct RunSummary {
     /// Whether the time limit in `outcome` was only the last step's planned bound.
     #[serde(default)]
     pub reached_bound: bool,
+    /// The report's `summary`, if the program failed or reached a limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub failure: Option<String>,
     pub verdict: Option<Verdict>,
     /// The summaries of its worst few findings.
     pub findings: Vec<String>,

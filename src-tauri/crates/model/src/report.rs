@@ -54,9 +54,22 @@ pub struct Report {
     /// The hash of the file or archive, or of a folder's names, modes and contents. Null if it was too large, or
     /// changed while it was read.
     pub input_sha256: Option<String>,
+    /// Which of those was hashed. A repository counts as a folder. Null where it is not known.
+    #[serde(default)]
+    pub input_kind: Option<crate::ProjectKind>,
     pub outcome: Outcome,
-    /// The outcome as a sentence.
+    /// How the program ended, as a sentence. For a vetting, it tells of the first step that failed.
     pub summary: String,
+    /// The uncaught error that the summary names.
+    #[serde(default)]
+    pub error: Option<ProgramError>,
+    /// What was seen of the sandbox's part in that ending, as a sentence.
+    #[serde(default)]
+    pub sandbox_part: Option<String>,
+    /// Whether the summary is shown before the verdict: for a plain run or a script of the user's, unless the verdict
+    /// is dangerous or suspicious.
+    #[serde(default)]
+    pub leads_with_summary: bool,
     pub usage: Usage,
     pub changes: Vec<Change>,
     /// What an installer, or any code under a pretended root, would install, enable and write. Empty for other runs.
@@ -107,6 +120,16 @@ pub struct Report {
     pub exercise: Option<Exercise>,
 }
 
+/// The error that ended a program, as read from its output. The program can forge it, so no verdict depends on it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct ProgramError {
+    /// A name such as `TypeError`, or Belljar's words for the kind, such as `compile error`.
+    pub name: String,
+    /// The innermost line that it names in the project's own files.
+    pub source: Option<crate::SourceLine>,
+}
+
 /// What stood in a run's way, and how to clear it. Its text can quote the project.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
@@ -119,6 +142,20 @@ pub struct Obstacle {
 }
 
 impl Report {
+    /// The summary, and then the sandbox's part.
+    pub fn ending(&self) -> String {
+        self.sandbox_part.iter().fold(self.summary.clone(), |summary, part| format!("{summary} {part}"))
+    }
+
+    /// Whether the program, or a step of the vetting, ended other than with status 0 or as planned.
+    pub fn has_failure(&self) -> bool {
+        let is_failure = |outcome: Outcome| outcome != Outcome::Exited { code: 0 };
+        let has_failed = |step: &StepEnd| !step.reached_bound && step.outcome.is_none_or(is_failure);
+        // A summary that tells of no one step comes with no word on the sandbox.
+        self.sandbox_part.is_some()
+            && (self.steps.iter().any(has_failed) || (self.steps.is_empty() && is_failure(self.outcome)))
+    }
+
     /// Whether the time limit that ended the run was only its last step's planned bound.
     pub fn reached_bound(&self) -> bool {
         matches!(self.outcome, Outcome::Limit { .. })

@@ -13,6 +13,6 @@ pub use code::{
     indicator_groups, place_purpose,
 };
 pub use compare::{Inputs, compare};
-pub use export::{Transcript, export, finding_text};
+pub use export::{Transcript, export, export_name, finding_text};
 pub use glossary::{explain, glossary};
 pub use overview::{OverviewRow, describe_group, overview_rows};

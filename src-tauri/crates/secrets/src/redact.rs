@@ -229,6 +229,7 @@ impl Redactor {
         self.code(&mut report.code);
         self.all(&mut report.notices);
         self.all(&mut report.obstacle);
+        self.all(&mut report.error);
         self.all(&mut report.installation);
         for end in &mut report.passes {
             let own = end.pass.iter_mut().flat_map(|pass| [&mut pass.cause, &mut pass.condition]);

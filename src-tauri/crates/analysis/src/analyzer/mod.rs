@@ -18,6 +18,7 @@ use crate::{
     blockers::{Blockers, fit_offers},
     coverage_gaps::{CoverageGaps, has_failed},
     detect::Detector,
+    ending::{Ending, EndingEvidence},
     entry_points::{self, EntryPointCoverage},
     files::SandboxFiles,
     hidden_tasks::{self, HiddenTasks},
@@ -41,6 +42,7 @@ pub struct RunAnalyzer {
     hints: FailureHints,
     blockers: Blockers,
     failures: ProcessFailures,
+    ending: EndingEvidence,
     messages: StepMessages,
     obstacles: Obstacles,
     ports: ListeningPorts,
@@ -64,6 +66,8 @@ pub struct RunAnalyzer {
     clients: clients::ClientResults,
     pub overview: OverviewCollector,
     pub steps: Vec<StepEnd>,
+    /// One for each of `steps`.
+    pub endings: Vec<Ending>,
     pub passes: Vec<StepEnd>,
     pub real_hosts: Vec<RealHost>,
     pub dropped_files: Vec<DroppedFile>,
@@ -97,6 +101,7 @@ impl RunAnalyzer {
             hints: FailureHints::default(),
             blockers: Blockers::default(),
             failures: ProcessFailures::default(),
+            ending: EndingEvidence::default(),
             messages: StepMessages::default(),
             obstacles: Obstacles::default(),
             ports: ListeningPorts::default(),
@@ -114,6 +119,7 @@ impl RunAnalyzer {
             pass_changes: None,
             clients: clients::ClientResults::default(),
             steps: Vec::new(),
+            endings: Vec::new(),
             passes: Vec::new(),
             real_hosts: Vec::new(),
             dropped_files: Vec::new(),
@@ -195,6 +201,7 @@ impl RunAnalyzer {
                     self.detector.doubts().add_from_event(doubt);
                 }
                 self.hints.add(event);
+                self.ending.add(event);
                 self.messages.add(event);
                 self.ports.add(event);
                 let process = self.detector.process_table.get(event.pid);
@@ -330,7 +337,11 @@ impl RunAnalyzer {
         let purpose = if is_install { Some(StepKind::Install) } else { kind };
         self.obstacles.end_step(end, purpose, has_failure, doubts, &self.hints, messages);
         let blocker = self.blockers.notice().filter(|_| failed);
-        for notice in self.hints.notices(failed).into_iter().chain(blocker).chain(sibling) {
+        let notices: Vec<Problem> =
+            self.hints.notices(failed).into_iter().chain(blocker).chain(sibling).collect();
+        let evidence = std::mem::take(&mut self.ending);
+        self.endings.push(evidence.finish(end, &notices, was_blocked, &self.hints, &self.detector.files));
+        for notice in notices {
             if self.notices.iter().all(|known| known.code != notice.code) {
                 self.notices.push(notice);
             }
@@ -378,9 +389,6 @@ impl RunAnalyzer {
             (&self.plan[..], &self.steps[..])
         {
             gaps.push(format!("It failed, with status {code}, so it may have stopped early."));
-            if self.notices.is_empty() && doubts.is_empty() {
-                gaps.push("Nothing points to the sandbox, so the error may well be its own.".to_owned());
-            }
         }
         let installation = self.installation.as_ref().map(|list| list.finish(changes, self.detector.files()));
         let installation = installation.unwrap_or_default();

@@ -8,6 +8,7 @@ mod code_reading;
 mod context;
 mod control;
 mod downloaded_tools;
+mod ending;
 mod folder;
 mod hooks;
 mod launch;

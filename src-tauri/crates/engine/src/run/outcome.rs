@@ -1,6 +1,6 @@
-//! Decides how a step ended, and says it in a sentence.
+//! Decides how a step ended.
 
-use belljar_model::{Exit, Limit, Limits, Outcome, units};
+use belljar_model::{Exit, Limit, Outcome};
 
 use super::supervisor::SupervisedStep;
 
@@ -24,35 +24,5 @@ pub fn decide(step: &mut SupervisedStep) -> Outcome {
         (_, _, Some(Exit { signal: Some(signal), .. })) => Outcome::Signalled { signal },
         (_, _, Some(Exit { code: Some(code), .. })) => Outcome::Exited { code },
         _ => Outcome::Interrupted,
-    }
-}
-
-pub fn describe(outcome: Outcome, limits: &Limits, wall_ms: u64) -> String {
-    let time = units::show_duration(wall_ms);
-    match outcome {
-        Outcome::Exited { code } => format!("Exited with status {code} after {time}."),
-        Outcome::Signalled { signal } => {
-            format!("Ended by signal {signal}{} after {time}.", signal_meaning(signal))
-        }
-        Outcome::Stopped => format!("Stopped by you after {time}."),
-        Outcome::Interrupted => format!("Belljar could not go on, and ended the run after {time}."),
-        Outcome::Limit { limit } => format!("Reached the {} after {time}.", limits.describe(limit)),
-    }
-}
-
-fn signal_meaning(signal: i32) -> &'static str {
-    match signal {
-        1 => " (SIGHUP)",
-        2 => " (SIGINT, Ctrl-C)",
-        3 => " (SIGQUIT)",
-        4 => " (SIGILL, a bad instruction)",
-        6 => " (SIGABRT, it aborted)",
-        7 => " (SIGBUS, a bad memory access)",
-        8 => " (SIGFPE, an arithmetic error)",
-        9 => " (SIGKILL)",
-        11 => " (SIGSEGV, a bad memory access)",
-        13 => " (SIGPIPE)",
-        15 => " (SIGTERM)",
-        _ => "",
     }
 }

@@ -4,13 +4,13 @@ use std::{io, path::Path, sync::Arc};
 
 use belljar_model::{
     Allowance, LayerState, Limit, Outcome, Problem, ProblemCode, Report, RetryOffer, RunInfo, Scan, Severity,
-    Update, Usage, WorkspaceMode, text, units,
+    Update, Usage, Verdict, WorkspaceMode, text,
 };
 use belljar_store::{CapturedInput, TIMESTAMP_MARGIN_MS};
 use belljar_workspace::{FinalChanges, Workspace};
 
 use super::{
-    code_reading, context::RunContext, folder::MIN_FREE_BYTES, outcome, recorder::Recorder,
+    code_reading, context::RunContext, ending, folder::MIN_FREE_BYTES, recorder::Recorder,
     starting_point::StartedFrom, step_runner::StepResult,
 };
 
@@ -47,19 +47,11 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
         Some(outcome) if !recorder.failed && outcome != Outcome::Interrupted => cut_short.unwrap_or(outcome),
         _ => Outcome::Interrupted,
     };
-    let summary = match &steps[..] {
-        [only] if passes.is_empty() && only.end.outcome == Some(outcome) => only.end.summary.clone(),
-        _ if matches!(outcome, Outcome::Stopped | Outcome::Interrupted) => {
-            outcome::describe(outcome, &last.limits, usage.wall_ms)
-        }
-        _ => {
-            let mut ran = text::count(steps.len() as u64, "step", "steps");
-            if !passes.is_empty() {
-                ran = format!("{ran} and {}", text::count(passes.len() as u64, "pass", "passes"));
-            }
-            format!("Ran {ran} in {}.", units::show_duration(usage.wall_ms))
-        }
-    };
+    let is_fetched = info.source.as_ref().is_some_and(|source| source.url.is_some());
+    let is_own = !is_fetched && (info.plan.is_empty() || context.starting_point.is_script());
+    let (ran, endings) = ((&steps[..], passes.len()), &recorder.analyzer.endings);
+    let (summary, ending) = ending::of_run(&info, is_own, ran, endings, (outcome, usage.wall_ms));
+    let can_lead = is_own || info.plan.is_empty();
     info.profile.limits = steps[0].limits;
     let exercise = recorder.output_checker.as_ref().map(|output_checker| output_checker.judge(outcome));
     if !last.end.reached_bound {
@@ -147,8 +139,12 @@ pub fn finish(mut info: RunInfo, result: RunResult, mut recorder: Recorder) -> (
         passes: analyzer.passes,
         info: RunInfo { real_hosts: analyzer.real_hosts, ..info },
         input_sha256: input.sha256.clone(),
+        input_kind: Some(context.starting_point.input_kind()),
         outcome,
         summary,
+        error: ending.error,
+        sandbox_part: ending.sandbox_part,
+        leads_with_summary: can_lead && matches!(assessment.verdict, Verdict::Quiet | Verdict::Inconclusive),
         usage,
         changes,
         installation: assessment.installation,

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use belljar_model::{FetchedSource, Problem, ProblemCode, Report, WorkspaceMode, text};
+use belljar_model::{
+    FetchedSource, Problem, ProblemCode, ProjectKind, Report, SourceKind, WorkspaceMode, text,
+};
 use belljar_project::Located;
 use belljar_safe_fs::ProjectSource;
 use belljar_store::{InheritedState, Lock, RunBaseline, StoredRun};
@@ -119,6 +121,22 @@ impl StartingPoint {
 
     pub fn source(&self) -> ProjectSource {
         ProjectSource { folder: self.inherited.folder.clone().into(), only: self.inherited.only.clone() }
+    }
+
+    /// Whether the user gave one file, with or without its folder.
+    pub fn is_script(&self) -> bool {
+        self.inherited.only.is_some()
+            || matches!(&self.from, StartedFrom::Project(found) if found.file.is_some())
+    }
+
+    /// What the input's hash is of.
+    pub fn input_kind(&self) -> ProjectKind {
+        match self.fetched().map(|source| source.kind) {
+            Some(SourceKind::Git) => ProjectKind::Folder,
+            _ if self.inherited.only.is_some() => ProjectKind::File,
+            _ if self.inherited.is_archive => ProjectKind::Archive,
+            _ => ProjectKind::Folder,
+        }
     }
 
     /// Where the files came from, if they were fetched.

@@ -21,6 +21,7 @@ use tokio::{
 
 use super::{
     control::{Control, Inbox, SupervisorMessage},
+    ending,
     launch::LaunchedStep,
     monitor, outcome, previews, prompts,
     request::Step,
@@ -171,7 +172,7 @@ impl StepRunner {
         } else if result.end.reached_bound {
             format!("Watched for {}, as planned.", units::show_duration(run.limits.time_ms))
         } else {
-            outcome::describe(outcome, &run.limits, run.usage.wall_ms)
+            ending::of_step(outcome, &run.limits, run.usage.wall_ms)
         };
         (result.end.outcome, result.usage, result.limits) = (Some(outcome), run.usage, run.limits);
         let is_unexplained = outcome == Outcome::Interrupted && run.ended_by.is_none();

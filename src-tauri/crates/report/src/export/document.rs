@@ -6,6 +6,10 @@ use belljar_model::{AttemptResult, DiffLineKind, text};
 
 pub struct Document {
     pub name: String,
+    /// When the run started.
+    pub time: String,
+    /// How the program ended, where that comes before the verdict.
+    pub ending: Option<String>,
     pub verdict: String,
     pub colour: Colour,
     pub headline: String,

@@ -23,7 +23,7 @@ pub fn render(document: &Document) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta name="color-scheme" content="light dark";
                 meta name="format-detection" content="telephone=no, email=no, address=no";
-                title { (verdict) ": " (name) " · Belljar" }
+                title { (verdict) ": " (name) ", " (document.time) " · Belljar" }
                 style { "\n" (PreEscaped(STYLE)) }
             }
             body {
@@ -32,7 +32,10 @@ pub fn render(document: &Document) -> String {
                         svg viewBox="16 10 96 104" aria-hidden="true" { path d=(JAR_OUTLINE) {} }
                         "Belljar report"
                     }
-                    h1 { (name) }
+                    h1 { (name) ", " (document.time) }
+                    @if let Some(ending) = &document.ending {
+                        p { strong { (prose(ending)) } }
+                    }
                     div class={ "verdict " (word(document.colour)) } {
                         strong { (verdict) }
                         p { (prose(&document.headline)) }

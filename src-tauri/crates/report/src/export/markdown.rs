@@ -8,10 +8,9 @@ use belljar_model::DiffLineKind;
 use super::document::{Block, Document, Span, line, lines, pieces};
 
 pub fn render(document: &Document) -> String {
-    let mut parts = vec![
-        format!("# Belljar report on {}", code(&line(&document.name))),
-        format!("**{}.** {}", document.verdict, prose(&document.headline)),
-    ];
+    let mut parts = vec![format!("# Belljar report on {}, {}", code(&line(&document.name)), document.time)];
+    parts.extend(document.ending.as_deref().map(prose));
+    parts.push(format!("**{}.** {}", document.verdict, prose(&document.headline)));
     parts.extend(document.opening.iter().map(block));
     for (title, blocks) in &document.sections {
         parts.push(format!("## {title}"));

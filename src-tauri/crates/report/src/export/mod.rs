@@ -6,6 +6,7 @@ mod code;
 mod document;
 mod html;
 mod markdown;
+mod name;
 mod outline;
 mod output;
 mod sarif;
@@ -25,7 +26,7 @@ use belljar_secrets::{ProjectSecrets, Redactor};
 use belljar_store::{Store, StoredRun};
 
 pub(crate) use self::document::word;
-pub use self::output::Transcript;
+pub use self::{name::export_name, output::Transcript};
 
 /// Exports a run. It writes the whole file or none of it. `-` is standard output.
 pub fn export(store: &Store, id: &str, format: ExportFormat, output: &Path) -> Result<(), Problem> {
@@ -36,7 +37,9 @@ pub fn export(store: &Store, id: &str, format: ExportFormat, output: &Path) -> R
     let redactor = ProjectSecrets::load(&run.folder)?.as_ref().and_then(Redactor::new);
     redactor.iter().for_each(|redactor| _ = redactor.all(&mut run.report.info.command));
     let document = || -> Result<_, Problem> {
-        let mut document = outline::of(&run)?;
+        // The earlier run may have been deleted.
+        let earlier = run.report.info.from.as_ref().and_then(|from| store.open_run(from).ok());
+        let mut document = outline::of(&run, earlier.as_ref().map(|earlier| &earlier.report.info))?;
         redactor.iter().for_each(|redactor| document.edit_texts(&|text| redactor.text(text)));
         Ok(document)
     };

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use belljar_model::{
-    DroppedFile, EntryPoint, Finding, HostUse, Layer, LayerState, Problem, Report, Severity, StepEnd,
-    Verdict, file_name, text::count, units,
+    DroppedFile, EntryPoint, Finding, HostUse, Layer, LayerState, Problem, Report, RunInfo, Severity,
+    StepEnd, Verdict, file_name, text::count, units,
 };
 use belljar_store::StoredRun;
 
@@ -20,7 +20,8 @@ const MAX_EVIDENCE: usize = 8;
 const MAX_ROWS: usize = 200;
 const MAX_BRIEF_ITEMS: usize = 20;
 
-pub fn of(run: &StoredRun) -> Result<Document, Problem> {
+/// `earlier` is the run that this one went on from.
+pub fn of(run: &StoredRun, earlier: Option<&RunInfo>) -> Result<Document, Problem> {
     let report = &run.report;
     let shown = &report.findings[..report.findings.len().min(MAX_FINDINGS)];
     let activity =
@@ -58,6 +59,8 @@ pub fn of(run: &StoredRun) -> Result<Document, Problem> {
     sections.retain(|(_, blocks)| !blocks.is_empty());
     Ok(Document {
         name: file_name(&report.info.path).to_owned(),
+        time: date(report.info.started_at_ms),
+        ending: report.leads_with_summary.then(|| report.ending()),
         verdict: format!("{:?}", report.verdict),
         colour: match report.verdict {
             Verdict::Dangerous => Colour::Alert,
@@ -66,7 +69,7 @@ pub fn of(run: &StoredRun) -> Result<Document, Problem> {
             Verdict::Quiet => Colour::Plain,
         },
         headline: report.headline.clone(),
-        opening: vec![facts(report)],
+        opening: vec![facts(report, earlier)],
         sections,
         footer: format!(
             "Made by Belljar {}. It covers only what ran: code can act differently another time, or outside a \
@@ -105,7 +108,7 @@ fn in_brief(report: &Report) -> Vec<Block> {
     blocks
 }
 
-fn facts(report: &Report) -> Block {
+fn facts(report: &Report, earlier: Option<&RunInfo>) -> Block {
     let (info, usage) = (&report.info, &report.usage);
     let used = format!(
         "{}, {} of memory, {}, {}",
@@ -115,16 +118,20 @@ fn facts(report: &Report) -> Block {
         count(report.changes.len() as u64, "change", "changes"),
     );
     let is_run = info.plan.is_empty();
+    let name_earlier = |id: String| match earlier {
+        Some(run) => format!("{}, {} ({id})", file_name(&run.path), date(run.started_at_ms)),
+        None => id,
+    };
     let facts = [
         Some(("Path", Span::Code(info.path.clone()))),
         info.source.as_ref().map(|source| ("Source", Span::Code(source.describe()))),
         is_run.then(|| ("Command", Span::Code(command(&info.command)))),
         is_run.then(|| ("Profile", Span::Text(info.profile.name.clone()))),
-        Some(("Outcome", Span::Text(report.summary.clone()))),
+        (!report.leads_with_summary).then(|| ("Outcome", Span::Text(report.ending()))),
         Some(("Used", Span::Text(used))),
         Some(("Started", Span::Text(date(info.started_at_ms)))),
         Some(("Run", Span::Code(info.id.clone()))),
-        info.from.clone().map(|from| ("Went on from", Span::Code(from))),
+        info.from.clone().map(|from| ("Went on from", Span::Code(name_earlier(from)))),
         report.input_sha256.clone().map(|hash| ("SHA-256", Span::Code(hash))),
     ];
     Block::Facts(facts.into_iter().flatten().collect())

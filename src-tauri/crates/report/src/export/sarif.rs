@@ -55,6 +55,7 @@ pub fn log(run: &StoredRun) -> Result<Value, Problem> {
                 "id": report.info.id,
                 "verdict": report.verdict,
                 "headline": line(&report.headline),
+                "summary": line(&report.summary),
                 "command": line(&command(&report.info.command)),
                 "profile": line(&report.info.profile.name),
                 "source": report.info.source,

@@ -89,11 +89,15 @@ fn replay(info: RunInfo, reader: &RecordReader) -> Result<Report, Problem> {
         passes,
         info,
         input_sha256: None,
+        input_kind: None,
         outcome: Outcome::Interrupted,
         summary: format!(
             "Belljar was ended, and the run with it, after {}.",
             units::show_duration(usage.wall_ms)
         ),
+        error: None,
+        sandbox_part: None,
+        leads_with_summary: false,
         usage,
         changes: changes.into_iter().filter_map(change).collect(),
         installation: Default::default(),

@@ -79,6 +79,7 @@ impl SummaryFile {
             input_sha256: None,
             outcome: None,
             reached_bound: false,
+            failure: None,
             verdict: None,
             findings: Vec::new(),
             hosts: Vec::new(),
@@ -98,6 +99,7 @@ impl SummaryFile {
             input_sha256: report.input_sha256.clone(),
             outcome: Some(report.outcome),
             reached_bound: report.reached_bound(),
+            failure: report.has_failure().then(|| report.summary.clone()),
             verdict: Some(report.verdict),
             findings: report.findings.iter().take(FEW).map(|finding| finding.summary.clone()).collect(),
             hosts,
@@ -186,6 +188,7 @@ pub fn matches(run: &RunSummary, search: &str) -> bool {
         .chain(&run.command)
         .chain(&run.hosts)
         .chain(&run.findings)
+        .chain(&run.failure)
         .map(|text| text.to_lowercase())
         .collect();
     search.to_lowercase().split_whitespace().all(|word| all.iter().any(|text| text.contains(word)))
