@@ -1732,6 +1732,71 @@ conflicts: Array<Exclusion>,
  */
 needs_confirmation: boolean, };
 
+/**
+ * Some of the rows that the tree has while the same folders are open.
+ */
+export type ChangePage = { 
+/**
+ * A hash of the tree, which ties its leaves' numbers to their paths.
+ */
+tree: number, 
+/**
+ * How many rows there are, not counting those in folded folders.
+ */
+total: number, from: number, rows: Array<ChangeRow>, 
+/**
+ * The first of all the rows that is not a folder.
+ */
+first_file: ChangeRow | null, };
+
+export type ChangeRow = { 
+/**
+ * Its number in the whole tree.
+ */
+id: number, 
+/**
+ * Its position among the rows.
+ */
+index: number, 
+/**
+ * The path as a report writes it. The project itself is `.`, and the home is `~`.
+ */
+path: string, depth: number, 
+/**
+ * The change to this path. Null for a folder that only has changes inside it.
+ */
+change: ChangeDetail | null, has_children: boolean, 
+/**
+ * Tools generate this folder.
+ */
+bulk: boolean, open: boolean, 
+/**
+ * A leaf is a row without children. The leaves are numbered in order, so those at or under a row are a range.
+ */
+first_leaf: number, leaves: number, };
+
+/**
+ * The leaves that the user has ticked.
+ */
+export type TickedLeaves = { 
+/**
+ * The `tree` of the pages that showed them.
+ */
+tree: number, 
+/**
+ * Each range's first leaf, and the one after its last. The ranges are in order, and don't touch.
+ */
+ranges: Array<[number, number]>, };
+
+/**
+ * As much of a `KeepSummary` as the window shows at once, and the whole length of each of its lists.
+ */
+export type KeepPage = { shown: KeepSummary, 
+/**
+ * How many kept changes come before those that are shown. The other lists are shown from their start.
+ */
+from: number, kept: number, left_out: number, set_id_dropped: number, conflicts: number, };
+
 export type Exclusion = { path: string, reason: string, 
 /**
  * Whether naming this path itself would keep it.
@@ -1780,6 +1845,56 @@ folded_gone?: Array<string>, };
 export type ExportFormat = "html" | "markdown" | "sarif" | "jsonl";
 
 export type TerminalSize = { columns: number, rows: number, };
+
+export type Artifact = { 
+/**
+ * The path, as the run's changes list it.
+ */
+path: string, kind: ArtifactKind, size: number, 
+/**
+ * The run was dangerous, so saving the file has to be confirmed.
+ */
+needs_confirmation: boolean, };
+
+/**
+ * What a file's name says that it is.
+ */
+export type ArtifactKind = "picture" | "table";
+
+export type ArtifactList = { first: Array<Artifact>, 
+/**
+ * How many there are, with those past the end of `first`.
+ */
+total: number, };
+
+/**
+ * The first rows and columns of a table.
+ */
+export type TableExcerpt = { 
+/**
+ * Rows can differ in length.
+ */
+rows: Array<Array<string>>, 
+/**
+ * How many rows were read, with those past the end of `rows`.
+ */
+row_count: number, 
+/**
+ * The length of the longest row that was read.
+ */
+column_count: number, 
+/**
+ * The file goes on past what was read.
+ */
+has_unread_part: boolean, 
+/**
+ * A cell in `rows` was shortened.
+ */
+has_cut_cell: boolean, 
+/**
+ * The text is not Unicode, so it was read as Windows-1252.
+ */
+is_encoding_guessed: boolean, };
 
 export type Upgrade = { 
 /**
@@ -1846,6 +1961,42 @@ did: boolean,
 place: SensitivePlace | null, };
 
 /**
+ * The table `window` of the settings. A value that can't be used is at its default here, and is named in `problems`.
+ */
+export type WindowSettings = { theme: Theme, text_size: TextSize, 
+/**
+ * The profile that one command starts with. Empty for the one that was used last.
+ */
+default_profile: string, problems: Array<Problem>, };
+
+/**
+ * One key of the table `window`, with its value.
+ */
+export type WindowSetting = { "theme": Theme } | { "text_size": TextSize } | { "default_profile": string };
+
+export type Theme = "desktop" | "light" | "dark";
+
+export type TextSize = "small" | "normal" | "large" | "larger" | "largest";
+
+/**
+ * How the user chose to run something. A vetting's steps have profiles of their own.
+ */
+export type RunChoice = { "kind": "vetting" } | { "kind": "command", profile: string, };
+
+/**
+ * An earlier choice, and what it was made for.
+ */
+export type PastChoice = { choice: RunChoice, 
+/**
+ * It was for the project that is asked about, and not for another that once had the same path.
+ */
+is_same_project: boolean, 
+/**
+ * It was for a snippet or a lone file, which Belljar neither fetched nor unpacked.
+ */
+is_script: boolean, };
+
+/**
  * What the user can tell a live run to do. It acts on the whole process tree of the step under way.
  */
 export type RunCommand = "stop" | "pause" | "resume" | { "extend": { ms: number, } } | { "answer": { question: number, choice: HostChoice, } } | { "resize": TerminalSize };
@@ -1883,7 +2034,7 @@ export type RunMessage = { "started": RunInfo } | { "update": Update } | { "lost
 /**
  * What the page is told without asking.
  */
-export type AppEvent = { "kind": "drag", over: boolean, } | { "kind": "opened", paths: Array<OpenedPath>, problem: Problem | null, } | { "kind": "source_dropped", text: string, } | { "kind": "show", run: string, } | { "kind": "external_run", info: RunInfo, frontend: Frontend, };
+export type AppEvent = { "kind": "drag", over: boolean, } | { "kind": "opened", paths: Array<OpenedPath>, problem: Problem | null, } | { "kind": "source_dropped", text: string, } | { "kind": "show", run: string, } | { "kind": "show_unsaved" } | { "kind": "external_run", info: RunInfo, frontend: Frontend, };
 
 /**
  * A path that the user opened. The page knows it by its number and its file name only.
@@ -2013,9 +2164,9 @@ seen: string, };
 export type IndicatorKind = "host" | "url" | "sha256";
 
 /**
- * A `KeepRequest` as the page gives it, with a number in place of the destination's path.
+ * A `KeepRequest` as the page gives it, with numbers in place of the ticked paths and the destination's.
  */
-export type KeepSelection = { named: Array<string>, ticked: Array<string>, 
+export type KeepSelection = { named: Array<string>, ticked: TickedLeaves, 
 /**
  * The number of a folder that the user picked. Null for the original.
  */
