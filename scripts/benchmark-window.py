@@ -50,6 +50,14 @@ for _ in range(probes):
 if probes:
     input("over? ")
 """
+CHANGES = """
+import pathlib
+for n in range(100_000):
+    file = pathlib.Path(PATH)
+    if n % 10 == 0:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"number {n}")
+"""
 FLOODS = {
     "output": "import os\nwhile True: os.write(1, b'flood ' * 12 + b'\\n')",
     "file events": "import itertools, os\nprint('flood')\nfor n in itertools.count():\n"
@@ -229,6 +237,29 @@ def stored() -> None:
         row("CPU in the tray, with the larger open", f"{idle(app):.2f}%")
 
 
+def changes() -> None:
+    """Times the Changes tab of a stored run that made many files, and the diff of one of them."""
+    shapes = {"in one folder": "f'many/{n}.txt'", "nested": "f'many/{n // 1000}/{n // 10}/{n}.txt'"}
+    for shape, path in shapes.items():
+        home, project = place(CHANGES.replace("PATH", path))
+        line = [SCRATCH / "belljar", "run", "--quiet", project, "--", "python3", "main.py"]
+        subprocess.run(line, env={**os.environ, "HOME": str(home)}, stdin=subprocess.DEVNULL, check=True)
+        rounds = []
+        for _ in range(ROUNDS):
+            with window(home) as app:
+                app.press("project", within="Recent runs")
+                app.reaches("done", 120)
+                # The changes are read while the user reads the verdict.
+                time.sleep(2)
+                tab = '//button[starts-with(normalize-space(), "Changes")]'
+                second = '(//section[@aria-label="Changes"]//*[@role="option"][contains(., ".txt")])[2]'
+                opened = timed(app, tab, None, panel("Changes"), "100,000")
+                app.sees("number 0", panel("Change"))
+                rounds.append((opened, timed(app, second, None, panel("Change"), "number 1")))
+        opened, picked = (statistics.median(times) for times in zip(*rounds))
+        row(f"100,000 changes, {shape}: opening the tree, then a diff", f"{opened:.0f}, {picked:.0f} ms")
+
+
 def stop(app: App) -> tuple[float, float, float]:
     """Runs the flood and clicks Stop: the longest frame, and the times to the program's end and to the verdict."""
     marker = uuid.uuid4().hex[:12]
@@ -264,7 +295,7 @@ def floods() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (live, stored, floods)}
+    parts = {part.__name__: part for part in (live, stored, changes, floods)}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part named {unknown.pop()}. Choose among: {', '.join(parts)}.")
     print("| In the window | Result |\n| --- | --- |")

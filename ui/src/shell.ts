@@ -3,7 +3,7 @@ import { Channel, invoke } from "@tauri-apps/api/core";
 import type {
   Allowance,
   AppEvent,
-  ChangeDetail,
+  ChangePage,
   Comparison,
   DesktopSettings,
   Diagnosis,
@@ -14,8 +14,8 @@ import type {
   TimelineFilter,
   Glossary,
   History,
+  KeepPage,
   KeepSelection,
-  KeepSummary,
   ReachableHosts,
   PageRequest,
   PastChoice,
@@ -141,24 +141,28 @@ export const compareFile = (first: string, second: string, path: string) =>
 export const reviewed = () => call<string[]>("reviewed");
 export const setReviewed = (run: string, finding: number, on: boolean) =>
   call<string[]>("set_reviewed", { run, finding, on });
-/** A `brief` one has no `changes`, like the one that ends a live run: they can be many, so `queryTimeline` pages them. */
-export const report = (run: string, brief = false) => call<Report>("report", { run, brief });
-/** These six hold a finished run open, which keeps others from deleting it, until `release`. */
+/** It has no `changes`, like the one that ends a live run: they can be many, so `queryTimeline` pages them. */
+export const report = (run: string) => call<Report>("report", { run });
+/** These hold a finished run open, which keeps others from deleting it, until `release`. */
 export const events = (run: string, after: number) => call<RunEvent[]>("events", { run, after });
 export const queryTimeline = (run: string, focus: TimelineFilter, requests: PageRequest[]) =>
   call<TimelineSnapshot>("query_timeline", { run, focus, requests });
 export const locateEvent = (run: string, seq: number) => call<LineLocation>("locate_event", { run, seq });
-export const changes = (run: string) => call<ChangeDetail[]>("changes", { run });
+export const changes = (run: string, toggled: number[], from: number, rows: number) =>
+  call<ChangePage>("changes", { run, toggled, from, rows });
 export const countChanges = (run: string) => call<number>("count_changes", { run });
 export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
+export const diffSinceStart = (run: string, path: string) => call<FileDiff>("diff_since_start", { run, path });
 export const release = (run: string) => call<null>("release", { run });
 
 export const chooseDestination = () => call<number | null>("choose_destination");
 export const previewKeep = (run: string, selection: KeepSelection) =>
-  call<KeepSummary>("preview_keep", { run, selection });
-export const keep = (run: string, selection: KeepSelection) => call<KeepSummary>("keep", { run, selection });
+  call<KeepPage>("preview_keep", { run, selection });
+export const pageKeepPreview = (run: string, from: number, exclusions: number) =>
+  call<KeepPage>("page_keep_preview", { run, from, exclusions });
+export const keep = (run: string, selection: KeepSelection) => call<KeepPage>("keep", { run, selection });
 export const canUndo = (run: string) => call<boolean>("can_undo", { run });
-export const undo = (run: string) => call<KeepSummary>("undo", { run });
+export const undo = (run: string) => call<KeepPage>("undo", { run });
 export const exportRun = (run: string, format: ExportFormat) =>
   call<string | null>("export", { run, format });
 

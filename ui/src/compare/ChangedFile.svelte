@@ -1,12 +1,11 @@
 <!-- A file that differs between two versions. It unfolds to its diff. -->
 <script lang="ts">
   import Alert from "../components/Alert.svelte";
-  import FactList from "../components/FactList.svelte";
   import StatusBadge from "../components/StatusBadge.svelte";
   import type { ChangeDetail, Problem } from "../model";
   import DiffView from "../review/DiffView.svelte";
+  import FileFacts from "../review/FileFacts.svelte";
   import { compareFile } from "../shell";
-  import { fileFacts } from "../stored/format";
   import { inert } from "../text";
 
   let { pair, detail }: { pair: [string, string]; detail: ChangeDetail } = $props();
@@ -22,7 +21,7 @@
 {#if open}
   {#await compareFile(...pair, detail.path) then file}
     {#if file.contents.kind !== "text" || file.from}
-      <div class="small"><FactList facts={fileFacts(file)} /></div>
+      <FileFacts {file} />
     {/if}
     <div class="diff"><DiffView {file} /></div>
   {:catch problem}

@@ -5,12 +5,14 @@ import { shorten } from "./attempt-text";
 export const explain = (entries: Record<string, string>, name = "") =>
   Object.hasOwn(entries, name) ? entries[name] : undefined;
 
-/** What the glossary says of the path, or else of the nearest folder above it. */
-export function explainPath({ paths }: Glossary, path: string, home: string): string | undefined {
-  const parts = (path === home ? "~" : shorten(path, home)).split("/");
-  for (let length = parts.length; length > 0; length--) {
-    const found = explain(paths, parts.slice(0, length).join("/"));
-    if (found) return found;
-  }
-  return undefined;
+/** Nearly every file of a run is in one of these, so saying that tells nothing about it. */
+const BROAD_FOLDERS = ["/project", "~", "/tmp"];
+
+/** What the glossary says of a path, as a named fact. What it says of a folder above is given with that folder's name. */
+export function explainPath({ paths }: Glossary, path: string, home: string): [string, string | undefined] {
+  const parts = (path === home ? "~" : shorten(path, home)).replace(/\/$/, "").split("/");
+  const [own, ...above] = parts.map((_, cut) => parts.slice(0, parts.length - cut).join("/"));
+  const folder = above.find((folder) => explain(paths, folder) && !BROAD_FOLDERS.includes(folder));
+  const line = explain(paths, own);
+  return folder && !line ? ["Inside", `${folder}: ${explain(paths, folder)}`] : ["What it is", line];
 }

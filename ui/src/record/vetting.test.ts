@@ -116,14 +116,17 @@ describe("markers", () => {
   });
 });
 
-test("the glossary gives the longest path that fits, and nothing that it merely inherits", () => {
-  const paths = { "~": "home", "~/.ssh": "keys", "/etc": "settings" };
+test("the glossary never gives a folder's line as what a file in it is", () => {
+  const paths = { "~": "home", "~/.ssh": "keys", "/etc": "settings", "/project": "code", "/tmp": "scratch" };
   const explained = (path: string) => explainPath({ paths } as unknown as Glossary, path, "/home/jar");
-  expect(["/home/jar/.ssh/id", "/home/jar/.sshx", "/home/jar", "/etcetera"].map(explained)).toEqual([
-    "keys",
-    "home",
-    "home",
-    undefined,
+  expect(["/home/jar", "/project", "/etc/", "/home/jar/.ssh/id", "/etc/a/b"].map(explained)).toEqual([
+    ["What it is", "home"],
+    ["What it is", "code"],
+    ["What it is", "settings"],
+    ["Inside", "~/.ssh: keys"],
+    ["Inside", "/etc: settings"],
   ]);
+  for (const path of ["/home/jar/.sshx", "/project/a.py", "/tmp/a", "/etcetera", ""])
+    expect(explained(path)[1]).toBeUndefined();
   expect(explain(paths, "constructor")).toBeUndefined();
 });

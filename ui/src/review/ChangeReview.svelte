@@ -5,6 +5,7 @@
   import type { Report } from "../model";
   import EmptyState from "../components/EmptyState.svelte";
   import Alert from "../components/Alert.svelte";
+  import Split from "../components/Split.svelte";
   import { KeepFlow } from "../state/keep-flow.svelte";
   import { ReviewState } from "../state/review.svelte";
   import type { Run } from "../state/run.svelte";
@@ -15,7 +16,7 @@
 
   let { run, report }: { run: Run; report: Report } = $props();
   const review = $derived(new ReviewState(report.id));
-  const keepFlow = $derived(review.tree && new KeepFlow(report.id, review.tree));
+  const keepFlow = $derived(new KeepFlow(report.id, review));
   onMount(() => void review.load());
 </script>
 
@@ -23,9 +24,9 @@
   <Alert problem={review.problem} tone="alert">
     <button class="link" onclick={() => review.load()}>Try again</button>
   </Alert>
-{:else if !keepFlow}
+{:else if !review.page}
   <EmptyState busy>Reading the changes…</EmptyState>
-{:else if review.rows.length === 0}
+{:else if review.page.total === 0}
   <EmptyState Icon={FileDiff}>No file was left changed.</EmptyState>
 {:else if keepFlow.pending}
   <KeepPreview {keepFlow} pending={keepFlow.pending} />
@@ -35,25 +36,29 @@
       These changes are compared with the original, so they include the changes of the runs before this one.
     </p>
   {/if}
+  {const page = $derived(review.page)}
   <div inert={keepFlow.busy}>
-    <ChangeTreeView {review} />
-    <section class="card" aria-label="Change">
-      {#if review.selected}
-        {#key review.selected}<ChangeView {run} {review} node={review.selected} />{/key}
-      {:else}
-        <EmptyState Icon={FileDiff}>Choose a file to see what changed in it.</EmptyState>
-      {/if}
-    </section>
+    <Split name="Changed files and diff" size={40}>
+      {#snippet first()}<ChangeTreeView {review} {page} />{/snippet}
+      {#snippet second()}
+        <section class="card" aria-label="Change">
+          {#if review.selected}
+            {#key review.selected.id}<ChangeView {run} {review} node={review.selected} />{/key}
+          {:else}
+            <EmptyState Icon={FileDiff}>Choose a file to see what changed in it.</EmptyState>
+          {/if}
+        </section>
+      {/snippet}
+    </Split>
   </div>
-  <KeepBar {keepFlow} ticked={review.ticked} cutOff={report.outcome.kind === "interrupted"} />
+  <KeepBar {keepFlow} ticked={review.tickedCount} cutOff={report.outcome.kind === "interrupted"} />
 {/if}
 
 <style>
   div {
     display: grid;
     flex: 1;
-    grid-template: minmax(0, 1fr) / minmax(0, 2fr) minmax(0, 3fr);
-    gap: var(--gap);
+    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
     min-height: 0;
   }
   section {

@@ -1,27 +1,29 @@
 <script lang="ts">
-  import type { Problem } from "../model";
+  import type { ChangeRow, Problem } from "../model";
   import EmptyState from "../components/EmptyState.svelte";
-  import FactList from "../components/FactList.svelte";
+  import EnlargeButton from "../components/EnlargeButton.svelte";
   import StatusBadge from "../components/StatusBadge.svelte";
   import Alert from "../components/Alert.svelte";
   import { scrollable } from "../components/scrollable";
+  import { contextMenu } from "../menus/context-menu";
   import { diff } from "../shell";
   import type { ReviewState } from "../state/review.svelte";
   import type { Run } from "../state/run.svelte";
-  import type { ChangeNode } from "../stored/change-tree";
-  import { fileFacts } from "../stored/format";
   import { count, inert } from "../text";
   import AuthorLink from "./AuthorLink.svelte";
+  import { rowTitle } from "./change-text";
   import DiffView from "./DiffView.svelte";
+  import FileFacts from "./FileFacts.svelte";
 
-  let { run, review, node }: { run: Run; review: ReviewState; node: ChangeNode } = $props();
-  const { path, name, depth, change, children, leaves, bulk } = $derived(node);
+  let { run, review, node }: { run: Run; review: ReviewState; node: ChangeRow } = $props();
+  const { path, depth, change, has_children, leaves, bulk } = $derived(node);
+  const changedPath = $derived(change?.path ?? path);
   const checked = $derived(review.checked(node));
 </script>
 
-<header>
+<header {@attach contextMenu(() => ({ text: path, label: "Copy the path" }))}>
   {#if change}<StatusBadge name={change.change} />{/if}
-  <h2 {@attach scrollable} class={["wrap", { mono: depth }]}>{inert(depth ? path : name)}</h2>
+  <h2 {@attach scrollable} class={["wrap", { mono: depth }]}>{inert(rowTitle(node))}</h2>
   <label class="small">
     <input
       type="checkbox"
@@ -30,9 +32,10 @@
       onchange={() => review.tick(node)}
     />Keep
   </label>
+  <EnlargeButton name="Change" />
 </header>
 <div class="about stack">
-  {#if children.length > 0}
+  {#if has_children}
     <p>{count(leaves, "change")} in it. {bulk ? "Tools generate this folder, so it starts folded." : ""}</p>
   {/if}
   {#if /^(~\/|~$|\/)/.test(path)}<p class="muted">
@@ -41,10 +44,10 @@
   {#if change}<AuthorLink {run} by={change.by} />{/if}
 </div>
 {#if change}
-  {#await diff(review.run, path)}
+  {#await diff(review.run, changedPath)}
     <EmptyState busy>Reading it…</EmptyState>
   {:then file}
-    <div class="about facts small" {@attach scrollable}><FactList facts={fileFacts(file)} /></div>
+    <div class="about facts" {@attach scrollable}><FileFacts {file} /></div>
     <DiffView {file} />
   {:catch problem}
     <div class="about"><Alert problem={problem as Problem} tone="alert" /></div>
@@ -59,7 +62,9 @@
     gap: 8px;
   }
   header {
-    padding: 9px 14px;
+    flex: none;
+    min-height: 32px;
+    padding: 0 4px 0 14px;
     border-bottom: 1px solid var(--line);
   }
   h2 {

@@ -4,8 +4,10 @@
   import EmptyState from "../components/EmptyState.svelte";
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
-  import { numberLines } from "../stored/format";
+  import { contextMenu, copyItem } from "../menus/context-menu";
+  import { diffText, numberLines } from "../stored/format";
   import { number } from "../text";
+  import { fileItems } from "./change-text";
   import DiffRow from "./DiffRow.svelte";
 
   let { file }: { file: FileDiff } = $props();
@@ -13,10 +15,21 @@
   const { contents } = $derived(file);
   const lines = $derived(contents.kind === "text" ? numberLines(contents.hunks) : []);
   let shown = $state(AT_ONCE);
+
+  function menuAt(target: Element) {
+    const row = target.closest("li");
+    const line = row && lines[[...(row.parentElement?.children ?? [])].indexOf(row)];
+    const items = [
+      ...(line?.text ? [copyItem("Copy this line", line.text)] : []),
+      copyItem("Copy the path", file.path),
+      ...fileItems(file),
+    ];
+    return { text: diffText(lines), lines: true, label: "Copy the diff", items };
+  }
 </script>
 
 {#if lines.length > 0}
-  <div {@attach scrollable}>
+  <div {@attach scrollable} {@attach contextMenu(menuAt)}>
     <ol class="mono" aria-label="Diff">
       {#each lines.slice(0, shown) as line, index (index)}<DiffRow {line} />{/each}
     </ol>

@@ -1,27 +1,26 @@
 <!-- The conflicts that prevent keeping, the files left out, and those that the user has included by name. -->
 <script lang="ts">
   import type { Exclusion } from "../model";
-  import ShowMoreList from "../components/ShowMoreList.svelte";
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
-  import type { KeepFlow, PendingKeep } from "../state/keep-flow.svelte";
+  import { MORE_EXCLUSIONS, type KeepFlow, type PendingKeep } from "../state/keep-flow.svelte";
   import { inert, number } from "../text";
 
   let { keepFlow, pending }: { keepFlow: KeepFlow; pending: PendingKeep } = $props();
-  const { conflicts, left_out, set_id_dropped } = $derived(pending.summary);
+  const { conflicts, left_out, set_id_dropped } = $derived(pending.summary.shown);
+  const totals = $derived(pending.summary);
   const named = $derived(pending.named);
   const withoutSetId = $derived(
     set_id_dropped.map((path) => ({ path, reason: "Its set-id bit is dropped.", can_be_named: false })),
   );
 </script>
 
-{#snippet group(title: string, hint: string, tone: string, items: Exclusion[])}
+{#snippet group(title: string, hint: string, tone: string, items: Exclusion[], total: number)}
   {#if items.length > 0}
     <div class="stack" role="group" aria-label={title} data-tone={tone}>
-      <h3>{title} <span class="muted small">{number(items.length)}</span></h3>
+      <h3>{title} <span class="muted small">{number(total)}</span></h3>
       {#if hint}<p class="muted">{hint}</p>{/if}
-      <ShowMoreList {items} first={20}>
-        {#snippet row({ path, reason, can_be_named })}
+      {#each items as { path, reason, can_be_named }, index (index)}
           {const action = $derived(items === named ? "Leave out" : "Include")}
           <div class="item">
             <p class="stack">
@@ -39,17 +38,24 @@
               </button>
             {/if}
           </div>
-        {/snippet}
-      </ShowMoreList>
+      {/each}
+      {#if total > items.length}
+        {const left = $derived(total - items.length)}
+        <p>
+          <button class="link small" onclick={() => keepFlow.showMoreExclusions()}>
+            Show {left > MORE_EXCLUSIONS ? `${MORE_EXCLUSIONS} more of ${number(left)}` : `${left} more`}
+          </button>
+        </p>
+      {/if}
     </div>
   {/if}
 {/snippet}
 
 <div class="all stack" {@attach scrollable}>
-  {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts)}
-  {@render group("Left out", "", "plain", left_out)}
-  {@render group("Kept with another mode", "", "plain", withoutSetId)}
-  {@render group("Included by name", "Belljar would have left these out.", "warn", named)}
+  {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts, totals.conflicts)}
+  {@render group("Left out", "", "plain", left_out, totals.left_out)}
+  {@render group("Kept with another mode", "", "plain", withoutSetId, totals.set_id_dropped)}
+  {@render group("Included by name", "Belljar would have left these out.", "warn", named, named.length)}
   {#if conflicts.length + left_out.length + named.length === 0}
     <p class="muted">Nothing is left out. What you keep is outside the sandbox, and is not watched.</p>
   {/if}

@@ -24,8 +24,8 @@
   <p class="wrap" role="status">
     {#if completed}
       {const [verb, where] = $derived(VERBS[completed.kind])}
-      <strong>{verb} {count(completed.summary.kept.length, "change")}</strong>
-      {where} <code>{inert(completed.summary.target)}</code>
+      <strong>{verb} {count(completed.summary.kept, "change")}</strong>
+      {where} <code>{inert(completed.summary.shown.target)}</code>
     {:else}
       <span class="muted">{hint}</span>
     {/if}

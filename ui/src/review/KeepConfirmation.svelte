@@ -5,10 +5,11 @@
   import { count } from "../text";
 
   let { keepFlow, pending }: { keepFlow: KeepFlow; pending: PendingKeep } = $props();
-  const { kept, left_out, needs_confirmation } = $derived(pending.summary);
+  const { kept, left_out } = $derived(pending.summary);
+  const { needs_confirmation } = $derived(pending.summary.shown);
   const applying = $derived(pending.destination === null);
   const partial = $derived({
-    message: `${count(left_out.length, "path")} would be left out.`,
+    message: `${count(left_out, "path")} would be left out.`,
     remedy: "The rest may not work alone. Include what you want, or go on with only the rest.",
   });
   const DANGER = {
@@ -26,7 +27,7 @@
       </label>
     </Alert>
   {/if}
-  {#if left_out.length > 0 && kept.length > 0}<Alert problem={partial} />{/if}
+  {#if left_out > 0 && kept > 0}<Alert problem={partial} />{/if}
   {#if keepFlow.problem}<Alert problem={keepFlow.problem} tone="alert" />{/if}
   <div>
     <button class="button" disabled={keepFlow.busy} onclick={() => keepFlow.cancel()}>
@@ -42,8 +43,8 @@
       onclick={(event) => event.detail < 2 && keepFlow.keep()}
     >
       {applying ? "Apply" : "Save"}
-      {left_out.length > 0 ? "only" : ""}
-      {count(kept.length, "change")}
+      {left_out > 0 ? "only" : ""}
+      {count(kept, "change")}
     </button>
   </div>
 </footer>

@@ -10,7 +10,7 @@
   import Exclusions from "./Exclusions.svelte";
 
   let { keepFlow, pending }: { keepFlow: KeepFlow; pending: PendingKeep } = $props();
-  const { target, kept } = $derived(pending.summary);
+  const { shown, from, kept } = $derived(pending.summary);
   const applying = $derived(pending.destination === null);
 </script>
 
@@ -18,14 +18,14 @@
   <header>
     <div>
       <h2>{applying ? "Apply to the original" : "Save to a folder"}</h2>
-      <code class="muted wrap">{inert(target)}</code>
+      <code class="muted wrap">{inert(shown.target)}</code>
     </div>
     <span class="chip" data-tone="accent">Nothing is written yet</span>
   </header>
   <div class="kept" role="group" aria-label="Kept">
-    <h3>To be {applying ? "applied" : "saved"} <span class="muted small">{number(kept.length)}</span></h3>
-    {#if kept.length > 0}
-      <VirtualList label="Kept" items={kept} selected={-1} tail={false} onselect={() => {}}>
+    <h3>To be {applying ? "applied" : "saved"} <span class="muted small">{number(kept)}</span></h3>
+    {#if kept > 0}
+      <VirtualList label="Kept" items={shown.kept} total={kept} offset={from} selected={-1} tail={false} rowMenu={({ path }) => ({ text: path, label: "Copy the path" })} onselect={() => {}} onneed={(from) => keepFlow.need(from ?? 0)}>
         {#snippet row({ change, path, type })}
           <StatusBadge name={change} /><Path path={type === "directory" ? `${path}/` : path} />
         {/snippet}

@@ -15,10 +15,10 @@
 
   let { run, attempt }: { run: Run; attempt: AttemptLine } = $props();
   const { event, who, count, last_ms, markers } = $derived(attempt);
-  const about = $derived.by(() => {
-    if (event.kind === "syscall") return explain(glossary().syscalls, event.name);
+  const about = $derived.by((): [string, string | undefined] => {
+    if (event.kind === "syscall") return ["What it is", explain(glossary().syscalls, event.name)];
     const path = event.kind === "network" ? event.address : event.path;
-    return path && explainPath(glossary(), path, run.info?.home ?? "");
+    return explainPath(glossary(), path ?? "", run.info?.home ?? "");
   });
   const error = $derived(
     event.kind === "syscall" &&
@@ -39,7 +39,7 @@
 <ProcessLink {run} line={attempt} />
 <FactList
   facts={[
-    ["What it is", about],
+    about,
     ["Decoy", event.kind === "file" && event.decoy],
     ["Routine", event.routine],
     ["Command", event.kind === "exec" && commandLine(event.argv)],

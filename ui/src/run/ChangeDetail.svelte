@@ -3,9 +3,11 @@
   import FactList from "../components/FactList.svelte";
   import { explainPath } from "../record/glossary";
   import { glossary } from "../state/glossary.svelte";
+  import type { Run } from "../state/run.svelte";
   import { inert } from "../text";
+  import ChangeDiff from "./ChangeDiff.svelte";
 
-  let { change }: { change: Change } = $props();
+  let { run, change }: { run: Run; change: Change } = $props();
 
   function place(path: string): string {
     if (path.startsWith("~/")) return "The sandbox's own home folder, not yours.";
@@ -15,11 +17,12 @@
 </script>
 
 <h3><code class="wrap">{inert(change.path)}</code> was {change.change}.</h3>
-<FactList
-  facts={[
-    ["What it is", explainPath(glossary(), change.path.replace(/^(?!~\/|\/)/, "/project/"), "")],
-    ["Old name", change.from],
-    ["Kind", change.type !== "file" && change.type],
-    ["Where", place(change.path)],
-  ]}
-/>
+<ChangeDiff {run} {change} />
+<div class="small">
+  <FactList
+    facts={[
+      explainPath(glossary(), change.path.replace(/^(?!~\/|\/)/, "/project/"), ""),
+      ["Where", place(change.path)],
+    ]}
+  />
+</div>

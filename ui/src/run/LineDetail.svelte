@@ -42,7 +42,7 @@
 {:else if line.line === "host"}
   <HostDetail host={line} waiting={run.record.questions.isAbout(line.name)} />
 {:else if line.line === "change"}
-  <ChangeDetail change={line} />
+  <ChangeDetail {run} change={line} />
 {:else}
   {const { name, calls, refused } = $derived(line)}
   <h3><code>{inert(name)}</code> was called {count(calls, "time")}, and blocked {count(refused, "time")}.</h3>

@@ -180,7 +180,6 @@ export class AppState {
         this.show(item);
         this.storedRunId = id;
       },
-      true,
     );
   }
 
@@ -261,10 +260,10 @@ export class AppState {
    * Loads a stored run's report. `prepare` returns a function that shows the result, which is not called if the user
    * has gone elsewhere meanwhile.
    */
-  async #navigate(id: string, prepare: (report: Report) => Promise<() => void>, brief = false) {
+  async #navigate(id: string, prepare: (report: Report) => Promise<() => void>) {
     const navigation = ++this.#navigations;
     const showResult = await shell
-      .report(id, brief)
+      .report(id)
       .then(prepare)
       .catch((problem: Problem) => () => this.fail(problem));
     if (navigation !== this.#navigations) return;

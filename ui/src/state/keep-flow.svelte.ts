@@ -1,16 +1,19 @@
-import type { Exclusion, KeepSelection, KeepSummary, Problem } from "../model";
+import type { Exclusion, KeepPage, KeepSelection, Problem } from "../model";
 import * as shell from "../shell";
-import { tickedPaths } from "../stored/ticked-paths";
-import type { ChangeTree } from "../stored/change-tree";
+import type { ReviewState } from "./review.svelte";
+
+/** How many of each kind of exclusion a preview starts with. */
+const FIRST_EXCLUSIONS = 20;
+export const MORE_EXCLUSIONS = 100;
 
 /** A previewed keep. `summary` is what `request` would do. `named` are the files that the user included one by one. */
 export type PendingKeep = {
-  summary: KeepSummary;
+  summary: KeepPage;
   request: KeepSelection;
   named: Exclusion[];
   destination: number | null;
 };
-export type CompletedKeep = { kind: "saved" | "applied" | "undone"; summary: KeepSummary };
+export type CompletedKeep = { kind: "saved" | "applied" | "undone"; summary: KeepPage };
 
 /** Keeping a run's files: the preview, then saving or applying them, and perhaps an undo. */
 export class KeepFlow {
@@ -20,18 +23,20 @@ export class KeepFlow {
   confirmed = $state(false);
   canUndo = $state(false);
   busy = $state(false);
+  #wanted = { from: 0, exclusions: FIRST_EXCLUSIONS };
+  #requests = 0;
 
   constructor(
     private run: string,
-    private tree: ChangeTree,
+    private review: ReviewState,
   ) {
     void this.#perform(async () => {});
   }
 
   get allowed(): boolean {
     if (!this.pending || this.busy) return false;
-    const { kept, conflicts, needs_confirmation } = this.pending.summary;
-    return kept.length > 0 && conflicts.length === 0 && (this.confirmed || !needs_confirmation);
+    const { kept, conflicts, shown } = this.pending.summary;
+    return kept > 0 && conflicts === 0 && (this.confirmed || !shown.needs_confirmation);
   }
 
   previewApply = () => this.#perform(() => this.#preview(null, []));
@@ -52,7 +57,20 @@ export class KeepFlow {
     void this.#perform(() => this.#preview(pending.destination, named));
   }
 
+  /** Loads the kept changes that begin at `from`. */
+  need(from: number) {
+    if (from === this.#wanted.from) return;
+    this.#wanted.from = from;
+    void this.#loadPage();
+  }
+
+  showMoreExclusions() {
+    this.#wanted.exclusions += MORE_EXCLUSIONS;
+    void this.#loadPage();
+  }
+
   cancel() {
+    this.#requests++;
     this.pending = this.problem = null;
   }
 
@@ -60,7 +78,7 @@ export class KeepFlow {
     if (!this.pending || !this.allowed) return;
     const { request, destination } = this.pending;
     // The preview has shown what is left out.
-    const partial = this.pending.summary.left_out.length > 0;
+    const partial = this.pending.summary.left_out > 0;
     void this.#perform(async () => {
       const summary = await shell.keep(this.run, { ...request, confirmed: this.confirmed, partial });
       this.completed = { kind: destination === null ? "applied" : "saved", summary };
@@ -77,14 +95,28 @@ export class KeepFlow {
     const names = named.map(({ path }) => path);
     const request = {
       named: names,
-      ticked: tickedPaths(this.tree),
+      ticked: this.review.ticked,
       destination,
       confirmed: false,
       partial: false,
     };
-    this.pending = { summary: await shell.previewKeep(this.run, request), request, named, destination };
+    const summary = await shell.previewKeep(this.run, request);
+    // A preview that replaces another stays scrolled and unfolded as that one was.
+    if (this.pending) void this.#loadPage();
+    else this.#wanted = { from: 0, exclusions: FIRST_EXCLUSIONS };
+    this.pending = { summary, request, named, destination };
     this.confirmed = false;
     this.completed = null;
+  }
+
+  async #loadPage() {
+    const request = ++this.#requests;
+    try {
+      const summary = await shell.pageKeepPreview(this.run, this.#wanted.from, this.#wanted.exclusions);
+      if (request === this.#requests && this.pending) this.pending = { ...this.pending, summary };
+    } catch (problem) {
+      this.problem = problem as Problem;
+    }
   }
 
   async #perform(work: () => Promise<void>) {

@@ -19,6 +19,9 @@ const NO_FILTER: TimelineFilter = { process: null, events: null, range: null, se
 const FIRST_PAGE = { text: "", routine: false, unfolded: [], from: 0, lines: 8, selected: null };
 const MISSING_SEARCHES = ["path:^/home/", "path:^/root/", "-path:^/project/"];
 
+/** Reading more changes than this takes long enough to notice, so it begins before their tab is opened. */
+const MANY_CHANGES = 10_000;
+
 const attempts = ({ lines }: TimelinePage) => lines.flatMap((line) => attemptOf(line) ?? []);
 const blocked = (page = EMPTY_PAGE) => ({ attempts: attempts(page), total: page.ranks.blocked });
 
@@ -41,9 +44,11 @@ export async function readRunTotals({ id: run, from }: Report): Promise<RunTotal
   while (snapshot.behind);
   const [files, network, syscalls, ...missing] = snapshot.pages;
   const bySeq = new Map(missing.flatMap(attempts).map((attempt) => [attempt.event.seq, attempt]));
+  const ownChanges = snapshot.changed.reduce((a, b) => a + b);
+  if (!from && ownChanges > MANY_CHANGES) countChanges(run).catch(() => {});
   return {
     changed: snapshot.changed,
-    totalChanges: from ? await countChanges(run).catch(() => null) : snapshot.changed.reduce((a, b) => a + b),
+    totalChanges: from ? await countChanges(run).catch(() => null) : ownChanges,
     only_looked_up: snapshot.only_looked_up,
     blocked: { files: blocked(files), network: blocked(network), syscalls: blocked(syscalls) },
     missing: { attempts: [...bySeq.values()], total: missing.at(-1)?.total ?? 0 },

@@ -1,47 +1,24 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import type { ChangeDetail, FileDiff, FileState, RunSummary } from "../model";
-import { tickedPaths } from "./ticked-paths";
 import { lineage } from "./lineage";
-import { ChangeTree, type ChangeNode } from "./change-tree";
 import { fileFacts, numberLines, typedLine } from "./format";
+import { countTicks, isTicked, toggleTicks } from "./ticks";
 
 const change = (path: string, more: Partial<ChangeDetail> = {}): ChangeDetail => ({
   ...{ path, change: "added", type: "file", before: null, after: null, by: null, bulk: null },
   ...more,
 });
 
-function ticked(changes: ChangeDetail[], on: string[], off: string[] = []) {
-  const tree = new ChangeTree(changes);
-  for (const path of [...on, ...off]) tree.tick(tree.find(path) as ChangeNode, on.includes(path));
-  return tree;
-}
-
-describe("the tree of changes", () => {
-  test("has the project, the home and /tmp, with folders first", () => {
-    const tree = new ChangeTree(["/tmp/t", "~/.rc", "a", "src/b", "./~/c"].map((path) => change(path)));
-    expect(tree.rows().map(({ depth, name }) => "-".repeat(depth) + name)).toEqual(
-      "Project -~ --c -src --b -a Home -.rc /tmp -t".split(" "),
-    );
-  });
-
-  test("folds bulk, and counts what is in it", () => {
-    const many = Array.from({ length: 100_000 }, (_, n) =>
-      change(`node_modules/${n % 500}/${n}`, { bulk: "node_modules" }),
-    );
-    const tree = ticked([...many, change("a")], ["."], ["node_modules/7"]);
-    expect(tree.rows().map(({ name, leaves, ticked }) => [name, leaves, ticked])).toEqual([
-      ["Project", 100_001, 99_801],
-      ["node_modules", 100_000, 99_800],
-      ["a", 1, 1],
-    ]);
-  });
-});
-
-test("ticks become the fewest paths that stand for them", () => {
-  const changes = [".git/hooks/a", ".git/hooks/b", "src/a", "src/b"].map((path) => change(path));
-  expect(tickedPaths(ticked(changes, ["."]))).toEqual(["."]);
-  expect(tickedPaths(ticked(changes, ["."], [".git/hooks/b"]))).toEqual([".git/hooks/a", "src"]);
-  expect(tickedPaths(ticked(changes, []))).toEqual([]);
+test("ticks cover rows that were never loaded, and stay as few ranges as they can", () => {
+  const row = (first_leaf: number, leaves: number) => ({ first_leaf, leaves });
+  const [all, folder, file] = [row(0, 100_001), row(1400, 200), row(1500, 1)];
+  const some = [all, folder].reduce(toggleTicks, []);
+  expect(some).toEqual([[0, 1400], [1600, 100_001]]);
+  expect(countTicks(some)).toBe(99_801);
+  expect([all, folder, row(1399, 1)].map((row) => isTicked(some, row))).toEqual(["mixed", false, true]);
+  expect(isTicked(toggleTicks(some, file), folder)).toBe("mixed");
+  expect([file, folder].reduce(toggleTicks, some)).toEqual([[0, 100_001]]);
+  expect([all, all].reduce(toggleTicks, some)).toEqual([]);
 });
 
 test("a run is listed under the one it went on from, and a family goes where its newest would", () => {

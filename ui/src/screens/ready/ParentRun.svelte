@@ -4,17 +4,19 @@
   import type { Report } from "../../model";
   import { splitNotes } from "../../record/findings";
   import VerdictHeader from "../../run/verdict/VerdictHeader.svelte";
+  import { history } from "../../shell";
   import { count } from "../../text";
 
   let { report }: { report: Report } = $props();
+  // The page's report has no list of changes, and the run's line in the history has their number.
+  const summary = $derived(history(report.id).then(({ runs }) => runs.find(({ id }) => id === report.id)));
 </script>
 
 <section class="stack" aria-label="Going on from">
   <div>
     <h2>Going on from run <code>{report.id}</code></h2>
     <p class="muted">
-      The new run starts on a copy of the project, home and /tmp as that run left them, with its
-      {count(report.changes.length, "change")}. That run stays as it is, and its findings are carried over.
+      The new run starts on a copy of the project, home and /tmp as that run left them{#await summary then run}{run ? `, with its ${count(run.changes, "change")}` : ""}{/await}. That run stays as it is, and its findings are carried over.
     </p>
   </div>
   <div class="card"><VerdictHeader {report} /></div>
