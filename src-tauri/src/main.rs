@@ -80,6 +80,7 @@ fn main() -> ExitCode {
         .manage(OfferedAllowances::default())
         .manage(RunStreams::default())
         .manage(ActiveScans::default())
+        .manage(commands::source_view::LatestSearch::default())
         .manage(OpenProfile::default())
         .manage(ReaderCache::default())
         .invoke_handler(tauri::generate_handler![
@@ -121,7 +122,10 @@ fn main() -> ExitCode {
             commands::project::inspect,
             commands::project::preflight,
             commands::scans::cancel_scan,
-            commands::project::excerpt,
+            commands::source_view::list_folder,
+            commands::source_view::read_source,
+            commands::source_view::search_source,
+            commands::source_view::line_events,
             commands::project::check_command,
             commands::project::outlook,
             commands::running::start,

@@ -8,9 +8,9 @@ import type {
   DesktopSettings,
   Diagnosis,
   Example,
-  Excerpt,
   ExportFormat,
   FileDiff,
+  FolderListing,
   TimelineFilter,
   Glossary,
   History,
@@ -19,6 +19,7 @@ import type {
   ReachableHosts,
   PageRequest,
   PastChoice,
+  LineEvents,
   LineLocation,
   PlanStep,
   Problem,
@@ -36,7 +37,9 @@ import type {
   Scan,
   TimelineSnapshot,
   SnippetLanguage,
-  SourceLine,
+  SourceDocument,
+  SourceFile,
+  SourceMatches,
   StartRequest,
   TerminalSize,
   WindowSetting,
@@ -109,8 +112,14 @@ export function preflight(subject: RunSubject, progress: (files: number) => void
     cancel: () => void call<null>("cancel_scan", { id: files.id }),
   };
 }
-export const excerpt = (subject: RunSubject, { file, line }: SourceLine) =>
-  call<Excerpt>("excerpt", { subject, file, line });
+/** "" is the project's root. A run's files are as it started with them, together with those that it added. */
+export const listFolder = (subject: RunSubject, folder: string, offset = 0) =>
+  call<FolderListing>("list_folder", { subject, folder, offset });
+export const readSource = (subject: RunSubject, file: SourceFile) =>
+  call<SourceDocument>("read_source", { subject, file });
+/** A newer search ends an older one, which then gives what it had found. */
+export const searchSource = (subject: RunSubject, query: string) =>
+  call<SourceMatches>("search_source", { subject, query });
 export const checkCommand = (subject: RunSubject, line: string, profile: string, allowances: Allowance[]) =>
   call<Problem | null>("check_command", { subject, line, profile, allowances });
 export const outlook = (subject: RunSubject, profile: string, allowances: Allowance[]) =>
@@ -147,6 +156,7 @@ export const report = (run: string) => call<Report>("report", { run });
 export const events = (run: string, after: number) => call<RunEvent[]>("events", { run, after });
 export const queryTimeline = (run: string, focus: TimelineFilter, requests: PageRequest[]) =>
   call<TimelineSnapshot>("query_timeline", { run, focus, requests });
+export const lineEvents = (run: string, file: string) => call<LineEvents[]>("line_events", { run, file });
 export const locateEvent = (run: string, seq: number) => call<LineLocation>("locate_event", { run, seq });
 export const changes = (run: string, toggled: number[], from: number, rows: number) =>
   call<ChangePage>("changes", { run, toggled, from, rows });

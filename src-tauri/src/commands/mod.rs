@@ -13,6 +13,7 @@ pub mod project;
 pub mod running;
 pub mod scans;
 pub mod settings;
+pub mod source_view;
 pub mod startup;
 
 use belljar_engine::{Engine, RunRequest, Start, Step};

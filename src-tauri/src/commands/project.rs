@@ -2,7 +2,7 @@
 
 use belljar_engine::Start;
 use belljar_model::{
-    Allowance, Excerpt, PlanStep, Problem, ProblemCode, Profile, Project, ReachableHosts, RunSubject, Scan,
+    Allowance, PlanStep, Problem, ProblemCode, Profile, Project, ReachableHosts, RunSubject, Scan,
 };
 use belljar_project::Target;
 use tauri::{State, ipc::Channel};
@@ -44,23 +44,6 @@ pub async fn preflight(
         Ok((scan, plan))
     });
     scans::report_progress(work, &progress, &files).await
-}
-
-#[tauri::command]
-pub async fn excerpt(
-    engine: State<'_, AppEngine>,
-    opened: State<'_, OpenedPaths>,
-    subject: RunSubject,
-    file: String,
-    line: u32,
-) -> Result<Excerpt, Problem> {
-    let start = opened.resolve(subject)?;
-    engine
-        .blocking(move |engine| match start {
-            Start::Target(target) => engine.projects.excerpt(&target, &file, line),
-            Start::Run(id) => engine.projects.stored_excerpt(&id, &file, line),
-        })
-        .await
 }
 
 #[tauri::command]

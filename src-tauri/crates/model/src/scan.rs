@@ -94,16 +94,6 @@ pub enum EntryPointKind {
     Setting,
 }
 
-/// Some lines of a project's file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Excerpt {
-    pub file: String,
-    /// The number of the first of `lines`.
-    pub first_line: u32,
-    pub lines: Vec<String>,
-}
-
 /// A harmless project that comes with Belljar.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]

@@ -17,6 +17,7 @@ fn the_typescript_types_are_current() {
     let declarations = declarations![
         ProfileDocument, ProfileStatus, ProfileForm, ProfileRisk, ProfileEdit, ProfileSwitch, ProfileProposal, OmittedGrant,
         TimelineFilter, TimelineList, LineKey, PageRequest, TimelineSnapshot, HistogramBin, TimelinePage, ResultCounts, ShownCounts, TimelineLine, EventLine, HostLine, ProcessLine, CallLine, LineLocation,
+        FolderListing, FolderEntry, FolderEntryKind, ViewedFile, SourceDocument, SourceMatches, SourceMatch, LineEvents,
         Problem, ProblemCode, Event, Detail, AttemptResult, Attempt, Output, OutputChannel, Chunk, Exec, Exit,
         FileAttempt, FileOperation, EnvironmentRead, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
@@ -27,7 +28,7 @@ fn the_typescript_types_are_current() {
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, HostQuestion, HostChoice, HostAnswer,
         Preview, HostUse, ReachableHosts, RealHost, StdinKind, PackageScript, Survivor, PretendOptions, Allowance, Evidence, EvidenceKind,
         SourceLine, RetryOffer, MarkerHit, MarkerPlace, DroppedFile, Glossary, Scan, Language, EntryPoint, Trigger,
-        EntryPointKind, Excerpt, Example, PlanStep, StepKind, StepStart, StepEnd, Pass, PassKind, PassMethod, Stimulus, RunSummary, History, RemovedRun, Retention,
+        EntryPointKind, Example, PlanStep, StepKind, StepStart, StepEnd, Pass, PassKind, PassMethod, Stimulus, RunSummary, History, RemovedRun, Retention,
         ChangeDetail, FileState, ChangeAuthor, FileDiff, ContentDiff, Hunk, DiffLine, DiffLineKind, KeepRequest, KeepSummary,
         ChangePage, ChangeRow, TickedLeaves, KeepPage,
         Exclusion, Comparison, Differences, ExportFormat, TerminalSize,

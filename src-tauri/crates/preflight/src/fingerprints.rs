@@ -1,11 +1,17 @@
 //! Binds each of a scan's findings to the contents of its file, so that an acceptance lapses when that changes.
 
-use std::{collections::HashMap, io::Read};
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    io::Read,
+    os::unix::ffi::OsStringExt,
+    path::{Component, Path, PathBuf},
+};
 
 use belljar_model::{Finding, Severity};
 use belljar_safe_fs::{ProjectSource, hash_file};
 
-use crate::{excerpt::locate, files::ProjectReader};
+use crate::files::ProjectReader;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 /// How many bytes are read for one scan.
@@ -28,6 +34,21 @@ pub fn add_fingerprints(source: &ProjectSource, findings: &mut [Finding]) {
         };
         finding.fingerprint = fingerprint(finding, digest);
     }
+}
+
+/// Turns a reported name back into a path in the project, undoing the `\xNN` of bytes that are not UTF-8.
+fn locate(files: &ProjectReader, file: &str) -> Option<PathBuf> {
+    let mut path = PathBuf::from(file);
+    if file.contains("\\x") && files.tree.meta(&path).is_none() {
+        let mut parts = file.split("\\x");
+        let mut bytes = parts.next()?.as_bytes().to_vec();
+        for part in parts {
+            bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
+            bytes.extend(&part.as_bytes()[2..]);
+        }
+        path = OsString::from_vec(bytes).into();
+    }
+    Path::components(&path).all(|part| matches!(part, Component::Normal(_))).then_some(path)
 }
 
 /// The fingerprint of a finding whose code has this digest. A note has none.

@@ -4,7 +4,7 @@ use belljar_model::text;
 use encoding_rs::{Encoding, UTF_8};
 
 /// Turns a file that has a byte order mark into UTF-8 without one. Any other file is searched as the bytes that it
-/// is, since shells and git read it so, and excerpts show those bytes.
+/// is, since shells and git read it so, and the source view shows those bytes.
 pub fn decode(bytes: Vec<u8>) -> Vec<u8> {
     if Encoding::for_bom(&bytes).is_none() || has_false_utf16_mark(&bytes) {
         return bytes;

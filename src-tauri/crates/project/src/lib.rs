@@ -10,6 +10,7 @@ mod plan;
 mod preflight;
 mod reading;
 mod source;
+mod source_view;
 mod target;
 
 use std::{path::PathBuf, sync::Arc};
@@ -34,6 +35,7 @@ pub use plan::{
 pub use preflight::ScanProgress;
 pub use reading::{enter_reader_if_asked, must_be_well_formed};
 pub use source::{PastedLine, RemoteSource, RepositoryUrl, Source, names_remote_source};
+pub use source_view::{list_folder, read_source, search_source};
 pub use target::{Located, Target, sibling_files};
 
 /// Opens and reads projects for one user.

@@ -5,7 +5,7 @@ use std::{
     thread,
 };
 
-use belljar_model::{Excerpt, Problem, ProblemCode, Scan};
+use belljar_model::{Problem, ProblemCode, Scan};
 
 use crate::{Projects, Target};
 
@@ -59,20 +59,5 @@ impl Projects {
         }
         crate::plan::mark_runnable(target, &source, &mut scan);
         Ok(scan)
-    }
-
-    /// The lines around one that an entry point or a finding names.
-    pub fn excerpt(&self, target: &Target, file: &str, line: u32) -> Result<Excerpt, Problem> {
-        belljar_preflight::excerpt(&self.locate(target)?.source, file, line)
-    }
-
-    /// The same for a stored run, from the files that it started with.
-    pub fn stored_excerpt(&self, id: &str, file: &str, line: u32) -> Result<Excerpt, Problem> {
-        let run = self.store.open_run(id)?;
-        let source = self.store.locate_input(&run).ok_or_else(|| {
-            let message = "The files that this run started from are not kept.";
-            Problem::new(ProblemCode::BadRun, message, "Open the project to read it as it is now.")
-        })?;
-        belljar_preflight::excerpt(&source, file, line)
     }
 }

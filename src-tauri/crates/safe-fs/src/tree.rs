@@ -12,7 +12,7 @@ use std::{
 };
 
 use belljar_model::{EntryKind, text};
-use rustix::fs::{AtFlags, Dir, Mode, OFlags, ResolveFlags};
+use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags};
 
 use crate::meta::FileMeta;
 
@@ -127,6 +127,31 @@ impl SafeTree {
     pub fn list(&self, folder: &Path, mut each: impl FnMut(&OsStr, FileMeta)) -> io::Result<()> {
         let open = self.open(folder, OFlags::RDONLY | OFlags::DIRECTORY)?;
         list_entries(open, |name, meta| each(OsStr::from_bytes(name.to_bytes()), meta))
+    }
+
+    /// As [`Self::list`], but quicker, since it asks for no more than the folder itself says. An overlay's whiteouts
+    /// are left out.
+    pub fn list_kinds(&self, folder: &Path, mut each: impl FnMut(&OsStr, EntryKind)) -> io::Result<()> {
+        let mut entries = Dir::new(self.open(folder, OFlags::RDONLY | OFlags::DIRECTORY)?)?;
+        while let Some(entry) = entries.read() {
+            let entry = entry?;
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            let kind = match entry.file_type() {
+                _ if name == "." || name == ".." => None,
+                FileType::RegularFile => Some(EntryKind::File),
+                FileType::Directory => Some(EntryKind::Directory),
+                FileType::Symlink => Some(EntryKind::Symlink),
+                // Some file systems give no type, and a whiteout looks like a device.
+                _ => match self.meta(&folder.join(name)) {
+                    Some(meta) if meta.whiteout => None,
+                    meta => Some(meta.map_or(EntryKind::Special, |meta| meta.kind())),
+                },
+            };
+            if let Some(kind) = kind {
+                each(name, kind);
+            }
+        }
+        Ok(())
     }
 
     /// Visits `from` and everything under it, each folder before its contents. `visit` returns whether to go

@@ -15,6 +15,7 @@ mod lock;
 mod reader_cache;
 mod record;
 mod snippet;
+mod source_tree;
 mod timeline;
 
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ pub use lock::Lock;
 pub use reader_cache::ReaderCache;
 pub use record::{RecordReader, RecordWriter};
 pub use snippet::Snippet;
+pub use source_tree::{SourceContents, SourceTree, SourceVersion};
 pub use timeline::{Timeline, is_replayed, omitted_output};
 
 /// The file in an unpacked archive's folder without which that folder is never used.

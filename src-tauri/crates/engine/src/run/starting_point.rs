@@ -110,6 +110,7 @@ impl StartingPoint {
         RunBaseline {
             started_at_ms,
             original: workspace.source.folder.clone().into(),
+            only: self.inherited.only.clone(),
             previous: match &self.from {
                 StartedFrom::Run(previous, _) => Some(previous.folder.clone().into()),
                 StartedFrom::Project(_) => None,

@@ -25,7 +25,7 @@ const ENCODINGS: [(&str, &str, DecodeFn); 6] = [
     ("CharCode(104,", "character codes", from_codes),
 ];
 
-pub fn address(text: &[u8]) -> Option<(usize, ScanHit)> {
+pub fn address(text: &[u8]) -> Option<ScanHit> {
     ENCODINGS.iter().find_map(|(start, name, decode)| {
         memmem::find_iter(text, start).find_map(|at| {
             // Inside a longer blob it is part of a certificate, a picture or a source map.
@@ -41,7 +41,7 @@ pub fn address(text: &[u8]) -> Option<(usize, ScanHit)> {
             let is_address = host.contains('.') && url.bytes().all(|byte| byte.is_ascii_graphic());
             let what = format!("{}, written in {name}", lines::shorten(url, 120));
             (is_address && !PATTERNS.idle_address.is_match(url))
-                .then(|| (at, hit_at("concealed.encoded-url", text, at, what)))
+                .then(|| hit_at("concealed.encoded-url", text, at, what))
         })
     })
 }
@@ -94,7 +94,7 @@ pub fn check_declared_encoding(code: &[u8]) -> Result<(), String> {
 }
 
 /// Obfuscators for JavaScript name everything `_0x` and some hex digits.
-pub fn obfuscation(text: &[u8]) -> Option<(usize, ScanHit)> {
+pub fn obfuscation(text: &[u8]) -> Option<ScanHit> {
     const MIN_NAMES: usize = 30;
     let is_name = |at: &usize| {
         let digits = text[at + 3..].iter().take(8).take_while(|byte| byte.is_ascii_hexdigit()).count();
@@ -103,5 +103,5 @@ pub fn obfuscation(text: &[u8]) -> Option<(usize, ScanHit)> {
     };
     let mut names = memmem::find_iter(text, "_0x").filter(is_name);
     let first = names.next()?;
-    names.nth(MIN_NAMES).map(|_| (first, hit_at("concealed.obfuscated", text, first, "")))
+    names.nth(MIN_NAMES).map(|_| hit_at("concealed.obfuscated", text, first, ""))
 }

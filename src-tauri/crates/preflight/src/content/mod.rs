@@ -16,7 +16,6 @@ use belljar_ecosystems::{entry_points::MAX_CODE_BYTES, folders};
 use belljar_model::text;
 pub use binary::{could_be_script, is_video};
 pub use dormant::{compares_name, is_among_tests};
-pub use padding::blanks;
 
 use crate::{
     files::ProjectReader,
@@ -188,12 +187,12 @@ pub fn search(path: &Path, text: &[u8], is_code: bool) -> Vec<ScanHit> {
     if FILE_NAMES.media.contains(&extension) && !is_code {
         return hits;
     }
-    hits.extend(unicode::search(text, is_code).into_iter().map(|(_, hit)| hit));
+    hits.extend(unicode::search(text, is_code));
     if is_code {
         let shell = is_shell(path, text);
-        hits.extend(padding::off_screen(text).map(|(_, hit)| hit));
-        hits.extend(encoded::address(text).map(|(_, hit)| hit));
-        hits.extend(encoded::obfuscation(text).map(|(_, hit)| hit));
+        hits.extend(padding::off_screen(text));
+        hits.extend(encoded::address(text));
+        hits.extend(encoded::obfuscation(text));
         hits.extend(
             PATTERNS
                 .runs_decoded
@@ -212,19 +211,6 @@ pub fn search(path: &Path, text: &[u8], is_code: bool) -> Vec<ScanHit> {
         hits.extend(agents::hidden_instructions(path, text));
     }
     hits
-}
-
-/// The offset in a long line of something concealed or harmful, for an excerpt to show.
-pub fn find_notable(line: &[u8]) -> Option<usize> {
-    let concealed = padding::off_screen(line)
-        .or_else(|| unicode::search(line, true).pop())
-        .or_else(|| encoded::address(line))
-        .or_else(|| encoded::obfuscation(line));
-    let patterns =
-        [&PATTERNS.runs_decoded, &PATTERNS.runs_download, &PATTERNS.remote_shell, &PATTERNS.secrets];
-    concealed
-        .map(|(at, _)| at)
-        .or_else(|| patterns.iter().find_map(|pattern| pattern.find_in_code(line, true)))
 }
 
 pub fn hit_at(rule: &'static str, text: &[u8], at: usize, what: impl Into<String>) -> ScanHit {

@@ -10,9 +10,9 @@ const MIN_EMPTY_LINES: usize = 150;
 const STRIDE: usize = 16;
 
 #[derive(Default)]
-pub struct BlankRun {
-    pub bytes: usize,
-    pub count: usize,
+struct BlankRun {
+    bytes: usize,
+    count: usize,
     width: usize,
 }
 
@@ -27,7 +27,7 @@ fn blank(text: &[u8]) -> Option<usize> {
 }
 
 /// The blanks that a text starts with.
-pub fn blanks(text: &[u8]) -> BlankRun {
+fn blanks(text: &[u8]) -> BlankRun {
     let mut gap = BlankRun::default();
     while let Some(length) = blank(&text[gap.bytes..]) {
         gap.width += if text[gap.bytes] == b'\t' { 4 } else { 1 };
@@ -37,8 +37,8 @@ pub fn blanks(text: &[u8]) -> BlankRun {
     gap
 }
 
-/// The first gap that hides code: its offset, and the hit.
-pub fn off_screen(text: &[u8]) -> Option<(usize, ScanHit)> {
+/// The first gap that hides code.
+pub fn off_screen(text: &[u8]) -> Option<ScanHit> {
     let mut at = 0;
     while at < text.len() {
         let byte = text[at];
@@ -55,7 +55,7 @@ pub fn off_screen(text: &[u8]) -> Option<(usize, ScanHit)> {
         let gap = blanks(&text[start..]);
         let mut end = start + gap.bytes;
         if gap.width >= MIN_WIDTH && is_code(text, end) && !is_aligned(text, start, end) {
-            return Some((start, hit_at("concealed.off-screen", text, end, format!("{} blanks", gap.count))));
+            return Some(hit_at("concealed.off-screen", text, end, format!("{} blanks", gap.count)));
         }
         if matches!(text.get(end), Some(b'\n' | b'\r')) {
             let below = text.len() - text[end..].trim_ascii_start().len();
@@ -66,7 +66,7 @@ pub fn off_screen(text: &[u8]) -> Option<(usize, ScanHit)> {
             };
             if count > MIN_EMPTY_LINES && is_code(text, below) {
                 let what = format!("{} empty lines", count - 2);
-                return Some((below, hit_at("concealed.off-screen", text, below, what)));
+                return Some(hit_at("concealed.off-screen", text, below, what));
             }
             // The last line's own indent is still to be looked at.
             end += memchr::memrchr2(b'\n', b'\r', &text[end..below]).unwrap_or(0) + 1;

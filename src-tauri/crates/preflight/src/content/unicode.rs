@@ -26,8 +26,8 @@ fn char_at(text: &[u8], at: usize) -> Option<char> {
     text.get(at..text.len().min(at + 4))?.utf8_chunks().next()?.valid().chars().next()
 }
 
-/// The first hit of each kind, with its offset.
-pub fn search(text: &[u8], is_code: bool) -> Vec<(usize, ScanHit)> {
+/// The first hit of each kind.
+pub fn search(text: &[u8], is_code: bool) -> Vec<ScanHit> {
     let (mut run, mut bidi, mut name) = (None, None, None);
     let mut next = 0;
     if text.is_ascii() {
@@ -46,12 +46,12 @@ pub fn search(text: &[u8], is_code: bool) -> Vec<(usize, ScanHit)> {
             let count = hidden().count();
             // A table of such characters lists them in order.
             if count >= LONG_RUN && !hidden().is_sorted_by(|a, b| a < b) {
-                run = Some((at, long_run(text, at, count, hidden(), is_code)));
+                run = Some(long_run(text, at, count, hidden(), is_code));
             } else if is_code && name.is_none() {
-                name = in_name(text, at, next, c).map(|hit| (at, hit));
+                name = in_name(text, at, next, c);
             }
         } else if is_code && bidi.is_none() && reorders(text, at, c) {
-            bidi = Some((at, hit_at("concealed.bidi", text, at, format!("U+{:04X}", c as u32))));
+            bidi = Some(hit_at("concealed.bidi", text, at, format!("U+{:04X}", c as u32)));
         }
     }
     [name, bidi, run].into_iter().flatten().collect()

@@ -34,7 +34,7 @@ impl Store {
     }
 
     /// Where [`Self::open_input`] finds the files, for as long as the run is held open.
-    pub fn locate_input(&self, run: &StoredRun) -> Option<ProjectSource> {
+    fn locate_input(&self, run: &StoredRun) -> Option<ProjectSource> {
         let (state, sha256) = (run.inherited_state().ok()?, run.report.input_sha256.as_ref()?);
         let is_input = |folder: &PathBuf| {
             let source = ProjectSource { folder: folder.clone(), only: state.only.clone() };

@@ -29,6 +29,8 @@ pub struct RunBaseline {
     pub started_at_ms: u64,
     /// The folder of the project, as the user has it or as the store has copied it.
     pub original: OsString,
+    /// The name of the one file in that folder, for a run of a lone file.
+    pub only: Option<OsString>,
     /// The folder of the run that this one goes on from.
     pub previous: Option<OsString>,
     /// The seed of the files that this run was given in its home.
@@ -51,7 +53,11 @@ impl RunBaseline {
     /// The baseline of the live run in `folder`.
     pub fn load(folder: &Path) -> Result<Self, Problem> {
         let reader = RecordReader::follow(folder)?;
-        reader.get(KEY)?.ok_or_else(|| reader.damaged("it does not say where its files came from"))
+        Self::read(&reader)?.ok_or_else(|| reader.damaged("it does not say where its files came from"))
+    }
+
+    pub(crate) fn read(reader: &RecordReader) -> Result<Option<Self>, Problem> {
+        reader.get(KEY)
     }
 
     /// The diff of one of the live changes of the run in `folder`. `restore` puts the project's real secrets in place
@@ -234,7 +240,17 @@ mod tests {
         fs::write(root.path().join("canary"), CANARY).unwrap();
         let original = root.path().join("original").into();
         let started_at_ms = i64::MAX as u64;
-        (root, RunBaseline { started_at_ms, original, previous: None, seed: None, decoys: Vec::new() })
+        (
+            root,
+            RunBaseline {
+                started_at_ms,
+                original,
+                only: None,
+                previous: None,
+                seed: None,
+                decoys: Vec::new(),
+            },
+        )
     }
 
     fn shown(root: &Path, baseline: &RunBaseline, path: &str, change: ChangeKind) -> String {

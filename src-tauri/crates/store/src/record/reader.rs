@@ -7,7 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use belljar_model::{Detail, Event, FORMAT, Output, OutputChannel, Problem, ProblemCode, SourceLine, text};
+use belljar_model::{
+    Detail, DroppedFile, Event, FORMAT, Output, OutputChannel, Problem, ProblemCode, SourceLine, text,
+};
 use belljar_workspace::{ChangeRecord, FileVersion};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -152,6 +154,20 @@ impl RecordReader {
                 }
             }
             Ok(())
+        };
+        read().map_err(|error| self.damaged(error))
+    }
+
+    /// The dropped files and evaluated texts so far, in order. Events repeat, so this reads far fewer rows than they are.
+    pub(crate) fn dropped_files(&self) -> Result<Vec<DroppedFile>, Problem> {
+        const QUERY: &str = r#"SELECT json FROM details WHERE json LIKE '{"kind":"dropped",%' ORDER BY id"#;
+        let read = || -> Result<Vec<DroppedFile>, Box<dyn std::error::Error>> {
+            let (mut query, mut files) = (self.connection.prepare(QUERY)?, Vec::new());
+            let mut rows = query.query([])?;
+            while let Some(row) = rows.next()? {
+                files.push(serde_json::from_slice(row.get_ref(0)?.as_bytes()?)?);
+            }
+            Ok(files)
         };
         read().map_err(|error| self.damaged(error))
     }

@@ -24,9 +24,10 @@ enum SearchField {
     Result,
     Reason,
     Protocol,
+    Line,
 }
 
-const FIELDS: [(&str, SearchField); 14] = [
+const FIELDS: [(&str, SearchField); 15] = [
     ("path", SearchField::Path),
     ("host", SearchField::Host),
     ("url", SearchField::Host),
@@ -41,6 +42,7 @@ const FIELDS: [(&str, SearchField); 14] = [
     ("reason", SearchField::Reason),
     ("error", SearchField::Reason),
     ("protocol", SearchField::Protocol),
+    ("line", SearchField::Line),
 ];
 
 pub struct Term {
@@ -68,7 +70,9 @@ pub fn parse(text: &str, home: &str) -> Vec<Term> {
         let (is_first, word) = word.strip_prefix('^').map_or((false, word), |rest| (true, rest));
         let (is_last, word) = word.strip_suffix('$').map_or((false, word), |rest| (true, rest));
         let word = word.replace('"', "");
-        let word = word.strip_prefix("~/").map_or(word.clone(), |rest| format!("{}/{rest}", lower(home)));
+        // A line's file is written with `~` for the home.
+        let in_home = word.strip_prefix("~/").filter(|_| field != SearchField::Line);
+        let word = in_home.map_or(word.clone(), |rest| format!("{}/{rest}", lower(home)));
         let needle =
             is_first.then_some(START).into_iter().chain(word.chars()).chain(is_last.then_some(END)).collect();
         (!word.is_empty()).then_some(Term { field, needle, is_negated })
@@ -85,6 +89,11 @@ impl Term {
 
     fn is_for_output(&self) -> bool {
         !self.is_negated && matches!(self.field, SearchField::Any | SearchField::Output)
+    }
+
+    /// What to seek in the lines of code behind events, if anything.
+    pub fn line_needle(&self) -> Option<&str> {
+        (self.field == SearchField::Line).then_some(self.needle.as_str())
     }
 
     fn is_in(&self, text: &str) -> bool {
@@ -143,6 +152,8 @@ struct CompiledTerm<'a> {
     classes: Vec<ClassMatch>,
     images: Vec<bool>,
     rows: Option<&'a BitSet>,
+    /// For a line of code, the `seq`s of its events and their rows. The repeats in one row can come from several lines.
+    of_lines: Option<(BitSet, BitSet)>,
     is_negated: bool,
 }
 
@@ -159,6 +170,7 @@ impl<'a> Filter<'a> {
             classes: index.classes.iter().map(|class| term.match_class(class)).collect(),
             images: index.processes.images.iter().map(|image| term.matches_image(image)).collect(),
             rows: term.needle().and_then(|needle| index.texts.rows_with(needle)),
+            of_lines: term.line_needle().map(|needle| index.events_of_lines(needle)),
             is_negated: term.is_negated,
         };
         Self { index, terms, tests: terms.iter().map(test).collect() }
@@ -178,8 +190,23 @@ impl<'a> Filter<'a> {
         self.terms.iter().any(|term| term.is_for_output() && term.is_in(line))
     }
 
+    /// Whether a row passes. It is from a line of code if any of its events is.
     pub fn passes(&self, id: u32) -> bool {
+        self.test(None, id)
+    }
+
+    /// Whether one event of a row passes.
+    pub fn passes_event(&self, seq: u32, id: u32) -> bool {
+        self.test(Some(seq), id)
+    }
+
+    fn test(&self, seq: Option<u32>, id: u32) -> bool {
         self.tests.iter().all(|test| {
+            if let Some((seqs, rows)) = &test.of_lines {
+                let is_exchange = self.index.class(&self.index.rows[id as usize]).is_exchange;
+                let is_found = seq.filter(|_| !is_exchange).map_or(rows.has(id), |seq| seqs.has(seq));
+                return is_found != test.is_negated;
+            }
             let row = &self.index.rows[id as usize];
             let is_found = match test.classes[row.class as usize] {
                 ClassMatch::Yes => true,

@@ -11,7 +11,7 @@ use belljar_model::{AttemptResult, Change};
 
 use super::{
     changes::ChangeIndex, network::NetworkIndex, output::OutputIndex, processes::ProcessIndex,
-    replay::Replay, templates::Templates, texts::SearchTexts,
+    replay::Replay, source_lines::SourceLineIndex, templates::Templates, texts::SearchTexts,
 };
 
 /// Stands for no index, in any of the tables.
@@ -126,6 +126,7 @@ pub struct Index {
     pub network: NetworkIndex,
     pub changes: ChangeIndex,
     pub output: OutputIndex,
+    pub sources: SourceLineIndex,
     pub replay: Replay,
     pub templates: Templates,
     /// The `seq`s of each kind.
@@ -145,12 +146,13 @@ impl Index {
             is_whole: false,
             entries: Vec::new(),
             rows: Vec::new(),
-            texts: SearchTexts::new(folder),
+            texts: SearchTexts::new(folder.clone()),
             classes: Vec::new(),
             processes: ProcessIndex::default(),
             network: NetworkIndex::default(),
             changes: ChangeIndex::default(),
             output: OutputIndex::default(),
+            sources: SourceLineIndex::new(folder),
             replay: Replay::default(),
             templates: Templates::default(),
             streams: Default::default(),

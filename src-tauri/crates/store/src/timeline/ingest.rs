@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::mpsc, thread};
 
-use belljar_model::{AttemptResult, Detail, Event, Problem, file_name};
+use belljar_model::{AttemptResult, Detail, Event, Problem, SourceLine, file_name};
 use serde::Deserialize;
 
 use super::{
@@ -93,6 +93,7 @@ struct BorrowedAttempt<'a> {
     reason: BorrowedText<'a>,
     #[serde(borrow)]
     routine: Option<BorrowedText<'a>>,
+    source: Option<SourceLine>,
 }
 
 impl Index {
@@ -103,6 +104,7 @@ impl Index {
         }
         if let Some((attempt_class, path)) = self.templates.fit(raw.json) {
             self.enter(raw);
+            self.set_line(attempt_class.line);
             self.take_file(raw.pid, attempt_class.class, attempt_class.writes.then_some(path), &[path]);
             return Ok(());
         }
@@ -136,7 +138,10 @@ impl Index {
     }
 
     fn take_attempt(&mut self, kind: RowKind, raw: RawEvent, attempt: BorrowedAttempt) {
-        let BorrowedAttempt { operation, path, target, mode, name, errno, result, reason, routine } = attempt;
+        let BorrowedAttempt { operation, path, target, mode, name, errno, result, reason, routine, source } =
+            attempt;
+        let line = self.line_id(source.as_ref());
+        self.set_line(line);
         let (path, target) = (&*path.0, &*target.0);
         let written = match &*operation.0 {
             _ if !matches!(result, AttemptResult::Allowed | AttemptResult::Decoy) => None,
@@ -156,7 +161,7 @@ impl Index {
         if kind == RowKind::File {
             let class = self.class_id(class);
             if target.is_empty() && mode.0.is_empty() {
-                self.templates.learn(raw.json, path, AttemptClass { class, writes: written.is_some() });
+                self.templates.learn(raw.json, path, AttemptClass { class, writes: written.is_some(), line });
                 return self.take_file(raw.pid, class, written, &[path]);
             }
             return self.take_file(raw.pid, class, written, &[path, target, &mode.0]);
@@ -182,6 +187,8 @@ impl Index {
 
     fn take_event(&mut self, event: Event) {
         let (seq, pid, now) = (self.seq(), event.pid, self.now_ms());
+        let line = self.line_id(event.source.as_deref());
+        self.set_line(line);
         if is_replayed(&event) {
             self.replay.add(&event);
         }

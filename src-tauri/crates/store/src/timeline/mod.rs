@@ -15,6 +15,7 @@ mod output;
 mod processes;
 mod replay;
 mod scope;
+mod source_lines;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -23,8 +24,8 @@ mod texts;
 use std::path::PathBuf;
 
 use belljar_model::{
-    Change, Detail, Event, LineKey, LineLocation, PageRequest, Problem, ProblemCode, RunInfo, TimelineFilter,
-    TimelineList, TimelineSnapshot,
+    Change, Detail, Event, LineEvents, LineKey, LineLocation, PageRequest, Problem, ProblemCode, RunInfo,
+    TimelineFilter, TimelineList, TimelineSnapshot,
 };
 pub use replay::{is_replayed, omitted_output};
 
@@ -73,7 +74,10 @@ impl Timeline {
             let texts = requests.iter().map(|request| &request.text).chain([&focus.search]);
             let terms: Vec<Vec<Term>> = texts.map(|text| filter::parse(text, &index.home)).collect();
             let needles = terms.iter().flatten().filter_map(Term::needle);
-            index.texts.search_for(needles).map_err(|error| Problem::storage("search the run", &error))?;
+            let lines = terms.iter().flatten().filter_map(Term::line_needle);
+            let searched =
+                index.texts.search_for(needles).and_then(|()| index.sources.texts.search_for(lines));
+            searched.map_err(|error| Problem::storage("search the run", &error))?;
 
             let index = &*index;
             let scope = FocusScope::new(index, focus, Filter::new(index, &terms[requests.len()]));
@@ -92,6 +96,22 @@ impl Timeline {
                 only_looked_up: index.network.only_looked_up(),
                 pages: pages.collect::<Result<_, _>>()?,
             })
+        })
+    }
+
+    /// The lines of a file that events have as their source, in order.
+    pub fn line_events(&mut self, file: &str) -> Result<Vec<LineEvents>, Problem> {
+        self.with_record(u64::MAX, |index, reader, _| {
+            let (index, request) = (&*index, PageRequest::default());
+            let scope = FocusScope::new(index, &TimelineFilter::default(), Filter::new(index, &[]));
+            let builder = PageBuilder {
+                index,
+                reader,
+                scope: &scope,
+                request: &request,
+                filter: Filter::new(index, &[]),
+            };
+            builder.line_events(file)
         })
     }
 

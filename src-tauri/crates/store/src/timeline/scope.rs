@@ -73,7 +73,7 @@ impl<'a> FocusScope<'a> {
 
     /// Whether the event would be in view, whatever the range and the process.
     pub fn is_sought(&self, seq: u32, row: u32) -> bool {
-        self.cited.as_ref().is_none_or(|cited| cited.has(seq)) && self.search.passes(row)
+        self.cited.as_ref().is_none_or(|cited| cited.has(seq)) && self.search.passes_event(seq, row)
     }
 
     pub fn bins(&self, span_ms: u64) -> Vec<HistogramBin> {

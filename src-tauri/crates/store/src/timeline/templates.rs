@@ -17,6 +17,8 @@ pub struct AttemptClass {
     pub class: u32,
     /// Whether the attempt changed what is at its path.
     pub writes: bool,
+    /// The index of the line of code behind it.
+    pub line: u32,
 }
 
 #[derive(Default)]

@@ -388,3 +388,33 @@ fn an_attempt_is_never_taken_for_an_earlier_one_that_only_looks_alike() {
         assert_eq!(run.lines(&search(words), whole(TimelineList::Files)), expected, "{words}");
     }
 }
+
+#[test]
+fn a_line_of_code_leads_to_its_own_events() {
+    let at =
+        |event: Value, file: &str, line: u32| with(event, json!({"source": {"file": file, "line": line}}));
+    let [request, end] = exchange(1, "a.test", "faked", "faked");
+    let mut recording = Recording::of([
+        at(with(read("/usr/lib/a"), json!({"routine": "Loading."})), "a.py", 3),
+        at(read("/etc/one"), "a.py", 3),
+        at(read("/etc/one"), "a.py", 30),
+        at(read("/etc/one"), "a.py", 3),
+        at(request, "a.py", 3),
+        at(end, "a.py", 3),
+        at(read("/etc/two"), "~/my lib/a.py", 3),
+        read("/etc/three"),
+    ]);
+    let lines = recording.timeline.line_events("a.py").unwrap();
+    let outline = |line: &LineEvents| {
+        let events: Vec<_> = line.events.iter().map(|event| (event.event.seq, event.count)).collect();
+        (line.line, line.total, line.routine, events)
+    };
+    let expected = [(3, 4, 1, vec![(2, 2), (5, 1), (1, 1)]), (30, 1, 0, vec![(3, 1)])];
+    assert_eq!(lines.iter().map(outline).collect::<Vec<_>>(), expected);
+    assert!(recording.timeline.line_events("b.py").unwrap().is_empty());
+
+    let mut found = |words: &str| recording.lines(&search(words), whole(TimelineList::Events));
+    assert_eq!(found("line:^a.py:3$"), ["/etc/one", "/etc/one", "GET"]);
+    assert_eq!(found(r#"line:^"~/my lib/a.py:3"$"#), ["/etc/two"]);
+    assert_eq!(found("-line:a.py"), ["/etc/three"]);
+}

@@ -5,6 +5,7 @@ mod events;
 mod hosts;
 mod lines;
 mod processes;
+mod source_lines;
 
 use std::collections::VecDeque;
 
