@@ -701,11 +701,28 @@ export type Report = {
  * The hash of the file or archive, or of a folder's names, modes and contents. Null if it was too large, or
  * changed while it was read.
  */
-input_sha256: string | null, outcome: Outcome, 
+input_sha256: string | null, 
 /**
- * The outcome as a sentence.
+ * Which of those was hashed. A repository counts as a folder. Null where it is not known.
  */
-summary: string, usage: Usage, changes: Array<Change>, 
+input_kind: ProjectKind | null, outcome: Outcome, 
+/**
+ * How the program ended, as a sentence. For a vetting, it tells of the first step that failed.
+ */
+summary: string, 
+/**
+ * The uncaught error that the summary names.
+ */
+error: ProgramError | null, 
+/**
+ * What was seen of the sandbox's part in that ending, as a sentence.
+ */
+sandbox_part: string | null, 
+/**
+ * Whether the summary is shown before the verdict: for a plain run or a script of the user's, unless the verdict
+ * is dangerous or suspicious.
+ */
+leads_with_summary: boolean, usage: Usage, changes: Array<Change>, 
 /**
  * What an installer, or any code under a pretended root, would install, enable and write. Empty for other runs.
  */
@@ -1550,7 +1567,11 @@ outcome: Outcome | null,
 /**
  * Whether the time limit in `outcome` was only the last step's planned bound.
  */
-reached_bound: boolean, verdict: Verdict | null, 
+reached_bound: boolean, 
+/**
+ * The report's `summary`, if the program failed or reached a limit.
+ */
+failure?: string, verdict: Verdict | null, 
 /**
  * The summaries of its worst few findings.
  */
