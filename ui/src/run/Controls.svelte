@@ -61,6 +61,11 @@
 </div>
 
 <style>
+  @container screen (max-width: 1000px) {
+    div > :global(button:not([aria-haspopup]) svg) {
+      display: none;
+    }
+  }
   div {
     display: flex;
     gap: 6px;

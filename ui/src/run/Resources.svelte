@@ -78,7 +78,7 @@
     gap: var(--gap);
   }
   .tall,
-  :global(.enlarged) > .meters {
+  .box :global(.enlarged > *) {
     --chart: auto;
     grid-template: repeat(4, minmax(0, 1fr)) / minmax(0, 1fr) auto;
     grid-auto-flow: column;

@@ -30,7 +30,7 @@
 <main data-screen="ready">
   <Stage>
     <!-- Results that load by themselves are on the left. On the right, nothing moves unless the user moves it. -->
-    <Split name="project and plan" size={60}>
+    <Split name="project and plan" size={57}>
       {#snippet first()}
         <Split
           name="scan and source"

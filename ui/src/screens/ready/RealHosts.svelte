@@ -25,8 +25,7 @@
 </script>
 
 <div>
-  <Globe size={16} />
-  <h2>{inert(heading)}</h2>
+  <h2><Globe size={16} />{inert(heading)}</h2>
   {#each hosts as { host, purpose }, index (index)}
     <span class="small"><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
   {/each}
@@ -41,7 +40,12 @@
     gap: 2px 8px;
     min-height: 26px;
   }
+  h2 {
+    display: flex;
+    gap: 8px;
+  }
   div :global(svg) {
+    margin-top: 2px;
     color: var(--accent);
   }
   span {
