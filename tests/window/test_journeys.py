@@ -35,7 +35,7 @@ def test_a_downloaded_repo_is_read_vetted_and_given_a_profile_without_the_thiefs
     app.press("Save")
     app.press("Use for every step")
     app.reaches("ready")
-    assert set(app.values('select[aria-label^="Profile of"]')) == {"project"}
+    assert {words.split()[0] for words in app.texts(f"{panel('Plan')} li strong")} == {"project"}
     app.press("Vet")
     assert app.verdict(seconds=120) == "Dangerous"
     assert not any(host == "palettes.example.test" for host, _ in mock.seen)
@@ -48,8 +48,7 @@ def test_a_student_tells_a_bug_from_the_sandbox_by_keyboard_alone(launch, projec
     app = launch(project({"mean.py": script, "marks.txt": "4\n8\n"}) / "mean.py")
     app.reaches("ready")
     keys = Keyboard(app)
-    keys.reach("Vet in steps")
-    keys.press("Right")
+    keys.use("Run one command instead")
     keys.reach("inspect")
     keys.reach("classroom", "Down")
     app.sees("No network", group("Under this profile"))

@@ -52,6 +52,10 @@
     padding: 6px 4px 0 14px;
     white-space: nowrap;
   }
+  [data-mode] {
+    justify-content: end;
+    width: 13em;
+  }
   h2 {
     flex: 1;
     font-size: var(--large);
