@@ -321,6 +321,96 @@ most: number, };
 export type LineLocation = { list: TimelineList, key: LineKey, routine: boolean, };
 
 /**
+ * One page of what is directly in a folder: folders first, and then by name.
+ */
+export type FolderListing = { entries: Array<FolderEntry>, 
+/**
+ * How many entries come after these. A later `offset` gives them.
+ */
+left_out: number, 
+/**
+ * Why the folder may have held more when the run started.
+ */
+note: string | null, };
+
+export type FolderEntry = { 
+/**
+ * The entry's path is its folder's, a slash and this. At the project's root, it is this alone.
+ */
+name: string, kind: FolderEntryKind, };
+
+export type FolderEntryKind = "folder" | "file" | "link" | "special";
+
+/**
+ * Names what is to be read.
+ */
+export type SourceFile = { "path": string } | { "dropped": string };
+
+export type SourceDocument = { 
+/**
+ * Only a line feed ends a line: a carriage return that is left is part of its line. Bytes that are not UTF-8 are
+ * written `\xNN`. Control and invisible characters are still in it.
+ */
+text: string, 
+/**
+ * The whole file's size in bytes.
+ */
+size: number, 
+/**
+ * It does not look like text. `text` has its start all the same, since code can be made to look so.
+ */
+is_binary: boolean, 
+/**
+ * `text` is only the file's start.
+ */
+cut: boolean, 
+/**
+ * Set for a link, which is not followed and has no text.
+ */
+link_target: string | null, 
+/**
+ * Sentences on which version of the file this is, and on how its lines are counted.
+ */
+note: string | null, };
+
+export type SourceMatches = { 
+/**
+ * One for each line, the project's own files first.
+ */
+matches: Array<SourceMatch>, 
+/**
+ * The search ended early: at a limit, or because a newer one began.
+ */
+is_cut: boolean, 
+/**
+ * At least this many files were not searched whole: binary, too large, unreadable, or left when the search ended.
+ */
+unsearched: number, };
+
+export type SourceMatch = { file: string, line: number, 
+/**
+ * The part of the line around its first match.
+ */
+text: string, };
+
+/**
+ * The events that have one line of a file as their `source`. The search `line:^"FILE:LINE"$` lists them all.
+ */
+export type LineEvents = { line: number, 
+/**
+ * A request and its answer count once.
+ */
+total: number, 
+/**
+ * How many of `total` are routine.
+ */
+routine: number, 
+/**
+ * The first few, with repeats folded and routine ones last. Only the first 1,000 such lines of a file have any.
+ */
+events: Array<EventLine>, };
+
+/**
  * A failure, or a warning of one: the step and its cause, then what to do about it.
  */
 export type Problem = { code: ProblemCode, message: string, remedy: string, };
@@ -1437,15 +1527,6 @@ exercised: boolean, };
 export type Trigger = "open" | "git" | "install" | "build" | "start";
 
 export type EntryPointKind = "command" | "code" | "setting";
-
-/**
- * Some lines of a project's file.
- */
-export type Excerpt = { file: string, 
-/**
- * The number of the first of `lines`.
- */
-first_line: number, lines: Array<string>, };
 
 /**
  * A harmless project that comes with Belljar.
