@@ -3,6 +3,7 @@ import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./theme.css";
 import "./base.css";
+import "./run/columns.css";
 import { mount } from "svelte";
 import App from "./App.svelte";
 import { TERMINAL_FONT } from "./terminal/options";

@@ -6,13 +6,14 @@
   import DiffView from "../review/DiffView.svelte";
   import FileFacts from "../review/FileFacts.svelte";
   import { compareFile } from "../shell";
+  import { contextMenu } from "../menus/context-menu";
   import { inert } from "../text";
 
   let { pair, detail }: { pair: [string, string]; detail: ChangeDetail } = $props();
   let open = $state(false);
 </script>
 
-<p>
+<p {@attach contextMenu(() => ({ text: detail.path, label: "Copy path" }))}>
   <StatusBadge name={detail.change} />
   <button class="link mono wrap" aria-expanded={open} title="Show the diff" onclick={() => (open = !open)}>
     {inert(detail.path)}

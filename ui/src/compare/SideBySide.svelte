@@ -5,7 +5,7 @@
   import type { Comparison } from "../model";
   import ShowMoreList from "../components/ShowMoreList.svelte";
   import MessageText from "../components/MessageText.svelte";
-  import { inert } from "../text";
+  import CopyableText from "../components/CopyableText.svelte";
   import DifferenceCard from "./DifferenceCard.svelte";
   import UpgradeReview from "./UpgradeReview.svelte";
 
@@ -49,7 +49,7 @@
   >
     {#snippet list(items)}
       <ShowMoreList {items} first={8}>
-        {#snippet row(item)}<p class="mono wrap">{inert(item)}</p>{/snippet}
+        {#snippet row(item)}<p class="mono"><CopyableText text={item} name={item} /></p>{/snippet}
       </ShowMoreList>
     {/snippet}
   </DifferenceCard>

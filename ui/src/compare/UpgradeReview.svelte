@@ -6,6 +6,7 @@
   import type { ChangeDetail, Upgrade } from "../model";
   import { phraseOf } from "../record/code";
   import { describeDependency, groupFiles, ownerName, scriptRemark } from "../record/upgrade";
+  import { contextMenu } from "../menus/context-menu";
   import { count, inert } from "../text";
   import ChangedFile from "./ChangedFile.svelte";
   import UpgradeCard from "./UpgradeCard.svelte";
@@ -34,14 +35,14 @@
 <UpgradeCard title="Dependencies" changed={dependencies.length} same={upgrade.same_dependencies}>
   <ShowMoreList items={dependencies} first={8}>
     {#snippet row(dependency)}
-      <p class="wrap"><b>{LABELS[dependency.change]}</b>{inert(describeDependency(dependency))}</p>
+      <p class="wrap" {@attach contextMenu(() => ({ text: describeDependency(dependency) }))}><b>{LABELS[dependency.change]}</b>{inert(describeDependency(dependency))}</p>
     {/snippet}
   </ShowMoreList>
 </UpgradeCard>
 <UpgradeCard title="Install scripts" changed={install_scripts.length}>
   <ShowMoreList items={install_scripts} first={8}>
     {#snippet row(script)}
-      <p class="wrap">
+      <p class="wrap" {@attach contextMenu(() => ({ text: script.script, lines: true, label: "Copy script" }))}>
         <b>{script.change}</b>{inert(ownerName(script.package))}:
         <code><SourceText text={script.script} /></code>
         <span class="muted small">{inert(scriptRemark(script))}</span>

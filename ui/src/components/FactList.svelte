@@ -1,6 +1,6 @@
 <!-- Named values. Those without a value are left out. -->
 <script lang="ts">
-  import { inert } from "../text";
+  import CopyableText from "./CopyableText.svelte";
 
   let { facts }: { facts: [string, string | false | undefined][] } = $props();
 </script>
@@ -9,7 +9,7 @@
   {#each facts as [name, value], index (index)}
     {#if value}
       <dt class="muted">{name}</dt>
-      <dd class="wrap">{inert(value)}</dd>
+      <dd><CopyableText text={value} name="“{name}”" /></dd>
     {/if}
   {/each}
 </dl>

@@ -2,15 +2,17 @@
 <script lang="ts" generics="T">
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import type { Snippet } from "svelte";
+  import { contextMenu, type ContextMenu } from "../menus/context-menu";
 
   type Props = {
     heading: string;
     items: T[];
     row: Snippet<[T]>;
+    rowMenu: (item: T) => ContextMenu | Promise<ContextMenu>;
     onshowall: () => void;
     onpick: (item: T) => void;
   };
-  let { heading, items, row, onshowall, onpick }: Props = $props();
+  let { heading, items, row, rowMenu, onshowall, onpick }: Props = $props();
   const SHOWN = 4;
 </script>
 
@@ -19,7 +21,7 @@
     {heading}<span class="muted">Show all</span><ChevronRight size={14} />
   </button>
   {#each items.slice(0, SHOWN) as item, index (index)}
-    <button onclick={() => onpick(item)}>{@render row(item)}</button>
+    <button onclick={() => onpick(item)} {@attach contextMenu(() => rowMenu(item))}>{@render row(item)}</button>
   {/each}
 </div>
 

@@ -3,8 +3,7 @@
   import ArrowDown from "@lucide/svelte/icons/arrow-down";
   import Ellipsis from "@lucide/svelte/icons/ellipsis";
   import { tick, untrack, type Snippet } from "svelte";
-  import { contextMenu, itemsOf, type ContextMenu } from "../menus/context-menu";
-  import { menu } from "../state/menu.svelte";
+  import { contextMenu, openMenu, type ContextMenu } from "../menus/context-menu";
 
   type Props = {
     label: string;
@@ -16,7 +15,7 @@
     /** The columns' names, laid out as a row is. */
     headings?: Snippet;
     /** A row's menu, and what Ctrl-C copies of it. */
-    rowMenu?: (item: T) => ContextMenu;
+    rowMenu?: (item: T) => ContextMenu | Promise<ContextMenu>;
     selected: number;
     tail: boolean;
     /** Whether the list is still growing, so that there is a tail to go back to. */
@@ -121,11 +120,11 @@
   }
 
   /** The menu of the row at `target` or, from the list itself, of the selected row. */
-  function menuAt(target: Element): ContextMenu | undefined {
+  async function menuAt(target: Element): Promise<ContextMenu | undefined> {
     const option = target.closest("[role=option]");
     const index = option ? Number(option.getAttribute("aria-posinset")) - 1 : selected;
     const item = items[index - offset];
-    return item && rowMenu && { ...rowMenu(item), anchor: document.getElementById(`${id}-${index}`) };
+    return item && rowMenu && { ...(await rowMenu(item)), anchor: document.getElementById(`${id}-${index}`) };
   }
 
   function onclick({ target }: MouseEvent, item: T) {
@@ -133,9 +132,9 @@
     getSelection()?.removeAllRanges();
     list.focus();
     const more = target instanceof Element && target.closest(".more");
-    if (more && rowMenu) {
+    if (more) {
       const { left, bottom } = more.getBoundingClientRect();
-      return menu.openAt(left, bottom, "Actions", itemsOf(rowMenu(item)));
+      return void openMenu(more, { x: left, y: bottom });
     }
     onselect(item);
     onpress?.(item);

@@ -10,6 +10,7 @@
   import ShowMoreList from "../components/ShowMoreList.svelte";
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
+  import { contextMenu } from "../menus/context-menu";
   import { number } from "../text";
   import SourceLink from "./SourceLink.svelte";
 
@@ -30,7 +31,7 @@
       <h3 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h3>
       <ShowMoreList items={group} first={5}>
         {#snippet row(entry)}
-          <div class="entry stack">
+          <div class="entry stack" {@attach contextMenu(() => ({ text: entry.command, lines: true, label: "Copy command" }))}>
             <code {@attach scrollable} class="wrap"><SourceText text={entry.command} /></code>
             <p class="muted small wrap"><MessageText text={entry.when} /></p>
             <SourceLink {subject} at={entry} />

@@ -9,6 +9,8 @@
   import ScrollText from "@lucide/svelte/icons/scroll-text";
   import type { Evidence } from "../model";
   import type { Run } from "../state/run.svelte";
+  import { contextMenu } from "../menus/context-menu";
+  import { eventItems } from "../menus/run-menus";
   import { inert } from "../text";
 
   /** Without `run`, the events can't be opened. `onsource` opens the finding's line, if it has one. */
@@ -28,19 +30,25 @@
     const text = run?.report?.dropped_files.find(({ path, sha256 }) => sha256 && path === label);
     return text ? () => run?.showSource(text) : onsource;
   }
+
+  async function menuOf(evidence: Evidence) {
+    const { label: text, event } = evidence;
+    if (event !== null) return { text, items: run ? await eventItems(run, event) : [] };
+    const show = actionOf(evidence);
+    return { text, items: show ? [{ label: "Show the source", run: show }] : [] };
+  }
 </script>
 
 <ol aria-label="Evidence">
   {#each chain as { kind, label, event }, index (index)}
     {const Icon = $derived(ICONS[kind])}
     {const onclick = $derived(actionOf({ kind, label, event }))}
-    <li>
+    <li title="{kind}: {inert(label)}" {@attach contextMenu(() => menuOf({ kind, label, event }))}>
       {#if index > 0}<ArrowRight size={12} />{/if}
       <button
         data-kind={kind}
         disabled={!onclick}
         aria-current={event !== null && !!run?.layout.isShowing(event)}
-        title="{kind}: {inert(label)}"
         {onclick}
       >
         <Icon size={14} aria-label={kind} /><span class="mono clip">{inert(label)}</span>
@@ -70,6 +78,10 @@
     border: 1px solid var(--line);
     border-radius: var(--radius-control);
     opacity: 1;
+  }
+  /* A disabled button would swallow the click that opens the menu. */
+  button:disabled {
+    pointer-events: none;
   }
   button:enabled {
     border-color: transparent;

@@ -4,9 +4,11 @@
   import SourceText from "../components/SourceText.svelte";
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
-  import { plainSummary } from "../record/findings";
+  import { findingText, plainSummary } from "../record/findings";
   import { getShowSource } from "../source/links";
   import type { Run } from "../state/run.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
+  import { contextMenu, type ContextMenu } from "../menus/context-menu";
   import { inert } from "../text";
   import EvidenceChain from "./EvidenceChain.svelte";
   import { VERDICT_STYLES } from "./verdict-styles";
@@ -24,12 +26,23 @@
     if (step !== undefined && planned) return `in step ${step + 1}: ${planned.label}`;
     return run && source && !chain.some(({ kind }) => kind === "process") ? "found in the source" : "";
   });
+  const canSelect = $derived(from_run === undefined && finding.events.length > 0);
+  const text = $derived(findingText(finding, word));
+
+  function menu(): ContextMenu {
+    const items = [];
+    if (run && canSelect && run.layout.selection.finding !== finding.id)
+      items.push({ label: "Filter by this finding", run: () => run.layout.toggleFinding(finding.id) });
+    if (source) items.push({ label: "Show the source", run: () => showSource(subject, source) });
+    return { label: "Copy finding", text, lines: true, items };
+  }
 </script>
 
-<article class="stack" data-tone={tone} data-severity={severity}>
+<article class="stack" data-tone={tone} data-severity={severity} {@attach contextMenu(menu)}>
   <p class="top small">
-    <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="muted clip">{inert(origin)}</span>
-    {#if run && from_run === undefined && finding.events.length > 0}
+    <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="origin muted clip">{inert(origin)}</span>
+    <CopyButton {text} label="Copy finding" lines />
+    {#if run && canSelect}
       <button
         class="chip"
         data-tone="plain"
@@ -73,8 +86,11 @@
     margin-bottom: -3px;
     color: var(--tone);
   }
+  .origin {
+    flex: 1;
+  }
   .chip {
-    margin: -3px -4px -3px auto;
+    margin: -3px -4px -3px 0;
   }
   strong {
     font-weight: var(--bold);

@@ -2,6 +2,8 @@
   import History from "@lucide/svelte/icons/history";
   import Alert from "../components/Alert.svelte";
   import type { AppState } from "../state/app.svelte";
+  import { contextMenu } from "../menus/context-menu";
+  import { runMenu } from "./run-menu";
   import RunRow from "./RunRow.svelte";
 
   let { app }: { app: AppState } = $props();
@@ -18,7 +20,7 @@
     </header>
     <div>
       {#each history.runs.slice(0, 4) as run (run.id)}
-        <button class="card" onclick={() => (run.outcome ? app.reopen(run.id) : app.browse(run.id))}>
+        <button class="card" onclick={() => (run.outcome ? app.reopen(run.id) : app.browse(run.id))} {@attach contextMenu(() => runMenu(run))}>
           <RunRow {run} {now} />
         </button>
       {/each}

@@ -4,7 +4,8 @@
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
   import type { AppState } from "../state/app.svelte";
-  import { inert } from "../text";
+  import CopyableText from "../components/CopyableText.svelte";
+  import { contextMenu } from "../menus/context-menu";
   import RunActions from "./RunActions.svelte";
   import RunFacts from "./RunFacts.svelte";
 
@@ -28,12 +29,12 @@
     {#if run.findings.length > 0}
       <h3>Its worst findings</h3>
       <ul class="stack">
-        {#each run.findings as text, index (index)}<li class="wrap"><MessageText {text} /></li>{/each}
+        {#each run.findings as text, index (index)}<li class="wrap" {@attach contextMenu(() => ({ text }))}><MessageText {text} /></li>{/each}
       </ul>
     {/if}
     {#if run.hosts.length > 0}
       <h3>First hosts it tried</h3>
-      <p class="mono wrap">{run.hosts.map(inert).join("\n")}</p>
+      <ul class="mono">{#each run.hosts as host, index (index)}<li><CopyableText text={host} name={host} /></li>{/each}</ul>
     {/if}
   </div>
 </div>
@@ -50,7 +51,7 @@
   h3 {
     margin-top: 8px;
   }
-  li {
+  .stack > li {
     padding-left: 10px;
     border-left: 2px solid var(--line-strong);
   }

@@ -6,6 +6,7 @@
   import type { StoredRuns } from "../state/stored-runs.svelte";
   import { lineage } from "../stored/lineage";
   import { count } from "../text";
+  import { runMenu } from "./run-menu";
   import RunRow from "./RunRow.svelte";
 
   let { storedRuns, chosen }: { storedRuns: StoredRuns; chosen: RunSummary | undefined } = $props();
@@ -37,9 +38,11 @@
       {selected}
       rowHeight={52}
       tail={false}
+      rowMenu={({ run }) => runMenu(run, storedRuns)}
       onselect={({ run }) => (storedRuns.selected = run.id)}
       onpress={({ run }) => run.outcome && storedRuns.compareWith(run.id)}
     >
+      {#snippet headings()}<span class="name">Run and command</span><span>Verdict and start</span>{/snippet}
       {#snippet row({ run, depth })}<RunRow {run} {depth} now={storedRuns.now} />{/snippet}
     </VirtualList>
   {:else if storedRuns.history}
@@ -74,6 +77,10 @@
     outline: 0;
     background: none;
     color: var(--ink);
+  }
+  .name {
+    flex: 1;
+    margin-left: 43px;
   }
   .picking {
     background: var(--warn-soft);

@@ -1,7 +1,8 @@
 /** Gives elements a menu and Ctrl-C, and keeps WebKit's own menu from showing anywhere. */
 import type { Attachment } from "svelte/attachments";
+import type { Problem } from "../model";
 import { menu, type MenuItem } from "../state/menu.svelte";
-import { copyText } from "./clipboard.svelte";
+import { copyOutcome, copyText } from "./clipboard.svelte";
 import { copySelection, editingItems, textAreaAt } from "./editing";
 
 export type ContextMenu = {
@@ -17,7 +18,7 @@ export type ContextMenu = {
 };
 
 /** `target` is the element that was clicked, or that has the focus. */
-type MenuSource = (target: Element) => ContextMenu | null | undefined;
+type MenuSource = (target: Element) => ContextMenu | Promise<ContextMenu | undefined> | null | undefined;
 
 const sources = new WeakMap<Element, MenuSource>();
 
@@ -34,32 +35,35 @@ export const copyItem = (label: string, text: string, lines = false): MenuItem =
   run: () => void copyText(text, lines),
 });
 
-export const itemsOf = ({ text, lines, label = "Copy", items = [] }: ContextMenu): MenuItem[] =>
-  text ? [copyItem(label, text, lines), ...items] : items;
-
-function menuAt(target: Element): ContextMenu {
-  for (let element: Element | null = target; element; element = element.parentElement) {
-    const found = sources.get(element)?.(target);
-    if (found) return found;
+/** The menu of the innermost element that has one. If it can't be read, that is said, and there is none. */
+async function menuAt(target: Element): Promise<ContextMenu> {
+  let element: Element | null = target;
+  while (element && !sources.has(element)) element = element.parentElement;
+  try {
+    return (await (element && sources.get(element)?.(target))) ?? {};
+  } catch (problem) {
+    copyOutcome.show(`This can't be copied. ${(problem as Problem).message}`, true);
+    return {};
   }
-  return {};
 }
 
-function open(target: Element, point?: { x: number; y: number }) {
+/** Opens the menu of `target` at `point` or, for the keyboard, below it. */
+export async function openMenu(target: Element, point?: { x: number; y: number }) {
   if (target.closest("[role=menu]")) return;
-  const own = menuAt(target);
   const editing = editingItems(target);
   // Beside the item that copies the selection, a second "Copy" has to say how it differs.
-  const items = [...editing, ...itemsOf(editing.length > 0 ? { label: "Copy all", ...own } : own)];
+  const fallback = editing.length > 0 ? "Copy all" : "Copy";
+  const { text, lines, label = fallback, items: more = [], anchor } = await menuAt(target);
+  const items = [...editing, ...(text ? [copyItem(label, text, lines)] : []), ...more];
   if (items.length === 0) return;
-  const { left, top, bottom } = (own.anchor ?? target).getBoundingClientRect();
-  const { x, y } = point ?? { x: left + 12, y: Math.min(bottom, top + 36) };
+  const { left, top, bottom } = (anchor ?? target).getBoundingClientRect();
+  const { x, y } = point ?? { x: left + 12, y: Math.min(bottom, top + 52) };
   menu.openAt(x, y, "Actions", items);
 }
 
 export function oncontextmenu(event: MouseEvent) {
   event.preventDefault();
-  if (event.target instanceof Element) open(event.target, { x: event.clientX, y: event.clientY });
+  if (event.target instanceof Element) void openMenu(event.target, { x: event.clientX, y: event.clientY });
 }
 
 export function onkeydown(event: KeyboardEvent) {
@@ -69,13 +73,12 @@ export function onkeydown(event: KeyboardEvent) {
   const isCopy = ctrlKey && (event.keyCode === 67 || key === "Insert");
   if (key === "ContextMenu" || (key === "F10" && shiftKey)) {
     event.preventDefault();
-    open(target);
+    void openMenu(target);
   } else if (isCopy) {
     // With nothing selected, WebKit would empty the clipboard.
     event.preventDefault();
     const area = textAreaAt(target);
-    if (area?.selected) return void copySelection(area);
-    const { text = "", lines } = menuAt(target);
-    void copyText(text, lines);
+    if (area?.selected) void copySelection(area);
+    else void menuAt(target).then(({ text = "", lines }) => copyText(text, lines));
   }
 }

@@ -83,6 +83,10 @@ export function attemptAction(event: AttemptEvent): string {
   return event.kind === "exec" ? "run" : "make the system call";
 }
 
+/** Why a system call was refused or is routine, or else what it returned. */
+export const callOutcome = (call: EventOf<"syscall">) =>
+  call.routine ?? call.reason ?? `= ${call.errno ?? call.returned ?? "?"}`;
+
 export const describeResult = (event: AttemptEvent) => RESULT[event.result];
 
 export function describeExit({ code, signal }: Exit): string {

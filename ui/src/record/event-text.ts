@@ -1,20 +1,13 @@
 /** Describes events other than attempts in plain words. Show the results through `inert`. */
-import type { Chunk, RunEvent } from "../model";
-import { asText, bytesOf } from "./body";
+import type { RunEvent } from "../model";
 import { describeExit } from "./attempt-text";
 import { stepName } from "./steps";
 
-/** Only colours and the erasing of a line's end are taken out. Any other control could hide text, so it stays. */
-// eslint-disable-next-line no-control-regex
-const DECORATION = /\x1b\[[\d;:]*[mK]|\r+(?=\n)/g;
-
-export const printedText = (chunk: Chunk) => asText(bytesOf([chunk])).replace(DECORATION, "");
-
-/** Describes an event as a verb and its object. */
-export function describeEvent(event: RunEvent): [string, string] {
+/** Describes an event as a verb and its object. `printed` is the text of output, from its line. */
+export function describeEvent(event: RunEvent, printed: string | null = null): [string, string] {
   switch (event.kind) {
     case "output":
-      return ["print", printedText(event).trim().replace(/\n+/g, " ⏎ ")];
+      return ["print", printed?.trim().replace(/\n+/g, " ⏎ ") || `(${event.routine ?? "Nothing"})`];
     case "fork":
       return ["fork", `a copy of process ${event.parent}`];
     case "exit":

@@ -19,11 +19,10 @@ function recordOf(...events: RunEvent[]) {
 }
 
 describe("words", () => {
-  test("output loses its colours, and keeps every control that could hide text", () => {
-    const text = "\x1b[1;31mred\x1b[0m\x1b[K\r\nshown\rhidden\x1b[2A\r\n";
-    expect(describeEvent(at(0, { kind: "output", stream: "terminal", text }))[1]).toBe(
-      "red ⏎ shown\rhidden\x1b[2A",
-    );
+  test("output is its text on one line or, if it has none, what it does", () => {
+    const output = at(0, { kind: "output", stream: "terminal", text: "" });
+    expect(describeEvent(output, "hidden\n\nshown\n")[1]).toBe("hidden ⏎ shown");
+    expect(describeEvent({ ...output, routine: "A spinner" }, "")[1]).toBe("(A spinner)");
   });
 
   test("a read of the environment says how much was read", () => {

@@ -1,6 +1,7 @@
-/** Turns an attempt's fields into search terms. */
+/** Turns a line's fields into search terms. */
+import type { TimelineLine } from "../model";
 import { inert } from "../text";
-import type { AttemptLine } from "./attempts";
+import { attemptOf, type AttemptLine } from "./attempts";
 import { verb } from "./attempt-text";
 
 /**
@@ -15,6 +16,8 @@ export function term(field: string, value: string, whole = true): string | null 
   return `${field}:^${/[\s$]/.test(start) ? `"${start}"` : start}${whole && end < 0 ? "$" : ""}`;
 }
 
+export const hostTerm = (host: string) => term("host", `${host}:`, false);
+
 export function searchTermsOf({ event, who }: AttemptLine): [name: string, term: string][] {
   const terms: Record<string, string | null> = {};
   if (event.kind === "file") {
@@ -22,10 +25,34 @@ export function searchTermsOf({ event, who }: AttemptLine): [name: string, term:
     terms.folder = term("path", event.path.slice(0, event.path.lastIndexOf("/") + 1), false);
   }
   const host = event.kind === "network" && (event.host ?? event.address);
-  if (host) terms.host = term("host", `${host}:`, false);
+  if (host) terms.host = hostTerm(host);
   if (event.kind === "syscall") terms.call = term("call", event.name);
   else terms.operation = term("operation", verb(event));
   terms.program = term("process", who);
   terms.result = `result:${event.result}`;
-  return Object.entries(terms).filter((entry): entry is [string, string] => entry[1] !== null);
+  return usable(terms);
+}
+
+const usable = (terms: Record<string, string | null>) =>
+  Object.entries(terms).filter((entry): entry is [string, string] => entry[1] !== null);
+
+/** The terms that a line's menu offers: what the line is about, and who did it. */
+export function lineTerms(line: TimelineLine): [name: string, term: string][] {
+  const attempt = attemptOf(line);
+  if (attempt) return searchTermsOf(attempt).filter(([name]) => ["path", "host", "call", "program"].includes(name));
+  switch (line.line) {
+    case "host":
+      return usable({ host: hostTerm(line.name) });
+    case "call":
+      return usable({ call: term("call", line.name) });
+    case "process":
+      return usable({ program: term("process", line.name) });
+    case "change":
+      return usable({ path: term("path", line.path.replace(/^(?!~\/|\/)/, "/project/")) });
+    case "event":
+      return usable({
+        path: line.event.kind === "dropped" ? term("path", line.event.path) : null,
+        program: term("process", line.who),
+      });
+  }
 }

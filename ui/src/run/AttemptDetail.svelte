@@ -8,6 +8,7 @@
   import { needles } from "../record/markers";
   import { glossary } from "../state/glossary.svelte";
   import type { Run } from "../state/run.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
   import { commandLine, inert, timestamp, number } from "../text";
   import MarkerHits from "./network/MarkerHits.svelte";
   import ProcessLink from "./ProcessLink.svelte";
@@ -33,6 +34,7 @@
     <bdi>{inert(who || "A process")}</bdi> tried to {attemptAction(event)}
   {/if}
   <code class="wrap"><HighlightedText text={attemptTarget(event)} highlights={needles(markers)} /></code>
+  <CopyButton text={attemptTarget(event)} label="Copy what it was aimed at" />
 </h3>
 <p>{inert(event.reason ?? "")} {describeResult(event)}</p>
 <MarkerHits hits={markers} />

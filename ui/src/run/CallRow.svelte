@@ -6,17 +6,14 @@
   const { name, calls, most, refused, notable } = $derived(call);
 </script>
 
-<span class="name mono clip">{inert(name)}</span>
+<span class="column-call mono clip">{inert(name)}</span>
 <span class="bar"><span style:width="{(100 * calls) / most}%"></span></span>
 {#if refused > 0}<span class="chip" data-tone={notable ? "alert" : "plain"}>
     {number(refused)} blocked
   </span>{/if}
-<span class="calls">{number(calls)}</span>
+<span class="column-number">{number(calls)}</span>
 
 <style>
-  .name {
-    width: 140px;
-  }
   .bar {
     flex: 1;
   }
@@ -27,9 +24,5 @@
     border-radius: var(--radius-mark);
     background: var(--accent);
     opacity: 0.55;
-  }
-  .calls {
-    min-width: 56px;
-    text-align: right;
   }
 </style>

@@ -4,9 +4,11 @@
   import type { EventLine } from "../model";
   import FactList from "../components/FactList.svelte";
   import RawEvent from "../components/RawEvent.svelte";
-  import { describeEvent, printedText } from "../record/event-text";
+  import { describeEvent } from "../record/event-text";
   import { stepName } from "../record/steps";
   import type { Run } from "../state/run.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
+  import { contextMenu } from "../menus/context-menu";
   import { commandLine, inert, inertLines, timestamp } from "../text";
   import DroppedFacts from "./DroppedFacts.svelte";
   import ProcessLink from "./ProcessLink.svelte";
@@ -35,9 +37,14 @@
     ]}
   />
 {:else if event.kind === "output"}
-  <h3>Printed at {timestamp(event.time_ms)}</h3>
-  <pre class="sheet wrap">{inertLines(printedText(event).trimEnd())}</pre>
-  <p class="muted small">All processes share the output, so Belljar can't tell which one printed this.</p>
+  <h3>Printed at {timestamp(event.time_ms)}{#if line.printed}<CopyButton text={line.printed} label="Copy the text" lines />{/if}</h3>
+  {const text = $derived(line.printed?.trimEnd())}
+  {#if text}
+    <pre class="sheet wrap" {@attach contextMenu(() => ({ text, lines: true }))}>{inertLines(text)}</pre>
+  {/if}
+  <FactList facts={[["Routine", event.routine]]} />
+  <p class="muted small">All processes share the output, so Belljar can't tell which one printed this. Text that was erased or overwritten is listed too, and the raw event has the exact bytes.</p>
+  <RawEvent value={event} />
 {:else if event.kind === "finding"}
   {const finding = $derived(run.record.findings.list.find(({ id }) => id === event.id) ?? event)}
   <FindingCard {finding} subject={run.request.subject} {run} />

@@ -10,19 +10,17 @@
   import AttemptRow from "./AttemptRow.svelte";
   import CallRow from "./CallRow.svelte";
   import HostRow from "./network/HostRow.svelte";
-  import NestedRow from "./network/NestedRow.svelte";
+  import NetworkRow from "./network/NetworkRow.svelte";
   import ProcessRow from "./ProcessRow.svelte";
 
   let { run, line }: { run: Run; line: TimelineLine } = $props();
   const attempt = $derived(attemptOf(line));
 </script>
 
-{#if attempt}
-  {#if attempt.under === null}
-    <AttemptRow {attempt} home={run.info?.home ?? ""} />
-  {:else}
-    <NestedRow {attempt} host={attempt.under} />
-  {/if}
+{#if attempt?.event.kind === "network"}
+  <NetworkRow {attempt} />
+{:else if attempt}
+  <AttemptRow {attempt} home={run.info?.home ?? ""} />
 {:else if line.line === "process"}
   <ProcessRow process={line} />
 {:else if line.line === "host"}

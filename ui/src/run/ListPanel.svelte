@@ -6,6 +6,10 @@
   import type { Snippet } from "svelte";
   import type { TimelineLine } from "../model";
   import { keyOf } from "../record/attempts";
+  import { countOf } from "../record/list-count";
+  import { lineMenu } from "../menus/run-menus";
+  import { contextMenu } from "../menus/context-menu";
+  import Headings from "./Headings.svelte";
   import LineDetail from "./LineDetail.svelte";
   import LineRow from "./LineRow.svelte";
   import type { Run } from "../state/run.svelte";
@@ -48,7 +52,7 @@
     onpress,
   }: Props = $props();
   const { page, selectedLine, selectedIndex } = $derived(view);
-  const { others, unfocused } = $derived(page.ranks);
+  const { unfocused } = $derived(page.ranks);
   const narrowed = $derived(run.layout.selection.active);
   const reason = $derived.by(() => {
     if (view.text || view.only) return "No row matches the filter.";
@@ -62,13 +66,14 @@
   }
 </script>
 
+{#snippet headings()}<Headings list={view.request.list} />{/snippet}
 {#snippet defaultRow(line: TimelineLine)}<LineRow {run} {line} />{/snippet}
 
 <section class={["card", { large: view.large, fixed, folded: folded && !view.large }]} aria-label={title}>
   <PanelHeader
     {title}
     {icon}
-    total={narrowed ? `${number(others)} of ${number(unfocused)}` : number(others)}
+    total={countOf(view.request, page)}
     {chips}
   >
     {#if fixed}
@@ -96,6 +101,8 @@
       total={page.total}
       offset={page.from}
       row={row ?? defaultRow}
+      {headings}
+      rowMenu={(line) => lineMenu(run, line, view)}
       selected={selectedIndex}
       {tail}
       growing={run.phase !== "done"}
@@ -110,7 +117,7 @@
   {#if selectedLine && view.selected !== null}
     {#key keyOf(selectedLine)}
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
-      <aside class="stack" aria-label="Details" tabindex="0">
+      <aside class="stack" aria-label="Details" tabindex="0" {@attach contextMenu(() => lineMenu(run, selectedLine, view))}>
         <LineDetail {run} {view} line={selectedLine} />
       </aside>
     {/key}

@@ -12,6 +12,7 @@ export const EMPTY_PAGE: TimelinePage = {
   lines: [],
   selected: null,
   ranks: { routine: 0, others: 0, blocked: 0, decoy: 0, real: 0, faked: 0, unfocused: 0 },
+  shown: { items: 0, hosts: 0, requests: 0 },
 };
 
 /** Returns `before` if `now` equals it, so that it is not drawn again and text in it stays selected. */

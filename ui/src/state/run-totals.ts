@@ -1,8 +1,9 @@
 /** Totals and first rows of a finished run's lists, for its summary. They ignore the selection. */
-import type { TimelineFilter, TimelinePage, PageRequest, Report, TimelineSnapshot } from "../model";
+import type { TimelinePage, PageRequest, Report, TimelineSnapshot } from "../model";
 import { attemptOf, type AttemptLine } from "../record/attempts";
 import { countChanges, queryTimeline } from "../shell";
 import { EMPTY_PAGE } from "./list-view.svelte";
+import { NO_FILTER } from "./selection.svelte";
 
 /** The first few attempts of a group, and the group's size. */
 export type AttemptGroup = { attempts: AttemptLine[]; total: number };
@@ -15,7 +16,6 @@ export type RunTotals = Pick<TimelineSnapshot, "changed" | "only_looked_up"> & {
   totalChanges: number | null;
 };
 
-const NO_FILTER: TimelineFilter = { process: null, events: null, range: null, search: "" };
 const FIRST_PAGE = { text: "", routine: false, unfolded: [], from: 0, lines: 8, selected: null };
 const MISSING_SEARCHES = ["path:^/home/", "path:^/root/", "-path:^/project/"];
 

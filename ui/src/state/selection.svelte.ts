@@ -2,6 +2,8 @@ import type { Finding, TimelineFilter } from "../model";
 
 export type Range = [from: number, to: number];
 
+export const NO_FILTER: TimelineFilter = { process: null, events: null, range: null, search: "" };
+
 /** The process, finding, time range and search that filter every view of a run. */
 export class Selection {
   process = $state.raw<{ id: number; pid: number; name: string } | null>(null);

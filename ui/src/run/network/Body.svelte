@@ -4,6 +4,8 @@
   import HighlightedText from "../../components/HighlightedText.svelte";
   import { scrollable } from "../../components/scrollable";
   import { asHex, asText, bytesOf, isText } from "../../record/body";
+  import CopyButton from "../../components/CopyButton.svelte";
+  import { contextMenu } from "../../menus/context-menu";
   import { size } from "../../text";
 
   /** `sent` is known once the exchange has ended. */
@@ -16,6 +18,9 @@
   const form = $derived(
     chosen ?? (isText(bytes) || highlights.some((part) => part && text.includes(part)) ? "Text" : "Hex"),
   );
+  const shown = $derived(form === "Text" ? text : asHex(bytes));
+  const label = "Copy what was sent";
+  const menu = contextMenu(() => ({ text: shown, lines: true, label }));
 
   function toMarker(sheet: HTMLElement) {
     sheet.scrollTop = (sheet.querySelector("mark")?.offsetTop ?? 0) - sheet.clientHeight / 3;
@@ -30,18 +35,19 @@
       {name}
     </button>
   {/each}
+  <CopyButton text={shown} {label} lines />
 </div>
 {#if sent === undefined ? bytes.length >= KEPT : sent > bytes.length}
   <p class="cut small">Only the first {size(bytes.length)} were kept.</p>
 {/if}
 {#if form === "Text"}
-  <pre {@attach scrollable} class="sheet wrap" aria-label={title} {@attach toMarker}><HighlightedText
+  <pre {@attach scrollable} class="sheet wrap" aria-label={title} {@attach toMarker} {@attach menu}><HighlightedText
       {text}
       {highlights}
       lines
     /></pre>
 {:else}
-  <pre class="sheet" aria-label={title} {@attach scrollable}>{asHex(bytes)}</pre>
+  <pre class="sheet" aria-label={title} {@attach scrollable} {@attach menu}>{shown}</pre>
 {/if}
 
 <style>

@@ -9,6 +9,7 @@
   import { duration, inert, timestamp, size } from "../../text";
   import ProcessLink from "../ProcessLink.svelte";
   import FilterChips from "../timeline/FilterChips.svelte";
+  import CopyButton from "../../components/CopyButton.svelte";
   import Body from "./Body.svelte";
   import Headers from "./Headers.svelte";
   import MarkerHits from "./MarkerHits.svelte";
@@ -25,6 +26,7 @@
   {real ? "sent" : "tried to send"}
   {event.method ? inert(event.method) : "data to"}
   <code class="wrap"><HighlightedText text={attemptTarget(event)} {highlights} /></code>
+  <CopyButton text={attemptTarget(event)} label="Copy the address" />
 </h3>
 <p>
   {inert(real ? `It went to the real host. ${event.reason ?? ""}` : (event.reason ?? describeResult(event)))}

@@ -2,6 +2,7 @@
   import type { AttemptResult, HostLine } from "../../model";
   import FactList from "../../components/FactList.svelte";
   import { trafficStatus } from "../../components/status-styles";
+  import CopyButton from "../../components/CopyButton.svelte";
   import { inert, number, size } from "../../text";
 
   let { host, waiting }: { host: HostLine; waiting: boolean } = $props();
@@ -21,7 +22,7 @@
   });
 </script>
 
-<h3><code class="wrap">{inert(host.name)}</code></h3>
+<h3><code class="wrap">{inert(host.name)}</code> <CopyButton text={host.name} label="Copy the host" /></h3>
 <p>{sentence}</p>
 <FactList
   facts={[

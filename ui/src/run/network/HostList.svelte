@@ -6,14 +6,17 @@
   import { trafficStatus } from "../../components/status-styles";
   import ShortList from "../../components/ShortList.svelte";
   import type { RevealPanel } from "../../state/list-view.svelte";
+  import { hostMenu } from "../../menus/run-menus";
+  import type { Run } from "../../state/run.svelte";
   import { count } from "../../text";
   import ByteCounts from "./ByteCounts.svelte";
 
   let {
+    run,
     uses,
     partial = false,
     onreveal,
-  }: { uses: HostUse[]; partial?: boolean; onreveal: RevealPanel } = $props();
+  }: { run: Run; uses: HostUse[]; partial?: boolean; onreveal: RevealPanel } = $props();
   const hosts = $derived(new Set(uses.map(({ host }) => host)).size);
   const requests = $derived(uses.reduce((sum, use) => sum + use.requests, 0));
 </script>
@@ -21,6 +24,7 @@
 <ShortList
   heading="{partial ? 'At least ' : ''}{count(hosts, 'host')}, {count(requests, 'request')}"
   items={[...uses].sort((a, b) => b.sent_bytes - a.sent_bytes)}
+  rowMenu={({ host }) => hostMenu(run, host)}
   onshowall={() => onreveal("network", { text: uses[0]?.result })}
   onpick={({ host }) => onreveal("network", { text: host })}
 >

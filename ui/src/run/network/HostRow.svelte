@@ -15,6 +15,7 @@
 </script>
 
 <StatusBadge name={main ? trafficStatus(main[0]) : waiting ? "waiting" : host.approach} />
+<span class="column-main">
 <span class="fold muted"><Chevron size={14} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
 <HostName name={host.name} />
 {#if host.marked}<MarkerBadge />{/if}
@@ -24,8 +25,9 @@
     <Icon size={12} aria-label={result} />{number(total)}
   </span>
 {/each}
+{#if host.requests > 0}<span class="column-optional muted">{count(host.requests, "request")}</span>{/if}
+</span>
 {#if host.requests > 0 || host.sent > 0 || host.received > 0}
-  {#if host.requests > 0}<span class="requests muted">{count(host.requests, "request")}</span>{/if}
   <ByteCounts sent={host.sent} received={host.received} />
 {:else if waiting}
   <span class="muted">for your answer</span>
@@ -36,15 +38,10 @@
 <style>
   .fold {
     display: flex;
-    margin: 0 -4px 0 -8px;
+    margin: 0 -5px 0 -3px;
   }
   .chip {
     gap: 4px;
     padding: 0 6px;
-  }
-  @container (max-width: 460px) {
-    .requests {
-      display: none;
-    }
   }
 </style>

@@ -4,6 +4,7 @@
   import type { MarkerHit, MarkerPlace } from "../../model";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
   import HighlightedText from "../../components/HighlightedText.svelte";
+  import { contextMenu } from "../../menus/context-menu";
   import { inert } from "../../text";
 
   let { hits }: { hits: MarkerHit[] } = $props();
@@ -31,7 +32,7 @@
       <p class="muted small">
         {encodings.length > 0 ? `After undoing ${inert(encodings.join(", then "))}:` : "In plain text:"}
       </p>
-      <pre class="sheet wrap"><HighlightedText text={context} highlights={[marker]} lines /></pre>
+      <pre class="sheet wrap" {@attach contextMenu(() => ({ text: context, lines: true }))}><HighlightedText text={context} highlights={[marker]} lines /></pre>
     </div>
   {/snippet}
 </ShowMoreList>

@@ -20,7 +20,7 @@
 <div class="stack" role="group" aria-label="What left this machine">
   <h3>What left this machine</h3>
   {#if real.length > 0}
-    <HostList uses={real} {onreveal} />
+    <HostList {run} uses={real} {onreveal} />
     <p class="muted small">The sizes leave out URLs and headers, which can carry data too.</p>
   {:else if [report, ...run.record.steps.begun].some(({ profile }) => hasRealHosts(profile.network))}
     <p>No request went to a real host. <span class="muted">Allowed names may have been looked up.</span></p>
@@ -46,7 +46,7 @@
       <p class="muted">
         Belljar answered in place of these hosts. Outside the sandbox, the code would really send this.
       </p>
-      <HostList uses={faked} partial={report.hosts.length >= MAX_LISTED} {onreveal} />
+      <HostList {run} uses={faked} partial={report.hosts.length >= MAX_LISTED} {onreveal} />
     {/if}
     {#if names > 0}
       <p>

@@ -17,15 +17,15 @@
   const sent = $derived(line.end?.kind === "network" && line.end.sent_bytes);
 </script>
 
-<span class="time muted">{timestamp(event.time_ms)}</span>
-<span class="who">
+<span class="column-time muted">{timestamp(event.time_ms)}</span>
+<span class="column-process">
   <bdi class="clip">{inert(who)}</bdi>
   {#if event.pid > 1}<span class="muted">{event.pid}</span>{/if}
 </span>
 {#if attempt}
   {const { result, routine } = $derived(attempt.event)}
   <StatusBadge name={isExchange(attempt) ? trafficStatus(result) : result} quiet={routine !== undefined} />
-  <span class="verb muted clip">{inert(verb(attempt.event))}</span>
+  <span class="column-action muted clip">{inert(verb(attempt.event))}</span>
   {#if event.kind === "exec"}
     <span class="what mono clip">{inert(commandLine([event.path, ...event.argv.slice(1)]))}</span>
   {:else if event.kind === "file"}
@@ -40,12 +40,13 @@
   <span class="finding" data-tone={tone}><Icon size={14} strokeWidth={2.3} />{word}</span>
   <span class="what clip" data-tone={tone}>{inert(event.summary)}</span>
 {:else}
-  {const [what, text] = $derived(describeEvent(event))}
-  <span class="verb unmarked muted clip">{what}</span>
+  {const [what, text] = $derived(describeEvent(event, line.printed))}
+  <span class="column-status"></span>
+  <span class="column-action muted clip">{what}</span>
   <span
     class={[
       "what clip",
-      { mono: event.kind === "output", muted: event.kind !== "step", step: event.kind === "step" },
+      { mono: !!line.printed?.trim(), muted: event.kind !== "step", step: event.kind === "step" },
     ]}
   >
     {inert(text)}
@@ -53,25 +54,8 @@
 {/if}
 
 <style>
-  .time {
-    flex: none;
-    min-width: 48px;
-  }
-  .who {
-    display: flex;
-    flex: none;
-    gap: 4px;
-    width: clamp(64px, 14cqw, 150px);
-  }
   bdi {
     font-weight: var(--bold);
-  }
-  .verb {
-    flex: none;
-    width: 54px;
-  }
-  .unmarked {
-    margin-left: 82px;
   }
   .finding {
     display: flex;

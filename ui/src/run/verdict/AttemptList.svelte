@@ -5,19 +5,22 @@
   import ShortList from "../../components/ShortList.svelte";
   import type { AttemptLine } from "../../record/attempts";
   import { shorten, attemptTarget, verb } from "../../record/attempt-text";
+  import { lineMenu } from "../../menus/run-menus";
+  import type { Run } from "../../state/run.svelte";
   import { inert } from "../../text";
 
   type Props = {
+    run: Run;
     heading: string;
     attempts: AttemptLine[];
-    home: string;
     onshowall: () => void;
     onpick: (seq: number) => void;
   };
-  let { heading, attempts, home, onshowall, onpick }: Props = $props();
+  let { run, heading, attempts, onshowall, onpick }: Props = $props();
+  const home = $derived(run.info?.home ?? "");
 </script>
 
-<ShortList {heading} items={attempts} {onshowall} onpick={({ event }) => onpick(event.seq)}>
+<ShortList {heading} items={attempts} {onshowall} rowMenu={(attempt) => lineMenu(run, { ...attempt, line: "event" })} onpick={({ event }) => onpick(event.seq)}>
   {#snippet row({ event, who })}
     <StatusBadge name={event.result} />
     <span class="verb muted clip">{inert(verb(event))}</span>

@@ -27,7 +27,7 @@
     <AttemptList
       heading={count(total, noun)}
       {attempts}
-      home={run.info?.home ?? ""}
+      {run}
       onshowall={() => onreveal(stream, { only: "blocked" })}
       onpick={(selected) => onreveal(stream, { selected })}
     />

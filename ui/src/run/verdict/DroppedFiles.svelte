@@ -2,8 +2,8 @@
   import type { DroppedFile } from "../../model";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
   import type { Run } from "../../state/run.svelte";
-  import { inert } from "../../text";
   import DroppedFacts from "../DroppedFacts.svelte";
+  import CopyableText from "../../components/CopyableText.svelte";
 
   let { run, files }: { run: Run; files: DroppedFile[] } = $props();
   const removed = $derived(files.filter((file) => !file.evaluated_by));
@@ -18,7 +18,7 @@
       <ShowMoreList {items} first={3}>
         {#snippet row(file)}
           <div class="sheet stack small">
-            <code class="wrap">{inert(file.path)}</code><DroppedFacts {run} {file} />
+            <code><CopyableText text={file.path} name="the path" /></code><DroppedFacts {run} {file} />
           </div>
         {/snippet}
       </ShowMoreList>

@@ -9,7 +9,6 @@
   import AttemptList from "./AttemptList.svelte";
 
   let { run, onreveal }: { run: Run; onreveal: RevealPanel } = $props();
-  const home = $derived(run.info?.home ?? "");
   const missing = $derived(run.totals?.missing);
 </script>
 
@@ -20,7 +19,7 @@
     <AttemptList
       heading="{count(missing.total, 'attempt')} outside the project"
       attempts={missing.attempts}
-      {home}
+      {run}
       onshowall={() => onreveal("files", { text: "result:missing -path:^/project/" })}
       onpick={(selected) => onreveal("files", { selected })}
     />

@@ -7,6 +7,7 @@
   import { count, duration, inert, number } from "../../text";
   import TrafficSummary from "../network/TrafficSummary.svelte";
   import StepStrip from "../StepStrip.svelte";
+  import CopyButton from "../../components/CopyButton.svelte";
   import BlockedAttempts from "./BlockedAttempts.svelte";
   import LayerList from "./LayerList.svelte";
   import MissingFiles from "./MissingFiles.svelte";
@@ -62,4 +63,4 @@
   </p>
 </div>
 <LayerList {run} {report} />
-<p class="muted small">Run <code data-run>{report.id}</code></p>
+<p class="muted small">Run <code data-run>{report.id}</code> <CopyButton text={report.id} label="Copy the run's id" /></p>

@@ -4,6 +4,8 @@
   import type { ChangeGroup, ContactedHost, InstalledItem, Report } from "../../model";
   import { PASS_NAMES } from "../../record/steps";
   import type { Run } from "../../state/run.svelte";
+  import { contextMenu, type ContextMenu } from "../../menus/context-menu";
+  import { hostMenu } from "../../menus/run-menus";
   import { inert, number } from "../../text";
   import OverviewRow from "./OverviewRow.svelte";
 
@@ -21,8 +23,8 @@
     overview?.hosts.filter(({ result }) => (result === "allowed") === isReal) ?? [];
 </script>
 
-{#snippet fact(name: string, detail: string | null, onclick?: () => void)}
-  <span>
+{#snippet fact(name: string, detail: string | null, onclick?: () => void, menu?: ContextMenu)}
+  <span {@attach contextMenu(() => menu ?? { text: name })}>
     {#if onclick}
       <button class="mono" {onclick}>{inert(name)}</button>
     {:else}
@@ -37,6 +39,7 @@
     host,
     result === "allowed" ? purpose : only_in_pass ? `${result}, only in a pass` : result,
     () => run.layout.reveal("network", { text: host.replace(/:\d+$/, ""), routine: true }),
+    { ...hostMenu(run, host.replace(/:\d+$/, "")), text: host },
   )}
 {/snippet}
 

@@ -2,6 +2,8 @@
 <script lang="ts">
   import Globe from "@lucide/svelte/icons/globe";
   import type { NetworkMode, ReachableHosts } from "../../model";
+  import CopyButton from "../../components/CopyButton.svelte";
+  import { contextMenu } from "../../menus/context-menu";
   import { inert } from "../../text";
 
   /** `profileName` names the profile, where the run has several. */
@@ -27,8 +29,9 @@
 <div>
   <h2><Globe size={16} />{inert(heading)}</h2>
   {#each hosts as { host, purpose }, index (index)}
-    <span class="small"><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
+    <span class="small" {@attach contextMenu(() => ({ text: host, label: "Copy host" }))}><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
   {/each}
+  {#if hosts.length > 0}<CopyButton text={hosts.map(({ host }) => inert(host)).join("\n")} label="Copy these hosts" lines />{/if}
   <p class="muted small">{others}</p>
 </div>
 
