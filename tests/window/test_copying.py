@@ -37,9 +37,9 @@ MISALIGNED = """
     const edges = (part) => ["left", "right"].map((side) => Math.round(part.getBoundingClientRect()[side]));
     return [...document.querySelectorAll(".headings span")].filter((heading) => heading.offsetWidth).flatMap((heading) => {
         const [left, right] = edges(heading);
-        const rows = [...heading.closest("section").querySelectorAll("[role=option]:not(:has(.step, .finding))")];
+        const rows = [...heading.closest("section").querySelectorAll("[role=option]:not(:has(.step, .finding, .branch))")];
         const fits = (row) => [...row.children].map(edges).some(([from, to]) => from === left || to === right);
-        return rows.every(fits) ? [] : heading.innerText;
+        return rows.every(fits) ? [] : heading.textContent;
     });
 """
 
