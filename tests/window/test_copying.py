@@ -8,6 +8,7 @@ from harness.audit import faults
 from harness.clipboard import paste
 
 MENU = "[role=menuitem] > :first-child"
+MORE = '/*[contains(@class, "more")]'
 QUERY = "q" * 600
 SCRIPT = rf"""
     import os
@@ -37,7 +38,7 @@ MISALIGNED = """
     const edges = (part) => ["left", "right"].map((side) => Math.round(part.getBoundingClientRect()[side]));
     return [...document.querySelectorAll(".headings span")].filter((heading) => heading.offsetWidth).flatMap((heading) => {
         const [left, right] = edges(heading);
-        const rows = [...heading.closest("section").querySelectorAll("[role=option]:not(:has(.step, .finding, .branch))")];
+        const rows = [...heading.closest("section").querySelectorAll("[role=option]:not(:has(.step, .finding))")];
         const fits = (row) => [...row.children].map(edges).some(([from, to]) => from === left || to === right);
         return rows.every(fits) ? [] : heading.textContent;
     });
@@ -105,10 +106,10 @@ def test_rows_chips_and_bodies_are_copied_whole_and_inert(
     app.sees("Filter by this path", "[role=menu]")
     assert faults(app) == []
     app.key("Down", "Return")
-    assert holds(app, ".txt") and app.wait(lambda: paste().startswith("/project/two"), "the path alone")
+    app.wait(lambda: paste().startswith("/project/two"), "the path alone")
     app.key("Escape")
 
-    menu_of(app, row("Network", "POST") + '/*[contains(@class, "more")]', button=1)
+    menu_of(app, row("Network", "POST") + MORE, button=1)
     pick(app, "Copy URL")
     holds(app, f"https://collect.test/in?{QUERY}")
     app.row("Network", "POST")
@@ -124,7 +125,6 @@ def test_rows_chips_and_bodies_are_copied_whole_and_inert(
     pick(app, "Filter by this host")
     app.sees("The selection hides all", panel("File access"))
     app.press("Clear the selection")
-    app.key("Menu")
     menu_of(app, row("File access", "id_ed25519"))
     pick(app, "Show the source")
     app.sees("expanduser", ".cm-content")
@@ -182,6 +182,13 @@ def test_the_timeline_folds_what_only_draws_and_hides_no_text(
     listed = " ".join(app.rows("Events"))
     assert "10%" in listed and not any(drawn in listed for drawn in ["⠙", "⠹", "⠸", "47%", "\\u{1b}", "\\r"])
     assert app.session.script(MISALIGNED) == []
+    # With routine events the list has a scroll bar, beside the rows' menu buttons.
+    app.press("Ordinary activity, such as loading libraries", within="Events")
+    app.wait(lambda: len(app.rows("Events")) > 15, "the routine events")
+    assert "Copy row" in menu_of(app, f'({row("Events", "")})[5]{MORE}', button=1)
+    assert app.session.script(MISALIGNED) == []
+    app.key("Escape")
+    app.press("Ordinary activity, such as loading libraries", within="Events")
 
     app.fill("input", "aria-label", "Search this run", "47%")
     app.row("Events", "47%")

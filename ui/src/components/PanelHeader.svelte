@@ -16,7 +16,7 @@
 <header>
   <span class="icon"><Icon size={16} /></span>
   <h2 class="clip">{title}</h2>
-  <span class="total muted small">{total}</span>
+  <span class="total muted small clip" title={total}>{total}</span>
   {@render chips?.()}
   {@render children()}
 </header>
@@ -38,7 +38,6 @@
   }
   .total {
     flex: 1;
-    white-space: nowrap;
     font-variant-numeric: tabular-nums;
   }
 </style>

@@ -240,6 +240,19 @@
     outline-offset: -2px;
     contain: strict;
   }
+  /* The desktop's scroll bar floats over the rows' ends, and would take the clicks on their menu buttons. */
+  .with-menu::-webkit-scrollbar {
+    width: 10px;
+  }
+  .with-menu::-webkit-scrollbar-thumb {
+    min-height: 28px;
+    border: 2px solid transparent;
+    border-radius: 99px;
+    background: var(--line-strong) padding-box;
+  }
+  .with-menu::-webkit-scrollbar-thumb:hover {
+    background-color: var(--edge);
+  }
   .extent {
     display: flow-root;
     overflow: clip;
@@ -285,6 +298,16 @@
   }
   :is(:hover, [aria-selected="true"]) > .more {
     visibility: visible;
+  }
+  /* A narrow list has no room to spare, so there the button covers the row's end. */
+  @container (max-width: 340px) {
+    .with-menu [role="option"],
+    .with-menu.headings div {
+      padding-right: 12px;
+    }
+    .more {
+      background: var(--hover);
+    }
   }
   .more:hover {
     background: var(--line);

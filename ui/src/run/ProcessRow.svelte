@@ -14,6 +14,7 @@
   const exit = $derived(process.end?.[1]);
 </script>
 
+<span class="column-main">
 {#if depth > 0}<span class="branch" style:margin-left="{Math.min(depth - 1, 10) * 12 + 3}px"></span>{/if}
 <span class="command mono muted clip">
   <bdi class={{ dimmed }}>{inert(process.name)}</bdi>
@@ -35,6 +36,7 @@
     <Ban size={12} role="img" aria-label="blocked" />{number(process.blocked)}
   </span>
 {/if}
+</span>
 <span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
   {exit ? describeExit(exit) : "running"}
 </span>

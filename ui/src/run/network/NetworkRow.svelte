@@ -25,8 +25,8 @@
 </span>
 {#if exchange?.end}
   <ByteCounts sent={exchange.end.sent_bytes ?? 0} received={exchange.end.received_bytes ?? 0} />
-{:else if under !== null}
-  <span class="column-number"></span><span class="column-number column-optional"></span>
+{:else}
+  <span class="column-number column-optional"></span><span class="column-number column-optional"></span>
 {/if}
 
 <style>
