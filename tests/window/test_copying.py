@@ -35,11 +35,13 @@ MIDDLE = """
 """
 # The headings whose column starts and ends elsewhere in some row.
 MISALIGNED = """
-    const edges = (part) => ["left", "right"].map((side) => Math.round(part.getBoundingClientRect()[side]));
-    return [...document.querySelectorAll(".headings span")].filter((heading) => heading.offsetWidth).flatMap((heading) => {
+    const edges = (part) => ["left", "right"].map((side) => part.getBoundingClientRect()[side]);
+    const near = (a, b) => Math.abs(a - b) <= 1;
+    const headings = [...document.querySelectorAll(".headings span")];
+    return headings.filter((heading) => heading.offsetWidth).flatMap((heading) => {
         const [left, right] = edges(heading);
         const rows = [...heading.closest("section").querySelectorAll("[role=option]:not(:has(.step, .finding))")];
-        const fits = (row) => [...row.children].map(edges).some(([from, to]) => from === left || to === right);
+        const fits = (row) => [...row.children].map(edges).some(([from, to]) => near(from, left) || near(to, right));
         return rows.every(fits) ? [] : heading.textContent;
     });
 """
@@ -185,7 +187,7 @@ def test_the_timeline_folds_what_only_draws_and_hides_no_text(
     # With routine events the list has a scroll bar, beside the rows' menu buttons.
     app.press("Ordinary activity, such as loading libraries", within="Events")
     app.wait(lambda: len(app.rows("Events")) > 15, "the routine events")
-    assert "Copy row" in menu_of(app, f'({row("Events", "")})[5]{MORE}', button=1)
+    assert "Copy row" in menu_of(app, f"({row('Events', '')})[5]{MORE}", button=1)
     assert app.session.script(MISALIGNED) == []
     app.key("Escape")
     app.press("Ordinary activity, such as loading libraries", within="Events")

@@ -35,14 +35,19 @@
 <UpgradeCard title="Dependencies" changed={dependencies.length} same={upgrade.same_dependencies}>
   <ShowMoreList items={dependencies} first={8}>
     {#snippet row(dependency)}
-      <p class="wrap" {@attach contextMenu(() => ({ text: describeDependency(dependency) }))}><b>{LABELS[dependency.change]}</b>{inert(describeDependency(dependency))}</p>
+      <p class="wrap" {@attach contextMenu(() => ({ text: describeDependency(dependency) }))}>
+        <b>{LABELS[dependency.change]}</b>{inert(describeDependency(dependency))}
+      </p>
     {/snippet}
   </ShowMoreList>
 </UpgradeCard>
 <UpgradeCard title="Install scripts" changed={install_scripts.length}>
   <ShowMoreList items={install_scripts} first={8}>
     {#snippet row(script)}
-      <p class="wrap" {@attach contextMenu(() => ({ text: script.script, lines: true, label: "Copy script" }))}>
+      <p
+        class="wrap"
+        {@attach contextMenu(() => ({ text: script.script, lines: true, label: "Copy script" }))}
+      >
         <b>{script.change}</b>{inert(ownerName(script.package))}:
         <code><SourceText text={script.script} /></code>
         <span class="muted small">{inert(scriptRemark(script))}</span>

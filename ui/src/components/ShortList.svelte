@@ -21,7 +21,9 @@
     {heading}<span class="muted">Show all</span><ChevronRight size={14} />
   </button>
   {#each items.slice(0, SHOWN) as item, index (index)}
-    <button onclick={() => onpick(item)} {@attach contextMenu(() => rowMenu(item))}>{@render row(item)}</button>
+    <button onclick={() => onpick(item)} {@attach contextMenu(() => rowMenu(item))}>
+      {@render row(item)}
+    </button>
   {/each}
 </div>
 

@@ -31,7 +31,10 @@
       <h3 class="small"><Icon size={14} />{title}<span class="muted">{number(group.length)}</span></h3>
       <ShowMoreList items={group} first={5}>
         {#snippet row(entry)}
-          <div class="entry stack" {@attach contextMenu(() => ({ text: entry.command, lines: true, label: "Copy command" }))}>
+          <div
+            class="entry stack"
+            {@attach contextMenu(() => ({ text: entry.command, lines: true, label: "Copy command" }))}
+          >
             <code {@attach scrollable} class="wrap"><SourceText text={entry.command} /></code>
             <p class="muted small wrap"><MessageText text={entry.when} /></p>
             <SourceLink {subject} at={entry} />

@@ -40,7 +40,9 @@
 
 <article class="stack" data-tone={tone} data-severity={severity} {@attach contextMenu(menu)}>
   <p class="top small">
-    <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="origin muted clip">{inert(origin)}</span>
+    <Icon size={14} strokeWidth={2.3} /><strong>{word}</strong><span class="origin muted clip">
+      {inert(origin)}
+    </span>
     <CopyButton {text} label="Copy finding" lines />
     {#if run && canSelect}
       <button

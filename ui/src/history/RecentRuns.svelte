@@ -20,7 +20,11 @@
     </header>
     <div>
       {#each history.runs.slice(0, 4) as run (run.id)}
-        <button class="card" onclick={() => (run.outcome ? app.reopen(run.id) : app.browse(run.id))} {@attach contextMenu(() => runMenu(run))}>
+        <button
+          class="card"
+          onclick={() => (run.outcome ? app.reopen(run.id) : app.browse(run.id))}
+          {@attach contextMenu(() => runMenu(run))}
+        >
           <RunRow {run} {now} />
         </button>
       {/each}

@@ -29,12 +29,16 @@
     {#if run.findings.length > 0}
       <h3>Its worst findings</h3>
       <ul class="stack">
-        {#each run.findings as text, index (index)}<li class="wrap" {@attach contextMenu(() => ({ text }))}><MessageText {text} /></li>{/each}
+        {#each run.findings as text, index (index)}<li class="wrap" {@attach contextMenu(() => ({ text }))}>
+            <MessageText {text} />
+          </li>{/each}
       </ul>
     {/if}
     {#if run.hosts.length > 0}
       <h3>First hosts it tried</h3>
-      <ul class="mono">{#each run.hosts as host, index (index)}<li><CopyableText text={host} name={host} /></li>{/each}</ul>
+      <ul class="mono">
+        {#each run.hosts as host, index (index)}<li><CopyableText text={host} name={host} /></li>{/each}
+      </ul>
     {/if}
   </div>
 </div>

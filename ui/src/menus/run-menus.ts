@@ -68,5 +68,9 @@ export function hostMenu(run: Run, host: string): ContextMenu {
     run.layout.open("network", { routine: true, text: "" });
     if (term) run.layout.addSearchTerm(term);
   };
-  return { label: "Copy host", text: host, items: term ? [{ label: "Filter by this host", run: filter }] : [] };
+  return {
+    label: "Copy host",
+    text: host,
+    items: term ? [{ label: "Filter by this host", run: filter }] : [],
+  };
 }

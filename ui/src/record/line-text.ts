@@ -6,7 +6,8 @@ import { attemptOf, isExchange, type AttemptLine } from "./attempts";
 import { describeEvent } from "./event-text";
 
 /** A tab would make a shell complete a word, and a spreadsheet start a cell with the program's text. */
-export const joinFields = (...fields: (string | false | null | undefined)[]) => fields.filter(Boolean).join("  ");
+export const joinFields = (...fields: (string | false | null | undefined)[]) =>
+  fields.filter(Boolean).join("  ");
 
 const trafficWord = (result: string) => (result === "allowed" ? "real" : result);
 
@@ -50,7 +51,8 @@ export function lineText(line: TimelineLine): string {
       return joinFields(line.name, count(line.calls, "call"), line.refused > 0 && `${line.refused} blocked`);
     case "process": {
       const exec = line.execs.at(-1);
-      const command = exec?.kind === "exec" ? commandLine([line.name, ...exec.argv.slice(1)]) : `${line.name} (fork)`;
+      const command =
+        exec?.kind === "exec" ? commandLine([line.name, ...exec.argv.slice(1)]) : `${line.name} (fork)`;
       return joinFields(timestamp(line.start_ms), command, line.end ? describeExit(line.end[1]) : "running");
     }
   }

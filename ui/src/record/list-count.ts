@@ -11,7 +11,10 @@ const NOUNS = {
 } as const;
 
 /** Counts what a list's rows stand for, for its heading: "1 host, 2 requests", "3 of 12 attempts". */
-export function countOf({ list, routine }: Pick<PageRequest, "list" | "routine">, page: TimelinePage): string {
+export function countOf(
+  { list, routine }: Pick<PageRequest, "list" | "routine">,
+  page: TimelinePage,
+): string {
   const { items, hosts, requests } = page.shown;
   if (list === "network") {
     const others = count(items, hosts ? "other attempt" : "attempt");

@@ -39,7 +39,8 @@ const usable = (terms: Record<string, string | null>) =>
 /** The terms that a line's menu offers: what the line is about, and who did it. */
 export function lineTerms(line: TimelineLine): [name: string, term: string][] {
   const attempt = attemptOf(line);
-  if (attempt) return searchTermsOf(attempt).filter(([name]) => ["path", "host", "call", "program"].includes(name));
+  if (attempt)
+    return searchTermsOf(attempt).filter(([name]) => ["path", "host", "call", "program"].includes(name));
   switch (line.line) {
     case "host":
       return usable({ host: hostTerm(line.name) });

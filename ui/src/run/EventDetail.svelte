@@ -37,13 +37,22 @@
     ]}
   />
 {:else if event.kind === "output"}
-  <h3>Printed at {timestamp(event.time_ms)}{#if line.printed}<CopyButton text={line.printed} label="Copy the text" lines />{/if}</h3>
+  <h3>
+    Printed at {timestamp(event.time_ms)}{#if line.printed}<CopyButton
+        text={line.printed}
+        label="Copy the text"
+        lines
+      />{/if}
+  </h3>
   {const text = $derived(line.printed?.trimEnd())}
   {#if text}
     <pre class="sheet wrap" {@attach contextMenu(() => ({ text, lines: true }))}>{inertLines(text)}</pre>
   {/if}
   <FactList facts={[["Routine", event.routine]]} />
-  <p class="muted small">All processes share the output, so Belljar can't tell which one printed this. Text that was erased or overwritten is listed too, and the raw event has the exact bytes.</p>
+  <p class="muted small">
+    All processes share the output, so Belljar can't tell which one printed this. Text that was erased or
+    overwritten is listed too, and the raw event has the exact bytes.
+  </p>
   <RawEvent value={event} />
 {:else if event.kind === "finding"}
   {const finding = $derived(run.record.findings.list.find(({ id }) => id === event.id) ?? event)}

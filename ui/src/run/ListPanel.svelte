@@ -70,12 +70,7 @@
 {#snippet defaultRow(line: TimelineLine)}<LineRow {run} {line} />{/snippet}
 
 <section class={["card", { large: view.large, fixed, folded: folded && !view.large }]} aria-label={title}>
-  <PanelHeader
-    {title}
-    {icon}
-    total={countOf(view.request, page)}
-    {chips}
-  >
+  <PanelHeader {title} {icon} total={countOf(view.request, page)} {chips}>
     {#if fixed}
       <EnlargeButton name={title} />
     {:else}
@@ -117,7 +112,12 @@
   {#if selectedLine && view.selected !== null}
     {#key keyOf(selectedLine)}
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
-      <aside class="stack" aria-label="Details" tabindex="0" {@attach contextMenu(() => lineMenu(run, selectedLine, view))}>
+      <aside
+        class="stack"
+        aria-label="Details"
+        tabindex="0"
+        {@attach contextMenu(() => lineMenu(run, selectedLine, view))}
+      >
         <LineDetail {run} {view} line={selectedLine} />
       </aside>
     {/key}

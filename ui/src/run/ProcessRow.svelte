@@ -15,27 +15,27 @@
 </script>
 
 <span class="column-main">
-{#if depth > 0}<span class="branch" style:margin-left="{Math.min(depth - 1, 10) * 12 + 3}px"></span>{/if}
-<span class="command mono muted clip">
-  <bdi class={{ dimmed }}>{inert(process.name)}</bdi>
-  {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
-</span>
-{#if process.marked}<MarkerBadge />{/if}
-{#if process.decoys > 0}
-  <span class="chip" data-tone="odd" title="Attempts on decoys">
-    <Fish size={12} role="img" aria-label="decoy attempts" />{number(process.decoys)}
+  {#if depth > 0}<span class="branch" style:margin-left="{Math.min(depth - 1, 10) * 12 + 3}px"></span>{/if}
+  <span class="command mono muted clip">
+    <bdi class={{ dimmed }}>{inert(process.name)}</bdi>
+    {argv ? inert(commandLine(argv.slice(1, 40)).slice(0, 400)) : "(fork)"}
   </span>
-{/if}
-{#if process.faked > 0}
-  <span class="chip faked" data-tone="odd" title="Faked requests and streams">
-    <Drama size={12} role="img" aria-label="faked" />{number(process.faked)}
-  </span>
-{/if}
-{#if process.blocked > 0}
-  <span class="chip" data-tone="alert" title="Blocked attempts">
-    <Ban size={12} role="img" aria-label="blocked" />{number(process.blocked)}
-  </span>
-{/if}
+  {#if process.marked}<MarkerBadge />{/if}
+  {#if process.decoys > 0}
+    <span class="chip" data-tone="odd" title="Attempts on decoys">
+      <Fish size={12} role="img" aria-label="decoy attempts" />{number(process.decoys)}
+    </span>
+  {/if}
+  {#if process.faked > 0}
+    <span class="chip faked" data-tone="odd" title="Faked requests and streams">
+      <Drama size={12} role="img" aria-label="faked" />{number(process.faked)}
+    </span>
+  {/if}
+  {#if process.blocked > 0}
+    <span class="chip" data-tone="alert" title="Blocked attempts">
+      <Ban size={12} role="img" aria-label="blocked" />{number(process.blocked)}
+    </span>
+  {/if}
 </span>
 <span class="state" data-tone={!exit ? "accent" : exit.code || exit.signal ? "warn" : "plain"}>
   {exit ? describeExit(exit) : "running"}

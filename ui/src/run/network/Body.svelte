@@ -41,11 +41,12 @@
   <p class="cut small">Only the first {size(bytes.length)} were kept.</p>
 {/if}
 {#if form === "Text"}
-  <pre {@attach scrollable} class="sheet wrap" aria-label={title} {@attach toMarker} {@attach menu}><HighlightedText
-      {text}
-      {highlights}
-      lines
-    /></pre>
+  <pre
+    {@attach scrollable}
+    class="sheet wrap"
+    aria-label={title}
+    {@attach toMarker}
+    {@attach menu}><HighlightedText {text} {highlights} lines /></pre>
 {:else}
   <pre class="sheet" aria-label={title} {@attach scrollable} {@attach menu}>{shown}</pre>
 {/if}

@@ -5,5 +5,9 @@
   let { sent, received }: { sent: number; received: number } = $props();
 </script>
 
-<span class="column-number muted" title="Sent by the program, not counting URLs and headers">↑ {size(sent)}</span>
-<span class="column-number column-optional muted" title="Received, not counting headers">↓ {size(received)}</span>
+<span class="column-number muted" title="Sent by the program, not counting URLs and headers">
+  ↑ {size(sent)}
+</span>
+<span class="column-number column-optional muted" title="Received, not counting headers">
+  ↓ {size(received)}
+</span>

@@ -16,16 +16,16 @@
 
 <StatusBadge name={main ? trafficStatus(main[0]) : waiting ? "waiting" : host.approach} />
 <span class="column-main">
-<span class="fold muted"><Chevron size={14} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
-<HostName name={host.name} />
-{#if host.marked}<MarkerBadge />{/if}
-{#each others as [result, total] (result)}
-  {const [Icon, tone] = $derived(STATUS_STYLES[result])}
-  <span class="chip" data-tone={tone} title="{number(total)} {result}">
-    <Icon size={12} aria-label={result} />{number(total)}
-  </span>
-{/each}
-{#if host.requests > 0}<span class="column-optional muted">{count(host.requests, "request")}</span>{/if}
+  <span class="fold muted"><Chevron size={14} aria-label={host.open ? "Unfolded" : "Folded"} /></span>
+  <HostName name={host.name} />
+  {#if host.marked}<MarkerBadge />{/if}
+  {#each others as [result, total] (result)}
+    {const [Icon, tone] = $derived(STATUS_STYLES[result])}
+    <span class="chip" data-tone={tone} title="{number(total)} {result}">
+      <Icon size={12} aria-label={result} />{number(total)}
+    </span>
+  {/each}
+  {#if host.requests > 0}<span class="column-optional muted">{count(host.requests, "request")}</span>{/if}
 </span>
 {#if host.requests > 0 || host.sent > 0 || host.received > 0}
   <ByteCounts sent={host.sent} received={host.received} />

@@ -32,7 +32,11 @@
       <p class="muted small">
         {encodings.length > 0 ? `After undoing ${inert(encodings.join(", then "))}:` : "In plain text:"}
       </p>
-      <pre class="sheet wrap" {@attach contextMenu(() => ({ text: context, lines: true }))}><HighlightedText text={context} highlights={[marker]} lines /></pre>
+      <pre class="sheet wrap" {@attach contextMenu(() => ({ text: context, lines: true }))}><HighlightedText
+          text={context}
+          highlights={[marker]}
+          lines
+        /></pre>
     </div>
   {/snippet}
 </ShowMoreList>

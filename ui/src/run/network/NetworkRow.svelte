@@ -14,10 +14,15 @@
   const target = $derived(under === null ? attemptTarget(event) : targetUnderHost(event, under));
 </script>
 
-<StatusBadge name={exchange ? trafficStatus(event.result) : event.result} quiet={event.routine !== undefined} />
+<StatusBadge
+  name={exchange ? trafficStatus(event.result) : event.result}
+  quiet={event.routine !== undefined}
+/>
 <span class={["column-main", { nested: under !== null }]}>
   <span class={["verb clip", { muted: !exchange }]}>{inert(verb(event))}</span>
-  <span class={["what mono clip", { muted: !exchange && under !== null }]}>{inert(target.slice(0, 400))}</span>
+  <span class={["what mono clip", { muted: !exchange && under !== null }]}>
+    {inert(target.slice(0, 400))}
+  </span>
   {#if attempt.marked}<MarkerBadge />{/if}
   {#if attempt.count > 1}<span class="muted">×{number(attempt.count)}</span>{/if}
   {#if exchange}<span class="muted">{exchange.end ? (exchange.end.status ?? "") : "open"}</span>{/if}

@@ -20,7 +20,13 @@
   const home = $derived(run.info?.home ?? "");
 </script>
 
-<ShortList {heading} items={attempts} {onshowall} rowMenu={(attempt) => lineMenu(run, { ...attempt, line: "event" })} onpick={({ event }) => onpick(event.seq)}>
+<ShortList
+  {heading}
+  items={attempts}
+  {onshowall}
+  rowMenu={(attempt) => lineMenu(run, { ...attempt, line: "event" })}
+  onpick={({ event }) => onpick(event.seq)}
+>
   {#snippet row({ event, who })}
     <StatusBadge name={event.result} />
     <span class="verb muted clip">{inert(verb(event))}</span>

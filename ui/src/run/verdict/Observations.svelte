@@ -63,4 +63,7 @@
   </p>
 </div>
 <LayerList {run} {report} />
-<p class="muted small">Run <code data-run>{report.id}</code> <CopyButton text={report.id} label="Copy the run's id" /></p>
+<p class="muted small">
+  Run <code data-run>{report.id}</code>
+  <CopyButton text={report.id} label="Copy the run's id" />
+</p>

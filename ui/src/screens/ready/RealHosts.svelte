@@ -29,9 +29,16 @@
 <div>
   <h2><Globe size={16} />{inert(heading)}</h2>
   {#each hosts as { host, purpose }, index (index)}
-    <span class="small" {@attach contextMenu(() => ({ text: host, label: "Copy host" }))}><code class="wrap">{inert(host)}</code> {inert(purpose)}</span>
+    <span class="small" {@attach contextMenu(() => ({ text: host, label: "Copy host" }))}>
+      <code class="wrap">{inert(host)}</code>
+      {inert(purpose)}
+    </span>
   {/each}
-  {#if hosts.length > 0}<CopyButton text={hosts.map(({ host }) => inert(host)).join("\n")} label="Copy these hosts" lines />{/if}
+  {#if hosts.length > 0}<CopyButton
+      text={hosts.map(({ host }) => inert(host)).join("\n")}
+      label="Copy these hosts"
+      lines
+    />{/if}
   <p class="muted small">{others}</p>
 </div>
 
