@@ -3,6 +3,8 @@ import { Channel, invoke } from "@tauri-apps/api/core";
 import type {
   Allowance,
   AppEvent,
+  Artifact,
+  ArtifactList,
   ChangePage,
   Comparison,
   DesktopSettings,
@@ -41,6 +43,7 @@ import type {
   SourceFile,
   SourceMatches,
   StartRequest,
+  TableExcerpt,
   TerminalSize,
   WindowSetting,
   WindowSettings,
@@ -164,6 +167,14 @@ export const countChanges = (run: string) => call<number>("count_changes", { run
 export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
 export const diffSinceStart = (run: string, path: string) => call<FileDiff>("diff_since_start", { run, path });
 export const release = (run: string) => call<null>("release", { run });
+
+/** These five hold the run open too. A path is one of its changes. */
+export const listArtifacts = (run: string) => call<ArtifactList>("list_artifacts", { run });
+export const findArtifact = (run: string, path: string) => call<Artifact | null>("find_artifact", { run, path });
+export const decodePicture = (run: string, path: string) => call<ArrayBuffer>("decode_picture", { run, path });
+export const readTable = (run: string, path: string) => call<TableExcerpt>("read_table", { run, path });
+export const saveArtifact = (run: string, path: string, confirmed: boolean) =>
+  call<string | null>("save_artifact", { run, path, confirmed });
 
 export const chooseDestination = () => call<number | null>("choose_destination");
 export const previewKeep = (run: string, selection: KeepSelection) =>

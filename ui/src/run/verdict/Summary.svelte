@@ -1,5 +1,6 @@
 <!-- A finished run's summary: the verdict, its findings and doubts, and what to do next. -->
 <script lang="ts">
+  import ArtifactGallery from "../../artifacts/ArtifactGallery.svelte";
   import EntryPoints from "../../findings/EntryPoints.svelte";
   import FindingList from "../../findings/FindingList.svelte";
   import type { Report } from "../../model";
@@ -52,6 +53,7 @@
     {#if report.obstacle?.error && isHostile}<ObstacleCard obstacle={report.obstacle} />{/if}
     {#if !report.overview}<SentenceList title="What is in doubt" sentences={gaps} />{/if}
     {#if !isHostile}<RetryOffers {app} offers={report.offers} />{/if}
+    {#if report.findings.length === 0}<ArtifactGallery run={report.id} />{/if}
     <SentenceList title="What to do next" sentences={report.advice} />
     {#if isHostile}<RetryOffers {app} offers={report.offers} />{/if}
     {#if run.record.notices.length > 0}
@@ -74,6 +76,8 @@
         <FindingList findings={notes} {subject} {run} />
       </div>
     {/if}
+    <!-- Nothing that the program drew may come above a finding. -->
+    {#if report.findings.length > 0}<ArtifactGallery run={report.id} />{/if}
     <DroppedFiles {run} files={report.dropped_files} />
     <hr />
     <Observations {run} {report} />
