@@ -157,5 +157,5 @@ def test_a_stored_runs_picture_is_decoded_only_in_a_sandbox(launch, project, tmp
     app = launch(BELLJAR_BWRAP=str(tmp_path / "absent"))
     app.press("project", within="Recent runs")
     assert "pictures are decoded only in a sandbox" in canvas(app, "a.png")
-    outside = subprocess.run([BINARY, "--sandbox-decode"], input=b"", capture_output=True, timeout=45)
+    outside = subprocess.run([BINARY, "--sandbox-decode"], check=False, input=b"", capture_output=True, timeout=45)
     assert (outside.returncode, outside.stdout) == (2, b"")
