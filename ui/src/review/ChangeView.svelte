@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { ChangeRow, Problem } from "../model";
+  import ChangedArtifact from "../artifacts/ChangedArtifact.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import EnlargeButton from "../components/EnlargeButton.svelte";
   import StatusBadge from "../components/StatusBadge.svelte";
@@ -48,6 +49,7 @@
     <EmptyState busy>Reading it…</EmptyState>
   {:then file}
     <div class="about facts" {@attach scrollable}><FileFacts {file} /></div>
+    <ChangedArtifact run={review.run} path={file.path} />
     <DiffView {file} />
   {:catch problem}
     <div class="about"><Alert problem={problem as Problem} tone="alert" /></div>
