@@ -25,8 +25,9 @@ pub enum Refusal {
     UnknownFormat = 2,
     Damaged = 3,
     TooLarge = 4,
+    TooComplex = 5,
     /// Also stands for an answer that no sound decoder gives.
-    Crashed = 5,
+    Crashed = 6,
 }
 
 impl Picture {
@@ -46,7 +47,8 @@ impl Refusal {
 
 pub fn parse(answer: &[u8]) -> Result<Picture, Refusal> {
     let Some((header, rgba)) = answer.split_at_checked(HEADER_BYTES) else {
-        let mut refusals = [Refusal::UnknownFormat, Refusal::Damaged, Refusal::TooLarge].into_iter();
+        let mut refusals =
+            [Refusal::UnknownFormat, Refusal::Damaged, Refusal::TooLarge, Refusal::TooComplex].into_iter();
         return Err(refusals.find(|refusal| refusal.to_bytes() == answer).unwrap_or(Refusal::Crashed));
     };
     let (numbers, _) = header.as_chunks::<4>();

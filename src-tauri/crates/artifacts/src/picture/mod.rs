@@ -58,6 +58,9 @@ fn explain(refusal: Refusal) -> Problem {
             let cause = format!("it claims to have more than {} million pixels", MAX_PIXELS / 1_000_000);
             not_shown(&cause, WRITE_SMALLER)
         }
+        Refusal::TooComplex => {
+            not_shown("it has too many shapes, or they are nested too deeply", WRITE_SMALLER)
+        }
         Refusal::Crashed => not_shown(
             "it crashed the decoder in its sandbox, or took too much memory",
             "Don't open it in another program unless you trust it.",

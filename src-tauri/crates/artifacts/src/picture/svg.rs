@@ -7,7 +7,7 @@ use std::sync::{
 
 use resvg::{
     tiny_skia::{Pixmap, Transform},
-    usvg::{FontResolver, ImageHrefResolver, Options, Tree, fontdb::Database},
+    usvg::{Error, FontResolver, ImageHrefResolver, Options, Tree, fontdb::Database, roxmltree},
 };
 
 use super::answer::{Picture, Refusal, fit};
@@ -24,7 +24,10 @@ pub fn draw(bytes: &[u8]) -> Result<Picture, Refusal> {
         return Err(Refusal::UnknownFormat);
     }
     let is_partial = AtomicBool::new(false);
-    let tree = Tree::from_str(&text, &options(&is_partial)).map_err(|_| Refusal::Damaged)?;
+    let tree = Tree::from_str(&text, &options(&is_partial)).map_err(|error| match error {
+        Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => Refusal::TooComplex,
+        _ => Refusal::Damaged,
+    })?;
     let full_size = [tree.size().width(), tree.size().height()];
     let [width, height] = fit(full_size, SCALE);
     let mut pixmap = Pixmap::new(width, height).ok_or(Refusal::Damaged)?;
