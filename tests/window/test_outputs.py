@@ -1,5 +1,6 @@
 """The pictures and tables that a run wrote: how they are shown, decoded and saved."""
 
+import base64
 import struct
 import subprocess
 import zlib
@@ -18,11 +19,13 @@ CANVAS = """
 
 
 def png(width, height, row):
+    """It holds at most 1,000 rows, whatever height it claims."""
+
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0))
-    pixels = chunk(b"IDAT", zlib.compress((b"\0" + bytes(row)) * min(height, 2)))
+    pixels = chunk(b"IDAT", zlib.compress((b"\0" + bytes(row)) * min(height, 1000)))
     return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
 
 
@@ -81,6 +84,7 @@ def canvas(app, name, within=MADE):
 
 
 def test_each_format_is_painted_and_a_bad_picture_is_explained(launch, project):
+    vast = png(30000, 30000, RED)
     files = {
         "a.png": png(3200, 2, RED * 1600 + BLUE * 1600),
         "b.jpg": grey_jpeg(),
@@ -91,7 +95,9 @@ def test_each_format_is_painted_and_a_bad_picture_is_explained(launch, project):
         "g.svg": svg('<rect width="9" height="9" fill="red"/><image href="/project/a.png" width="40" height="20"/>'),
         "h.svg": svg('<text y="15" font-family="No Such Font">Text</text>'),
         "cut.png": png(2, 2, RED * 2)[:45],
-        "vast.png": png(60000, 60000, RED),
+        "vast.png": vast,
+        "greedy.svg": svg(f'<image href="data:image/png;base64,{base64.b64encode(vast).decode()}" width="9"/>'),
+        "nested.svg": svg("<g>" * 2000 + "</g>" * 2000),
         "words.png": b"Not a picture",
     }
     others = "mkdir -p node_modules/a ~/.cache; cp a.png node_modules/a; cp a.png ~/.cache; cp a.png /tmp"
@@ -100,8 +106,8 @@ def test_each_format_is_painted_and_a_bad_picture_is_explained(launch, project):
     app.sees("3,200 × 2 pixels", card(app, "a.png"))
     app.sees("Scaled down to 1,600 × 1.", card(app, "a.png"))
     assert app.count(f"{MADE} figure") == 4
-    app.press("Show 8 more")
-    app.wait(lambda: app.count(f"{MADE} figure") == 12, "the other cards")
+    app.press("Show 10 more")
+    app.wait(lambda: app.count(f"{MADE} figure") == 14, "the other cards")
     assert app.count(f'{MADE} figure:last-of-type [aria-label="Save /tmp/a.png"]') == 1
 
     assert canvas(app, "b.jpg")["first"] == [128, 128, 128, 255]
@@ -110,8 +116,14 @@ def test_each_format_is_painted_and_a_bad_picture_is_explained(launch, project):
     assert canvas(app, "g.svg") == {"width": 80, "height": 40, "first": RED, "last": CLEAR, "isBlank": False}
     app.sees("A part is not drawn", card(app, "g.svg"))
     assert not canvas(app, "h.svg")["isBlank"]
-    for name, words in [("cut", "damaged"), ("vast", "more than 50 million pixels"), ("words", "not a PNG")]:
-        assert words in canvas(app, f"{name}.png")
+    for name, words in [
+        ("cut.png", "damaged"),
+        ("vast.png", "more than 50 million pixels"),
+        ("greedy.svg", "too much memory"),
+        ("nested.svg", "nested too deeply"),
+        ("words.png", "not a PNG"),
+    ]:
+        assert words in canvas(app, name)
     assert faults(app) == []
 
     run = app.text("[data-run]")
@@ -143,12 +155,23 @@ def test_a_table_is_shown_as_text_below_the_findings_and_saved_as_it_was_written
     app.sees(f"Saved as {saved}", table)
     assert saved.read_bytes() == rows.encode() and not saved.stat().st_mode & 0o111
 
+    app.press("Changes")
+    app.row("Changes", "marks.csv")
+    app.sees("202 rows", card(app, "marks.csv", panel("Change")))
+    assert faults(app) == []
+    app.press("Diff", within="Change")
+    app.sees("name;mark", "[data-kind=added]")
+
 
 def test_a_stored_runs_picture_is_decoded_only_in_a_sandbox(launch, project, tmp_path):
-    app = run_that_writes(launch, project, {"a.png": png(2, 2, RED + BLUE)})
+    app = run_that_writes(launch, project, {"a.png": png(2, 900, RED + BLUE)})
     app.press("Close")
     app.press("project", within="Recent runs")
     assert canvas(app, "a.png")["last"] == BLUE
+    height = "return document.querySelector('figure canvas').offsetHeight"
+    assert app.session.script(height) < 900
+    app.press("Show a.png larger")
+    app.wait(lambda: app.session.script(height) == 900, "the picture to have its full height")
     app.press("Changes")
     app.row("Changes", "a.png")
     assert canvas(app, "a.png", panel("Change"))["last"] == BLUE

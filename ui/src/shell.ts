@@ -165,13 +165,16 @@ export const changes = (run: string, toggled: number[], from: number, rows: numb
   call<ChangePage>("changes", { run, toggled, from, rows });
 export const countChanges = (run: string) => call<number>("count_changes", { run });
 export const diff = (run: string, path: string) => call<FileDiff>("diff", { run, path });
-export const diffSinceStart = (run: string, path: string) => call<FileDiff>("diff_since_start", { run, path });
+export const diffSinceStart = (run: string, path: string) =>
+  call<FileDiff>("diff_since_start", { run, path });
 export const release = (run: string) => call<null>("release", { run });
 
 /** These five hold the run open too. A path is one of its changes. */
 export const listArtifacts = (run: string) => call<ArtifactList>("list_artifacts", { run });
-export const findArtifact = (run: string, path: string) => call<Artifact | null>("find_artifact", { run, path });
-export const decodePicture = (run: string, path: string) => call<ArrayBuffer>("decode_picture", { run, path });
+export const findArtifact = (run: string, path: string) =>
+  call<Artifact | null>("find_artifact", { run, path });
+export const decodePicture = (run: string, path: string) =>
+  call<ArrayBuffer>("decode_picture", { run, path });
 export const readTable = (run: string, path: string) => call<TableExcerpt>("read_table", { run, path });
 export const saveArtifact = (run: string, path: string, confirmed: boolean) =>
   call<string | null>("save_artifact", { run, path, confirmed });

@@ -1,6 +1,8 @@
 <!-- A picture or a table that a run wrote, in a frame with its name, its size and Save. -->
 <script lang="ts">
   import Download from "@lucide/svelte/icons/download";
+  import ZoomIn from "@lucide/svelte/icons/zoom-in";
+  import ZoomOut from "@lucide/svelte/icons/zoom-out";
   import EmptyState from "../components/EmptyState.svelte";
   import MessageText from "../components/MessageText.svelte";
   import Path from "../components/Path.svelte";
@@ -16,15 +18,27 @@
   const { path, kind } = $derived(artifact);
   const { description } = $derived(view);
   const facts = $derived([`The program's ${kind}`, description?.extent, size(artifact.size)].filter(Boolean));
+  let isLarge = $state(false);
 </script>
 
-<figure {@attach view.loadInSight} data-artifact={kind}>
+<figure {@attach view.loadInSight} class={{ large: isLarge }}>
   <figcaption>
     <div class="title">
       <div>
         <Path {path} />
         <p class="muted small">{facts.join(" · ")}</p>
       </div>
+      {#if view.picture}
+        <button
+          class="icon-button"
+          title="Show it larger"
+          aria-label="Show {inert(path)} larger"
+          aria-pressed={isLarge}
+          onclick={() => (isLarge = !isLarge)}
+        >
+          {#if isLarge}<ZoomOut size={16} />{:else}<ZoomIn size={16} />{/if}
+        </button>
+      {/if}
       <button class="button" aria-label="Save {inert(path)}" onclick={() => view.save(false)}>
         <Download size={14} />Save…
       </button>
@@ -53,6 +67,10 @@
     overflow: hidden;
     border: 1px solid var(--line-strong);
     border-radius: var(--radius-control);
+  }
+  .large {
+    --most-height: 1600px;
+    grid-column: 1 / -1;
   }
   figcaption {
     border-bottom: 1px solid var(--line);

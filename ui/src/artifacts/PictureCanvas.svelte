@@ -36,6 +36,8 @@
     min-height: 1px;
     outline: 1px solid var(--edge);
     background: white;
+    /* WebKit's default way of shrinking a canvas makes thin lines jagged. */
+    image-rendering: optimizeQuality;
   }
   .magnified {
     image-rendering: pixelated;

@@ -22,7 +22,7 @@
       <thead>
         <tr>
           {#each columns as { index, numeric } (index)}
-            {@const name = shown(heading[index])}
+            {const name = $derived(shown(heading[index]))}
             <svelte:element this={name.trim() ? "th" : "td"} class={{ numeric }}>{name}</svelte:element>
           {/each}
         </tr>

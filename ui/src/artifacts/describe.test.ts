@@ -20,7 +20,9 @@ test("only a first row of words is a heading", () => {
 
 test("whatever is left out of a table is told", () => {
   expect(describeTable(table("a|b/1|2"))).toEqual({ extent: "1 row, 2 columns", notes: [] });
-  expect(describeTable(table("1|2/3|4", { row_count: 5000, column_count: 40, has_unread_part: true }))).toEqual({
+  expect(
+    describeTable(table("1|2/3|4", { row_count: 5000, column_count: 40, has_unread_part: true })),
+  ).toEqual({
     extent: "at least 5,000 rows, 40 columns",
     notes: ["Showing the first 2 rows and 2 columns.", "Only the start of the file was read."],
   });

@@ -43,5 +43,8 @@ export function describePicture(path: string, { width, height, isPartial, pixels
     /\.gif$/i.test(path) && "Only a GIF's first frame is shown.",
     isPartial && "A part is not drawn, because it is in another file or needs a font.",
   ];
-  return { extent: `${number(width)} × ${number(height)} pixels`, notes: notes.filter((note) => note !== false) };
+  return {
+    extent: `${number(width)} × ${number(height)} pixels`,
+    notes: notes.filter((note) => note !== false),
+  };
 }

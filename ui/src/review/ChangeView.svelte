@@ -49,8 +49,7 @@
     <EmptyState busy>Reading it…</EmptyState>
   {:then file}
     <div class="about facts" {@attach scrollable}><FileFacts {file} /></div>
-    <ChangedArtifact run={review.run} path={file.path} />
-    <DiffView {file} />
+    <ChangedArtifact run={review.run} {file}><DiffView {file} /></ChangedArtifact>
   {:catch problem}
     <div class="about"><Alert problem={problem as Problem} tone="alert" /></div>
   {/await}
