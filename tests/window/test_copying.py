@@ -130,6 +130,10 @@ def test_rows_chips_and_bodies_are_copied_whole_and_inert(
     menu_of(app, row("File access", "id_ed25519"))
     pick(app, "Show the source")
     app.sees("expanduser", ".cm-content")
+    assert menu_of(app, '//*[contains(@class, "cm-line")][contains(., "import os")]')[:2] == ["Copy", "Select all"]
+    pick(app, "Select all")
+    app.key("ctrl+c")
+    assert holds(app, 'print("printed")').startswith("import os\nfrom urllib")
 
 
 def test_text_has_belljars_menu_and_copying_nothing_keeps_the_clipboard(
@@ -167,7 +171,7 @@ def test_text_has_belljars_menu_and_copying_nothing_keeps_the_clipboard(
     pick(app, "Copy")
     holds(app, app.text("[data-run]"))
 
-    app.session.script("navigator.clipboard.writeText = () => Promise.reject()")
+    app.session.script("navigator.clipboard.write = () => Promise.reject()")
     app.press("Copy the run's id")
     app.sees("Nothing was copied", "[aria-live]")
 

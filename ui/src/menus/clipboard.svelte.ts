@@ -21,18 +21,26 @@ class CopyOutcome {
 
 export const copyOutcome = new CopyOutcome();
 
-/** Copies text unchanged, which is only for what the user is editing. Resolves to whether it was copied. */
-export async function copyVerbatim(text: string): Promise<boolean> {
-  if (!text) return false;
+/**
+ * Copies text unchanged, and resolves to whether it did. Empty text leaves the clipboard alone. WebKit allows the call
+ * only during a click or a key press, so text that has yet to be read is passed as a promise.
+ */
+export async function copyVerbatim(text: string | Promise<string>): Promise<boolean> {
+  const content = Promise.resolve(text).then(
+    (text) => text || Promise.reject(new Error("There is no text.")),
+  );
   try {
-    await navigator.clipboard.writeText(text);
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
     copyOutcome.show("Copied", false);
     return true;
   } catch {
-    copyOutcome.show("Nothing was copied, because the clipboard refused the text. Try again.", true);
+    if (await text)
+      copyOutcome.show("Nothing was copied, because the clipboard refused the text. Try again.", true);
     return false;
   }
 }
 
-/** Copies one value on one line or, with `lines`, a text that keeps its lines. WebKit needs a click or key for it. */
-export const copyText = (text: string, lines = false) => copyVerbatim(lines ? inertLines(text) : inert(text));
+/** One value on one line or, with `lines`, a text that keeps its lines. */
+export const spelledOut = (text: string, lines = false) => (lines ? inertLines(text) : inert(text));
+
+export const copyText = (text: string, lines = false) => copyVerbatim(spelledOut(text, lines));

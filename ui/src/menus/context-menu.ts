@@ -2,7 +2,7 @@
 import type { Attachment } from "svelte/attachments";
 import type { Problem } from "../model";
 import { menu, type MenuItem } from "../state/menu.svelte";
-import { copyOutcome, copyText } from "./clipboard.svelte";
+import { copyOutcome, copyText, copyVerbatim, spelledOut } from "./clipboard.svelte";
 import { copySelection, editingItems, textAreaAt } from "./editing";
 
 export type ContextMenu = {
@@ -79,6 +79,6 @@ export function onkeydown(event: KeyboardEvent) {
     event.preventDefault();
     const area = textAreaAt(target);
     if (area?.selected) void copySelection(area);
-    else void menuAt(target).then(({ text = "", lines }) => copyText(text, lines));
+    else void copyVerbatim(menuAt(target).then(({ text = "", lines }) => spelledOut(text, lines)));
   }
 }
