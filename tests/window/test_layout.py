@@ -61,7 +61,8 @@ def test_ready_has_one_way_on_and_a_divider_stays_where_it_was_dragged(launch, p
     app.wait(
         lambda: app.session.script(SAVED) == round(100 * box(app, "[data-pane]")["width"] / shared), "it to be saved"
     )
-    app.press("Quit")
+    # The driver gets no answer to a click that ends the app.
+    app.session.script("setTimeout(() => window.__TAURI_INTERNALS__.invoke('quit'), 100)")
     until(lambda: has_ended(app.pid), "the app to end")
     app = launch(folder)
     app.reaches("ready")
