@@ -6,9 +6,9 @@
   import { fileFacts } from "../stored/format";
   import { fileItems } from "./change-text";
 
-  let { file }: { file: FileDiff } = $props();
+  let { file, more = [] }: { file: FileDiff; more?: ReturnType<typeof fileFacts> } = $props();
 </script>
 
 <div class="small" {@attach contextMenu(() => ({ text: file.path, label: "Copy the path", items: fileItems(file) }))}>
-  <FactList facts={fileFacts(file)} />
+  <FactList facts={[...fileFacts(file), ...more]} />
 </div>

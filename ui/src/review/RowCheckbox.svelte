@@ -6,8 +6,10 @@
   let { label, checked, ontick }: { label: string; checked: boolean | "mixed"; ontick: () => void } =
     $props();
 
-  function tick(event: Event) {
+  function tick(event: Event & { currentTarget: Element }) {
     event.stopPropagation();
+    // The row would lose the focus, and the keys with it, once it is scrolled away.
+    event.currentTarget.closest<HTMLElement>("[role=listbox]")?.focus();
     ontick();
   }
 </script>

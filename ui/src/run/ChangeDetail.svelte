@@ -1,6 +1,5 @@
 <script lang="ts">
   import type { Change } from "../model";
-  import FactList from "../components/FactList.svelte";
   import { explainPath } from "../record/glossary";
   import { glossary } from "../state/glossary.svelte";
   import type { Run } from "../state/run.svelte";
@@ -17,12 +16,11 @@
 </script>
 
 <h3><code class="wrap">{inert(change.path)}</code> was {change.change}.</h3>
-<ChangeDiff {run} {change} />
-<div class="small">
-  <FactList
-    facts={[
-      explainPath(glossary(), change.path.replace(/^(?!~\/|\/)/, "/project/"), ""),
-      ["Where", place(change.path)],
-    ]}
-  />
-</div>
+<ChangeDiff
+  {run}
+  {change}
+  facts={[
+    explainPath(glossary(), change.path.replace(/^(?!~\/|\/)/, "/project/"), ""),
+    ["Where", place(change.path)],
+  ]}
+/>

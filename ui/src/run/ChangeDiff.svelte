@@ -2,14 +2,15 @@
 <script lang="ts">
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
   import Alert from "../components/Alert.svelte";
-  import Spinner from "../components/Spinner.svelte";
+  import EmptyState from "../components/EmptyState.svelte";
   import type { Change, FileDiff, Problem } from "../model";
   import DiffView from "../review/DiffView.svelte";
   import FileFacts from "../review/FileFacts.svelte";
   import { diffSinceStart } from "../shell";
   import type { Run } from "../state/run.svelte";
 
-  let { run, change }: { run: Run; change: Change } = $props();
+  /** `facts` follow the file's own. */
+  let { run, change, facts }: { run: Run; change: Change; facts: [string, string | undefined][] } = $props();
   const isLive = $derived(run.phase !== "done");
   let file = $state.raw<FileDiff | null>(null);
   let problem = $state.raw<Problem | null>(null);
@@ -35,11 +36,11 @@
 {/if}
 {#if file}
   <div class="diff"><DiffView {file} /></div>
-  <FileFacts {file} />
+  <FileFacts {file} more={facts} />
 {:else if problem}
   <Alert {problem} tone="alert" />
 {:else}
-  <p class="muted" role="status"><Spinner /> Reading it…</p>
+  <EmptyState busy>Reading it…</EmptyState>
 {/if}
 
 <style>
@@ -49,8 +50,14 @@
     gap: 2px 12px;
   }
   .diff {
-    margin-inline: -14px;
-    border-bottom: 1px solid var(--line);
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: var(--radius-control);
+    background: var(--card);
+  }
+  .diff > :global(div) {
+    border-top: 0;
+    background: none;
   }
   .diff:not(:has(:global(*))) {
     display: none;
