@@ -15,10 +15,11 @@ AXE = """
 """
 # A control that is cut off at the side, by the window or by a box around it, can't be scrolled to.
 CUT_OFF = """
+    const above = (box) => (getComputedStyle(box).position === "absolute" ? box.offsetParent : box.parentElement);
     const isCut = (control) => {
         const { left, right, width } = control.getBoundingClientRect();
         if (!width || getComputedStyle(control).visibility === "hidden") return false;
-        for (let box = control.parentElement; box; box = box.parentElement) {
+        for (let box = above(control); box; box = above(box)) {
             const { overflowX } = getComputedStyle(box);
             if (overflowX === "auto") return false;
             const edges = box.getBoundingClientRect();
