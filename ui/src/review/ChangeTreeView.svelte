@@ -15,13 +15,22 @@
   let { review, page }: { review: ReviewState; page: ChangePage } = $props();
 
   function rowMenu(row: ChangeRow) {
-    const tick = { label: review.checked(row) === true ? "Untick" : "Tick to keep", run: () => review.tick(row) };
-    return { text: row.path, label: "Copy the path", items: [...(row.change ? fileItems(row.change) : []), tick] };
+    const tick = {
+      label: review.checked(row) === true ? "Untick" : "Tick to keep",
+      run: () => review.tick(row),
+    };
+    return {
+      text: row.path,
+      label: "Copy the path",
+      items: [...(row.change ? fileItems(row.change) : []), tick],
+    };
   }
 </script>
 
 <section class="card" aria-label="Changes">
-  <PanelHeader title="Changed files" icon={FolderTree} total=""><EnlargeButton name="Changed files" /></PanelHeader>
+  <PanelHeader title="Changed files" icon={FolderTree} total="">
+    <EnlargeButton name="Changed files" />
+  </PanelHeader>
   <VirtualList
     label="Changes"
     items={page.rows}

@@ -21,23 +21,23 @@
       <h3>{title} <span class="muted small">{number(total)}</span></h3>
       {#if hint}<p class="muted">{hint}</p>{/if}
       {#each items as { path, reason, can_be_named }, index (index)}
-          {const action = $derived(items === named ? "Leave out" : "Include")}
-          <div class="item">
-            <p class="stack">
-              <code class="wrap">{inert(path)}</code><span><MessageText text={reason} /></span>
-            </p>
-            {#if can_be_named && items !== conflicts}
-              <button
-                class="button"
-                aria-label="{action} {inert(path)}"
-                disabled={keepFlow.busy}
-                onclick={(event) =>
-                  event.detail < 2 && keepFlow.include({ path, reason, can_be_named }, items !== named)}
-              >
-                {action}
-              </button>
-            {/if}
-          </div>
+        {const action = $derived(items === named ? "Leave out" : "Include")}
+        <div class="item">
+          <p class="stack">
+            <code class="wrap">{inert(path)}</code><span><MessageText text={reason} /></span>
+          </p>
+          {#if can_be_named && items !== conflicts}
+            <button
+              class="button"
+              aria-label="{action} {inert(path)}"
+              disabled={keepFlow.busy}
+              onclick={(event) =>
+                event.detail < 2 && keepFlow.include({ path, reason, can_be_named }, items !== named)}
+            >
+              {action}
+            </button>
+          {/if}
+        </div>
       {/each}
       {#if total > items.length}
         {const left = $derived(total - items.length)}
@@ -52,7 +52,13 @@
 {/snippet}
 
 <div class="all stack" {@attach scrollable}>
-  {@render group("In the way", "Nothing can be kept while any of these is ticked.", "alert", conflicts, totals.conflicts)}
+  {@render group(
+    "In the way",
+    "Nothing can be kept while any of these is ticked.",
+    "alert",
+    conflicts,
+    totals.conflicts,
+  )}
   {@render group("Left out", "", "plain", left_out, totals.left_out)}
   {@render group("Kept with another mode", "", "plain", withoutSetId, totals.set_id_dropped)}
   {@render group("Included by name", "Belljar would have left these out.", "warn", named, named.length)}

@@ -9,6 +9,9 @@
   let { file, more = [] }: { file: FileDiff; more?: ReturnType<typeof fileFacts> } = $props();
 </script>
 
-<div class="small" {@attach contextMenu(() => ({ text: file.path, label: "Copy the path", items: fileItems(file) }))}>
+<div
+  class="small"
+  {@attach contextMenu(() => ({ text: file.path, label: "Copy the path", items: fileItems(file) }))}
+>
   <FactList facts={[...fileFacts(file), ...more]} />
 </div>

@@ -26,7 +26,17 @@
   <div class="kept" role="group" aria-label="Kept">
     <h3>To be {applying ? "applied" : "saved"} <span class="muted small">{number(kept)}</span></h3>
     {#if kept > 0}
-      <VirtualList label="Kept" items={shown.kept} total={kept} offset={from} selected={Math.min(selected, kept - 1)} tail={false} rowMenu={({ path }) => ({ text: path, label: "Copy the path" })} onselect={(change) => (selected = from + shown.kept.indexOf(change))} onneed={(from) => keepFlow.need(from ?? 0)}>
+      <VirtualList
+        label="Kept"
+        items={shown.kept}
+        total={kept}
+        offset={from}
+        selected={Math.min(selected, kept - 1)}
+        tail={false}
+        rowMenu={({ path }) => ({ text: path, label: "Copy the path" })}
+        onselect={(change) => (selected = from + shown.kept.indexOf(change))}
+        onneed={(from) => keepFlow.need(from ?? 0)}
+      >
         {#snippet row({ change, path, type })}
           <StatusBadge name={change} /><Path path={type === "directory" ? `${path}/` : path} />
         {/snippet}

@@ -169,18 +169,15 @@ export class AppState {
     const open = this.openItems.find((item) => item.runId === id);
     if (open) return this.show(open);
     if (id === this.storedRunId) return;
-    await this.#navigate(
-      id,
-      async (report) => () => {
-        const item = new OpenItem(baseName(report.path));
-        item.run = new Replay(report, (problem) => {
-          this.close(item);
-          this.problem = problem;
-        });
-        this.show(item);
-        this.storedRunId = id;
-      },
-    );
+    await this.#navigate(id, async (report) => () => {
+      const item = new OpenItem(baseName(report.path));
+      item.run = new Replay(report, (problem) => {
+        this.close(item);
+        this.problem = problem;
+      });
+      this.show(item);
+      this.storedRunId = id;
+    });
   }
 
   /** Follows a link to a line. A link on a page of no item, such as a comparison, opens its run first. */

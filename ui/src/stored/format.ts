@@ -85,4 +85,5 @@ export function numberLines(hunks: Hunk[]): NumberedLine[] {
 const SIGNS = { same: " ", added: "+", removed: "-", gap: "@@" };
 
 /** A whole diff as plain text, with a sign before each line. */
-export const diffText = (lines: NumberedLine[]) => lines.map(({ kind, text }) => `${SIGNS[kind]}${text}\n`).join("");
+export const diffText = (lines: NumberedLine[]) =>
+  lines.map(({ kind, text }) => `${SIGNS[kind]}${text}\n`).join("");

@@ -13,7 +13,10 @@ test("ticks cover rows that were never loaded, and stay as few ranges as they ca
   const row = (first_leaf: number, leaves: number) => ({ first_leaf, leaves });
   const [all, folder, file] = [row(0, 100_001), row(1400, 200), row(1500, 1)];
   const some = [all, folder].reduce(toggleTicks, []);
-  expect(some).toEqual([[0, 1400], [1600, 100_001]]);
+  expect(some).toEqual([
+    [0, 1400],
+    [1600, 100_001],
+  ]);
   expect(countTicks(some)).toBe(99_801);
   expect([all, folder, row(1399, 1)].map((row) => isTicked(some, row))).toEqual(["mixed", false, true]);
   expect(isTicked(toggleTicks(some, file), folder)).toBe("mixed");

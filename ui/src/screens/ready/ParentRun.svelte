@@ -16,7 +16,9 @@
   <div>
     <h2>Going on from run <code>{report.id}</code></h2>
     <p class="muted">
-      The new run starts on a copy of the project, home and /tmp as that run left them{#await summary then run}{run ? `, with its ${count(run.changes, "change")}` : ""}{/await}. That run stays as it is, and its findings are carried over.
+      The new run starts on a copy of the project, home and /tmp as that run left them{#await summary then run}{run
+          ? `, with its ${count(run.changes, "change")}`
+          : ""}{/await}. That run stays as it is, and its findings are carried over.
     </p>
   </div>
   <div class="card"><VerdictHeader {report} /></div>
