@@ -4,6 +4,8 @@
   import DropOverlay from "./components/DropOverlay.svelte";
   import Menu from "./components/Menu.svelte";
   import ContextMenus from "./menus/ContextMenus.svelte";
+  import Help from "./help/Help.svelte";
+  import { unsavedProfile } from "./profiles/navigation";
   import Compare from "./screens/Compare.svelte";
   import History from "./screens/History.svelte";
   import Opening from "./screens/Opening.svelte";
@@ -13,16 +15,21 @@
   import Snippet from "./screens/Snippet.svelte";
   import Start from "./screens/Start.svelte";
   import RunScreen from "./screens/RunScreen.svelte";
+  import TextSizeKeys from "./settings/TextSizeKeys.svelte";
+  import { setUnsaved } from "./shell";
   import { SidebarState } from "./sidebar/sidebar-state.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
   import { warnings } from "./sidebar/item-status";
   import { setShowSource } from "./source/links";
   import { AppState } from "./state/app.svelte";
+  import { trackUnsaved, unsavedWork } from "./state/unsaved.svelte";
 
   const app = new AppState();
   const sidebar = new SidebarState();
   setShowSource((subject, at) => void app.showSource(subject, at));
   onMount(() => app.attach());
+  onMount(() => trackUnsaved(() => unsavedProfile(app)));
+  $effect(() => void setUnsaved(unsavedWork().map(({ name }) => name)).catch(app.fail));
 
   $effect(() => {
     const { current, run } = app;
@@ -32,6 +39,7 @@
 
 <div class="frame">
   <Sidebar {app} {sidebar} />
+  <Help />
   <div class="screen" {@attach focusNewHeading}>
     {#if app.run}
       {#key app.run}<RunScreen {app} run={app.run} />{/key}
@@ -55,6 +63,7 @@
   </div>
 </div>
 <Menu />
+<TextSizeKeys onfail={app.fail} />
 <ContextMenus />
 {#if app.dragging}<DropOverlay />{/if}
 

@@ -7,27 +7,32 @@
     onchange: (checked: boolean) => void;
   };
   let { label, hint, checked, disabled = false, onchange }: Props = $props();
+  const id = $props.id();
 </script>
 
-<button
-  type="button"
-  role="switch"
-  aria-checked={checked}
-  title={hint}
-  {disabled}
-  onclick={() => onchange(!checked)}
->
-  <span class="track"></span>
-  <span><strong>{label}</strong> <span class="hint muted small wrap">{hint}</span></span>
-</button>
+<!-- Only the track and the label take a click. -->
+<div data-switch>
+  <button
+    type="button"
+    role="switch"
+    aria-checked={checked}
+    aria-describedby={id}
+    {disabled}
+    onclick={() => onchange(!checked)}
+  >
+    <span class="track"></span><strong>{label}</strong>
+  </button>
+  <p {id} class="muted small wrap">{hint}</p>
+</div>
 
 <style>
   button {
     display: flex;
     gap: 10px;
+    width: fit-content;
     border-radius: var(--radius-control);
   }
-  /* The hint of a disabled switch stays readable. */
+  /* The label of a disabled switch stays readable. */
   button:disabled {
     opacity: 1;
   }
@@ -37,8 +42,8 @@
   strong {
     font-weight: var(--medium);
   }
-  .hint {
-    display: block;
+  p {
+    margin-left: 42px;
   }
   .track {
     flex: none;

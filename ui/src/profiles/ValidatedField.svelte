@@ -45,4 +45,7 @@
     align-content: start;
     gap: 4px;
   }
+  label {
+    justify-self: start;
+  }
 </style>

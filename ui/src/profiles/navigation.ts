@@ -1,6 +1,7 @@
 /** Opens the profile editor, and remembers how to go back. */
 import type { AppState } from "../state/app.svelte";
 import { editor, type ReturnPoint } from "../state/profile-editor.svelte";
+import type { UnsavedWork } from "../state/unsaved.svelte";
 
 export function editProfiles(app: AppState, name?: string) {
   goToEditor(app);
@@ -10,6 +11,11 @@ export function editProfiles(app: AppState, name?: string) {
 export function proposeProfile(app: AppState, run: string) {
   goToEditor(app);
   editor.propose(run);
+}
+
+export function unsavedProfile(app: AppState): UnsavedWork | null {
+  if (!editor.doc || !editor.edited) return null;
+  return { name: `the profile “${editor.doc.name}”`, show: () => goToEditor(app) };
 }
 
 function goToEditor(app: AppState) {

@@ -4,7 +4,7 @@
   import { VERDICT_STYLES } from "../findings/verdict-styles";
   import type { Run } from "../state/run.svelte";
   import { count, inert } from "../text";
-  import { weakLayers } from "./layers";
+  import { STATE_WORDS, weakLayers } from "./layers";
 
   let { run }: { run: Run } = $props();
   const { task, allowances } = $derived(run.request);
@@ -23,7 +23,7 @@
 {/if}
 {#if weak.length > 0}
   <span class="chip" data-tone="warn" title={weak.map(({ detail }) => inert(detail)).join("\n")}>
-    {weak.map(({ name, state }) => `${name} ${state}`).join(", ")}
+    {weak.map(({ name, state }) => `${name} ${STATE_WORDS[state]}`).join(", ")}
   </span>
 {/if}
 {#if worst}

@@ -13,8 +13,8 @@
   <Logo size={compact ? 60 : 88} />
   <h1>Drop a folder, an archive or a script here</h1>
   <p class="muted">
-    Belljar runs it in a sandbox and tells you what it tried to do. Nothing runs until you say so, and the
-    original is never written to.
+    Belljar runs a copy in a sandbox, apart from your own files, and tells you what it tried to do. Nothing
+    runs until you say so.
   </p>
   <div>
     <button class="button" data-tone="accent" onclick={() => app.choose(true)}>

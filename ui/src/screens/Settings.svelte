@@ -5,6 +5,7 @@
   import Alert from "../components/Alert.svelte";
   import { scrollable } from "../components/scrollable";
   import Switch from "../components/Switch.svelte";
+  import WindowSettings from "../settings/WindowSettings.svelte";
   import * as shell from "../shell";
   import type { AppState } from "../state/app.svelte";
 
@@ -19,15 +20,16 @@
   onMount(() => void change());
 </script>
 
-<ScreenHeader title="Settings" hint="How Belljar fits into your desktop." onback={() => app.home()} />
+<ScreenHeader title="Settings" hint="How Belljar looks, starts a run and fits into your desktop." onback={() => app.home()} />
 <main {@attach scrollable} data-screen="settings">
   {#if app.problem}<Alert problem={app.problem} tone="alert" ondismiss={() => (app.problem = null)} />{/if}
+  <WindowSettings {app} />
   {#if settings}
     <section class="card stack" aria-label="Double-click">
       <h2>Double-click</h2>
       <Switch
         label="Open scripts in Belljar"
-        hint="A double-click on a shell, Python, JavaScript, Perl or Ruby script opens it here, ready to vet. Turn this off, and they open as they did before."
+        hint="A double-click on a shell, Python, JavaScript, Perl or Ruby script opens it here, and runs nothing. Turn this off, and they open as they did before."
         checked={settings.opens_scripts}
         disabled={!settings.installed && !settings.opens_scripts}
         onchange={(on) => change(shell.setOpensScripts(on))}
@@ -43,7 +45,7 @@
       <p>
         {settings.has_tray
           ? "Belljar stays in the tray, and runs go on."
-          : "This desktop shows no tray, so closing the window quits Belljar. If a run is going on, you are asked first."}
+          : "This desktop shows no tray, so closing the window quits Belljar. If a run is going on or an edit is not saved, you are asked first."}
       </p>
     </section>
     <section class="card stack" aria-label="Notifications">
@@ -75,7 +77,7 @@
     padding: 24px 20px;
     overflow: auto;
   }
-  section {
+  main :global(section) {
     padding: 14px 18px 16px;
   }
   .version {

@@ -3,6 +3,7 @@
   import Alert from "../components/Alert.svelte";
   import { asSource } from "../fetched";
   import type { AppState } from "../state/app.svelte";
+  import { settings } from "../state/settings.svelte";
   import DropZone from "./DropZone.svelte";
   import Examples from "./Examples.svelte";
   import SystemCheck from "./SystemCheck.svelte";
@@ -35,6 +36,7 @@
 <main data-screen="start">
   <div class="stack">
     {#if app.problem}<Alert problem={app.problem} tone="alert" ondismiss={() => (app.problem = null)} />{/if}
+    {#each settings.current?.problems ?? [] as problem, index (index)}<Alert {problem} />{/each}
     <DropZone {app} compact={withRecent && !!app.recent.history?.runs.length} />
     {#if withRecent}<RecentRuns {app} />{/if}
     {#if app.examples.length > 0}

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import CircleQuestion from "@lucide/svelte/icons/circle-question-mark";
   import History from "@lucide/svelte/icons/history";
   import PanelLeft from "@lucide/svelte/icons/panel-left";
   import Plus from "@lucide/svelte/icons/plus";
@@ -9,6 +10,7 @@
   import { editProfiles } from "../profiles/navigation";
   import { quit } from "../shell";
   import type { AppState } from "../state/app.svelte";
+  import { help } from "../state/help.svelte";
   import { editor } from "../state/profile-editor.svelte";
   import SidebarButton from "./SidebarButton.svelte";
   import type { SidebarState } from "./sidebar-state.svelte";
@@ -85,6 +87,7 @@
         current={page === "settings"}
         onclick={() => app.go("settings")}
       />
+      <SidebarButton label="Help" Icon={CircleQuestion} {folded} expanded={help.isOpen} onclick={help.toggle} />
       <SidebarButton label="Quit" Icon={Power} {folded} onclick={() => quit().catch(app.fail)} />
     </div>
   </nav>

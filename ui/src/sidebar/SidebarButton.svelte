@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { Icon } from "../components/status-styles";
 
-  type Props = { label: string; Icon: Icon; folded: boolean; current?: boolean; onclick: () => void };
-  let { label, Icon: Glyph, folded, current = false, onclick }: Props = $props();
+  type Props = { label: string; Icon: Icon; folded: boolean; current?: boolean; expanded?: boolean; onclick: () => void };
+  let { label, Icon: Glyph, folded, current = false, expanded, onclick }: Props = $props();
 </script>
 
 <button
@@ -10,6 +10,7 @@
   aria-label={label}
   title={folded ? label : undefined}
   aria-current={current ? "page" : undefined}
+  aria-expanded={expanded}
   {onclick}
 >
   <Glyph size={16} />{#if !folded}{label}{/if}
@@ -26,7 +27,8 @@
     font-weight: var(--medium);
     outline-offset: -2px;
   }
-  button:hover {
+  button:hover,
+  button[aria-expanded="true"] {
     background: var(--hover);
   }
   button[aria-current] {

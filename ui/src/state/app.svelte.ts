@@ -20,6 +20,8 @@ import { OpenItem } from "./open-item.svelte";
 import { StoredRuns } from "./stored-runs.svelte";
 import { Replay } from "./replay.svelte";
 import type { Run } from "./run.svelte";
+import { settings } from "./settings.svelte";
+import { unsavedWork } from "./unsaved.svelte";
 
 export type AppPage = "start" | "snippet" | "history" | "profiles" | "settings";
 
@@ -62,6 +64,7 @@ export class AppState {
     this.diagnose();
     shell.examples().then((examples) => (this.examples = examples), this.fail);
     loadGlossary().catch(this.fail);
+    settings.load().catch(this.fail);
   }
 
   diagnose() {
@@ -215,6 +218,7 @@ export class AppState {
   #onEvent(event: AppEvent) {
     if (event.kind === "drag") this.dragging = event.over;
     else if (event.kind === "show") this.reopen(event.run);
+    else if (event.kind === "show_unsaved") unsavedWork()[0]?.show();
     else if (event.kind === "source_dropped") this.offerSource(event.text);
     else if (event.kind === "external_run") this.#addExternalRun(event.info, event.frontend);
     else {

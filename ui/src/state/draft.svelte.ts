@@ -5,10 +5,12 @@ import type {
   ProfileList,
   Project,
   Report,
+  RunChoice,
   RunSubject,
   RunTask,
   StartRequest,
 } from "../model";
+import { defaultProfileProblem, startingChoice, type StartingChoice } from "../settings/starting-choice";
 import * as shell from "../shell";
 import { SourceBrowser } from "../source/browser.svelte";
 import { typedLine } from "../stored/format";
@@ -16,6 +18,7 @@ import { baseName } from "../text";
 import { NetworkCheck, type CheckScope } from "./network-check.svelte";
 import { Plan } from "./plan.svelte";
 import { Preflight } from "./preflight.svelte";
+import { settings } from "./settings.svelte";
 
 export const MODES = ["Vet in steps", "Run one command"] as const;
 
@@ -46,6 +49,8 @@ export class RunDraft {
   /** Whether a vetting leaves out its passes. */
   quick = $state(false);
   hasRun = $state(false);
+  /** The mode and profile that the settings and earlier runs gave it, until it is run or told to repeat a run. */
+  remembered = $state.raw<StartingChoice | null>(null);
   /** Why the last press of Run, or the last change, failed. */
   startError = $state.raw<Problem | null>(null);
   #networkChecks = $state(0);
@@ -77,7 +82,7 @@ export class RunDraft {
       shell.inspect({ id, include_folder: false }),
       shell.profiles(),
     ]);
-    return new RunDraft(id, project, profiles);
+    return new RunDraft(id, project, profiles).#recall();
   }
 
   /** A draft that starts on the files that a stored run left. */
@@ -94,7 +99,7 @@ export class RunDraft {
       commands,
       notices: [],
     };
-    return new RunDraft(report, project, await shell.profiles());
+    return new RunDraft(report, project, await shell.profiles()).#recall();
   }
 
   get parentRun(): Report | null {
@@ -128,15 +133,24 @@ export class RunDraft {
   /** Copies a stored run's command or steps. Its allowances are not carried over. */
   repeat({ plan, command, profile, trace_all, quick }: Report) {
     const exists = (wanted: string) => this.profiles.profiles.some(({ name }) => name === wanted);
+    this.remembered = null;
     this.traceAll = trace_all;
     this.quick = quick;
     if (plan.length > 0) {
+      if (!this.parentRun) this.mode = "Vet in steps";
       if (plan.every((step) => exists(step.profile))) this.plan.adopt(plan);
       return;
     }
     this.mode = "Run one command";
     this.line = typedLine(command);
-    if (exists(profile.name)) this.profile = profile.name;
+    this.profile = exists(profile.name) ? profile.name : (this.profiles.profiles[0]?.name ?? "");
+  }
+
+  /** Keeps the mode and profile for next time. That is only a convenience, so a failure is not reported. */
+  remember() {
+    const choice: RunChoice = this.vetting ? { kind: "vetting" } : { kind: "command", profile: this.profile };
+    shell.rememberChoice(this.subject, choice).catch(() => {});
+    this.remembered = null;
   }
 
   recheckNetwork() {
@@ -203,6 +217,17 @@ export class RunDraft {
     const label = this.project.commands.find(({ line }) => line === this.line)?.label;
     this.line = project.commands.find((command) => command.label === label)?.line ?? this.line;
     this.project = project;
+  }
+
+  async #recall(): Promise<RunDraft> {
+    const [{ default_profile }, past] = await Promise.all([settings.load(), shell.pastChoices(this.subject)]);
+    const choice = startingChoice(this.project, this.profiles.profiles, default_profile, past);
+    const problem = defaultProfileProblem(default_profile, this.profiles);
+    if (problem) this.project = { ...this.project, notices: [...this.project.notices, problem] };
+    if (!choice.isVetting) this.mode = "Run one command";
+    this.profile = choice.profile;
+    this.remembered = choice;
+    return this;
   }
 
   #scan(): Preflight {

@@ -7,8 +7,8 @@ import * as shell from "../shell";
 const READING_MS = 1000;
 
 /** Whether anything can leave the machine. */
-export const hasRealHosts = ({ mode, registries, allow, fetch }: NetworkPolicy) =>
-  mode === "ask" || registries || allow.length + fetch.length > 0;
+export const hasRealHosts = ({ mode, registries, allow, fetch, follow_downloads }: NetworkPolicy) =>
+  mode === "ask" || registries || follow_downloads || allow.length + fetch.length > 0;
 
 export type CheckScope = { subject: RunSubject; profiles: string[]; allowances: Allowance[] };
 

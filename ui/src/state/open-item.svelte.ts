@@ -126,6 +126,7 @@ export class OpenItem {
   #launch(draft: RunDraft) {
     if (this.live) return;
     draft.startError = null;
+    draft.remember();
     this.run = new Run(draft.project.name, draft.request, (problem: Problem) => {
       draft.startError = problem;
       this.run = null;

@@ -9,6 +9,7 @@
   import PlanEditor from "./PlanEditor.svelte";
   import PreRunNotices from "./PreRunNotices.svelte";
   import ProfilePicker from "./ProfilePicker.svelte";
+  import RememberedNote from "./RememberedNote.svelte";
   import StartBar from "./StartBar.svelte";
 
   let { app, draft }: { app: AppState; draft: RunDraft } = $props();
@@ -29,6 +30,7 @@
     {#if draft.vetting}
       <PlanEditor {draft} onedit={() => editProfiles(app)} />
     {:else}
+      <RememberedNote {draft} />
       <CommandField {draft} onenter={() => app.start()} />
       <ProfilePicker {draft} onedit={() => editProfiles(app, draft.profile)} />
     {/if}
