@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from gi.repository import GLib
 from harness.app import BINARY, TERMINAL, group, panel, windows, xdotool
+from harness.appearance import Appearance, theme_of, theme_on_screen
 from harness.bus import call, names
 from harness.notifications import Notifications
 from harness.programs import has_ended, processes
@@ -144,6 +145,63 @@ def test_quitting_with_a_live_run_asks_first(launch, project, home):
     app = launch()
     app.press("project", within="Recent runs")
     app.sees("Stopped by you", group("How it ended"))
+
+
+def test_quitting_with_an_unsaved_profile_asks_first_and_leads_back_to_it(launch, home):
+    app = launch()
+    app.press("Profiles")
+    app.press("Duplicate to edit")
+    app.fill("input", "name", "Name", "course")
+    app.press("New run")
+    app.press("Quit")
+    answer("k")
+    app.reaches("profiles")
+    app.sees("course", "main .head h2")
+
+    xdotool("windowactivate", "--sync", app.window)
+    app.key("ctrl+s")
+    app.sees("Saved.")
+    app.fill("input", "name", "New real host", "typed.example.test")
+    app.key("alt+F4")
+    answer("c")
+    assert app.values('input[name="New real host"]') == ["typed.example.test"]
+    with closing(Tray()) as tray:
+        tray.choose("Quit")
+        answer("d")
+    until(lambda: has_ended(app.pid), "the app to end")
+    assert "typed" not in (home / ".config/belljar/profiles/course.toml").read_text()
+
+
+def both_are(theme, app, dialog):
+    app.wait(lambda: [theme_of(app), theme_on_screen(dialog)] == [theme] * 2, f"a {theme} page and dialog")
+
+
+def test_the_dialogs_have_the_pages_theme(launch):
+    # A GTK theme that is not installed leaves the dialogs light, though its name makes the page dark.
+    with closing(Appearance("dark")) as desktop:
+        app = launch(GTK_THEME="Absent-dark")
+        app.press("Profiles")
+        app.press("Duplicate to edit")
+        app.sees("not saved yet")
+        app.press("Settings")
+        app.press("Quit")
+        (question,) = until(lambda: windows(QUESTION), "the question about quitting")
+        both_are("dark", app, question)
+        app.invoke("set_window_setting", setting={"theme": "light"})
+        both_are("light", app, question)
+        app.invoke("set_window_setting", setting={"theme": "desktop"})
+        both_are("dark", app, question)
+        answer("d")
+        until(lambda: has_ended(app.pid), "the app to end")
+
+        app = launch()
+        app.press("Open a folder")
+        (picker,) = until(lambda: windows("Open a folder in Belljar"), "the file dialog")
+        both_are("dark", app, picker)
+        desktop.switch("light", app)
+        both_are("light", app, picker)
+        app.invoke("set_window_setting", setting={"theme": "dark"})
+        both_are("dark", app, picker)
 
 
 def test_without_a_tray_closing_hides_nothing(launch, project, home):

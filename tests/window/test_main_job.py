@@ -21,7 +21,7 @@ CURIOUS = """
 def test_a_dropped_folder_is_watched_live_and_then_stopped(launch, project):
     folder = project({"main.py": CURIOUS})
     app = launch()
-    app.sees("Landlock", panel("This machine"))
+    app.sees("The sandbox works", panel("This machine"))
     app.drop(folder)
     app.sees("Nothing has run yet")
     app.pick("classroom")

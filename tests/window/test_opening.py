@@ -17,7 +17,7 @@ def test_a_lone_script_comes_alone_until_its_folder_is_included(launch, project)
     app.sees("sees look.py only", TERMINAL)
     app.press("Change and run")
     app.press("Include its folder")
-    app.sees("Lets it read all of", "[role=switch][aria-checked=true]")
+    app.sees("Lets it read all of", "[data-switch]:has([aria-checked=true])")
     app.run()
     app.sees("sees data.txt look.py only", TERMINAL)
 

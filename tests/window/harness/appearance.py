@@ -1,5 +1,7 @@
 """A stand-in for the desktop portal that tells programs whether to be light or dark."""
 
+import subprocess
+
 from gi.repository import GLib
 
 from .bus import Service, bus
@@ -18,11 +20,14 @@ class Appearance(Service):
     def Read(self, *_):
         return GLib.Variant("(v)", (GLib.Variant("v", GLib.Variant("u", SCHEMES[self.theme])),))
 
-    def switch(self, theme, app):
-        """Changes the desktop's theme, and waits for the window to follow."""
+    def announce(self, theme):
         self.theme = theme
         change = ("org.freedesktop.appearance", "color-scheme", GLib.Variant("u", SCHEMES[theme]))
         bus().emit_signal(None, PATH, INTERFACE, "SettingChanged", GLib.Variant("(ssv)", change))
+
+    def switch(self, theme, app):
+        """Changes the desktop's theme, and waits for the window to follow."""
+        self.announce(theme)
         app.wait(lambda: theme_of(app) == theme, f"the {theme} theme")
 
 
@@ -30,3 +35,9 @@ def theme_of(app):
     """By the brightness of the page."""
     colour = app.session.script("return getComputedStyle(document.body).backgroundColor.match(/\\d+/g)")
     return "dark" if sum(map(int, colour[:3])) < 384 else "light"
+
+
+def theme_on_screen(window):
+    """By the brightness of a window's real pixels."""
+    measure = ["import", "-window", window, "-colorspace", "Gray", "-format", "%[fx:mean]", "info:"]
+    return "dark" if float(subprocess.run(measure, capture_output=True, check=True).stdout) < 0.5 else "light"

@@ -21,7 +21,7 @@ def tour(app, folder):
 
 
 def before_any_run(app, folder):
-    app.sees("Landlock", panel("This machine"))
+    app.sees("The sandbox works", panel("This machine"))
     yield "welcome"
     app.press("Paste a snippet")
     app.reaches("snippet")
