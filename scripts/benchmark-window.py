@@ -22,6 +22,7 @@ ROUNDS = 5
 PROBES = 200
 IDLE_SECONDS = 30
 FILES = panel("File access")
+TREE = '[aria-label="Project files"]'
 
 # Ten processes in turn look for files that are not there. No path comes twice, so no event is folded into another.
 EVENTS = """
@@ -260,6 +261,55 @@ def changes() -> None:
         row(f"100,000 changes, {shape}: opening the tree, then a diff", f"{opened:.0f}, {picked:.0f} ms")
 
 
+def source_project(files: dict[str, str]) -> Path:
+    """Runs a project of these files on the command line. Returns its home."""
+    home, project = place("")
+    for name, text in files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    line = [SCRATCH / "belljar", "run", "--quiet", project, "--", "true"]
+    subprocess.run(line, env={**os.environ, "HOME": str(home)}, stdin=subprocess.DEVNULL, check=True)
+    return home
+
+
+def browse(home: Path, first: str, clicks: list[tuple[str, str, str]]) -> dict[str, list[float]]:
+    """Opens the source view of the stored run, and then that of Ready, until the tree has the name `first`. Each
+    click is on a name in the tree, and ends when a selector has some text. Gives the median of each time."""
+    entries = {"in a stored run": '//button[normalize-space()="Source"]', "on Ready": '//button[contains(., "Run again")]'}
+    rounds: dict[str, list[list[float]]] = {where: [] for where in entries}
+    for _ in range(ROUNDS):
+        with window(home) as app:
+            app.press("project", within="Recent runs")
+            app.reaches("done", 120)
+            time.sleep(2)
+            for (where, button), screen in zip(entries.items(), ("done", "ready")):
+                view = f"[data-screen={screen}] {panel('Source')}"
+                times = [timed(app, button, None, f"{view} {TREE}", first)]
+                for name, selector, text in clicks:
+                    entry = f'//*[@aria-label="Project files"]//*[@role="option"][.//*[@title="{name}"]]'
+                    times.append(timed(app, entry, None, f"{view} {selector}", text))
+                rounds[where].append(times)
+    return {where: [statistics.median(times) for times in zip(*rounds[where])] for where in rounds}
+
+
+def source() -> None:
+    """Times the source view with large files, and with large trees. On Ready, the scan goes on beside it."""
+    statements = [f"const name{n} = call({n}, 'text') + 1;" for n in range(200_000)]
+    texts = {"lines": "\n".join(statements), "minified": "".join(statements)}
+    files = {f"{name}.js": f"start_of_{name};{text}"[: 5 << 20] for name, text in texts.items()}
+    clicks = [(f"{name}.js", ".cm-content", f"start_of_{name}") for name in texts]
+    for where, (_, lines, minified) in browse(source_project({"a.txt": "a", **files}), "lines.js", clicks).items():
+        row(f"A 5 MiB file {where}: of ordinary lines, of one line", f"{lines:.0f}, {minified:.0f} ms")
+
+    flat = source_project({f"file-{n}.txt": "a" for n in range(100_000)})
+    for where, (opened,) in browse(flat, "file-0.txt", []).items():
+        row(f"100,000 files in one folder, {where}", f"{opened:.0f} ms")
+    nested = source_project({f"top-{n // 1000}/inner-{n // 10}/file-{n}.txt": "a" for n in range(100_000)})
+    clicks = [("top-0", TREE, "inner-0"), ("inner-0", TREE, "file-0.txt")]
+    for where, (opened, *folders) in browse(nested, "top-0", clicks).items():
+        row(f"100,000 files, nested, {where}: the tree, then a folder", f"{opened:.0f}, {max(folders):.0f} ms")
+
+
 def stop(app: App) -> tuple[float, float, float]:
     """Runs the flood and clicks Stop: the longest frame, and the times to the program's end and to the verdict."""
     marker = uuid.uuid4().hex[:12]
@@ -295,7 +345,7 @@ def floods() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (live, stored, changes, floods)}
+    parts = {part.__name__: part for part in (live, stored, changes, source, floods)}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part named {unknown.pop()}. Choose among: {', '.join(parts)}.")
     print("| In the window | Result |\n| --- | --- |")

@@ -121,9 +121,11 @@ def test_a_run_shows_its_own_files_as_they_ran_and_no_others(launch, project, ho
         assert is_refused(Reader(app, run=name).list("")), name
 
     # A run that goes on from that one has a copy of its files, where the first had an overlay.
-    line = [SCRATCH / "belljar", "run", "--json", "--from", stored.parent.name, "--", "sh", "-c", "echo 3 >edited.txt"]
-    report = subprocess.check_output(line, env={**os.environ, "HOME": str(home)}, stdin=subprocess.DEVNULL)
-    later = Reader(app, run=json.loads(report)["id"])
+    report = home / "report.json"
+    line = [SCRATCH / "belljar", "run", "--quiet", "--report", report, "--from", stored.parent.name]
+    environment = {**os.environ, "HOME": str(home)}
+    subprocess.run([*line, "--", "cp", "main.py", "edited.txt"], env=environment, stdin=subprocess.DEVNULL, check=True)
+    later = Reader(app, run=json.loads(report.read_text())["id"])
     assert later.names() == ["added.txt", "edited.txt", "main.py"]
     assert later.read("edited.txt")["text"] == "later" and "An earlier run" in later.read("added.txt")["note"]
     assert "mkfifo" in later.read("main.py")["text"]
