@@ -264,6 +264,7 @@ def changes() -> None:
 def source_project(files: dict[str, str]) -> Path:
     """Runs a project of these files on the command line. Returns its home."""
     home, project = place("")
+    (project / "main.py").unlink()
     for name, text in files.items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
