@@ -41,10 +41,10 @@ impl FolderCondition {
 
     /// The line for this folder, if the condition holds. `notices` gets the manifests that could not be read.
     pub fn fill(&self, line: &str, folder: &Path, notices: &mut Vec<Problem>) -> Option<String> {
-        let matched: Vec<Vec<PathBuf>> =
-            self.has.iter().map(|patterns| matching_paths(folder, patterns)).collect();
-        if matched.iter().any(Vec::is_empty)
-            || self.lacks.iter().any(|patterns| !matching_paths(folder, patterns).is_empty())
+        let found =
+            |patterns: &String| Some(matching_paths(folder, patterns)).filter(|paths| !paths.is_empty());
+        let matched = self.has.iter().map(found).collect::<Option<Vec<Vec<PathBuf>>>>()?;
+        if self.lacks.iter().any(|patterns| !matching_paths(folder, patterns).is_empty())
             || (self.only && matched.last()?.len() > 1)
             || self.fills.as_ref().is_some_and(|name| placeholder_value(name, folder).is_none())
         {
