@@ -34,7 +34,7 @@ def test_markup_and_unseen_characters_are_shown_as_text(launch, project):
     app.press("Timeline")
     for words, row, detail in [
         ("output:evil", r"<b id=planted>bold</b> \u{202e}evil", r"\u{202e}evil"),
-        ("output:link", r"\u{1b}]8;;https://example.test/", r"\u{1b}]0;new title"),
+        ("output:link", "link: https://example.test/", "set the window's title: new title"),
         ("path:<img", "<img id=planted src=x>", "/project/<img id=planted src=x>"),
         ("path:gnp.sh operation:create", r"photo\u{202e}gnp.sh", r"photo\u{202e}gnp.sh"),
         ("command:gnp", r"<u id=planted>\u{202e}gnp", r"<u id=planted>\u{202e}gnp"),
