@@ -3,6 +3,7 @@
   import { focusNewHeading } from "./components/focus";
   import DropOverlay from "./components/DropOverlay.svelte";
   import Menu from "./components/Menu.svelte";
+  import { nameAmong, setRunNamer } from "./history/run-names";
   import ContextMenus from "./menus/ContextMenus.svelte";
   import Help from "./help/Help.svelte";
   import { unsavedProfile } from "./profiles/navigation";
@@ -27,6 +28,7 @@
   const app = new AppState();
   const sidebar = new SidebarState();
   setShowSource((subject, at) => void app.showSource(subject, at));
+  setRunNamer((id) => nameAmong(app.recent.history?.runs, id));
   onMount(() => app.attach());
   onMount(() => trackUnsaved(() => unsavedProfile(app)));
   $effect(() => void setUnsaved(unsavedWork().map(({ name }) => name)).catch(app.fail));

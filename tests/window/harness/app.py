@@ -188,7 +188,7 @@ class App:
 
     def verdict(self, seconds=PATIENCE):
         self.reaches("done", seconds)
-        return self.text("[data-verdict] h2")
+        return self.text("[data-verdict] .word")
 
     def run(self, line=None):
         self.one_command()

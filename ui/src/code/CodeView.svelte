@@ -1,16 +1,15 @@
-<!-- A finished run's code: what it can do and did, what was not seen to run or not read, and the indicators. -->
+<!-- A finished run's code: what it can do and did, and what was not seen to run or not read. -->
 <script lang="ts">
   import ShowMoreList from "../components/ShowMoreList.svelte";
   import { scrollable } from "../components/scrollable";
   import type { Report, RunSubject } from "../model";
-  import { hasCode, indicatorGroups, riskyPlaces } from "../record/code";
+  import { hasCode, riskyPlaces } from "../record/code";
   import { inert } from "../text";
   import CapabilityTable from "./CapabilityTable.svelte";
-  import IndicatorGroup from "./IndicatorGroup.svelte";
   import PlaceList from "./PlaceList.svelte";
 
   let { subject, report }: { subject: RunSubject; report: Report } = $props();
-  const { code, indicators } = $derived(report);
+  const { code } = $derived(report);
   const risky = $derived(riskyPlaces(code));
 </script>
 
@@ -31,15 +30,6 @@
           <p class="wrap"><code>{inert(file)}</code> <span class="muted">{inert(reason)}.</span></p>
         {/snippet}
       </ShowMoreList>
-    </div>
-  {/if}
-  {#if indicators.length > 0}
-    <div class="stack" role="group" aria-label="Indicators">
-      <h2>Indicators</h2>
-      <p class="muted">Hosts, URLs and hashes to look up or block. Being listed is no sign of harm.</p>
-      {#each indicatorGroups(indicators) as [heading, values] (heading)}
-        <IndicatorGroup {heading} {values} />
-      {/each}
     </div>
   {/if}
 </section>

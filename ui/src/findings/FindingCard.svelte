@@ -5,6 +5,7 @@
   import MessageText from "../components/MessageText.svelte";
   import { scrollable } from "../components/scrollable";
   import { findingText, plainSummary } from "../record/findings";
+  import { getRunNamer } from "../history/run-names";
   import { getShowSource } from "../source/links";
   import type { Run } from "../state/run.svelte";
   import CopyButton from "../components/CopyButton.svelte";
@@ -19,8 +20,9 @@
   const { severity, set_off_by, why, chain, source, excerpt, step, from_run } = $derived(finding);
   const { word, Icon, tone } = $derived(VERDICT_STYLES[severity]);
   const showSource = getShowSource();
+  const nameOf = getRunNamer();
   const origin = $derived.by(() => {
-    if (from_run !== undefined) return `from the earlier run ${from_run}`;
+    if (from_run !== undefined) return `carried over from ${nameOf(from_run)}`;
     if (set_off_by !== undefined) return "in a pass";
     const planned = run?.info?.plan[step ?? -1];
     if (step !== undefined && planned) return `in step ${step + 1}: ${planned.label}`;

@@ -3,6 +3,7 @@
   import type { RemovedRun } from "../model";
   import ShowMoreList from "../components/ShowMoreList.svelte";
   import { scrollable } from "../components/scrollable";
+  import { date } from "../stored/format";
   import { baseName, count, inert } from "../text";
 
   let { removed }: { removed: RemovedRun[] } = $props();
@@ -12,8 +13,8 @@
   <summary>{count(removed.length, "run")} removed to make room in the last 7 days</summary>
   <div class="stack" {@attach scrollable}>
     <ShowMoreList items={removed} first={20}>
-      {#snippet row({ id, path, reason })}
-        <p class="wrap"><code>{id}</code> {inert(baseName(path))} <span class="muted">{reason}</span></p>
+      {#snippet row({ id, path, reason, removed_at_ms })}
+        <p class="wrap" title="Run {id}">{inert(baseName(path))} <span class="muted">{reason}, removed {date(removed_at_ms)}</span></p>
       {/snippet}
     </ShowMoreList>
   </div>

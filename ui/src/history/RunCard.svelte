@@ -8,6 +8,7 @@
   import { contextMenu } from "../menus/context-menu";
   import RunActions from "./RunActions.svelte";
   import RunFacts from "./RunFacts.svelte";
+  import RunName from "./RunName.svelte";
 
   let { app, run }: { app: AppState; run: RunSummary } = $props();
   const { history, search } = $derived(app.storedRuns);
@@ -18,11 +19,11 @@
   <RunFacts {run} />
   <div class="more stack">
     {#if run.from && orphaned}
-      <p class="muted">It went on from <code>{run.from}</code>, which has been deleted.</p>
+      <p class="muted">It went on from a run that has been deleted, <code>{run.from}</code>.</p>
     {:else if run.from}
       <p>
         <button class="link" onclick={() => app.browse(run.from)}>
-          <CornerDownRight size={14} />Went on from <code>{run.from}</code>
+          <CornerDownRight size={14} />Went on from <RunName id={run.from} />
         </button>
       </p>
     {/if}

@@ -24,6 +24,7 @@
     <strong class="clip">{inert(baseName(run.path))}</strong>
     {#if run.pinned}<Pin size={12} aria-label="Pinned" />{/if}
     {#if run.outcome?.kind === "interrupted"}<span class="chip" data-tone="warn">interrupted</span>{/if}
+    {#if run.failure}<span class="failure muted small clip">{inert(run.failure)}</span>{/if}
   </span>
   <span class="mono muted clip">{inert(describeWork(run).slice(0, 300))}</span>
 </span>
@@ -59,6 +60,9 @@
   strong {
     font-size: var(--body);
     font-weight: var(--bold);
+  }
+  .failure {
+    flex: 1;
   }
   .end {
     display: grid;

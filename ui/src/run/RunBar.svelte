@@ -1,5 +1,6 @@
 <script lang="ts">
   import CloseButton from "../components/CloseButton.svelte";
+  import RunName from "../history/RunName.svelte";
   import { date } from "../stored/format";
   import type { AppState } from "../state/app.svelte";
   import type { Run } from "../state/run.svelte";
@@ -45,7 +46,7 @@
       <RunChips {run} />
       {#if run.report?.from}
         {const { from } = $derived(run.report)}
-        <button class="link small clip" onclick={() => app.browse(from)}>Went on from {from}</button>
+        <button class="link small clip" onclick={() => app.browse(from)}>Went on from <RunName id={from} /></button>
       {/if}
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>

@@ -22,7 +22,8 @@ export function ago(ms: number, now: number): string {
   return `${Math.floor(minutes / 60)} h ago`;
 }
 
-export function describeOutcome({ outcome, reached_bound }: RunSummary): string {
+export function describeOutcome({ outcome, reached_bound, failure }: RunSummary): string {
+  if (failure) return failure;
   if (reached_bound) return "Its last step was watched as planned";
   switch (outcome?.kind) {
     case undefined:

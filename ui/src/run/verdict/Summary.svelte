@@ -3,6 +3,7 @@
   import ArtifactGallery from "../../artifacts/ArtifactGallery.svelte";
   import EntryPoints from "../../findings/EntryPoints.svelte";
   import FindingList from "../../findings/FindingList.svelte";
+  import { getRunNamer } from "../../history/run-names";
   import type { Report } from "../../model";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
   import Alert from "../../components/Alert.svelte";
@@ -11,6 +12,7 @@
   import type { AppState } from "../../state/app.svelte";
   import type { Run } from "../../state/run.svelte";
   import { count } from "../../text";
+  import Indicators from "./Indicators.svelte";
   import ObstacleCard from "./ObstacleCard.svelte";
   import Observations from "./Observations.svelte";
   import Overview from "./Overview.svelte";
@@ -24,10 +26,14 @@
   const { warnings, notes } = $derived(splitNotes(report.findings));
   /** Letting such code do more is never the first advice. */
   const isHostile = $derived(warnings.length > 0);
+  const nameOf = getRunNamer();
+  /** A doubt that an earlier run handed down begins with that run's id. */
+  const withName = (gap: string) => gap.replace(/^In the run (\w+):/, (_, id: string) => `In ${nameOf(id)}:`);
+  const obstacle = $derived(report.obstacle && { ...report.obstacle, summary: withName(report.obstacle.summary) });
   const gaps = $derived(
-    (report.overview?.not_looked_at ?? report.doubts).filter(
-      (gap) => isHostile || !report.obstacle?.summary.endsWith(gap),
-    ),
+    (report.overview?.not_looked_at ?? report.doubts)
+      .filter((gap) => isHostile || !report.obstacle?.summary.endsWith(gap))
+      .map(withName),
   );
   const unexercised = $derived(report.entry_points.filter(({ exercised }) => !exercised));
   const isInstaller = $derived(Object.values(report.installation).some((items) => items.length > 0));
@@ -39,8 +45,8 @@
 
 <section {@attach scrollable} class="card" aria-label="Summary">
   <VerdictHeader {report} />
-  {#if report.obstacle && !isHostile}
-    <div class="obstacle"><ObstacleCard obstacle={report.obstacle} hasRemedy /></div>
+  {#if obstacle && !isHostile}
+    <div class="obstacle"><ObstacleCard {obstacle} hasRemedy /></div>
   {/if}
   {#if report.overview || isInstaller}<Overview {run} {report} {gaps} />{/if}
   <div class="body stack">
@@ -50,7 +56,7 @@
         <FindingList findings={warnings} {subject} {run} />
       </div>
     {/if}
-    {#if report.obstacle?.error && isHostile}<ObstacleCard obstacle={report.obstacle} />{/if}
+    {#if obstacle?.error && isHostile}<ObstacleCard {obstacle} />{/if}
     {#if !report.overview}<SentenceList title="What is in doubt" sentences={gaps} />{/if}
     {#if !isHostile}<RetryOffers {app} offers={report.offers} />{/if}
     {#if report.findings.length === 0}<ArtifactGallery run={report.id} />{/if}
@@ -79,6 +85,7 @@
     <!-- Nothing that the program drew may come above a finding. -->
     {#if report.findings.length > 0}<ArtifactGallery run={report.id} />{/if}
     <DroppedFiles {run} files={report.dropped_files} />
+    <Indicators {report} />
     <hr />
     <Observations {run} {report} />
   </div>
@@ -100,8 +107,5 @@
     margin: 0 -18px;
     border: 0;
     border-top: 1px solid var(--line);
-  }
-  hr:first-child {
-    display: none;
   }
 </style>

@@ -1,11 +1,12 @@
 <!-- The stored run whose files the next run starts on. -->
 <script lang="ts">
   import FindingList from "../../findings/FindingList.svelte";
+  import { runName } from "../../history/run-names";
   import type { Report } from "../../model";
   import { splitNotes } from "../../record/findings";
   import VerdictHeader from "../../run/verdict/VerdictHeader.svelte";
   import { history } from "../../shell";
-  import { count } from "../../text";
+  import { count, inert } from "../../text";
 
   let { report }: { report: Report } = $props();
   // The page's report has no list of changes, and the run's line in the history has their number.
@@ -14,7 +15,7 @@
 
 <section class="stack" aria-label="Going on from">
   <div>
-    <h2>Going on from run <code>{report.id}</code></h2>
+    <h2 class="wrap" title="Run {report.id}">Going on from {inert(runName(report))}</h2>
     <p class="muted">
       The new run starts on a copy of the project, home and /tmp as that run left them{#await summary then run}{run
           ? `, with its ${count(run.changes, "change")}`
@@ -31,9 +32,6 @@
   }
   h2 {
     font-size: var(--large);
-  }
-  code {
-    font-size: 0.92em;
   }
   .card {
     overflow: hidden;

@@ -1,0 +1,52 @@
+<!-- Some indicators as plain text. Each can be copied, and so can all of them, one to a line. -->
+<script lang="ts">
+  import CopyButton from "../../components/CopyButton.svelte";
+  import ShowMoreList from "../../components/ShowMoreList.svelte";
+  import { contextMenu } from "../../menus/context-menu";
+  import { inert, number } from "../../text";
+
+  let { heading, values, hint }: { heading: string; values: string[]; hint?: string } = $props();
+</script>
+
+<div class="group" role="group" aria-label={inert(heading)}>
+  <div class="top">
+    <h4 class="small">{inert(heading)}</h4>
+    {#if hint}<span class="muted small">{hint}</span>{/if}
+    {#if values.length > 1}
+      <CopyButton text={values.map(inert).join("\n")} label="Copy all {number(values.length)}" lines wide />
+    {/if}
+  </div>
+  <ShowMoreList items={values} first={5}>
+    {#snippet row(text)}
+      <p class="mono wrap" {@attach contextMenu(() => ({ text }))}>
+        {inert(text)}<CopyButton {text} label="Copy {text}" />
+      </p>
+    {/snippet}
+  </ShowMoreList>
+</div>
+
+<style>
+  .group {
+    display: grid;
+    justify-items: start;
+    gap: 6px;
+  }
+  .top {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 0 8px;
+  }
+  .top :global(.button) {
+    height: 24px;
+    padding: 0 8px;
+    font-size: var(--small);
+  }
+  h4 {
+    font-size: var(--small);
+    font-weight: var(--medium);
+  }
+  p :global(button) {
+    margin-left: 4px;
+  }
+</style>
