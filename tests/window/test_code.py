@@ -30,6 +30,7 @@ def test_a_row_leads_to_its_lines_and_the_indicators_are_copied(
     app.sees("ran Use the network", TABLE)
     app.press("main.py:4", within="Code")
     app.sees("urlopen", "[aria-label^=Source] [aria-current=true]")
+    app.press("Verdict")
     app.click('//*[@aria-label="URLs (contacted)"]//button')
     app.sees("Copied")
     assert paste() == "http://ping.test/in" and app.count("a") == 0

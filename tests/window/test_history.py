@@ -74,11 +74,11 @@ def test_a_run_goes_on_from_another_and_the_two_are_compared(launch, project):
     app = launch(project({"a.txt": "a"}))
     first = finish(app, "echo left-$((1 + 1)) > note")
     app.more("Continue from here")
-    app.sees(first, panel("Going on from"))
+    app.sees("Going on from project, ", panel("Going on from"))
     app.fill("input", "id", "command", "tac note; touch later")
     app.press("Run")
     app.sees("left-2", TERMINAL)
-    app.sees(f"Went on from {first}", "header")
+    app.sees("Went on from project, ", "header")
     assert app.text("[aria-label='This run'] .chip").strip() == "2"
 
     app.more("Compare…")

@@ -18,8 +18,8 @@
   </div>
   <ShowMoreList items={values} first={5}>
     {#snippet row(text)}
-      <p class="mono wrap" {@attach contextMenu(() => ({ text }))}>
-        {inert(text)}<CopyButton {text} label="Copy {text}" />
+      <p {@attach contextMenu(() => ({ text }))}>
+        <span class="mono wrap">{inert(text)}</span><CopyButton {text} label="Copy {text}" />
       </p>
     {/snippet}
   </ShowMoreList>
@@ -46,7 +46,10 @@
     font-size: var(--small);
     font-weight: var(--medium);
   }
-  p :global(button) {
-    margin-left: 4px;
+  p {
+    display: grid;
+    grid-template-columns: minmax(0, auto) auto;
+    align-items: center;
+    gap: 4px;
   }
 </style>

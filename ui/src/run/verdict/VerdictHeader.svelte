@@ -77,6 +77,7 @@
   h2 {
     font-size: var(--large);
     line-height: 1.3;
+    text-wrap: balance;
   }
   b {
     margin-right: 2px;

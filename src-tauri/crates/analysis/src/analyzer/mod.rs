@@ -201,11 +201,11 @@ impl RunAnalyzer {
                     self.detector.doubts().add_from_event(doubt);
                 }
                 self.hints.add(event);
-                self.ending.add(event);
                 self.messages.add(event);
                 self.ports.add(event);
                 let process = self.detector.process_table.get(event.pid);
                 self.failures.add(event, process);
+                self.ending.add(event, process);
                 self.coverage.add(event, process);
                 self.hidden_tasks.add(event, process);
                 self.overview.add(event, process);

@@ -20,6 +20,7 @@ static TABLE: LazyLock<ErrorTable> = LazyLock::new(|| table!("errors.toml"));
 struct ErrorTable {
     error_name: String,
     wrapper_line: String,
+    usual_misses: Vec<String>,
     sandbox_cause: Vec<SandboxCause>,
     error: Vec<ErrorForm>,
 }
@@ -68,6 +69,10 @@ pub fn sandbox_cause(output: &str) -> Option<&'static str> {
     Some(cause.reason.as_str())
 }
 
+pub fn is_usual_miss(path: &str) -> bool {
+    TABLE.usual_misses.iter().any(|start| path.starts_with(start.as_str()))
+}
+
 impl ErrorForm {
     fn read(&self, text: &str, files: &SandboxFiles) -> Option<ProgramError> {
         let report = regex(&format!(r"(?:{})\z", self.report)).find(text)?.as_str();
@@ -80,12 +85,22 @@ impl ErrorForm {
             if self.innermost_last {
                 places.reverse();
             }
-            places.iter().find_map(|place| own_line(&place["file"], &place["line"], files))
+            places.iter().find_map(|place| {
+                readings(&place["file"]).find_map(|file| own_line(file, &place["line"], files))
+            })
         });
         let name = name.or_else(|| self.called.clone());
         (name.is_some() || source.is_some())
             .then(|| ProgramError { name: name.unwrap_or_else(|| "error".to_owned()), source })
     }
+}
+
+/// The text as a path and, since a prompt may have run into a relative path, what follows each of its last few marks.
+fn readings(text: &str) -> impl Iterator<Item = &str> {
+    const MAX_TRIED: usize = 3;
+    let marks = text.rmatch_indices(|c: char| !c.is_alphanumeric() && !"._-/".contains(c));
+    let ends = marks.map(move |(at, mark)| &text[at + mark.len()..]);
+    [text].into_iter().chain(ends.take(if text.starts_with('/') { 0 } else { MAX_TRIED }))
 }
 
 /// The line, if its file is really in the project and belongs to no dependency.
@@ -154,8 +169,8 @@ mod tests {
                 1,
                 "ReferenceError a b.mjs:2",
             ),
-            ("./a.sh: line 3: foo: command not found\n", 127, "missing command a.sh:3"),
-            ("sh: 1: foo: not found\n", 127, "missing command"),
+            ("./a.sh: line 3: foo: command not found\n", 127, "\"command not found\" error a.sh:3"),
+            ("sh: 1: foo: not found\n", 127, "\"command not found\" error"),
             ("a.rb:2:in 'Object#f': no (NameError)\n\tfrom a.rb:4:in '<main>'\n", 1, "NameError a.rb:2"),
             ("Died at a.pl line 2, <STDIN> line 1.\n", 255, "error a.pl:2"),
             (
@@ -188,6 +203,22 @@ mod tests {
             ("program: a.c:5: main: Assertion `x' failed.\nAborted\n", 134, "failed assertion a.c:5"),
         ] {
             assert_eq!(read(output, status), expected, "{output}");
+        }
+    }
+
+    #[test]
+    fn an_error_can_follow_a_prompt_on_its_line() {
+        for (output, expected) in [
+            (
+                "  File \"/project/a.py\", line 2\n    if x\n        ^\nSyntaxError: no\n",
+                "SyntaxError a.py:2",
+            ),
+            ("/project/a.js:2\nx;\n^\n\nTypeError: no\n\nNode.js v22.1.0\n", "TypeError a.js:2"),
+            ("a.rb:2:in 'f': no (NameError)\n\tfrom a.rb:4:in '<main>'\n", "NameError a.rb:2"),
+        ] {
+            for prompt in ["Your name? ", "Name: ", ">"] {
+                assert_eq!(read(&format!("{prompt}{output}"), 1), expected, "{prompt}");
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use belljar_model::{
     ProgramError, StepEnd,
 };
 
-use crate::{files::SandboxFiles, hints::FailureHints};
+use crate::{files::SandboxFiles, hints::FailureHints, process_table::TrackedProcess};
 
 /// How much of the end of each stream is kept. A stack overflow's trace is long.
 const TAIL: usize = 64 * 1024;
@@ -47,7 +47,7 @@ pub struct EndingEvidence {
 }
 
 impl EndingEvidence {
-    pub fn add(&mut self, event: &Event) {
+    pub fn add(&mut self, event: &Event, process: &TrackedProcess) {
         let result = match &event.detail {
             Detail::Output(output) => {
                 let tail = &mut self.tails[usize::from(matches!(output.stream, OutputChannel::Stdout))];
@@ -71,7 +71,11 @@ impl EndingEvidence {
         };
         match result {
             AttemptResult::Allowed => {}
-            AttemptResult::Missing => self.has_missed_file |= matches!(event.detail, Detail::File(_)),
+            // A compiler's search for its libraries says nothing about the program.
+            AttemptResult::Missing => {
+                self.has_missed_file |= !process.scripts.is_empty()
+                    && matches!(&event.detail, Detail::File(file) if !errors::is_usual_miss(&file.path));
+            }
             AttemptResult::Blocked | AttemptResult::Decoy | AttemptResult::Faked => {
                 self.has_blocked_or_faked = true
             }
@@ -130,7 +134,7 @@ impl EndingEvidence {
             None if self.has_missed_file => "It looked for a file that the sandbox does not have",
             None => return "Nothing points to the sandbox, so the error may well be its own.".to_owned(),
         };
-        format!("{seen}, though nothing ties that to the failure.")
+        format!("{seen}, which may have played a part.")
     }
 }
 
