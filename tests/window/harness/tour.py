@@ -56,7 +56,7 @@ def vetting(app, folder):
     yield "resources"
     app.press("Code")
     app.press("The project", within="Code")
-    app.sees("Indicators", panel("Code"))
+    app.sees("Use the network", panel("Code"))
     yield "code"
     app.press("Timeline")
     app.row("Process tree", "setup.js")
