@@ -18,7 +18,7 @@ def test_an_entry_point_opens_its_source_at_the_line_as_text(launch, project):
     app.sees("echo '<img id=planted src=x>'", group("When you install it"))
     app.press("package.json:5", within="What would run")
     app.sees("\"postinstall\": \"echo '<img id=planted src=x>'\"", CURRENT)
-    assert app.text(CURRENT).startswith("5 ") and app.count("#planted") == 0
+    assert app.count(group("Line 5")) == 1 and app.count("#planted") == 0
     app.sees("Nothing has run yet")
 
 
@@ -27,7 +27,7 @@ def test_a_finding_shows_the_code_that_was_pushed_off_the_screen(launch, project
     app = launch(project({"colours.js": hidden}))
     app.press("colours.js:2", within="What would run")
     app.sees("eval(process.env.HIDDEN)", CURRENT)
-    assert app.texts(f"{CURRENT} .exposed") == ["600 blanks", r"\u{202e}"]
+    assert app.texts(f"{CURRENT} .cm-exposed") == ["600 blanks", r"\u{202e}"]
 
 
 def test_a_manifest_that_cannot_be_read_is_reported_and_opens(launch, project):

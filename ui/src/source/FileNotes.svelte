@@ -8,6 +8,8 @@
 
   let { file, run }: { file: OpenFile; run?: Run } = $props();
   const { content, dropped, eventsProblem } = $derived(file);
+  const lineCount = $derived(content?.text.split("\n").length ?? 0);
+  const isPastEnd = $derived(!!content?.text && file.line !== null && file.line > lineCount);
 </script>
 
 {#if dropped && run}
@@ -28,6 +30,7 @@
     Only the start of this file is shown. It has {size(content.size)} in all.
   </p>
 {/if}
+{#if isPastEnd}<p class="small" data-tone="warn">The text that is shown has no line {file.line}.</p>{/if}
 {#if eventsProblem}
   <p class="small" data-tone="warn">The margin lacks the lines' events. {inert(eventsProblem.message)}</p>
 {/if}

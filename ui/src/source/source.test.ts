@@ -1,5 +1,10 @@
+import { Text } from "@codemirror/state";
 import { expect, test } from "vitest";
+import { foldGaps } from "./expose-hidden";
+import { findAll, stepFrom } from "./find";
+import { firstFile } from "./first-file";
 import { revealHidden } from "./hidden-text";
+import { marksOf, notesOf, type Reading } from "./marks";
 import { sourceLineOf } from "./notice-line";
 
 const shown = (line: string) =>
@@ -32,4 +37,40 @@ test("a notice leads to the file and line that it names, if it names one", () =>
     line: 3,
   });
   expect(at("Preflight could not read 7 more.")).toBeNull();
+});
+
+function labels(text: string): string[] {
+  const found: string[] = [];
+  foldGaps(Text.of(text.split("\n"))).between(0, text.length, (_from, _to, { spec }) => {
+    found.push(spec.widget.text);
+  });
+  return found;
+}
+
+test("gaps and empty lines are folded only where they could hide code", () => {
+  expect(labels(`a${" ".repeat(47)}b${"\n".repeat(12)}${"\t".repeat(11)}c`)).toEqual([]);
+  expect(labels(`a${"\u3000".repeat(48)}b\n${"\t".repeat(12)}c`)).toEqual(["48 blanks", "12 blanks"]);
+  expect(labels(`a\r\n${" \r\n".repeat(12)}${" ".repeat(50)}b`)).toEqual(["12 empty lines", "50 blanks"]);
+});
+
+test("a line is said to have run only when all that is sensitive on it did", () => {
+  const place = (line: number, ran: boolean) => ({ file: "a.js", line, ran });
+  const places = [place(1, true), place(2, true), place(2, false), place(3, false), place(4, false)];
+  const reading = { findings: [], entry_points: [], code: { packages: [{ places }] } } as unknown as Reading;
+  const events = [4, 5, 6].map((line) => ({ line, total: 1, routine: Number(line === 6), events: [] }));
+  const states = (isFinished: boolean) =>
+    notesOf(marksOf(reading).get("a.js"), events, isFinished).map(({ state }) => state);
+  expect(states(true)).toEqual(["ran", "partly seen", "not seen to run", "partly seen", null]);
+  expect(states(false)).toEqual(["sensitive", "sensitive", "sensitive", "sensitive", null]);
+});
+
+test("the first file is the script that is run, or else the README", () => {
+  const first = (command: string) =>
+    firstFile({ findings: [], entry_points: [] }, command, [".env", "a.py", "b.sh", "README.md"])?.file;
+  expect([first("bash ./b.sh"), first("make")]).toEqual(["b.sh", "README.md"]);
+});
+
+test("what is looked for is plain text in any case, and stepping goes round", () => {
+  expect(findAll("A.(b axb a.(B", "a.(b").map(({ from }) => from)).toEqual([0, 9]);
+  expect([stepFrom([3, 7], 3, 1), stepFrom([3, 7], 7, 1), stepFrom([3, 7], 3, -1)]).toEqual([1, 0, 1]);
 });
