@@ -7,7 +7,7 @@ export default defineConfig({
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
     // The page is read from the binary, not over a network.
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 2000,
     // The packages that end up in the page, for packaging/notices.py.
     license: { fileName: "licenses.json" },
     // The page is one script, so nothing is preloaded.

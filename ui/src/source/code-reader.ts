@@ -45,7 +45,7 @@ export class CodeReader {
         ({ selectionSet, state }) => selectionSet && onselect(state.selection.main),
       ),
     ];
-    const view = (this.view = new EditorView({ parent, doc: text, extensions, scrollTo }));
+    const view = (this.view = new EditorView({ parent, doc: text.replace(/\n$/, ""), extensions, scrollTo }));
     view.dom.addEventListener("click", ({ target, clientY }) => {
       if (!(target instanceof Element)) return;
       if (target.closest(".cm-gutters")) {

@@ -29,6 +29,8 @@ const layout = EditorView.theme({
   // A pile of combining marks can't be drawn over the lines around it.
   ".cm-line": { padding: "0 10px", overflowY: "clip" },
   ".cm-gutters": {
+    height: "auto",
+    alignSelf: "stretch",
     borderRight: "1px solid var(--line)",
     backgroundColor: "var(--sunken)",
     color: "var(--muted)",
