@@ -83,6 +83,8 @@
 <style>
   div {
     flex: 1;
+    display: grid;
+    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
     min-height: 40px;
     contain: strict;
   }

@@ -85,7 +85,8 @@
     overflow: hidden auto;
   }
   p :global(.chip) {
-    vertical-align: middle;
+    margin-right: 2px;
+    vertical-align: -2px;
   }
   .icon-button {
     margin-top: 6px;

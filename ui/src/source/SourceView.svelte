@@ -88,7 +88,6 @@
     min-width: 0;
     min-height: 0;
     overflow: hidden;
-    container: source / inline-size;
   }
   section > div {
     --gap: 6px;

@@ -36,6 +36,7 @@ const layout = EditorView.theme({
     color: "var(--muted)",
   },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "4ch", padding: "0 6px 0 8px" },
+  ".cm-strut": { position: "absolute", top: "0", left: "0", width: "1px" },
   ".cm-placeholder": { color: "var(--muted)" },
   ".cm-exposed": {
     margin: "0 2px",

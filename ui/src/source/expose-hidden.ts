@@ -1,15 +1,17 @@
 /** Points out in a CodeMirror view what an editor would hide. The document itself is not changed. */
-import { type Range, StateField, type Text } from "@codemirror/state";
+import { type Range, RangeSet, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, ViewPlugin, WidgetType } from "@codemirror/view";
 import { count, inert, INVISIBLE } from "../text";
 import { isWide, TAB, WIDE } from "./hidden-text";
 
 /** This many empty lines fill a small pane, so that the file would seem to end there. */
 const MANY_LINES = 12;
+/** A gap of this many characters would wrap onto more lines than a small pane has. */
+const HUGE = 1000;
 /** The blanks of Unicode's class Zs, and the tab. They are listed because a scan for the class is much slower. */
 const BLANK = " \\t\\xa0\\u1680\\u2000-\\u200a\\u202f\\u205f\\u3000";
-const WHITE_SPACE = new RegExp(`[${BLANK}\\r\\n]{${Math.min(MANY_LINES, WIDE / TAB)},}`, "g");
-const GAP = new RegExp(`[${BLANK}]+`, "g");
+const WHITE_SPACE = new RegExp(`[${BLANK}\\r\\n]{${MANY_LINES},}`, "g");
+const GAP = new RegExp(`[${BLANK}]{${WIDE / TAB},}`, "g");
 const INVISIBLE_RUN = new RegExp(`(?:(?![\\t\\n]|\\r\\n)${INVISIBLE.source}){1,32}|\\r(?=\\n)`, "gu");
 /** What follows a character that ends a comment in some languages, though it does not end a line here. */
 const AFTER_LINE_END = /[\r\u2028\u2029][^\n]+/g;
@@ -37,12 +39,17 @@ const label = (text: string, from: number, to: number) =>
 const omitted = Decoration.replace({});
 const uncoloured = Decoration.mark({ class: "cm-uncoloured" });
 
-/** Labels for wide gaps and for runs of empty lines. */
+/** Labels for the wide gaps of `least` characters or more in a text that starts at `start`. */
+const gapLabels = (text: string, start: number, least = 0) =>
+  [...text.matchAll(GAP)]
+    .filter(([gap]) => gap.length >= least && isWide(gap))
+    .map(({ 0: gap, index }) => label(`${gap.length} blanks`, start + index, start + index + gap.length));
+
+/** Labels for huge gaps and for runs of empty lines. */
 export function foldGaps(doc: Text): DecorationSet {
   const labels: Range<Decoration>[] = [];
   const addGaps = (space: string, start: number) => {
-    for (const { 0: gap, index } of space.matchAll(GAP))
-      if (isWide(gap)) labels.push(label(`${gap.length} blanks`, start + index, start + index + gap.length));
+    if (space.length >= HUGE) labels.push(...gapLabels(space, start, HUGE));
   };
   for (const { 0: space, index } of doc.toString().matchAll(WHITE_SPACE)) {
     const [first, last] = [space.indexOf("\n"), space.lastIndexOf("\n")];
@@ -51,12 +58,12 @@ export function foldGaps(doc: Text): DecorationSet {
       addGaps(space.slice(0, first), index);
       labels.push(label(count(empty, "empty line"), index + first + 1, index + last));
       addGaps(space.slice(last), index + last);
-    } else if (isWide(space)) addGaps(space, index);
+    } else addGaps(space, index);
   }
   return Decoration.set(labels);
 }
 
-/** Gaps change the height of the document, so they are found in all of it, and not only in what is drawn. */
+/** These change the height of the document a lot, so they are found in all of it, and not only in what is drawn. */
 const gaps = StateField.define<DecorationSet>({
   create: ({ doc }) => foldGaps(doc),
   update: (labels, { docChanged, newDoc }) => (docChanged ? foldGaps(newDoc) : labels),
@@ -67,8 +74,13 @@ const gaps = StateField.define<DecorationSet>({
 function drawnRanges(view: EditorView) {
   const { anchor, head } = view.state.selection.main;
   const outside = [anchor, head].filter((at) => at < view.viewport.from || at > view.viewport.to);
-  const starts = new Set(outside.map((at) => view.lineBlockAt(at).from));
-  return [...view.visibleRanges, ...[...starts].map((at) => view.lineBlockAt(at))];
+  const ranges = [...view.visibleRanges];
+  for (const start of new Set(outside.map((at) => view.lineBlockAt(at).from)))
+    RangeSet.spans([view.state.field(gaps)], start, view.lineBlockAt(start).to, {
+      span: (from, to) => ranges.push({ from, to }),
+      point() {},
+    });
+  return ranges;
 }
 
 function spellOut(view: EditorView): DecorationSet {
@@ -76,6 +88,7 @@ function spellOut(view: EditorView): DecorationSet {
   const found: Range<Decoration>[] = [];
   for (const { from, to } of drawnRanges(view)) {
     const text = doc.sliceString(from, to) + (doc.lineAt(to).to === to ? "\n" : "");
+    found.push(...gapLabels(text, from));
     for (const { 0: run, index } of text.matchAll(INVISIBLE_RUN)) {
       const [start, end] = [from + index, from + index + run.length];
       const endsLine = text.startsWith("\r\n", index);
@@ -87,7 +100,7 @@ function spellOut(view: EditorView): DecorationSet {
   return Decoration.set(found, true);
 }
 
-const invisibles = ViewPlugin.define(
+const inView = ViewPlugin.define(
   (view) => ({
     labels: spellOut(view),
     update({ docChanged, viewportChanged, selectionSet }) {
@@ -97,4 +110,4 @@ const invisibles = ViewPlugin.define(
   { decorations: ({ labels }) => labels },
 );
 
-export const exposeHidden = [gaps, invisibles];
+export const exposeHidden = [gaps, inView];

@@ -47,10 +47,10 @@ function labels(text: string): string[] {
   return found;
 }
 
-test("gaps and empty lines are folded only where they could hide code", () => {
-  expect(labels(`a${" ".repeat(47)}b${"\n".repeat(12)}${"\t".repeat(11)}c`)).toEqual([]);
-  expect(labels(`a${"\u3000".repeat(48)}b\n${"\t".repeat(12)}c`)).toEqual(["48 blanks", "12 blanks"]);
-  expect(labels(`a\r\n${" \r\n".repeat(12)}${" ".repeat(50)}b`)).toEqual(["12 empty lines", "50 blanks"]);
+test("empty lines are folded where they could hide code, and so is a huge gap beside them", () => {
+  expect(labels(`a${"\n".repeat(12)}${" ".repeat(20)}c`)).toEqual([]);
+  const text = `a\r\n${" \r\n".repeat(12)}${"\u3000".repeat(5000)}b`;
+  expect(labels(text)).toEqual(["12 empty lines", "5000 blanks"]);
 });
 
 test("a line is said to have run only when all that is sensitive on it did", () => {
