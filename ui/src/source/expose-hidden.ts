@@ -1,12 +1,12 @@
 /** Points out in a CodeMirror view what an editor would hide. The document itself is not changed. */
-import { type Range, RangeSet, StateField, type Text } from "@codemirror/state";
+import { type Line, type Range, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, ViewPlugin, WidgetType } from "@codemirror/view";
 import { count, inert, INVISIBLE } from "../text";
 import { isWide, TAB, WIDE } from "./hidden-text";
 
 /** This many empty lines fill a small pane, so that the file would seem to end there. */
 const MANY_LINES = 12;
-/** A gap of this many characters would wrap onto more lines than a small pane has. */
+/** This many characters wrap onto more lines than a small pane has. */
 const HUGE = 1000;
 /** The blanks of Unicode's class Zs, and the tab. They are listed because a scan for the class is much slower. */
 const BLANK = " \\t\\xa0\\u1680\\u2000-\\u200a\\u202f\\u205f\\u3000";
@@ -31,6 +31,18 @@ class Label extends WidgetType {
 
   toDOM() {
     return Object.assign(document.createElement("span"), { className: "cm-exposed", textContent: this.text });
+  }
+}
+
+class Space extends WidgetType {
+  constructor(readonly height: number) {
+    super();
+  }
+
+  toDOM() {
+    const space = document.createElement("span");
+    space.style.cssText = `display: inline-block; height: ${this.height}px; vertical-align: top`;
+    return space;
   }
 }
 
@@ -70,23 +82,21 @@ const gaps = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-/** What is in the page: the text in view, and the lines that the selection ends in, wherever they are. */
-function drawnRanges(view: EditorView) {
-  const { anchor, head } = view.state.selection.main;
-  const outside = [anchor, head].filter((at) => at < view.viewport.from || at > view.viewport.to);
-  const ranges = [...view.visibleRanges];
-  for (const start of new Set(outside.map((at) => view.lineBlockAt(at).from)))
-    RangeSet.spans([view.state.field(gaps)], start, view.lineBlockAt(start).to, {
-      span: (from, to) => ranges.push({ from, to }),
-      point() {},
-    });
-  return ranges;
+/** The lines that the selection ends in stay in the page, whole, when they are far out of view. */
+function keptLines({ state, viewport }: EditorView): Line[] {
+  const { anchor, head } = state.selection.main;
+  const outside = [anchor, head].filter((at) => at < viewport.from || at > viewport.to);
+  return [...new Set(outside.map((at) => state.doc.lineAt(at).number))].map((line) => state.doc.line(line));
 }
 
 function spellOut(view: EditorView): DecorationSet {
   const { doc } = view.state;
-  const found: Range<Decoration>[] = [];
-  for (const { from, to } of drawnRanges(view)) {
+  const kept = keptLines(view);
+  // Drawing all of a minified line would take a minute.
+  const found = kept
+    .filter(({ length }) => length >= HUGE)
+    .map(({ from, to }) => Decoration.replace({ widget: new Space(view.lineBlockAt(from).height) }).range(from, to));
+  for (const { from, to } of [...view.visibleRanges, ...kept.filter(({ length }) => length < HUGE)]) {
     const text = doc.sliceString(from, to) + (doc.lineAt(to).to === to ? "\n" : "");
     found.push(...gapLabels(text, from));
     for (const { 0: run, index } of text.matchAll(INVISIBLE_RUN)) {
