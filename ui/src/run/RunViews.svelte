@@ -29,8 +29,9 @@
   <div><Timeline {run} /></div>
 {:else if front === "source"}
   <div><SourceView {run} /></div>
-{:else if front === "code" && run.report}
-  <div><CodeView subject={run.request.subject} report={run.report} /></div>
+{/if}
+{#if run.report && (front === "code" || run.sourceHistory.origin === "code")}
+  <div class={{ behind: front !== "code" }}><CodeView subject={run.request.subject} report={run.report} /></div>
 {/if}
 
 <style>

@@ -55,6 +55,7 @@
     tail={false}
     rowHeight={42}
     {onselect}
+    rowMenu={({ file, line, text }) => ({ text: `${file}:${line}: ${text.trim()}` })}
   >
     {#snippet row(match)}
       <span class="match">

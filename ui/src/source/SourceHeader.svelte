@@ -35,7 +35,7 @@
   >
     <FolderTree size={16} />
   </button>
-  {#if history?.canGoBack}
+  {#if history?.origin}
     <button class="link small" title="Go back (Esc)" onclick={() => history.back()}>
       <ArrowLeft size={14} />Back
     </button>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import VirtualList from "../components/VirtualList.svelte";
+  import type { ContextMenu } from "../menus/context-menu";
   import type { SourceBrowser } from "./browser.svelte";
-  import type { TreeRow } from "./file-tree.svelte";
+  import { isPath, type TreeRow } from "./file-tree.svelte";
   import TreeEntry from "./TreeEntry.svelte";
 
   let { source }: { source: SourceBrowser } = $props();
@@ -17,6 +18,11 @@
     else if (row.kind === "dropped") source.openDropped(row.file);
     else if (row.kind === "more") void tree.readMore(row.folder);
     else if (row.kind !== "note") source.open(row.key);
+  }
+
+  function rowMenu(row: TreeRow): ContextMenu {
+    if (row.kind === "dropped") return { text: row.file.sha256 ?? "", label: "Copy its SHA-256" };
+    return isPath(row.key) ? { text: row.key, label: "Copy the path" } : {};
   }
 
   /** Right opens a folder and then enters it. Left closes it, or goes to the folder above. */
@@ -41,6 +47,7 @@
     rowHeight={24}
     onselect={({ key }) => (tree.selected = key)}
     {onpress}
+    {rowMenu}
   >
     {#snippet row(row)}
       <TreeEntry {row} isOpen={tree.isOpen(row.key)} mark={source.markedPaths.get(row.key)} />

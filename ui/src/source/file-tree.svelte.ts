@@ -11,6 +11,7 @@ export type TreeRow = { key: string; depth: number; name: string } & (
 
 /** No path holds a NUL, so a key that has one is no path. */
 const DROPPED = "\0";
+export const isPath = (key: string) => !key.includes(DROPPED);
 export const droppedKey = ({ path, sha256 }: DroppedFile) => `${DROPPED}${sha256} ${path}`;
 
 /** A project's folders, each read when it is opened. The key of a file's or folder's row is its path. */

@@ -14,8 +14,9 @@ export class SourceHistory {
     private source: SourceBrowser,
   ) {}
 
-  get canGoBack(): boolean {
-    return this.#places.length > 0;
+  /** The view that the first link was in. Undefined when there is nowhere to go back to. */
+  get origin(): Place["front"] | undefined {
+    return this.#places[0]?.front;
   }
 
   /** Call before following a link. */

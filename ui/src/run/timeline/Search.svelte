@@ -13,7 +13,7 @@
   const id = $props.id();
   let input: HTMLInputElement;
   const EXAMPLES = [
-    ["path:~/.ssh", "one field: also host, url, command, call, output"],
+    ["path:~/.ssh", "one field: also host, url, command, call, output, line"],
     ["process:curl", "who did it: also pid"],
     ["result:blocked", "how it went: also reason, error"],
     ["operation:write", "what was tried: also kind, protocol"],
