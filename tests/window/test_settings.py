@@ -65,10 +65,12 @@ def test_theme_and_text_size_are_kept_in_a_file_that_is_also_edited_by_hand(laun
         app.choose("Theme", "Dark")
         app.wait(lambda: theme_of(app) == "dark" and "dusk" not in app.text(), "the dark theme")
         assert not faults(app)
-        app.key("ctrl+plus", "ctrl+equal", "ctrl+plus", "ctrl+plus", "ctrl+minus")
+        app.key("ctrl+plus", "ctrl+equal", "ctrl+plus", "ctrl+plus")
+        has_zoom(app, 1.5)
+        app.key("ctrl+minus")
         larger = MINE.replace("dusk", "dark") + 'text_size = "larger"\n'
-        app.wait(lambda: settings_file.read_text() == larger, "the file to change, and keep the rest")
         has_zoom(app, 1.25)
+        assert settings_file.read_text() == larger
         quit_app(app)
 
         app = launch()
@@ -103,7 +105,7 @@ def test_choices_are_remembered_but_give_new_code_no_access(launch, project):
 
     app = launch(scripts / "second.sh", known, replaced, scripts)
     assert starts_with(app, "second.sh") == "classroom"
-    app.sees("Remembered from your last script. This is not a vetting.", NOTE)
+    app.sees("Remembered from your last script. Not a vetting.", NOTE)
     assert not faults(app)
     assert starts_with(app, "known") == "online"
     app.sees("Remembered from its last run.", NOTE)

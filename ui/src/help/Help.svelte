@@ -57,7 +57,7 @@
     display: flex;
     flex-direction: column;
     width: 470px;
-    height: min(660px, 100% - 76px);
+    height: min(600px, 100% - 100px);
     border-color: var(--line-strong);
     outline: 0;
     box-shadow: var(--lifted);

@@ -9,7 +9,7 @@
     ],
     Running: [
       [["Ctrl V"], "Paste a snippet on the first screen"],
-      [["Ctrl Enter"], "Run, or run again from the editor or a finished run"],
+      [["Ctrl Enter"], "Run, or run again after an edit or a run"],
       [["Ctrl S"], "Save the profile that you are editing"],
     ],
     "In the terminal": [
@@ -23,6 +23,11 @@
       [["Ctrl C"], "Copy a row"],
       [["Shift F10", "Menu"], "Open a row's menu"],
       [["←", "→", "↑", "↓"], "Move a divider that has the focus"],
+    ],
+    "Reading the source": [
+      [["Ctrl F", "Ctrl Shift F"], "Search this file, or all files"],
+      [["F8", "Shift F8"], "Go to the next or the previous marked line"],
+      [["Enter"], "Show what a marked line did"],
     ],
   };
 </script>
