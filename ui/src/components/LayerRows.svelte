@@ -13,7 +13,9 @@
     {const [Icon, tone] = $derived(STATUS_STYLES[state])}
     <dt>
       {name}
-      {#if state !== "on"}<span class="chip" data-tone={tone}><Icon size={12} />{STATE_WORDS[state]}</span>{/if}
+      {#if state !== "on"}<span class="chip" data-tone={tone}>
+          <Icon size={12} />{STATE_WORDS[state]}
+        </span>{/if}
     </dt>
     <dd>
       {#if purpose}<p>{purpose}</p>{/if}

@@ -4,11 +4,23 @@ import type { Layer, LayerState, Layers } from "../model";
 type LayerWords = { name: string; purpose?: string };
 
 const LAYERS: Record<keyof Layers, LayerWords> = {
-  bubblewrap: { name: "Isolation", purpose: "Hides your files and your other programs from the code (bubblewrap)." },
-  landlock: { name: "Second barrier", purpose: "Guards your files and programs again, should the first fail (Landlock)." },
-  seccomp: { name: "System call filter", purpose: "Refuses risky requests to the kernel, and records what the code tries (seccomp)." },
+  bubblewrap: {
+    name: "Isolation",
+    purpose: "Hides your files and your other programs from the code (bubblewrap).",
+  },
+  landlock: {
+    name: "Second barrier",
+    purpose: "Guards your files and programs again, should the first fail (Landlock).",
+  },
+  seccomp: {
+    name: "System call filter",
+    purpose: "Refuses risky requests to the kernel, and records what the code tries (seccomp).",
+  },
   workspace: { name: "Private copy", purpose: "Lets the code change only its own copy of the project." },
-  network: { name: "Internet barrier", purpose: "Keeps the code off the internet, except for what its profile or you allow." },
+  network: {
+    name: "Internet barrier",
+    purpose: "Keeps the code off the internet, except for what its profile or you allow.",
+  },
   limits: { name: "Resource limits", purpose: "Stops code that takes too much time, memory or disk." },
 };
 const CHECKS: Record<string, LayerWords> = {
@@ -19,7 +31,11 @@ const CHECKS: Record<string, LayerWords> = {
 };
 
 /** "On" beside a layer's name could be read as something that the code is given. */
-export const STATE_WORDS: Record<LayerState, string> = { on: "working", partial: "weaker", off: "not working" };
+export const STATE_WORDS: Record<LayerState, string> = {
+  on: "working",
+  partial: "weaker",
+  off: "not working",
+};
 
 /** The words for a layer, or for any other of the system's checks, by the engine's name for it. */
 export const layerWords = (name: string): LayerWords => CHECKS[name.toLowerCase()] ?? { name };

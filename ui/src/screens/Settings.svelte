@@ -20,7 +20,11 @@
   onMount(() => void change());
 </script>
 
-<ScreenHeader title="Settings" hint="How Belljar looks, starts a run and fits into your desktop." onback={() => app.home()} />
+<ScreenHeader
+  title="Settings"
+  hint="How Belljar looks, starts a run and fits into your desktop."
+  onback={() => app.home()}
+/>
 <main {@attach scrollable} data-screen="settings">
   {#if app.problem}<Alert problem={app.problem} tone="alert" ondismiss={() => (app.problem = null)} />{/if}
   <WindowSettings {app} />

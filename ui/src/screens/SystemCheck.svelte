@@ -34,7 +34,8 @@
     <p class="muted">Checking that the sandbox works on this machine…</p>
   {/if}
   <p class="muted small">
-    The sandbox shares this machine's Linux kernel. For code that may attack Linux itself, use a virtual machine.
+    The sandbox shares this machine's Linux kernel. For code that may attack Linux itself, use a virtual
+    machine.
   </p>
 </section>
 

@@ -25,7 +25,9 @@
   /** Counts the changes that failed. Each one puts the menus back to what is stored. */
   let failures = $state(0);
 
-  onMount(() => void Promise.all([shell.profiles(), settings.load()]).then(([all]) => (list = all), app.fail));
+  onMount(
+    () => void Promise.all([shell.profiles(), settings.load()]).then(([all]) => (list = all), app.fail),
+  );
 
   function set(setting: WindowSetting) {
     app.problem = null;

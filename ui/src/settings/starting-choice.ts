@@ -45,7 +45,10 @@ export function startingChoice(
 
   const sentences = [];
   if (!isVetting)
-    sentences.push(`Remembered from ${model.is_same_project ? "its last run" : "your last script"}.`, "Not a vetting.");
+    sentences.push(
+      `Remembered from ${model.is_same_project ? "its last run" : "your last script"}.`,
+      "Not a vetting.",
+    );
   if (taken && !isFirst) {
     if (defaultProfile) sentences.push(`Your default profile is ${wanted}.`);
     else if (isVetting) sentences.push(`The profile is remembered from your last command.`);

@@ -87,7 +87,13 @@
         current={page === "settings"}
         onclick={() => app.go("settings")}
       />
-      <SidebarButton label="Help" Icon={CircleQuestion} {folded} expanded={help.isOpen} onclick={help.toggle} />
+      <SidebarButton
+        label="Help"
+        Icon={CircleQuestion}
+        {folded}
+        expanded={help.isOpen}
+        onclick={help.toggle}
+      />
       <SidebarButton label="Quit" Icon={Power} {folded} onclick={() => quit().catch(app.fail)} />
     </div>
   </nav>

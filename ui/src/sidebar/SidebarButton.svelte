@@ -1,7 +1,14 @@
 <script lang="ts">
   import type { Icon } from "../components/status-styles";
 
-  type Props = { label: string; Icon: Icon; folded: boolean; current?: boolean; expanded?: boolean; onclick: () => void };
+  type Props = {
+    label: string;
+    Icon: Icon;
+    folded: boolean;
+    current?: boolean;
+    expanded?: boolean;
+    onclick: () => void;
+  };
   let { label, Icon: Glyph, folded, current = false, expanded, onclick }: Props = $props();
 </script>
 
