@@ -102,10 +102,8 @@ def test_an_agents_snippet_is_run_again_only_as_it_began(launch, home, rewrites_
     app = launch()
     app.press("snippet.sh", within="Recent runs")
     app.press("Run again…")
-    if rewrites_itself:
-        app.sees("no such file")
-        return
     app.reaches("ready")
+    assert app.text(".cm-content") == code
     app.press("Run")
     app.sees("sum-2", TERMINAL)
 

@@ -54,3 +54,10 @@ def test_a_pasted_line_keeps_its_arguments_and_the_field_can_name_no_path(launch
     app.reaches("ready")
     app.run()
     app.sees("first argument", TERMINAL)
+
+    app.press("Source")
+    app.press("Edit a copy")
+    app.sees("The original is not changed.")
+    app.type('echo "edited $1"; ')
+    app.key("ctrl+Return")
+    app.sees("edited argument first argument", TERMINAL)

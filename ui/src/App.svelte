@@ -17,6 +17,7 @@
   import Start from "./screens/Start.svelte";
   import RunScreen from "./screens/RunScreen.svelte";
   import TextSizeKeys from "./settings/TextSizeKeys.svelte";
+  import { unsavedScripts } from "./script/unsaved";
   import { setUnsaved } from "./shell";
   import { SidebarState } from "./sidebar/sidebar-state.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
@@ -31,6 +32,7 @@
   setRunNamer((id) => nameAmong(app.recent.history?.runs, id));
   onMount(() => app.attach());
   onMount(() => trackUnsaved(() => unsavedProfile(app)));
+  onMount(() => trackUnsaved(() => unsavedScripts(app)));
   $effect(() => void setUnsaved(unsavedWork().map(({ name }) => name)).catch(app.fail));
 
   $effect(() => {

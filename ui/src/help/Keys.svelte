@@ -12,6 +12,11 @@
       [["Ctrl Enter"], "Run, or run again after an edit or a run"],
       [["Ctrl S"], "Save the profile that you are editing"],
     ],
+    "In the editor": [
+      [["Tab", "Shift Tab"], "Indent more or less"],
+      [["F6"], "Leave it, as Esc and then Tab does"],
+      [["Ctrl S"], "Save the script as a file"],
+    ],
     "In the terminal": [
       [["F6"], "Leave it. Tab, Esc and Ctrl C go to the program"],
       [["Ctrl Shift C", "Ctrl Shift V"], "Copy and paste"],

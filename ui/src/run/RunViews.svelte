@@ -3,6 +3,7 @@
   import CodeView from "../code/CodeView.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import ChangeReview from "../review/ChangeReview.svelte";
+  import EditCopyButton from "../script/EditCopyButton.svelte";
   import SourceView from "../source/SourceView.svelte";
   import type { AppState } from "../state/app.svelte";
   import { Replay } from "../state/replay.svelte";
@@ -28,7 +29,7 @@
 {:else if front === "timeline"}
   <div><Timeline {run} /></div>
 {:else if front === "source"}
-  <div><SourceView {run} /></div>
+  <div><SourceView {run}>{#snippet actions()}<EditCopyButton {app} />{/snippet}</SourceView></div>
 {/if}
 {#if run.report && (front === "code" || run.sourceHistory.origin === "code")}
   <div class={{ behind: front !== "code" }}><CodeView subject={run.request.subject} report={run.report} /></div>

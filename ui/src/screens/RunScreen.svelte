@@ -7,12 +7,15 @@
   import RunBar from "../run/RunBar.svelte";
   import RunViews from "../run/RunViews.svelte";
   import ViewBar from "../run/ViewBar.svelte";
+  import WithRerunOffer from "../script/WithRerunOffer.svelte";
+  import ScriptEditor from "../script/ScriptEditor.svelte";
   import type { AppState } from "../state/app.svelte";
   import { enlarged } from "../state/enlarged.svelte";
   import type { Run } from "../state/run.svelte";
 
   let { app, run }: { app: AppState; run: Run } = $props();
   const { layout } = $derived(run);
+  const item = $derived(app.current);
 
   let visibility = $state<DocumentVisibilityState>("visible");
 
@@ -30,10 +33,22 @@
     void [layout.front, run.report];
     enlarged.pane = null;
   });
+
+  /** Ctrl-Enter, before the terminal can take it. It stops a live run only where there is changed code to expect. */
+  function onkeydowncapture(event: KeyboardEvent) {
+    if (!event.ctrlKey || event.key !== "Enter" || !item?.draft) return;
+    if (item.live && !item.script && !item.saves?.saved) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat) void item.again();
+  }
 </script>
 
 <svelte:document bind:visibilityState={visibility} />
-<svelte:window onkeydown={(event) => event.key === "Escape" && !event.defaultPrevented && layout.back()} />
+<svelte:window
+  {onkeydowncapture}
+  onkeydown={(event) => event.key === "Escape" && !event.defaultPrevented && layout.back()}
+/>
 
 <RunBar {app} {run} />
 <ViewBar {run} />
@@ -42,9 +57,11 @@
   <!-- The prompts come before the terminal, which keeps Tab for itself, so that the keyboard can reach them. -->
   <Prompts {run} />
   <Stage>
-    <Split name="editor and run" size={38} firstRoom="none">
-      {#snippet first()}<!-- MOUNT the script's editor here, and give it room while it is open. -->{/snippet}
-      {#snippet second()}<RunViews {app} {run} />{/snippet}
+    <Split name="editor and run" size={38} firstRoom={item?.script ? "share" : "none"}>
+      {#snippet first()}{#if item?.script}<ScriptEditor {item} script={item.script} />{/if}{/snippet}
+      {#snippet second()}
+        <WithRerunOffer {item}><RunViews {app} {run} /></WithRerunOffer>
+      {/snippet}
     </Split>
   </Stage>
 </main>

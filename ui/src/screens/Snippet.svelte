@@ -15,6 +15,8 @@
   let field: HTMLElement;
   onMount(() => field.focus());
 
+  const canOpen = $derived(!saving && app.snippet.trim() !== "");
+
   async function open() {
     const appState = app;
     saving = true;
@@ -27,6 +29,10 @@
     saving = false;
   }
 </script>
+
+<svelte:window
+  onkeydown={({ ctrlKey, key, repeat }) => ctrlKey && key === "Enter" && !repeat && canOpen && open()}
+/>
 
 <ScreenHeader
   title="Paste a snippet"
@@ -49,8 +55,8 @@
         bind:chosen={() => language, (name) => (chosen = name)}
       />
     </div>
-    <p class="muted small">It is saved as a script and read. Nothing runs yet.</p>
-    <button class="button" data-tone="accent" disabled={saving || !app.snippet.trim()} onclick={open}>
+    <p class="muted small">It opens in an editor. Nothing runs yet.</p>
+    <button class="button" data-tone="accent" title="Ctrl+Enter" disabled={!canOpen} onclick={open}>
       Open it
     </button>
   </div>

@@ -139,9 +139,13 @@ export class AppState {
   /** Closes an item, unless it is running. The page that it was opened from, Start or History, comes back. */
   close(item = this.current) {
     if (!item || item.live) return;
-    if (item === this.current) this.show(null);
-    if (this.openItems.includes(item)) item.close();
-    this.openItems = this.openItems.filter((other) => other !== item);
+    if (item.script?.isOnlyHere) this.show(item);
+    item.confirmDiscard(() => {
+      if (item.live) return;
+      if (item === this.current) this.show(null);
+      if (this.openItems.includes(item)) item.close();
+      this.openItems = this.openItems.filter((other) => other !== item);
+    });
   }
 
   go(page: AppPage) {
@@ -188,7 +192,8 @@ export class AppState {
     if (!this.current && "run" in subject) await this.reopen(subject.run);
     if (this.run) return this.run.showSource(at);
     enlarged.pane = null;
-    this.draft?.source.show(at);
+    if (this.current?.script) this.current.script.goToLine(at.line);
+    else this.draft?.source.show(at);
   }
 
   continueFrom(id: string) {

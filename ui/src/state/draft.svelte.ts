@@ -19,6 +19,7 @@ import { NetworkCheck, type CheckScope } from "./network-check.svelte";
 import { Plan } from "./plan.svelte";
 import { Preflight } from "./preflight.svelte";
 import { settings } from "./settings.svelte";
+import { until } from "./until.svelte";
 
 export const MODES = ["Vet in steps", "Run one command"] as const;
 
@@ -53,6 +54,8 @@ export class RunDraft {
   remembered = $state.raw<StartingChoice | null>(null);
   /** Why the last press of Run, or the last change, failed. */
   startError = $state.raw<Problem | null>(null);
+  /** A scan of changed code. It takes the place of `preflight` once it has ended, so that Ready does not flicker. */
+  #nextScan = $state.raw<Preflight | null>(null);
   #networkChecks = $state(0);
   /** The inputs of the network check, as JSON, so that typing in a step does not count as a change. */
   #scope = $derived.by(() => {
@@ -117,9 +120,20 @@ export class RunDraft {
       : { run: origin.id };
   }
 
+  get hasWork(): boolean {
+    return this.vetting ? this.plan.runnable && !this.preflight.pending : this.line.trim() !== "";
+  }
+
   get runnable(): boolean {
-    const hasWork = this.vetting ? this.plan.runnable && !this.preflight.pending : this.line.trim() !== "";
-    return hasWork && this.networkCheck.seenByUser;
+    return this.hasWork && this.networkCheck.seenByUser;
+  }
+
+  get isRereading(): boolean {
+    return this.#nextScan !== null;
+  }
+
+  get latestScan(): Preflight {
+    return this.#nextScan ?? this.preflight;
   }
 
   get request(): StartRequest {
@@ -180,8 +194,29 @@ export class RunDraft {
   }
 
   rescan() {
-    this.preflight.cancel();
+    this.cancelScans();
     this.preflight = this.#scan();
+  }
+
+  cancelScans() {
+    this.preflight.cancel();
+    this.#nextScan?.cancel();
+    this.#nextScan = null;
+  }
+
+  /** Reloads the suggested commands of code that has changed, and begins to scan it. */
+  async reread() {
+    this.#nextScan?.cancel();
+    // The copy of a fetched script does not know the line that it was pasted with, which may have had arguments.
+    if (this.project.source?.command) this.plan.hold();
+    const scan = (this.#nextScan = this.#scan());
+    void until(() => !scan.pending || this.#nextScan !== scan).then(() => {
+      if (this.#nextScan !== scan) return;
+      this.preflight.cancel();
+      [this.preflight, this.#nextScan] = [scan, null];
+      if (scan.problem) this.plan.propose([]);
+    });
+    this.#setProject(await shell.inspect(this.subject));
   }
 
   /** Includes or excludes a script's folder, and reloads the suggested commands, which may differ. */

@@ -37,6 +37,12 @@ export class NetworkCheck {
     return this.notices.some((notice) => notice.message === message);
   }
 
+  /** Whether the results are known, for the same profiles as `earlier`, and with no warning that it lacked. */
+  addsNothingTo(earlier: NetworkCheck): boolean {
+    const hasSameProfiles = this.scope.profiles.every((name) => earlier.scope.profiles.includes(name));
+    return !!this.results && hasSameProfiles && this.notices.every((notice) => earlier.warnsOf(notice));
+  }
+
   /** Checks again, and says whether the results are unchanged. */
   async isCurrent(): Promise<boolean> {
     const now = await this.#fetch().catch(() => null);

@@ -37,6 +37,11 @@ export class Plan {
     if (!edited) this.reset();
   }
 
+  /** Keeps the steps through the next proposal, as if the user had written them. */
+  hold() {
+    this.#proposal = [];
+  }
+
   reset() {
     this.adopt(this.#proposal);
   }

@@ -64,10 +64,15 @@ export class TerminalScreen {
     else this.#terminal.open(element);
     terminals.set(this.#terminal.element ?? element, this.#terminal);
     if (!this.#usesRecordedSize) this.#fit.fit();
-    this.#terminal.focus();
+    // An editor beside it keeps the focus until the program has started.
+    if (!document.activeElement?.closest(".cm-editor")) this.focus();
     const observer = new ResizeObserver(() => this.#usesRecordedSize || this.#fit.fit());
     observer.observe(element);
     return () => observer.disconnect();
+  }
+
+  focus() {
+    this.#terminal.focus();
   }
 
   dispose() {

@@ -14,6 +14,7 @@
 <div class="card">
   <section class="stack" aria-label="About the project" {@attach scrollable}>
     {#if app.problem}<Alert problem={app.problem} ondismiss={() => (app.problem = null)} />{/if}
+    {#if app.current?.saves?.problem}<Alert problem={app.current.saves.problem} />{/if}
     {#each draft.project.notices as problem, index (index)}<Alert {problem} />{/each}
     {#each draft.profiles.problems as problem, index (index)}<Alert {problem} />{/each}
     {#if draft.parentRun}<ParentRun report={draft.parentRun} />{:else}<ScanResults {draft} />{/if}

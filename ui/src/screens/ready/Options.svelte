@@ -2,10 +2,11 @@
 <script lang="ts">
   import { describe } from "../../allowances";
   import Switch from "../../components/Switch.svelte";
+  import type { Script } from "../../script/script.svelte";
   import type { RunDraft } from "../../state/draft.svelte";
   import IncludeFolder from "./IncludeFolder.svelte";
 
-  let { draft }: { draft: RunDraft } = $props();
+  let { draft, script }: { draft: RunDraft; script?: Script | null } = $props();
   const PRETEND_OPTIONS = [
     ["pretend_ci", "Some code acts only on a build server."],
     ["pretend_root", "For installers. No real privilege."],
@@ -20,7 +21,10 @@
 </script>
 
 <section class="stack" aria-label="Options">
-  {#if draft.project.kind === "file"}<IncludeFolder {draft} />{/if}
+  {#if draft.project.kind === "file" && (!script || script.isCopy)}<IncludeFolder
+      {draft}
+      isCopy={!!script}
+    />{/if}
   <details>
     <summary class="small clip"><strong>Expert options</strong> <span>{changed.join(", ")}</span></summary>
     <div class="stack">

@@ -36,7 +36,7 @@
     {/if}
   </div>
   <PreRunNotices {draft} />
-  <Options {draft} />
+  <Options {draft} script={app.current?.script} />
   <StartBar {app} {draft} />
 </section>
 

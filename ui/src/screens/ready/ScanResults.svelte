@@ -24,7 +24,9 @@
   <div class="head">
     <h2>What would run</h2>
     <p class="status muted small" role="status">
-      {#if scan}
+      {#if draft.isRereading}
+        Reading the changed code…
+      {:else if scan}
         Found by reading {count(scan.files, "file")}, and running none.
       {:else if pending}
         <Spinner size={14} />Reading the files{files > 0 ? `: ${count(files, "file")} so far` : "…"}
