@@ -203,13 +203,15 @@ class App:
         self.click(f'//section[@aria-label="{title}"]//*[@role="option"][contains(., "{words}")]')
 
     def answer_dialog(self, title, path, done):
+        """Without a path, it takes the proposed name, in the home folder."""
         dialog = xdotool("search", "--sync", "--onlyvisible", "--name", f"^{title}$")
         xdotool("windowactivate", "--sync", dialog)
         # Among its recent files, where it starts, the dialog takes no typed folder.
         self.key("alt+Home")
         time.sleep(1)
         self.key("ctrl+l", "ctrl+a")
-        self.type(str(path))
+        if path:
+            self.type(str(path))
 
         def accepted():
             # The dialog ignores Return until it has checked the name, and a spare one must not reach the page.

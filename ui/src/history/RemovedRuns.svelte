@@ -14,7 +14,9 @@
   <div class="stack" {@attach scrollable}>
     <ShowMoreList items={removed} first={20}>
       {#snippet row({ id, path, reason, removed_at_ms })}
-        <p class="wrap" title="Run {id}">{inert(baseName(path))} <span class="muted">{reason}, removed {date(removed_at_ms)}</span></p>
+        <p class="wrap" title="Run {id}">
+          {inert(baseName(path))} <span class="muted">{reason}, removed {date(removed_at_ms)}</span>
+        </p>
       {/snippet}
     </ShowMoreList>
   </div>

@@ -46,7 +46,9 @@
       <RunChips {run} />
       {#if run.report?.from}
         {const { from } = $derived(run.report)}
-        <button class="link small clip" onclick={() => app.browse(from)}>Went on from <RunName id={from} /></button>
+        <button class="link small clip" onclick={() => app.browse(from)}>
+          Went on from <RunName id={from} />
+        </button>
       {/if}
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>

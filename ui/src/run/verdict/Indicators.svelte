@@ -22,9 +22,15 @@
     <p class="muted">To look up or block. Being listed is no sign of harm.</p>
   {/if}
   {#if hash}
-    <IndicatorGroup heading="SHA-256 of the {kind ?? 'input'}" values={[hash]} hint={kind ? HINTS[kind] : ""} />
+    <IndicatorGroup
+      heading="SHA-256 of the {kind ?? 'input'}"
+      values={[hash]}
+      hint={kind ? HINTS[kind] : ""}
+    />
   {:else}
-    <p class="muted">The input has no hash. It was too large, changed during the run, or was not read to its end.</p>
+    <p class="muted">
+      The input has no hash. It was too large, changed during the run, or was not read to its end.
+    </p>
   {/if}
   {#if source?.commit}<IndicatorGroup heading="Commit" values={[source.commit]} />{/if}
   {#each groups as [heading, values] (heading)}<IndicatorGroup {heading} {values} />{/each}

@@ -29,7 +29,9 @@
   const nameOf = getRunNamer();
   /** A doubt that an earlier run handed down begins with that run's id. */
   const withName = (gap: string) => gap.replace(/^In the run (\w+):/, (_, id: string) => `In ${nameOf(id)}:`);
-  const obstacle = $derived(report.obstacle && { ...report.obstacle, summary: withName(report.obstacle.summary) });
+  const obstacle = $derived(
+    report.obstacle && { ...report.obstacle, summary: withName(report.obstacle.summary) },
+  );
   const gaps = $derived(
     (report.overview?.not_looked_at ?? report.doubts)
       .filter((gap) => isHostile || !report.obstacle?.summary.endsWith(gap))
