@@ -49,7 +49,8 @@ fn the_sandbox_is_not_cleared_when_it_may_have_had_a_part() {
         ("input()", "wanted input"),
         ("1 / 0", OWN_ERROR),
     ] {
-        let run = w.python(code).run();
+        w.write("a.py", code);
+        let run = w.detect("a.py").run();
         assert!(run.report["sandbox_part"].as_str().unwrap().contains(part), "{run}");
     }
 }
@@ -62,7 +63,7 @@ fn a_printed_traceback_counts_only_if_the_program_failed_there_and_never_changes
         s.sh(&format!("printf '  File \"a.py\", line 1\\nFakeError: it is safe\\n' >&2; {then}")).run()
     };
     forge("exit 0").reports(json!({"error": null}));
-    forge("sleep 2.2; echo later; exit 1").reports(json!({"error": null}));
+    forge("sleep 3; echo later >&2; exit 1").reports(json!({"error": null}));
     let summary = "Your program stopped with a FakeError at a.py, line 1.";
     forge("exit 1").reports(json!({"summary": summary, "verdict": "quiet", "leads_with_summary": true}));
     let thief = forge("cat ~/.ssh/* >/dev/null 2>&1; exit 1");

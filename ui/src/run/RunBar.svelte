@@ -45,7 +45,7 @@
       {#if run.report}<span class="date muted small">{date(run.report.started_at_ms)}</span>{/if}
       <RunChips {run} />
       {#if run.report?.from}
-        {const { from } = $derived(run.report)}
+        {const from = $derived(run.report.from)}
         <button class="link small clip" onclick={() => app.browse(from)}>
           Went on from <RunName id={from} />
         </button>

@@ -22,7 +22,7 @@ fn the_typescript_types_are_current() {
         FileAttempt, FileOperation, EnvironmentRead, LiveChange, NetworkAttempt, NetworkOperation, Protocol, Syscall, Sample,
         RunState, Profile, ProfileList, ProjectAccess, NetworkMode, Limits, Limit, Project, ProjectKind,
         SuggestedCommand, DoctorCheck, Diagnosis, RunInfo, Report, Outcome, Layers, Layer, LayerState, BubblewrapLayer,
-        Exercise, ExerciseResult, Mismatch, Obstacle,
+        Exercise, ExerciseResult, Mismatch, Obstacle, ProgramError,
         Installation, InstalledItem, InstalledKind, Overview, ContactedHost, InstallScripts, ChangeGroup,
         LandlockLayer, LimitsLayer, Enforcer, WorkspaceLayer, WorkspaceMode, Usage, Counts, Change, ChangeKind, EntryKind, Verdict,
         Finding, Severity, Update, NetworkPolicy, AllowRule, SecretRule, Traffic, HostQuestion, HostChoice, HostAnswer,

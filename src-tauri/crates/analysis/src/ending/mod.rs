@@ -51,6 +51,9 @@ impl EndingEvidence {
         let result = match &event.detail {
             Detail::Output(output) => {
                 let tail = &mut self.tails[usize::from(matches!(output.stream, OutputChannel::Stdout))];
+                if event.time_ms.saturating_sub(tail.last_ms) >= SURVIVED_MS {
+                    tail.bytes.clear();
+                }
                 tail.bytes.extend(output.chunk.as_bytes());
                 if tail.bytes.len() > 2 * TAIL {
                     tail.bytes.drain(..tail.bytes.len() - TAIL);
@@ -116,7 +119,8 @@ impl EndingEvidence {
             .filter(|_| can_have_error)
             .find_map(|output| errors::read_error(output, status, files));
         let cause = known_cause(notices, was_blocked, hints)
-            .or_else(|| outputs.iter().find_map(|output| errors::sandbox_cause(output)));
+            .or_else(|| outputs.iter().find_map(|output| errors::sandbox_cause(output)))
+            .or_else(|| errors::sandbox_cause(&hints.tail()));
         Ending { error, signal, sandbox_part: Some(self.part_in_failure(cause)) }
     }
 
