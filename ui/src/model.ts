@@ -963,6 +963,19 @@ summary: string,
 error: string | null, remedy: string, };
 
 /**
+ * The error that ended a program, as read from its output. The program can forge it, so no verdict depends on it.
+ */
+export type ProgramError = { 
+/**
+ * A name such as `TypeError`, or Belljar's words for the kind, such as `compile error`.
+ */
+name: string, 
+/**
+ * The innermost line that it names in the project's own files.
+ */
+source: SourceLine | null, };
+
+/**
  * What the code installed, enabled and wrote in the sandbox, or asked a stand-in to. The names are the program's own.
  */
 export type Installation = { 
