@@ -21,6 +21,12 @@
       [["F6"], "Leave it. Tab, Esc and Ctrl C go to the program"],
       [["Ctrl Shift C", "Ctrl Shift V"], "Copy and paste"],
     ],
+    "Reading the source": [
+      [["Ctrl F", "Ctrl Shift F"], "Find in this file, or search all files"],
+      [["F8", "Shift F8"], "Go to the next or previous marked line"],
+      [["Enter"], "Show what is known of the caret's line"],
+      [["Esc"], "Go back to the link that you followed"],
+    ],
     "Reading a run": [
       [["Ctrl F"], "Search"],
       [["↑", "↓", "Home", "End"], "Move in a list"],

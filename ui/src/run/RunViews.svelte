@@ -32,7 +32,9 @@
   <div><SourceView {run}>{#snippet actions()}<EditCopyButton {app} />{/snippet}</SourceView></div>
 {/if}
 {#if run.report && (front === "code" || run.sourceHistory.origin === "code")}
-  <div class={{ behind: front !== "code" }}><CodeView subject={run.request.subject} report={run.report} /></div>
+  <div class={{ behind: front !== "code" }}>
+    <CodeView subject={run.request.subject} report={run.report} />
+  </div>
 {/if}
 
 <style>

@@ -57,6 +57,7 @@
 <section
   class="card"
   aria-label="Source"
+  bind:offsetWidth={source.width}
   {onkeydown}
   onpointerdown={() => (source.isInUse = true)}
   onwheel={() => (source.isInUse = true)}

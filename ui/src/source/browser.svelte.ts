@@ -7,6 +7,8 @@ import { markedPaths, marksOf, type Reading } from "./marks";
 import { type Jump, OpenFile } from "./open-file.svelte";
 import { ProjectSearch } from "./project-search.svelte";
 
+const ROOM_FOR_TREE = 520;
+
 /** What a draft or a run tells its source view. Each is read reactively. */
 export type SourceOwner = {
   /** Null until a run has its id. */
@@ -30,6 +32,8 @@ export class SourceBrowser {
   find = $state<string | null>(null);
   /** Whether the user has begun to read. The view then stays on its file, whatever the scan finds. */
   isInUse = false;
+  /** The view's width in pixels. */
+  width = $state(0);
   #wantsTree = $state<boolean | null>(null);
   #loaded: { subject: string; version: unknown } | null = null;
 
@@ -38,10 +42,11 @@ export class SourceBrowser {
 
   constructor(private owner: SourceOwner) {}
 
-  /** The tree starts folded away where it would hold one file alone. */
+  /** The tree starts folded away where it would hold one file alone, or leave the code too little room. */
   get showsTree(): boolean {
     const { rows } = this.tree;
-    return this.#wantsTree ?? (rows.length > 1 || rows[0]?.kind === "folder");
+    const hasChoice = rows.length > 1 || rows[0]?.kind === "folder";
+    return this.#wantsTree ?? (hasChoice && (this.width >= ROOM_FOR_TREE || !this.file));
   }
 
   set showsTree(shows: boolean) {

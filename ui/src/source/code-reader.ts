@@ -1,5 +1,6 @@
 /** A read-only CodeMirror view of one file. */
 import { standardKeymap } from "@codemirror/commands";
+import { forceParsing } from "@codemirror/language";
 import {
   Compartment,
   EditorSelection,
@@ -26,6 +27,7 @@ type Options = {
   onselect: (selection: Found) => void;
 };
 
+const SMALL_FILE = 200_000;
 const match = Decoration.mark({ class: "cm-found" });
 const currentMatch = Decoration.mark({ class: "cm-found cm-current" });
 
@@ -46,6 +48,8 @@ export class CodeReader {
       ),
     ];
     const view = (this.view = new EditorView({ parent, doc: text.replace(/\n$/, ""), extensions, scrollTo }));
+    // Otherwise the colours would come half a second after the text.
+    if (text.length < SMALL_FILE) forceParsing(view, view.state.doc.length, 100);
     view.dom.addEventListener("click", ({ target, clientY }) => {
       if (!(target instanceof Element)) return;
       if (target.closest(".cm-gutters")) {

@@ -12,7 +12,9 @@ export { languageOf } from "./languages";
  * and a jump to the end would spring back.
  */
 const strut = ViewPlugin.define((view) => {
-  const dom = view.scrollDOM.appendChild(Object.assign(document.createElement("div"), { className: "cm-strut" }));
+  const dom = view.scrollDOM.appendChild(
+    Object.assign(document.createElement("div"), { className: "cm-strut" }),
+  );
   return { update: () => (dom.style.height = `${view.contentHeight}px`), destroy: () => dom.remove() };
 });
 

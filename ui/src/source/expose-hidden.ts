@@ -95,7 +95,9 @@ function spellOut(view: EditorView): DecorationSet {
   // Drawing all of a minified line would take a minute.
   const found = kept
     .filter(({ length }) => length >= HUGE)
-    .map(({ from, to }) => Decoration.replace({ widget: new Space(view.lineBlockAt(from).height) }).range(from, to));
+    .map(({ from, to }) =>
+      Decoration.replace({ widget: new Space(view.lineBlockAt(from).height) }).range(from, to),
+    );
   for (const { from, to } of [...view.visibleRanges, ...kept.filter(({ length }) => length < HUGE)]) {
     const text = doc.sliceString(from, to) + (doc.lineAt(to).to === to ? "\n" : "");
     found.push(...gapLabels(text, from));

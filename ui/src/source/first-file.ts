@@ -1,6 +1,6 @@
 import type { Reading } from "./marks";
 
-/** The most telling place to start: a warning's line, an entry point, the script that is run, the README, or any file. */
+/** The most telling place to start: a warning's line, an entry point that runs, the script that is run, the README, or any file. */
 export function firstFile(
   { findings, entry_points }: Reading,
   command: string,
@@ -13,5 +13,7 @@ export function firstFile(
     files.find((name) => /^readme(\.|$)/i.test(name)) ??
     files.find((name) => !name.startsWith(".")) ??
     files[0];
-  return warning ?? entry_points[0] ?? (file === undefined ? undefined : { file });
+  return (
+    warning ?? entry_points.find(({ runnable }) => runnable) ?? (file === undefined ? undefined : { file })
+  );
 }
