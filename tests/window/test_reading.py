@@ -115,6 +115,14 @@ def test_a_line_and_its_events_lead_to_each_other(launch: Callable[..., App], pr
     app.press("Back")
     app.sees("Timeline", 'nav[aria-label="This run"] [aria-current=true]')
 
+    app.press("Source")
+    app.press("Show its 3 events in the timeline")
+    app.wait(lambda: ["ping.test" in row for row in app.rows("Events")] == [True] * 3, "the line's events alone")
+    app.press("Clear the selection")
+    app.row("Process tree", "true")
+    app.press("main.py:6")
+    app.sees("subprocess.run", CURRENT)
+
     app.press("Verdict")
     app.click('//*[@aria-label="Evaluated text"]//button[contains(., "Read the evaluated text")]')
     app.sees("answer = 42", CODE)
