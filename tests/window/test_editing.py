@@ -23,12 +23,24 @@ def prints(app, words):
     app.reaches("done")
 
 
+def scroll_position(app):
+    app.settle()
+    return app.session.script("return document.querySelector(arguments[0]).parentElement.scrollTop", TEXT)
+
+
 def inotify_watches(app):
     count = 0
     for descriptor in Path(f"/proc/{app.pid}/fdinfo").iterdir():
         with suppress(FileNotFoundError):
             count += descriptor.read_text().count("inotify wd:")
     return count
+
+
+def confirms_overwriting(app):
+    """Agrees if the dialog asks whether to replace the file, and says whether Belljar has refused."""
+    if xdotool("getactivewindow", "getwindowname") not in ("Save the script", "Belljar"):
+        app.key("alt+r")
+    return "That is the original" in app.text(EDITOR)
 
 
 def test_a_snippet_is_edited_and_run_again_with_one_key(launch):
@@ -91,7 +103,8 @@ def test_a_snippet_is_edited_and_run_again_with_one_key(launch):
 
 def test_edits_go_to_a_copy_which_is_scanned_and_saved_as_the_original_was(launch, project, tmp_path):
     script = project({}) / "greet.py"
-    script.write_bytes("\ufeffprint(__debug__)\r\n".encode())
+    lines = "print(__debug__)\r\n" + "# A line to scroll past.\r\n" * 100
+    script.write_bytes(f"\ufeff{lines}".encode())
     script.chmod(0o755)
     digest = hashlib.sha256(script.read_bytes()).digest()
     (latin := script.with_name("latin.py")).write_bytes(b"print('caf\xe9')\n")
@@ -113,7 +126,15 @@ def test_edits_go_to_a_copy_which_is_scanned_and_saved_as_the_original_was(launc
     app.key("Return", "ctrl+Return")
     prints(app, "False two")
 
-    edited = "\ufeff#!/usr/bin/python3 -O\r\nprint(__debug__)\r\nimport os; os.system('echo two')".encode()
+    has_focus(app, TEXT)
+    app.key("ctrl+End", "Left", "Left", "exclam")
+    app.sees("two!", TEXT)
+    scrolled = app.wait(lambda: scroll_position(app), "the editor to scroll")
+    app.key("ctrl+Return")
+    prints(app, "False two!")
+    assert scroll_position(app) == scrolled
+
+    edited = f"\ufeff#!/usr/bin/python3 -O\r\n{lines}import os; os.system('echo two!')".encode()
     app.press("Save as…")
     app.answer_dialog("Save the script", script, lambda: confirms_overwriting(app))
     app.press("Save as…")
@@ -155,13 +176,6 @@ def test_an_edit_that_brings_a_warning_leads_back_to_ready_and_quitting_asks_abo
     app.press("Discard them")
     app.sees("fund=false", panel("Source"))
     app.wait(lambda: not app.count(f"{panel('Real hosts')} .note"), "the warning to go with the copy")
-
-
-def confirms_overwriting(app):
-    """Agrees if the dialog asks whether to replace the file, and says whether Belljar has refused."""
-    if xdotool("getactivewindow", "getwindowname") not in ("Save the script", "Belljar"):
-        app.key("alt+r")
-    return "That is the original" in app.text(EDITOR)
 
 
 def test_a_save_in_another_editor_is_offered_and_loses_no_edit(launch, project):

@@ -59,7 +59,7 @@
     border-top: 1px solid var(--line);
   }
   p {
-    flex: 1 1 auto;
+    flex: 1 1 24ch;
   }
   .asking {
     gap: 6px;

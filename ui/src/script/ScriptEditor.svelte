@@ -28,11 +28,12 @@
     </span>
     <EnlargeButton name="Editor" />
   </PanelHeader>
-  <div
-    class="text"
-    {@attach (parent) => untrack(() => script.show(parent))}
-    {@attach () => (item.run ? followRun(script, item.run) : undefined)}
-  ></div>
+  <div class="text">
+    <div
+      {@attach (parent) => untrack(() => script.show(parent))}
+      {@attach () => (item.run ? followRun(script, item.run) : undefined)}
+    ></div>
+  </div>
   {#if script.problem}
     <div class="problem"><Alert problem={script.problem} ondismiss={() => (script.problem = null)} /></div>
   {/if}
@@ -55,9 +56,14 @@
     }
   }
   .text {
+    position: relative;
     flex: 1;
     min-height: 40px;
-    contain: strict;
+  }
+  /* WebKit can lose a height that is a share of a flex item's, and the editor would then not scroll. */
+  .text div {
+    position: absolute;
+    inset: 0;
   }
   .problem {
     padding: 6px;
