@@ -73,7 +73,7 @@ def test_a_weaker_layer_is_named_during_the_run(launch, project):
     app = launch(project({"a.txt": "a"}), BELLJAR_PRETEND="landlock=2")
     app.run("cat")
     app.reaches("running")
-    app.sees("Second barrier weaker", "header .chip")
+    app.sees("Weaker sandbox", 'header .chip[title^="Second barrier: weaker"]')
 
 
 def test_the_summary_owns_up_to_events_that_were_lost(launch, project, home):

@@ -126,7 +126,7 @@ def test_choices_are_remembered_but_give_new_code_no_access(launch, project):
 def test_the_first_screen_is_plain_and_f1_helps_from_anywhere(launch, project):
     app = launch(project({"a.txt": "a"}), BELLJAR_PRETEND="landlock=2")
     app.press("New run")
-    app.sees("Second barrier is weaker here", panel("This machine"))
+    app.sees("second barrier is weaker", panel("This machine"))
     assert "internet" not in app.text(panel("This machine")).lower()
     app.click('//section[@aria-label="This machine"]//summary')
     app.sees("Keeps the code off the internet", panel("This machine"))

@@ -17,14 +17,13 @@
 {#if run.frontendName}
   <span class="chip" data-tone="accent" title="It was started outside this window">{run.frontendName}</span>
 {/if}
+{#if weak.length > 0}
+  {const lines = $derived(weak.map(({ name, state, detail }) => `${name}: ${STATE_WORDS[state]}. ${detail}`))}
+  <span class="chip" data-tone="warn" title={lines.map(inert).join("\n")}>Weaker sandbox</span>
+{/if}
 {#if activeSandbox && !(run.report && task.kind === "vetting")}
   {const { name, sees, reaches } = $derived(activeSandbox.profile)}
   <span class="chip" data-tone="plain" title={inert(`${sees} ${reaches}`)}>{inert(name)} profile</span>
-{/if}
-{#if weak.length > 0}
-  <span class="chip" data-tone="warn" title={weak.map(({ detail }) => inert(detail)).join("\n")}>
-    {weak.map(({ name, state }) => `${name} ${STATE_WORDS[state]}`).join(", ")}
-  </span>
 {/if}
 {#if worst}
   {const { Icon, tone } = $derived(VERDICT_STYLES[worst])}

@@ -21,7 +21,7 @@ const LAYERS: Record<keyof Layers, LayerWords> = {
     name: "Internet barrier",
     purpose: "Keeps the code off the internet, except for what its profile or you allow.",
   },
-  limits: { name: "Resource limits", purpose: "Stops code that takes too much time, memory or disk." },
+  limits: { name: "Resource guard", purpose: "Stops code that takes too much time, memory or disk." },
 };
 const CHECKS: Record<string, LayerWords> = {
   ...LAYERS,

@@ -15,10 +15,15 @@
   {#if diagnosis}
     {#if !diagnosis.ok}<h2>Belljar can't build a sandbox on this machine, so it will run nothing.</h2>{/if}
     {#each weak as { name, purpose, state, detail, remedy }, index (index)}
-      <Alert
-        problem={{ message: `${name}${purpose ? ` is ${STATE_WORDS[state]} here` : ""}: ${detail}`, remedy }}
-        tone={diagnosis.ok ? "warn" : "alert"}
-      />
+      {const problem = $derived(
+        purpose
+          ? {
+              message: `The sandbox's ${name.toLowerCase()} is ${STATE_WORDS[state]} on this machine.`,
+              remedy: `${detail} ${remedy ?? ""}`,
+            }
+          : { message: `${name}: ${detail}`, remedy },
+      )}
+      <Alert {problem} tone={diagnosis.ok ? "warn" : "alert"} />
     {/each}
     {#if weak.length > 0}<p><button class="link" onclick={onretry}>Check again</button></p>{/if}
     {#if diagnosis.ok}
