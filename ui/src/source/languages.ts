@@ -53,12 +53,12 @@ const LANGUAGES: [string, () => Language][] = [
 const lookUp = (word: string) => LANGUAGES.find(([words]) => words.split(" ").includes(word))?.[1];
 
 /**
- * The language of the interpreter that `text` names in its first line, or else of `name`, which is a file's path or an
- * interpreter. Text in no known language is not highlighted.
+ * The language of `name`, which is a file's path or an interpreter, or else of the interpreter that `text` names in its
+ * first line. Text in no known language is not highlighted.
  */
 export function languageOf(name: string, text = ""): Extension {
-  const shebang = /^#!(.*)/.exec(text.slice(0, 200))?.[1] ?? "";
+  const shebang = /^#!\s*(?:\S*\/env\s)?(.*)/.exec(text.slice(0, 200))?.[1] ?? "";
   const programs = shebang.split(/\s+/).map((word) => baseName(word).replace(/[\d.]+$/, ""));
   const extension = baseName(name).toLowerCase().split(".").at(-1) ?? "";
-  return [...programs, extension].map(lookUp).find(Boolean)?.() ?? [];
+  return [extension, ...programs].map(lookUp).find(Boolean)?.() ?? [];
 }

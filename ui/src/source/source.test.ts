@@ -1,9 +1,11 @@
-import { Text } from "@codemirror/state";
+import { language } from "@codemirror/language";
+import { EditorState, Text } from "@codemirror/state";
 import { expect, test } from "vitest";
 import { foldGaps } from "./expose-hidden";
 import { findAll, stepFrom } from "./find";
 import { firstFile } from "./first-file";
 import { revealHidden } from "./hidden-text";
+import { languageOf } from "./languages";
 import { marksOf, notesOf, type Reading } from "./marks";
 import { sourceLineOf } from "./notice-line";
 
@@ -73,4 +75,14 @@ test("the first file is the script that is run, or else the README", () => {
 test("what is looked for is plain text in any case, and stepping goes round", () => {
   expect(findAll("A.(b axb a.(B", "a.(b").map(({ from }) => from)).toEqual([0, 9]);
   expect([stepFrom([3, 7], 3, 1), stepFrom([3, 7], 7, 1), stepFrom([3, 7], 3, -1)]).toEqual([1, 0, 1]);
+});
+
+test.each([
+  ["bin/serve", "#!/usr/bin/env node", "javascript"],
+  ["tool", "#! /usr/bin/env -S python3.12 -u", "python"],
+  ["a/Run.SH", "#!/bin/perl", "shell"],
+  [".env", "", "properties"],
+  ["notes.txt", "", undefined],
+])("%s that starts with '%s' is highlighted as %s", (name, text, expected) => {
+  expect(EditorState.create({ extensions: languageOf(name, text) }).facet(language)?.name).toBe(expected);
 });
