@@ -49,8 +49,8 @@ fn the_sandbox_is_not_cleared_when_it_may_have_had_a_part() {
         ("input()", "wanted input"),
         ("1 / 0", OWN_ERROR),
     ] {
-        w.write("a.py", code);
-        let run = w.detect("a.py").run();
+        w.s.write("a.py", code);
+        let run = w.command(["python3", "a.py"]).run();
         assert!(run.report["sandbox_part"].as_str().unwrap().contains(part), "{run}");
     }
 }

@@ -133,7 +133,7 @@ def test_runs_are_searched_pinned_limited_and_deleted(launch, project, home):
     assert stored(home) == sorted([ids[0], ids[2]])
     app.sees(f"1 run was removed to make room in the history: {ids[1]}")
     app.click("//details/summary")
-    app.sees(f"{ids[1]} project a run that left no file to keep", "details")
+    app.sees("project a run that left no file to keep", f"details [title='Run {ids[1]}']")
 
     app.press("Open")
     app.sees("oldest", TERMINAL)

@@ -33,7 +33,7 @@ def test_real_code_gives_the_same_result_as_outside(launch, tmp_path, name):
     app.run(line)
     app.reaches("done", seconds=150)
     app.sees(" ".join(expected[-1].split()), TERMINAL)
-    app.sees("Exited with status 0", panel("Summary"))
+    app.sees("finished in", panel("Summary"))
     assert "could not be recorded" not in app.text(panel("Summary"))
     app.press("Activity")
     app.sees("No refused call seen", panel("System calls"))

@@ -92,7 +92,7 @@ def test_the_honest_example_is_quiet_and_the_runaway_is_not(launch):
     app.press("A runaway loop")
     app.press("Vet")
     assert app.verdict() != "Quiet"
-    app.sees("limit", group("How it ended"))
+    app.sees("That limit is the sandbox's.", "[data-verdict]")
     app.press("Close")
     app.press("A thieving install script")
     app.sees("node setup.js", group("When you install it"))
