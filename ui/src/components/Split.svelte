@@ -74,6 +74,7 @@
   }
   [data-room="behind"] {
     visibility: hidden;
+    opacity: 0;
   }
   .stacked {
     display: grid !important;

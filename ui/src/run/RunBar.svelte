@@ -53,7 +53,7 @@
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
   </div>
-  <span class="chip state" role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
+  <span class={["chip state", { ended: run.report }]} role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
   <p role="timer" hidden={run.phase === "reading"}>
     <strong>{clock(elapsed)}</strong>
     {#if limit && run.phase !== "done"}<span class="muted">of {clock(limit)}</span>{/if}
@@ -76,14 +76,17 @@
   }
   .line {
     display: flex;
+    flex-wrap: wrap;
     align-items: center;
-    gap: 8px;
+    gap: 0 8px;
   }
   .link {
     display: block;
+    flex: 1 1 8ch;
   }
   h1 {
-    min-width: 4ch;
+    flex: 1 1 10ch;
+    max-width: max-content;
   }
   h1,
   strong {
@@ -108,5 +111,11 @@
   }
   .date {
     white-space: nowrap;
+  }
+  @container screen (max-width: 1000px) {
+    .ended {
+      position: absolute;
+      clip-path: inset(50%);
+    }
   }
 </style>

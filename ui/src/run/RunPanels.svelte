@@ -1,6 +1,5 @@
 <!-- A run's panels. Output and activity lie side by side until the verdict comes, and then take turns beside it. -->
 <script lang="ts">
-  import EnlargeButton from "../components/EnlargeButton.svelte";
   import Split from "../components/Split.svelte";
   import Tabs from "../components/Tabs.svelte";
   import type { AppState } from "../state/app.svelte";
@@ -30,10 +29,7 @@
     firstRoom={report ? "share" : "none"}
   >
     {#snippet first()}
-      <div class="summary">
-        {#if report}<Summary {app} {run} {report} />{/if}
-        <span><EnlargeButton name="Summary" /></span>
-      </div>
+      {#if report}<Summary {app} {run} {report} />{/if}
     {/snippet}
     {#snippet second()}
       <div class="evidence">
@@ -62,19 +58,12 @@
     flex: 1;
     min-height: 0;
   }
-  .summary,
   .columns {
     display: grid;
     grid-template: minmax(0, 1fr) / minmax(0, 1fr);
   }
-  .summary > :global(*),
   .columns > :global(*) {
     grid-area: 1 / 1;
-  }
-  span {
-    z-index: 1;
-    place-self: start end;
-    margin: 4px 8px;
   }
   .evidence {
     display: flex;

@@ -44,7 +44,9 @@
     flex-direction: column;
     gap: var(--gap);
   }
+  /* WebKit draws the scroll bars of what is only hidden. */
   .behind {
     visibility: hidden;
+    opacity: 0;
   }
 </style>

@@ -7,6 +7,7 @@
   import type { Report } from "../../model";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
   import Alert from "../../components/Alert.svelte";
+  import EnlargeButton from "../../components/EnlargeButton.svelte";
   import { scrollable } from "../../components/scrollable";
   import { splitNotes } from "../../record/findings";
   import type { AppState } from "../../state/app.svelte";
@@ -46,6 +47,7 @@
 </script>
 
 <section {@attach scrollable} class="card" aria-label="Summary">
+  <span><EnlargeButton name="Summary" /></span>
   <VerdictHeader {report} />
   {#if obstacle && !isHostile}
     <div class="obstacle"><ObstacleCard {obstacle} hasRemedy /></div>
@@ -95,7 +97,13 @@
 
 <style>
   section {
+    position: relative;
     overflow: auto;
+  }
+  span {
+    position: absolute;
+    top: 4px;
+    right: 10px;
   }
   .obstacle {
     padding: 14px 18px;
