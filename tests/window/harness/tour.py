@@ -16,7 +16,7 @@ def make_project(parent):
 
 def tour(app, folder):
     """Yields the name of each screen while it is on show. The app starts with no runs, and a mock registry."""
-    for part in [before_any_run, vetting, questions, changes, stored_runs]:
+    for part in [before_any_run, vetting, questions, changes, stored_runs, student]:
         yield from part(app, folder)
 
 
@@ -32,14 +32,16 @@ def before_any_run(app, folder):
     app.press("Settings")
     app.sees("Double-click")
     yield "settings"
+    app.key("F1")
+    app.sees("Open or close this help")
+    yield "help"
+    app.key("Escape")
 
 
 def vetting(app, folder):
     app.drop(folder)
     app.sees("it can really reach")
-    app.click('//*[@aria-label="When you install it"]//button')
-    app.sees("postinstall", "main [aria-current=true]")
-    app.session.script("document.querySelector('main section').scrollTop = 0")
+    app.sees("id_ed25519", panel("Source"))
     yield "ready"
     app.press("Vet")
     app.sees("[y/N]", TERMINAL, seconds=120)
@@ -52,11 +54,15 @@ def vetting(app, folder):
     app.click('//button[@data-kind="file"]')
     app.sees("What it is")
     yield "detail"
+    app.press("colour-utils/setup.js:11", within="Summary")
+    app.sees("request", "main [aria-current=true]")
+    yield "source"
+    app.press("Back")
     app.press("Resources")
     yield "resources"
-    app.press("Code")
-    app.press("The project", within="Code")
-    app.sees("Use the network", panel("Code"))
+    app.press("Capabilities")
+    app.press("The project", within="Capabilities")
+    app.sees("Use the network", panel("Capabilities"))
     yield "code"
     app.press("Timeline")
     app.row("Process tree", "setup.js")
@@ -112,6 +118,9 @@ def changes(app, folder):
     app.pick("inspect")
     app.run("sh tidy.sh")
     app.reaches("done")
+    app.row("File changes", "palettes.py")
+    app.sees("90_000", panel("File changes"))
+    yield "diff"
     app.press("Changes")
     app.row("Changes", "palettes.py")
     app.tick("Project")
@@ -133,3 +142,20 @@ def stored_runs(app, folder):
     app.press("New run")
     app.reaches("start")
     yield "start"
+
+
+def student(app, folder):
+    script = folder.with_name("marks.py")
+    shutil.copy(Path(__file__).parent.with_name("tour-script.py"), script)
+    app.drop(script)
+    app.press("Edit a copy")
+    app.pick("classroom")
+    app.sees("Found by reading")
+    yield "editor"
+    app.press("Run")
+    app.sees("Your program stopped with a TypeError", "[data-verdict]")
+    yield "script"
+    app.press("Enlarge Summary")
+    app.sees("Cleo", panel("Summary"))
+    app.wait(lambda: app.count(f"{panel('Summary')} canvas"), "the picture")
+    yield "made"

@@ -13,7 +13,7 @@
   const risky = $derived(riskyPlaces(code));
 </script>
 
-<section {@attach scrollable} class="card stack" aria-label="Code">
+<section {@attach scrollable} class="card stack" aria-label="Capabilities">
   {#if hasCode(code)}<CapabilityTable {subject} {code} />{/if}
   {#if risky.length > 0}
     <div class="stack" role="group" aria-label="Risky places">

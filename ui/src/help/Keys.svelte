@@ -35,11 +35,6 @@
       [["Shift F10", "Menu"], "Open a row's menu"],
       [["←", "→", "↑", "↓"], "Move a divider that has the focus"],
     ],
-    "Reading the source": [
-      [["Ctrl F", "Ctrl Shift F"], "Search this file, or all files"],
-      [["F8", "Shift F8"], "Go to the next or the previous marked line"],
-      [["Enter"], "Show what a marked line did"],
-    ],
   };
 </script>
 

@@ -26,7 +26,7 @@
     {@render view("panels", run.phase === "done" || run.phase === "reading" ? "Verdict" : "Live")}
     {@render view("timeline", "Timeline")}
     {@render view("source", "Source")}
-    {#if report && hasCode(report.code)}{@render view("code", "Code")}{/if}
+    {#if report && hasCode(report.code)}{@render view("code", "Capabilities")}{/if}
     {#if report}{@render view("changes", "Changes", total)}{/if}
   </nav>
   {#if layout.front === "panels" || layout.front === "timeline"}
