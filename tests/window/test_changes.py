@@ -105,7 +105,7 @@ def test_a_run_that_went_on_from_another_applies_both_and_says_what_it_leaves_ou
     app.more("Continue from here")
     app.fill("input", "id", "command", "touch main.py")
     app.press("Run")
-    app.sees("Went on from", "nav")
+    app.sees("Went on from", "header")
     app.reaches("done")
     app.press("Changes")
     app.sees_row("Changes", "lib.py", "added")
