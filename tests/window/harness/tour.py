@@ -33,7 +33,7 @@ def before_any_run(app, folder):
     app.sees("Double-click")
     yield "settings"
     app.key("F1")
-    app.sees("Open or close this help")
+    app.sees("Open the code")
     yield "help"
     app.key("Escape")
 
