@@ -13,3 +13,6 @@ const SIGNS: [Language, RegExp][] = [
 
 /** Guesses a snippet's language. The user can overrule it. */
 export const guess = (text: string): Language => SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? "Shell";
+
+/** Whether a path is that of a snippet or an edited copy, which Belljar keeps in its own folder. */
+export const isSnippet = (path: string) => /\/belljar\/snippets\/[^/]+\/[^/]+$/.test(path);

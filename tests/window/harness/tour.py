@@ -159,3 +159,6 @@ def student(app, folder):
     app.sees("Cleo", panel("Summary"))
     app.wait(lambda: app.count(f"{panel('Summary')} canvas"), "the picture")
     yield "made"
+    app.press("Changes")
+    app.sees("Save to a folder…", panel("Keep"))
+    assert "Apply to the original" not in app.text(panel("Keep")), "A copy's run has no original to change."

@@ -31,7 +31,7 @@ describe("a list's count", () => {
     ["network", false, {}, 0, "0 hosts"],
     ["files", false, { items: 3 }, 12, "3 of 12 attempts"],
     ["files", true, { items: 3 }, 12, "3 attempts"],
-    ["processes", false, { items: 1 }, 1, "1 process"],
+    ["processes", false, { items: 1 }, 4, "1 of 4"],
   ])("of %s says what it counts", (list, routine, shown, unfocused, expected) => {
     expect(countOf({ list, routine }, page(shown, unfocused))).toBe(expected);
   });

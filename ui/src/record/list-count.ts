@@ -1,15 +1,6 @@
 import type { PageRequest, TimelinePage } from "../model";
 import { count, number } from "../text";
 
-const NOUNS = {
-  processes: ["process", "processes"],
-  changes: ["change", "changes"],
-  files: ["attempt", "attempts"],
-  syscalls: ["call", "calls"],
-  calls: ["call", "calls"],
-  events: ["event", "events"],
-} as const;
-
 /** Counts what a list's rows stand for, for its heading: "1 host, 2 requests", "3 of 12 attempts". */
 export function countOf(
   { list, routine }: Pick<PageRequest, "list" | "routine">,
@@ -21,8 +12,9 @@ export function countOf(
     const parts = [hosts && count(hosts, "host"), requests && count(requests, "request"), items && others];
     return parts.filter(Boolean).join(", ") || "0 hosts";
   }
-  const [one, many] = NOUNS[list];
   // The whole leaves out routine events, so a list that shows them is no part of it.
   const whole = routine || list === "calls" ? items : page.ranks.unfocused;
-  return items < whole ? `${number(items)} of ${count(whole, one, many)}` : count(items, one, many);
+  // The other lists' titles say what they count.
+  const all = Math.max(items, whole);
+  return `${items < all ? `${number(items)} of ` : ""}${list === "files" ? count(all, "attempt") : number(all)}`;
 }

@@ -6,6 +6,7 @@
   import EmptyState from "../components/EmptyState.svelte";
   import Alert from "../components/Alert.svelte";
   import Split from "../components/Split.svelte";
+  import { isSnippet } from "../snippet";
   import { KeepFlow } from "../state/keep-flow.svelte";
   import { ReviewState } from "../state/review.svelte";
   import type { Run } from "../state/run.svelte";
@@ -51,7 +52,12 @@
       {/snippet}
     </Split>
   </div>
-  <KeepBar {keepFlow} ticked={review.tickedCount} cutOff={report.outcome.kind === "interrupted"} />
+  <KeepBar
+    {keepFlow}
+    ticked={review.tickedCount}
+    hasOriginal={!isSnippet(report.path)}
+    cutOff={report.outcome.kind === "interrupted"}
+  />
 {/if}
 
 <style>

@@ -7,7 +7,8 @@
   import type { KeepFlow } from "../state/keep-flow.svelte";
   import { count, inert } from "../text";
 
-  let { keepFlow, ticked, cutOff }: { keepFlow: KeepFlow; ticked: number; cutOff: boolean } = $props();
+  type Props = { keepFlow: KeepFlow; ticked: number; hasOriginal: boolean; cutOff: boolean };
+  let { keepFlow, ticked, hasOriginal, cutOff }: Props = $props();
   const { completed, problem, busy, canUndo } = $derived(keepFlow);
   const disabled = $derived(busy || cutOff || ticked === 0);
   const VERBS = { saved: ["Saved", "to"], applied: ["Applied", "to"], undone: ["Took back", "in"] };
@@ -38,9 +39,13 @@
   <button class="button" {disabled} onclick={keepFlow.previewSave}>
     <FolderOutput size={16} />Save to a folder…
   </button>
-  <button class="button" {disabled} onclick={(event) => event.detail < 2 && keepFlow.previewApply()}>
-    <FolderInput size={16} />Apply to the original
-  </button>
+  {#if hasOriginal}<button
+      class="button"
+      {disabled}
+      onclick={(event) => event.detail < 2 && keepFlow.previewApply()}
+    >
+      <FolderInput size={16} />Apply to the original
+    </button>{/if}
 </section>
 
 <style>

@@ -51,6 +51,9 @@
     onselect,
     onpress,
   }: Props = $props();
+  /** A lower panel needs all of its room for rows. */
+  const LOWEST_WITH_HEADINGS = 100;
+  let height = $state(LOWEST_WITH_HEADINGS);
   const { page, selectedLine, selectedIndex } = $derived(view);
   const { unfocused } = $derived(page.ranks);
   const narrowed = $derived(run.layout.selection.active);
@@ -69,7 +72,11 @@
 {#snippet headings()}<Headings list={view.request.list} />{/snippet}
 {#snippet defaultRow(line: TimelineLine)}<LineRow {run} {line} />{/snippet}
 
-<section class={["card", { large: view.large, fixed, folded: folded && !view.large }]} aria-label={title}>
+<section
+  class={["card", { large: view.large, fixed, folded: folded && !view.large }]}
+  aria-label={title}
+  bind:clientHeight={height}
+>
   <PanelHeader {title} {icon} total={countOf(view.request, page)} {chips}>
     {#if fixed}
       <EnlargeButton name={title} />
@@ -96,7 +103,7 @@
       total={page.total}
       offset={page.from}
       row={row ?? defaultRow}
-      {headings}
+      headings={height < LOWEST_WITH_HEADINGS ? undefined : headings}
       rowMenu={(line) => lineMenu(run, line, view)}
       selected={selectedIndex}
       {tail}

@@ -53,7 +53,9 @@
     </div>
     <p class="mono muted clip" title={inert(line)}>{inert(line)}</p>
   </div>
-  <span class={["chip state", { ended: run.report }]} role="status" data-tone={TONES[run.phase]}>{WORDS[run.phase]}</span>
+  <span class={["chip state", { ended: run.report }]} role="status" data-tone={TONES[run.phase]}>
+    {WORDS[run.phase]}
+  </span>
   <p role="timer" hidden={run.phase === "reading"}>
     <strong>{clock(elapsed)}</strong>
     {#if limit && run.phase !== "done"}<span class="muted">of {clock(limit)}</span>{/if}

@@ -8,6 +8,8 @@
   import ScreenHeader from "../components/ScreenHeader.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import ShowMoreList from "../components/ShowMoreList.svelte";
+  import Split from "../components/Split.svelte";
+  import Stage from "../components/Stage.svelte";
   import Alert from "../components/Alert.svelte";
   import type { AppState } from "../state/app.svelte";
 
@@ -52,18 +54,21 @@
       </EmptyState>
     </div>
   {:else}
-    <div class="panes">
-      <RunList {storedRuns} {chosen} />
-      <section class="card" aria-label="Run">
-        {#if chosen}
-          {#key chosen.id}<RunCard {app} run={chosen} />{/key}
-        {:else if history && storedRuns.selected}
-          <EmptyState>That run has been deleted.</EmptyState>
-        {:else}
-          <EmptyState>A run's verdict and details are shown here.</EmptyState>
-        {/if}
-      </section>
-    </div>
+    <Stage>
+      <Split name="runs and details" size={50}>
+        {#snippet first()}<RunList {storedRuns} {chosen} />{/snippet}
+        {#snippet second()}
+          <section class="card" aria-label="Run">
+            {#if chosen}
+              {#key chosen.id}<RunCard {app} run={chosen} />{/key}
+            {:else if history && storedRuns.selected}
+              <EmptyState>That run has been deleted.</EmptyState>
+            {:else}
+              <EmptyState>A run's verdict and details are shown here.</EmptyState>
+            {/if}
+          </section>{/snippet}
+      </Split>
+    </Stage>
   {/if}
 </main>
 {#if history?.removed.length}<RemovedRuns removed={history.removed} />{/if}
@@ -91,12 +96,5 @@
   .problems {
     max-height: 20vh;
     overflow: auto;
-  }
-  .panes {
-    display: grid;
-    flex: 1;
-    grid-template: minmax(0, 1fr) / repeat(2, minmax(0, 1fr));
-    gap: var(--gap);
-    min-height: 0;
   }
 </style>

@@ -128,6 +128,7 @@
     outline: 0;
     background: none;
     color: var(--ink);
+    text-overflow: ellipsis;
   }
   dl {
     position: absolute;

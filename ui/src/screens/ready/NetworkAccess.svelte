@@ -52,7 +52,7 @@
     overflow: auto;
   }
   .hosts {
-    max-height: 21vh;
+    max-height: 23vh;
     overflow: auto;
   }
   section p {

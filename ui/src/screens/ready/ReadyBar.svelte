@@ -1,6 +1,7 @@
 <script lang="ts">
   import CloseButton from "../../components/CloseButton.svelte";
   import { pin } from "../../fetched";
+  import { isSnippet } from "../../snippet";
   import type { AppState } from "../../state/app.svelte";
   import type { RunDraft } from "../../state/draft.svelte";
   import { inert } from "../../text";
@@ -13,7 +14,9 @@
   <CloseButton onclick={() => app.close()} />
   <div>
     <h1 class="clip">{inert(name)}</h1>
-    <p class="mono muted clip" title={inert(path)}>{inert(path)}</p>
+    <p class="mono muted clip" title={inert(path)}>
+      {isSnippet(path) ? "Kept in Belljar's own folder" : inert(path)}
+    </p>
     {#if source}<p class="mono muted clip" title={inert(source.url ?? "")}>{inert(pin(source))}</p>{/if}
   </div>
   <span class="chip" data-tone="accent">

@@ -28,17 +28,17 @@
 
 <div>
   <h2><Globe size={16} />{inert(heading)}</h2>
+  {#if hosts.length > 0}<CopyButton
+      text={hosts.map(({ host }) => inert(host)).join("\n")}
+      label="Copy these hosts"
+      lines
+    />{/if}
   {#each hosts as { host, purpose }, index (index)}
     <span class="small" {@attach contextMenu(() => ({ text: host, label: "Copy host" }))}>
       <code class="wrap">{inert(host)}</code>
       {inert(purpose)}
     </span>
   {/each}
-  {#if hosts.length > 0}<CopyButton
-      text={hosts.map(({ host }) => inert(host)).join("\n")}
-      label="Copy these hosts"
-      lines
-    />{/if}
   <p class="muted small">{others}</p>
 </div>
 
@@ -52,9 +52,10 @@
   }
   h2 {
     display: flex;
+    flex: 1 1 calc(100% - 40px);
     gap: 8px;
   }
-  div :global(svg) {
+  h2 :global(svg) {
     margin-top: 2px;
     color: var(--accent);
   }
