@@ -57,12 +57,16 @@ fn excerpt(bytes: &[u8], is_tsv: bool, has_unread_part: bool) -> Result<TableExc
 
 /// No record of valid text in memory can fail to parse, since rows may differ in length.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    let reader = ReaderBuilder::new()
+    let mut reader = ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
         .from_reader(text.as_bytes());
-    reader.into_records().map_while(Result::ok)
+    // The library's own iterator copies, for each row, a buffer as long as the widest row so far.
+    std::iter::from_fn(move || {
+        let mut record = StringRecord::new();
+        reader.read_record(&mut record).ok()?.then_some(record)
+    })
 }
 
 /// Spreadsheets take a first line such as `sep=;` as naming the delimiter. Gives that, and the rest of the text.
@@ -116,6 +120,13 @@ mod tests {
         assert_eq!((table.rows.len(), table.row_count, table.column_count), (MAX_ROWS, 202, 50));
         assert!(table.has_cut_cell && table.rows[0][0].chars().count() == 201 && !table.is_encoding_guessed);
         assert_eq!(excerpt(&[b','; 49], false, false).unwrap().rows[0].len(), MAX_COLUMNS);
+    }
+
+    #[test]
+    fn one_very_wide_row_does_not_slow_the_rows_after_it() {
+        let text = format!("{}\n{}", ",".repeat(1 << 20), "1,2\n".repeat(200_000));
+        let table = excerpt(text.as_bytes(), false, false).unwrap();
+        assert_eq!((table.row_count, table.column_count), (200_001, (1 << 20) + 1));
     }
 
     #[test]

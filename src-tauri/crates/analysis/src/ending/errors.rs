@@ -223,6 +223,13 @@ mod tests {
     }
 
     #[test]
+    fn unended_sequences_neither_slow_the_reading_nor_swallow_the_error() {
+        let printed = traceback("/project/a.py", "KeyError: 1");
+        let output = format!("{}\n{printed}\x1b]0;title\x07", "\x1b]\r".repeat(40_000));
+        assert_eq!(read(&output, 1), "KeyError a.py:3");
+    }
+
+    #[test]
     fn a_traceback_that_was_survived_is_no_error() {
         let printed = traceback("/project/a.py", "KeyError: 1");
         assert_eq!(read(&printed, 1), "KeyError a.py:3");

@@ -20,9 +20,9 @@ use crate::pattern::Glob;
 
 pub const END_OF_INPUT: &str = "\x04";
 
-/// What a terminal acts on and does not show.
+/// What a terminal acts on and does not show. An escape ends a string, so no search reads past the next sequence.
 pub static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B|\][^\x07]*\x07|[=>])|[\r\x0f]").expect("tests compile it")
+    Regex::new(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B|\][^\x07\x1b]*\x07|[=>])|[\r\x0f]").expect("tests compile it")
 });
 pub static INSTALLERS: LazyLock<InstallerTable> = LazyLock::new(|| table!("installers.toml"));
 
