@@ -339,7 +339,7 @@ impl RunAnalyzer {
         let blocker = self.blockers.notice().filter(|_| failed);
         let notices: Vec<Problem> =
             self.hints.notices(failed).into_iter().chain(blocker).chain(sibling).collect();
-        let evidence = std::mem::take(&mut self.ending);
+        let evidence = self.ending.take_step();
         self.endings.push(evidence.finish(end, &notices, was_blocked, &self.hints, &self.detector.files));
         for notice in notices {
             if self.notices.iter().all(|known| known.code != notice.code) {

@@ -44,9 +44,17 @@ pub struct EndingEvidence {
     signals: BTreeSet<Option<i32>>,
     has_blocked_or_faked: bool,
     has_missed_file: bool,
+    /// An earlier step had something blocked or faked, such as a download that this one needs.
+    follows_blocked_step: bool,
 }
 
 impl EndingEvidence {
+    /// Takes what was seen of the step that has ended, and gets ready for the next.
+    pub fn take_step(&mut self) -> Self {
+        let follows_blocked_step = self.follows_blocked_step || self.has_blocked_or_faked;
+        std::mem::replace(self, Self { follows_blocked_step, ..Self::default() })
+    }
+
     pub fn add(&mut self, event: &Event, process: &TrackedProcess) {
         let result = match &event.detail {
             Detail::Output(output) => {
@@ -104,6 +112,9 @@ impl EndingEvidence {
             Some(Outcome::Exited { code: 0 }) if self.has_blocked_or_faked => {
                 return only_part("The sandbox blocked or faked some of what it tried.");
             }
+            Some(Outcome::Exited { code: 0 }) if self.follows_blocked_step => {
+                return only_part("The sandbox blocked or faked something in an earlier step.");
+            }
             Some(Outcome::Exited { code: 0 }) => {
                 return only_part("The sandbox was not seen to block or fake anything.");
             }
@@ -135,6 +146,7 @@ impl EndingEvidence {
         let seen = match cause {
             Some(cause) => return format!("The sandbox may be the cause: {cause}."),
             None if self.has_blocked_or_faked => "The sandbox blocked or faked some of what it tried",
+            None if self.follows_blocked_step => "The sandbox blocked or faked something in an earlier step",
             None if self.has_missed_file => "It looked for a file that the sandbox does not have",
             None => return "Nothing points to the sandbox, so the error may well be its own.".to_owned(),
         };
@@ -155,4 +167,21 @@ fn known_cause(notices: &[Problem], was_blocked: bool, hints: &FailureHints) -> 
         (hints.mentions_missing_input(), "the program wanted input or a terminal, and got none"),
     ];
     causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sandbox_is_not_cleared_after_it_blocked_an_earlier_step() {
+        for has_blocked_or_faked in [false, true] {
+            let mut evidence = EndingEvidence { has_blocked_or_faked, ..EndingEvidence::default() };
+            assert!(!evidence.take_step().follows_blocked_step);
+            for _ in 0..2 {
+                let part = evidence.take_step().part_in_failure(None);
+                assert_eq!(part.contains("in an earlier step"), has_blocked_or_faked, "{part}");
+            }
+        }
+    }
 }
