@@ -14,6 +14,8 @@ const MAX_ROWS: usize = 1000;
 pub(super) struct ChangeTree {
     /// Each folder comes before what is in it, so all that is under a node follows it in one stretch.
     nodes: Vec<Node>,
+    /// The leaf of each renamed file, and the path that it had.
+    renames: Vec<(usize, String)>,
     hash: u32,
 }
 
@@ -126,7 +128,11 @@ impl ChangeTree {
             draft.flatten(root, 0, false, &mut nodes);
         }
         nodes.iter().for_each(|node| node.path.hash(&mut hasher));
-        Self { nodes, hash: hasher.finish() as u32 }
+        let renames = nodes
+            .iter()
+            .filter_map(|node| Some((node.first_leaf, list[node.change?].change.from.clone()?)))
+            .collect();
+        Self { nodes, renames, hash: hasher.finish() as u32 }
     }
 
     /// `list` is what the tree was made of. `toggled` are the folders that are not folded as they started.
@@ -174,10 +180,13 @@ impl ChangeTree {
             let message = "The run's list of changes is no longer the one that you ticked.";
             return Err(Problem::new(ProblemCode::Keep, message, "Open the run again, and tick them again."));
         }
+        let split = self.folders_with_unticked_moves(&ticked.ranges);
         let (mut paths, mut id) = (Vec::new(), 0);
         for &(start, end) in &ticked.ranges {
             while let Some(node) = self.nodes.get(id).filter(|node| node.first_leaf < end) {
-                if start <= node.first_leaf && node.first_leaf + node.leaves <= end {
+                // Keeping leaves out a move from one root to another by itself.
+                let is_split = node.depth > 0 && node.end > id + 1 && split.contains(node.path.as_str());
+                if !is_split && start <= node.first_leaf && node.first_leaf + node.leaves <= end {
                     paths.push(node.path.clone());
                     id = node.end;
                 } else {
@@ -186,6 +195,18 @@ impl ChangeTree {
             }
         }
         Ok(paths)
+    }
+
+    /// The folders that an unticked file was moved out of. Such a folder's path would select that move too.
+    fn folders_with_unticked_moves(&self, ranges: &[(usize, usize)]) -> HashSet<&str> {
+        let mut folders = HashSet::new();
+        for (leaf, from) in &self.renames {
+            let range = ranges.get(ranges.partition_point(|range| range.1 <= *leaf));
+            if range.is_none_or(|range| *leaf < range.0) {
+                folders.extend(std::iter::successors(parent_of(from), |path| parent_of(*path)));
+            }
+        }
+        folders
     }
 }
 
@@ -246,6 +267,19 @@ mod tests {
         assert_eq!(paths(&[(1, 3)]), ".git/hooks/b src/a");
         assert_eq!(paths(&[]), "");
         assert_eq!(paths(&[(2, 2), (3, 1), (9, 12)]), "");
+    }
+
+    #[test]
+    fn a_folder_does_not_stand_for_an_unticked_move_out_of_it() {
+        let mut list = ["lib/new", "src/a", "z"].map(added);
+        list[0].change.change = ChangeKind::Renamed;
+        list[0].change.from = Some("src/old".to_owned());
+        let tree = ChangeTree::new(&list);
+        let paths = |range: (usize, usize)| {
+            tree.paths_of(&TickedLeaves { tree: tree.hash, ranges: vec![range] }).unwrap().join(" ")
+        };
+        assert_eq!(paths((1, 2)), "src/a");
+        assert_eq!(paths((0, 2)), "lib src");
     }
 
     #[test]
