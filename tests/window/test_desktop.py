@@ -162,6 +162,11 @@ def test_quitting_with_an_unsaved_profile_asks_first_and_leads_back_to_it(launch
     app.key("ctrl+s")
     app.sees("Saved.")
     app.fill("input", "name", "New real host", "typed.example.test")
+    app.fill("input", "name", "Memory", "lots")
+    app.wait(lambda: app.count("input[name=Memory][aria-invalid=true]"), "the value to be refused")
+    app.press("New run")
+    app.press("Profiles (not saved)")
+    app.wait(lambda: app.values("input[name=Memory][aria-invalid=true]") == ["lots"], "the typed text to be kept")
     app.key("alt+F4")
     answer("c")
     assert app.values('input[name="New real host"]') == ["typed.example.test"]

@@ -166,6 +166,17 @@ def test_an_edit_that_brings_a_warning_leads_back_to_ready_and_quitting_asks_abo
     app.sees(".npmrc", f"{panel('Real hosts')} .note")
     assert app.shows("ready")
 
+    # Nor does a warning arrive behind the enlarged editor.
+    has_focus(app, TEXT)
+    app.key("ctrl+a", "BackSpace")
+    app.wait(lambda: not app.count(f"{panel('Real hosts')} .note"), "the warning to go")
+    app.press("Enlarge Editor")
+    app.wait(lambda: app.count('[aria-label="Shrink Editor"]'), "the editor to be enlarged")
+    app.session.script("document.querySelector(arguments[0]).focus()", TEXT)
+    app.type("//mirror.example.test/:_authToken=not-a-real-token")
+    app.wait(lambda: app.count('[aria-label="Enlarge Editor"]'), "the editor to give way to the warning")
+    app.sees(".npmrc", f"{panel('Real hosts')} .note")
+
     app.press("New run")
     app.press("Quit")
     [question] = app.wait(lambda: windows(r"Quit Belljar\?"), "the question")

@@ -92,7 +92,9 @@ def test_a_run_gives_its_room_to_what_there_is_to_see(launch, project):
     assert app.count(f"{TERMINAL} > div") >= 18
     assert app.texts("header .button") == ["Run again", "Change and run", "More"]
     app.press("Timeline")
+    assert app.count('nav[aria-label="This run"] [aria-label=Dangerous]') == 1
     app.press("Enlarge Events")
+    app.wait(lambda: app.count('[aria-label="Shrink Events"]'), "the pane to be enlarged")
     app.key("Escape")
     app.wait(lambda: app.count('[aria-label="Enlarge Events"]'), "Esc to shrink the pane")
 

@@ -24,6 +24,7 @@
   import { warnings } from "./sidebar/item-status";
   import { setShowSource } from "./source/links";
   import { AppState } from "./state/app.svelte";
+  import { menu } from "./state/menu.svelte";
   import { trackUnsaved, unsavedWork } from "./state/unsaved.svelte";
 
   const app = new AppState();
@@ -35,6 +36,11 @@
   onMount(() => trackUnsaved(() => unsavedScripts(app)));
   $effect(() => void setUnsaved(unsavedWork().map(({ name }) => name)).catch(app.fail));
 
+  // A key can change the screen under an open menu, whose items would still act on the old one.
+  $effect(() => {
+    void [app.current, app.run, app.page];
+    menu.current = null;
+  });
   $effect(() => {
     const { current, run } = app;
     if (current && run) current.seen = { warnings: warnings(run).length, end: run.phase === "done" };

@@ -8,10 +8,10 @@
   /** `edit` returns the edit to make, or an error message. */
   let { label, placeholder, edit }: Props = $props();
   const id = $props.id();
-  let text = $state("");
+  const text = $derived(editor.typed.get(label) ?? "");
 
   function oninput(typed: string) {
-    text = typed;
+    editor.typed.set(label, typed);
     editor.fieldErrors.delete(label);
     if (text.trim()) editor.unaddedFields.add(label);
     else editor.unaddedFields.delete(label);
@@ -25,7 +25,7 @@
     if (typeof change === "string") return void editor.fieldErrors.set(label, change);
     oninput("");
     if (await editor.edit(change, label)) return;
-    text = sent + text;
+    editor.typed.set(label, sent + text);
   }
 </script>
 

@@ -8,17 +8,19 @@
     $props();
   const id = $props.id();
   /** The typed text, shown in place of `value` until it has been accepted and the focus has gone. */
-  let typed = $state<string | null>(null);
+  const typed = $derived(editor.typed.get(label));
   let accepted = Promise.resolve(true);
 
   function oninput(text: string) {
-    typed = text;
+    editor.typed.set(label, text);
     accepted = editor.edit(edit(text), label);
   }
 
   async function onblur() {
     const last = accepted;
-    if ((await last) && last === accepted) typed = null;
+    const field = label;
+    await last;
+    if (last === accepted && !editor.fieldErrors.has(field)) editor.typed.delete(field);
   }
 </script>
 

@@ -1,5 +1,6 @@
 <!-- A run's views, beside the search box and histogram that filter them. -->
 <script lang="ts">
+  import { VERDICT_STYLES } from "../findings/verdict-styles";
   import { hasCode } from "../record/code";
   import type { Run } from "../state/run.svelte";
   import { duration, number } from "../text";
@@ -9,6 +10,12 @@
   let { run }: { run: Run } = $props();
   const { layout, report } = $derived(run);
   const total = $derived(run.totals?.totalChanges ?? null);
+  /** A run can end while another view is in front, so its tab shows a verdict that warns. */
+  const warning = $derived(
+    report?.verdict === "dangerous" || report?.verdict === "suspicious"
+      ? VERDICT_STYLES[report.verdict]
+      : null,
+  );
 </script>
 
 {#snippet view(front: typeof layout.front, name: string, count: number | null = null)}
@@ -18,6 +25,11 @@
     onclick={() => (layout.front = front)}
   >
     <span>{name}</span>{#if count !== null}<span class="chip" data-tone="plain">{number(count)}</span>{/if}
+    {#if front === "panels" && warning}
+      <span class="chip" data-tone={warning.tone} role="img" aria-label={warning.word} title={warning.word}>
+        <warning.Icon size={12} strokeWidth={2.3} />
+      </span>
+    {/if}
   </button>
 {/snippet}
 

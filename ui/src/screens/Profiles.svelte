@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { onDestroy } from "svelte";
   import ScreenHeader from "../components/ScreenHeader.svelte";
   import EmptyState from "../components/EmptyState.svelte";
   import Tabs from "../components/Tabs.svelte";
@@ -13,7 +12,6 @@
 
   const STATUS_LABELS = { built_in: "built in", saved: "yours", new: "not saved yet" };
   const { doc } = $derived(editor);
-  onDestroy(editor.clearFields);
 
   function onkeydown(event: KeyboardEvent) {
     if (event.key === "Escape") editor.pendingDiscard = null;

@@ -18,7 +18,7 @@
       The program had {inert(dropped.evaluated_by)} evaluate this text{dropped.evaluated_at ? ", at" : "."}
       {#if dropped.evaluated_at}<SourceLink subject={run.request.subject} at={dropped.evaluated_at} />{/if}
     {:else}
-      The program wrote this file, ran it and removed it. This is Belljar's copy.
+      The program wrote this file and ran it. This is Belljar's copy.
     {/if}
   </p>
 {/if}

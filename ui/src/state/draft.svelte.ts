@@ -39,7 +39,7 @@ export class RunDraft {
   readonly plan = new Plan();
   readonly source: SourceBrowser = new SourceBrowser({
     subject: () => this.subject,
-    version: () => this.preflight,
+    version: () => this.latestScan,
     reading: () => this.preflight.scan ?? this.parentRun ?? { findings: [], entry_points: [] },
     command: () => this.project.commands[0]?.line ?? "",
   });

@@ -25,6 +25,8 @@ class ProfileEditor {
   readonly fieldErrors = new SvelteMap<string, string>();
   /** Fields with something typed that has not been added yet. */
   readonly unaddedFields = new SvelteSet<string>();
+  /** What was typed in each field. It is kept here so that it outlasts a visit to another page. */
+  readonly typed = new SvelteMap<string, string>();
   /** The action that would discard the changes, while the user is asked to confirm it. */
   pendingDiscard = $state.raw<(() => void) | null>(null);
   returnPoint = $state.raw<ReturnPoint>({ back: () => {} });
@@ -57,10 +59,11 @@ class ProfileEditor {
     });
   };
 
-  /** Forgets the fields' errors and unadded text, for when the fields leave the screen. */
+  /** Forgets the fields' errors and unadded text, for when the form gives way to something else. */
   clearFields = () => {
     this.fieldErrors.clear();
     this.unaddedFields.clear();
+    this.typed.clear();
   };
 
   pick = (name: string) => this.leave(() => this.#show(() => shell.openProfile(name)));

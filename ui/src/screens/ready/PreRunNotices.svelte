@@ -3,12 +3,26 @@
   that no control moves.
 -->
 <script lang="ts">
+  import { untrack } from "svelte";
   import Alert from "../../components/Alert.svelte";
   import type { RunDraft } from "../../state/draft.svelte";
+  import { enlarged, getPaneId } from "../../state/enlarged.svelte";
   import Allowances from "./Allowances.svelte";
   import NetworkAccess from "./NetworkAccess.svelte";
 
   let { draft }: { draft: RunDraft } = $props();
+  const pane = getPaneId();
+  const warnings = $derived.by(() => {
+    const { notices, results, problem } = draft.networkCheck;
+    const hosts = (results ?? []).flatMap(({ hosts }) => hosts);
+    return JSON.stringify([notices, hosts, problem, draft.startError, draft.project.archive_sha256]);
+  });
+
+  // Ctrl-Enter works while another pane is enlarged, so no warning may arrive behind one.
+  $effect(() => {
+    void warnings;
+    if (untrack(() => enlarged.pane) !== pane) enlarged.pane = null;
+  });
 </script>
 
 <div class="tray stack">
