@@ -69,3 +69,10 @@ def test_a_finding_comes_before_the_ending_and_runs_are_named_by_project_and_tim
     assert first not in app.text()
     app.click('//header//button[contains(., "Went on from")]')
     app.sees_row("Runs", "It crashed: a bad memory access")
+
+    app.press("New run")
+    app.drop(project({"grow.py": "hoard = [b'x' * 2**20 for _ in range(700)]; input()"}, name="own") / "grow.py")
+    app.pick("classroom")
+    app.press("Run")
+    app.sees("It used all of its 512 MiB", HEADLINE)
+    app.sees("That limit is the sandbox's.", HEADER)

@@ -130,3 +130,11 @@ def test_a_line_and_its_events_lead_to_each_other(launch: Callable[..., App], pr
     app.sees("exec(", CURRENT)
     app.key("Escape")
     app.sees("answer = 42", CODE)
+
+    app.press("Change and run")
+    app.run("echo 'if true; then echo staged; fi' >/tmp/stage.sh; sh /tmp/stage.sh; rm /tmp/stage.sh")
+    app.reaches("done")
+    app.click('//*[@aria-label="Dropped files"]//button[contains(., "Read the file")]')
+    app.sees("echo staged", CODE)
+    colours = "return [...document.querySelectorAll(arguments[0])].map((token) => getComputedStyle(token).color)"
+    app.wait(lambda: len(set(app.session.script(colours, ".cm-line, .cm-line span"))) > 2, "the code to be highlighted")

@@ -37,6 +37,9 @@
         onselect={(change) => (selected = from + shown.kept.indexOf(change))}
         onneed={(from) => keepFlow.need(from ?? 0)}
       >
+        {#snippet headings()}
+          <span class="column-status">Change</span><span class="column-main">Path</span>
+        {/snippet}
         {#snippet row({ change, path, type })}
           <StatusBadge name={change} /><Path path={type === "directory" ? `${path}/` : path} />
         {/snippet}

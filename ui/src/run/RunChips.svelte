@@ -1,7 +1,9 @@
 <!-- Chips for the profile, weak layers and allowances in force, and for the worst finding so far. -->
 <script lang="ts">
   import { describe } from "../allowances";
+  import type { Tone } from "../components/status-styles";
   import { VERDICT_STYLES } from "../findings/verdict-styles";
+  import { contextMenu } from "../menus/context-menu";
   import type { Run } from "../state/run.svelte";
   import { count, inert } from "../text";
   import { STATE_WORDS, weakLayers } from "./layers";
@@ -14,16 +16,28 @@
   const worst = $derived(findings[0]?.severity);
 </script>
 
+<!-- Its menu copies it with the details, which are one to a line. -->
+{#snippet chip(label: string, tone: Tone, details: string[])}
+  <span
+    class="chip"
+    data-tone={tone}
+    title={details.map(inert).join("\n")}
+    {@attach contextMenu(() => ({ text: [label, ...details].map(inert).join("\n"), lines: true }))}
+  >
+    {inert(label)}
+  </span>
+{/snippet}
+
 {#if run.frontendName}
-  <span class="chip" data-tone="accent" title="It was started outside this window">{run.frontendName}</span>
+  {@render chip(run.frontendName, "accent", ["It was started outside this window"])}
 {/if}
 {#if weak.length > 0}
   {const lines = $derived(weak.map(({ name, state, detail }) => `${name}: ${STATE_WORDS[state]}. ${detail}`))}
-  <span class="chip" data-tone="warn" title={lines.map(inert).join("\n")}>Weaker sandbox</span>
+  {@render chip("Weaker sandbox", "warn", lines)}
 {/if}
 {#if activeSandbox && !(run.report && task.kind === "vetting")}
   {const { name, sees, reaches } = $derived(activeSandbox.profile)}
-  <span class="chip" data-tone="plain" title={inert(`${sees} ${reaches}`)}>{inert(name)} profile</span>
+  {@render chip(`${name} profile`, "plain", [sees, reaches])}
 {/if}
 {#if worst}
   {const { Icon, tone } = $derived(VERDICT_STYLES[worst])}
@@ -40,7 +54,5 @@
   </button>
 {/if}
 {#if allowances.length > 0}
-  <span class="chip" data-tone="warn" title={allowances.map(describe).map(inert).join("\n")}>
-    {count(allowances.length, "allowance")}
-  </span>
+  {@render chip(count(allowances.length, "allowance"), "warn", allowances.map(describe))}
 {/if}

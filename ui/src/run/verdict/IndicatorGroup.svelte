@@ -2,10 +2,11 @@
 <script lang="ts">
   import CopyButton from "../../components/CopyButton.svelte";
   import ShowMoreList from "../../components/ShowMoreList.svelte";
-  import { contextMenu } from "../../menus/context-menu";
+  import { contextMenu, type ContextMenu } from "../../menus/context-menu";
   import { inert, number } from "../../text";
 
-  let { heading, values, hint }: { heading: string; values: string[]; hint?: string } = $props();
+  type Props = { heading: string; values: string[]; hint?: string; menuOf?: (text: string) => ContextMenu };
+  let { heading, values, hint, menuOf = (text) => ({ text }) }: Props = $props();
 </script>
 
 <div class="group" role="group" aria-label={inert(heading)}>
@@ -18,7 +19,7 @@
   </div>
   <ShowMoreList items={values} first={5}>
     {#snippet row(text)}
-      <p {@attach contextMenu(() => ({ text }))}>
+      <p {@attach contextMenu(() => menuOf(text))}>
         <span class="mono wrap">{inert(text)}</span><CopyButton {text} label="Copy {text}" />
       </p>
     {/snippet}

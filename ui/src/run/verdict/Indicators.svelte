@@ -1,10 +1,13 @@
 <!-- The input's hash, and the hosts, URLs and hashes that the run turned up. -->
 <script lang="ts">
+  import type { ContextMenu } from "../../menus/context-menu";
+  import { hostMenu } from "../../menus/run-menus";
   import type { Report } from "../../model";
   import { indicatorGroups } from "../../record/code";
+  import type { Run } from "../../state/run.svelte";
   import IndicatorGroup from "./IndicatorGroup.svelte";
 
-  let { report }: { report: Report } = $props();
+  let { run, report }: { run: Run; report: Report } = $props();
   const { input_sha256: hash, input_kind: kind, source } = $derived(report);
   const HINTS = {
     file: "The same as sha256sum gives.",
@@ -14,6 +17,13 @@
   const groups = $derived(
     indicatorGroups(report.indicators.filter(({ kind, value }) => kind !== "sha256" || value !== hash)),
   );
+
+  function menuOf(text: string): ContextMenu {
+    if (report.indicators.some(({ kind, value }) => kind === "host" && value === text))
+      return { ...hostMenu(run, text), text };
+    const file = report.dropped_files.find(({ sha256 }) => sha256 === text);
+    return { text, items: file ? [{ label: "Show the source", run: () => run.showSource(file) }] : [] };
+  }
 </script>
 
 <div class="stack" role="group" aria-label="Hosts and hashes">
@@ -33,5 +43,5 @@
     </p>
   {/if}
   {#if source?.commit}<IndicatorGroup heading="Commit" values={[source.commit]} />{/if}
-  {#each groups as [heading, values] (heading)}<IndicatorGroup {heading} {values} />{/each}
+  {#each groups as [heading, values] (heading)}<IndicatorGroup {heading} {values} {menuOf} />{/each}
 </div>

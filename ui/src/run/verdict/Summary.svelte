@@ -89,7 +89,7 @@
     <!-- Nothing that the program drew may come above a finding. -->
     {#if report.findings.length > 0}<ArtifactGallery run={report.id} />{/if}
     <DroppedFiles {run} files={report.dropped_files} />
-    <Indicators {report} />
+    <Indicators {run} {report} />
     <hr />
     <Observations {run} {report} />
   </div>
