@@ -11,12 +11,14 @@ use belljar_store::SourceTree;
 
 pub use self::{document::read_source, search::search_source};
 
+/// The first page is small, so that a large folder opens at once.
+const FIRST_PAGE_ENTRIES: usize = 2_000;
 const PAGE_ENTRIES: usize = 20_000;
 
 /// One page of a folder's entries, from the one at `offset`.
 pub fn list_folder(tree: &SourceTree, folder: &str, offset: usize) -> Result<FolderListing, Problem> {
     let mut rest = tree.list(folder)?.into_iter().skip(offset);
-    let entries = rest.by_ref().take(PAGE_ENTRIES).collect();
+    let entries = rest.by_ref().take(if offset == 0 { FIRST_PAGE_ENTRIES } else { PAGE_ENTRIES }).collect();
     Ok(FolderListing { entries, left_out: rest.count(), note: tree.listing_note().map(str::to_owned) })
 }
 
@@ -40,11 +42,14 @@ mod tests {
     #[test]
     fn a_large_folder_comes_in_pages_that_leave_nothing_out() {
         let (tree, root) = project_of(&[("z/a", b"")]);
-        for number in 0..PAGE_ENTRIES {
+        for number in 0..FIRST_PAGE_ENTRIES {
             std::fs::write(root.path().join(format!("{number:05}")), "").unwrap();
         }
-        let [first, second] = [0, PAGE_ENTRIES].map(|offset| list_folder(&tree, "", offset).unwrap());
-        assert_eq!((first.entries.len(), first.left_out, &*first.entries[0].name), (PAGE_ENTRIES, 1, "z"));
-        assert_eq!((second.entries.len(), second.left_out, &*second.entries[0].name), (1, 0, "19999"));
+        let [first, second] = [0, FIRST_PAGE_ENTRIES].map(|offset| list_folder(&tree, "", offset).unwrap());
+        assert_eq!(
+            (first.entries.len(), first.left_out, &*first.entries[0].name),
+            (FIRST_PAGE_ENTRIES, 1, "z")
+        );
+        assert_eq!((second.entries.len(), second.left_out, &*second.entries[0].name), (1, 0, "01999"));
     }
 }

@@ -87,8 +87,14 @@ impl SourceTree {
             FolderEntry { name, kind: kind.into() }
         };
         let mut entries: Vec<FolderEntry> = kinds.into_iter().map(entry).collect();
-        entries.sort_by_cached_key(|FolderEntry { name, kind }| {
-            (*kind != FolderEntryKind::Folder, format!("{}\0{name}", name.to_lowercase()))
+        fn folded(entry: &FolderEntry) -> impl Iterator<Item = u8> {
+            entry.name.bytes().map(|byte| byte.to_ascii_lowercase())
+        }
+        let is_file = |entry: &FolderEntry| entry.kind != FolderEntryKind::Folder;
+        entries.sort_unstable_by(|a, b| {
+            (is_file(a).cmp(&is_file(b)))
+                .then_with(|| folded(a).cmp(folded(b)))
+                .then_with(|| a.name.cmp(&b.name))
         });
         Ok(entries)
     }
