@@ -61,7 +61,7 @@ fn parent_of(path: &str) -> Option<&str> {
 impl<'a> Draft<'a> {
     /// The node of a path, which is made if need be, with those above it.
     fn node(&mut self, path: &'a str) -> &mut DraftNode<'a> {
-        let above = std::iter::successors(Some(path), |path| parent_of(*path));
+        let above = std::iter::successors(Some(path), |path| parent_of(path));
         let missing: Vec<&'a str> = above.take_while(|path| !self.by_path.contains_key(*path)).collect();
         for path in missing.into_iter().rev() {
             let number = self.nodes.len();
@@ -203,7 +203,7 @@ impl ChangeTree {
         for (leaf, from) in &self.renames {
             let range = ranges.get(ranges.partition_point(|range| range.1 <= *leaf));
             if range.is_none_or(|range| *leaf < range.0) {
-                folders.extend(std::iter::successors(parent_of(from), |path| parent_of(*path)));
+                folders.extend(std::iter::successors(parent_of(from), |path| parent_of(path)));
             }
         }
         folders
