@@ -17,6 +17,8 @@ PROGRAMS = ["--package=belljar", "--package=belljar-app"]
 LICENCE_FILE = re.compile(r"(\w+-)?(un)?(licen[cs]e|copying|copyright|notice)(?!.*\.(rs|spdx)$)", re.IGNORECASE)
 # No crate is under this licence, so deny.toml does not list it.
 FONT_LICENCE = "OFL-1.1"
+# These npm packages have a licence file, but their manifests do not name the licence.
+UNDECLARED_LICENCES = {"runed": "MIT", "svelte-toolbelt": "MIT"}
 RULE = "=" * 79
 HEADING = """Third-party notices for Belljar
 
@@ -125,7 +127,12 @@ def npm_packages() -> list[Package]:
     if not listing.is_file():
         sys.exit(f"{listing} is missing. Build the page first: npm --prefix ui run build")
     return [
-        Package(item["name"], item["version"], item.get("identifier", ""), [item["text"]] if item.get("text") else [])
+        Package(
+            item["name"],
+            item["version"],
+            item.get("identifier", UNDECLARED_LICENCES.get(item["name"], "")),
+            [item["text"]] if item.get("text") else [],
+        )
         for item in json.loads(read(listing))
     ]
 
