@@ -7,7 +7,7 @@ from harness.appearance import Appearance, theme_of
 from harness.audit import faults
 from harness.tour import make_project, tour
 
-SIZES = {"light": (1280, 820), "dark": (900, 600)}
+SIZES = {"light": (1366, 768), "dark": (900, 600)}
 FAULTY = """document.querySelector("main").insertAdjacentHTML("afterbegin", `<div id="planted">
     <p style="color: var(--line-strong)">Faint words</p><button style="width: 30px; height: 30px"></button>
     <div style="width: 20px; overflow: hidden"><button>Much too wide</button></div></div>`)"""

@@ -108,7 +108,7 @@ def test_a_run_is_exported_to_where_the_dialog_says(launch, project, tmp_path):
     app = launch(project({"a.txt": "a"}))
     finish(app, "true")
     app.more("Export as SARIF…")
-    app.answer_dialog("Export the run", tmp_path / "out.sarif", lambda: "Exported to" in app.text("nav"))
+    app.answer_dialog("Export the run", tmp_path / "out.sarif", lambda: "Exported to" in app.text("main"))
     assert json.loads((tmp_path / "out.sarif").read_text())["version"] == "2.1.0"
 
 

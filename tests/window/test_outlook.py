@@ -24,7 +24,7 @@ PRESS_RUN_AT_ONCE = """
 
 def test_the_registries_and_the_credentials_warning_come_before_the_run(launch, project, home, mock):
     mock.become_registry(home)
-    app = launch(project({".npmrc": CREDENTIALS}))
+    app = launch(project({".npmrc": CREDENTIALS, "notes.txt": "Notes"}))
     app.reaches("ready")
     app.set_command(f"curl -s {mock.mirror}/npm/left-pad")
     assert not app.count(REACH)

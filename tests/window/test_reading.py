@@ -82,6 +82,9 @@ def test_nothing_in_a_file_stays_hidden(launch: Callable[..., App], project: Cal
     sentry = Sentry(app)
     app.drop(folder / "notes.sh")
     app.sees("e();", CODE)
+    # Until the user touches it, the view goes to the line of what the scan finds.
+    app.sees("Found by reading")
+    app.settle()
     assert not app.count(FILES)
     exposed = ["600 blanks", r"\u{202e}", r"\u{2028}", r"\r", "300 empty lines"]
     assert app.texts(f"{CODE} .cm-exposed") == exposed
