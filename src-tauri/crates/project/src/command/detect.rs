@@ -138,15 +138,24 @@ pub fn for_folder(folder: &Path, view: &View) -> (Vec<ProposedCommand>, Vec<Prob
     (commands, notices)
 }
 
+/// The regular files at the top of a folder, in order.
+fn regular_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut names: Vec<String> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    names.into_iter().map(move |name| folder.join(name))
+}
+
 /// The scripts to choose from in a folder where none is the main one: those at its top, and then one folder down.
 pub fn other_scripts(folder: &Path, view: &View) -> Vec<ProposedCommand> {
     const MAX_FILES: usize = 400;
     const MAX_SCRIPTS: usize = 12;
-    let paths = ["*", "*/*"].into_iter().flat_map(|pattern| expand_glob(folder, pattern));
     let is_plain = |path: &PathBuf| {
         path.ancestors().take(2).all(|part| part == folder || !part.is_symlink()) && path.is_file()
     };
-    let scripts = paths.filter(is_plain).take(MAX_FILES).filter_map(|path| {
+    let deeper = std::iter::once_with(|| expand_glob(folder, "*/*")).flatten().filter(is_plain);
+    let scripts = regular_files(folder).chain(deeper).take(MAX_FILES).filter_map(|path| {
         let name = path
             .strip_prefix(folder)
             .ok()
@@ -162,10 +171,7 @@ pub fn other_scripts(folder: &Path, view: &View) -> Vec<ProposedCommand> {
 /// A folder's only script, or those whose names mark them as the main one.
 pub fn scripts(folder: &Path, view: &View) -> Vec<ProposedCommand> {
     const MAX_FILES: usize = 200;
-    let files = expand_glob(folder, "*")
-        .into_iter()
-        .filter(|path| !path.is_symlink() && path.is_file())
-        .take(MAX_FILES);
+    let files = regular_files(folder).take(MAX_FILES);
     // A README with no extension is not a script, though it would be tried as one if it came alone.
     let scripts = files.filter_map(|path| {
         let name = path.file_name()?.to_owned();

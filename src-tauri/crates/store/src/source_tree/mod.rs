@@ -9,7 +9,6 @@ mod run;
 mod tests;
 
 use std::{
-    collections::HashMap,
     ffi::{OsStr, OsString},
     fs::File,
     io,
@@ -71,8 +70,13 @@ impl SourceTree {
     pub fn list(&self, folder: &str) -> Result<Vec<FolderEntry>, Problem> {
         let absent = || unreadable(folder, "it is not a folder of the project's, or it leads through a link");
         let path = self.paths(folder).into_iter().next().ok_or_else(absent)?;
-        let mut kinds = HashMap::<OsString, EntryKind>::new();
-        let mut add = |name: &OsStr, kind: EntryKind| _ = kinds.entry(name.to_owned()).or_insert(kind);
+        let is_root_of_run = folder.is_empty() && matches!(self.0, Files::Run(_));
+        let mut entries = Vec::new();
+        let mut add = |name: &OsStr, kind: EntryKind| {
+            // In a run, a bare `~` is the home.
+            let name = if is_root_of_run && name == "~" { "./~".to_owned() } else { names::spell(name) };
+            entries.push((name.to_lowercase(), FolderEntry { name, kind: kind.into() }));
+        };
         let is_there = match &self.0 {
             Files::Project(input) => input.list(&path, &mut add),
             Files::Run(run) => run.list(&path, &mut add),
@@ -80,22 +84,11 @@ impl SourceTree {
         if !is_there.map_err(|error| unreadable(folder, &text::cause(&error)))? {
             return Err(absent());
         }
-        let is_root_of_run = folder.is_empty() && matches!(self.0, Files::Run(_));
-        let entry = |(name, kind): (OsString, EntryKind)| {
-            // In a run, a bare `~` is the home.
-            let name = if is_root_of_run && name == "~" { "./~".to_owned() } else { names::spell(&name) };
-            FolderEntry { name, kind: kind.into() }
-        };
-        let mut entries: Vec<FolderEntry> = kinds.into_iter().map(entry).collect();
-        fn folded(entry: &FolderEntry) -> impl Iterator<Item = u8> {
-            entry.name.bytes().map(|byte| byte.to_ascii_lowercase())
-        }
-        let is_file = |entry: &FolderEntry| entry.kind != FolderEntryKind::Folder;
-        entries.sort_unstable_by(|a, b| {
-            (is_file(a).cmp(&is_file(b)))
-                .then_with(|| folded(a).cmp(folded(b)))
-                .then_with(|| a.name.cmp(&b.name))
-        });
+        // Of a name that several layers have, the first counts.
+        entries.sort_by(|(a_folded, a), (b_folded, b)| (a_folded, &a.name).cmp(&(b_folded, &b.name)));
+        let mut entries: Vec<FolderEntry> = entries.into_iter().map(|(_, entry)| entry).collect();
+        entries.dedup_by(|later, first| later.name == first.name);
+        entries.sort_by_key(|entry| entry.kind != FolderEntryKind::Folder);
         Ok(entries)
     }
 
