@@ -12,16 +12,19 @@
 
   /** Below this width, as beside an editor, two columns would be too narrow to read. */
   const TWO_COLUMNS = 780;
+  /** Below this height, as under a question in a small window, the lists need the room of the charts. */
+  const ROOM_FOR_CHARTS = 420;
 
   let { app, run }: { app: AppState; run: Run } = $props();
   const { layout, report } = $derived(run);
   let width = $state(TWO_COLUMNS);
+  let height = $state(ROOM_FOR_CHARTS);
   const isNarrow = $derived(width < TWO_COLUMNS);
   const hasTabs = $derived(!!report || isNarrow);
   const roomOf = (tab: typeof layout.tab) => (hasTabs && layout.tab !== tab ? "behind" : "share");
 </script>
 
-<div class="panels" bind:clientWidth={width}>
+<div class="panels" bind:clientWidth={width} bind:clientHeight={height}>
   <Split
     name="verdict and evidence"
     direction={isNarrow ? "vertical" : "horizontal"}
@@ -46,7 +49,7 @@
           </Split>
           {#if hasTabs && layout.tab === "Resources"}<Resources {run} tall />{/if}
         </div>
-        {#if !hasTabs}<Resources {run} />{/if}
+        {#if !hasTabs && height >= ROOM_FOR_CHARTS}<Resources {run} />{/if}
       </div>
     {/snippet}
   </Split>
