@@ -27,8 +27,9 @@
 
   function actionOf({ label, event }: Evidence): (() => void) | undefined {
     if (event !== null) return run && (() => run.showEvidence(event, finding));
-    const text = run?.report?.dropped_files.find(({ path, sha256 }) => sha256 && path === label);
-    return text ? () => run?.showSource(text) : onsource;
+    // Texts that one line evaluated share a label, so the link then leads to that line and not to the wrong text.
+    const [text, another] = run?.report?.dropped_files.filter(({ path }) => path === label) ?? [];
+    return text?.sha256 && !another ? () => run?.showSource(text) : onsource;
   }
 
   async function menuOf(evidence: Evidence) {
