@@ -25,10 +25,7 @@ pub async fn list_artifacts(
     readers: State<'_, ReaderCache>,
     run: String,
 ) -> Result<ArtifactList, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| readers.with_changes(&engine.store, &run, |changes| Ok(changes.artifacts())))
-        .await
+    engine.with_changes(&readers, run, |changes| Ok(changes.artifacts())).await
 }
 
 /// None for a change that is no picture or table.
@@ -39,12 +36,7 @@ pub async fn find_artifact(
     run: String,
     path: String,
 ) -> Result<Option<Artifact>, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_changes(&engine.store, &run, move |changes| Ok(changes.artifact(&path)))
-        })
-        .await
+    engine.with_changes(&readers, run, move |changes| Ok(changes.artifact(&path))).await
 }
 
 /// A header and raw pixels. No byte of the file itself reaches the page.

@@ -16,12 +16,7 @@ pub async fn changes(
     from: usize,
     rows: usize,
 ) -> Result<ChangePage, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_changes(&engine.store, &run, move |changes| Ok(changes.page(&toggled, from, rows)))
-        })
-        .await
+    engine.with_changes(&readers, run, move |changes| Ok(changes.page(&toggled, from, rows))).await
 }
 
 #[tauri::command]
@@ -30,10 +25,7 @@ pub async fn count_changes(
     readers: State<'_, ReaderCache>,
     run: String,
 ) -> Result<usize, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| readers.with_changes(&engine.store, &run, |changes| Ok(changes.list.len())))
-        .await
+    engine.with_changes(&readers, run, |changes| Ok(changes.list.len())).await
 }
 
 /// The diff of a change that can be kept, against the original.
@@ -44,12 +36,7 @@ pub async fn diff(
     run: String,
     path: String,
 ) -> Result<FileDiff, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_changes(&engine.store, &run, move |changes| changes.diff_at(&path))
-        })
-        .await
+    engine.with_changes(&readers, run, move |changes| changes.diff_at(&path)).await
 }
 
 /// The diff of a change of a live or finished run, against the files that this run started from.

@@ -88,12 +88,7 @@ pub async fn events(
     run: String,
     after: u64,
 ) -> Result<Vec<Event>, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_timeline(&engine.store, &run, move |timeline| timeline.replay(after))
-        })
-        .await
+    engine.with_timeline(&readers, run, move |timeline| timeline.replay(after)).await
 }
 
 #[tauri::command]
@@ -104,12 +99,7 @@ pub async fn query_timeline(
     focus: TimelineFilter,
     requests: Vec<PageRequest>,
 ) -> Result<TimelineSnapshot, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_timeline(&engine.store, &run, move |timeline| timeline.query(&focus, &requests))
-        })
-        .await
+    engine.with_timeline(&readers, run, move |timeline| timeline.query(&focus, &requests)).await
 }
 
 #[tauri::command]
@@ -119,12 +109,7 @@ pub async fn locate_event(
     run: String,
     seq: u64,
 ) -> Result<LineLocation, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_timeline(&engine.store, &run, move |timeline| timeline.locate(seq))
-        })
-        .await
+    engine.with_timeline(&readers, run, move |timeline| timeline.locate(seq)).await
 }
 
 /// Closes a run that the page no longer shows, so that it can be deleted.

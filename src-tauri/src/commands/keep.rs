@@ -26,12 +26,8 @@ async fn ticked_paths(
     run: &str,
     selection: &KeepSelection,
 ) -> Result<Vec<String>, Problem> {
-    let (readers, run, ticked) = (readers.clone(), run.to_owned(), selection.ticked.clone());
-    engine
-        .blocking(move |engine| {
-            readers.with_changes(&engine.store, &run, move |changes| changes.ticked_paths(&ticked))
-        })
-        .await
+    let ticked = selection.ticked.clone();
+    engine.with_changes(readers, run.to_owned(), move |changes| changes.ticked_paths(&ticked)).await
 }
 
 fn request_for(

@@ -75,10 +75,5 @@ pub async fn line_events(
     run: String,
     file: String,
 ) -> Result<Vec<LineEvents>, Problem> {
-    let readers = readers.inner().clone();
-    engine
-        .blocking(move |engine| {
-            readers.with_timeline(&engine.store, &run, move |timeline| timeline.line_events(&file))
-        })
-        .await
+    engine.with_timeline(&readers, run, move |timeline| timeline.line_events(&file)).await
 }
