@@ -11,7 +11,7 @@ use std::{
 };
 
 use belljar_model::{EntryKind, Problem, text};
-use belljar_safe_fs::{FileMeta, SafeTree, hash_file};
+use belljar_safe_fs::{FileMeta, SafeTree, hash_file, is_absent};
 use belljar_test_hooks::fault;
 use rustix::{
     fs::{Access, AtFlags, Dir, OFlags, RenameFlags},
@@ -67,10 +67,8 @@ impl TargetFolder {
         }
         match tree.open(path, OFlags::PATH) {
             Ok(pinned) => Ok(Some(rustix::fs::fstat(pinned)?.into())),
-            Err(error) => match Errno::from_io_error(&error) {
-                Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
-                _ => Err(error),
-            },
+            Err(error) if is_absent(&error) => Ok(None),
+            Err(error) => Err(error),
         }
     }
 

@@ -23,5 +23,5 @@ pub use host_env::HostEnv;
 pub use meta::{FileMeta, kind_of};
 pub use output_file::OutputFile;
 pub use source::ProjectSource;
-pub use tree::{SafeTree, UnreadPath, open_pinned};
+pub use tree::{SafeTree, UnreadPath, is_absent, open_pinned};
 pub use wildcard::expand_glob;

@@ -12,7 +12,10 @@ use std::{
 };
 
 use belljar_model::{EntryKind, text};
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags};
+use rustix::{
+    fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags},
+    io::Errno,
+};
 
 use crate::meta::FileMeta;
 
@@ -61,10 +64,7 @@ impl SafeTree {
         const MAX_LENGTH: usize = libc::PATH_MAX as usize - 1;
         let (mut rest, mut folder) = (path.as_os_str().as_bytes(), None);
         while rest.len() > MAX_LENGTH {
-            let cut = rest[..MAX_LENGTH]
-                .iter()
-                .rposition(|byte| *byte == b'/')
-                .ok_or(rustix::io::Errno::NAMETOOLONG)?;
+            let cut = rest[..MAX_LENGTH].iter().rposition(|byte| *byte == b'/').ok_or(Errno::NAMETOOLONG)?;
             folder = Some(step(
                 folder.as_ref().unwrap_or(&self.0),
                 &rest[..cut],
@@ -110,7 +110,7 @@ impl SafeTree {
         let pinned =
             if path.as_os_str().is_empty() { self.0.try_clone()? } else { self.open(path, OFlags::PATH)? };
         if FileMeta::from(rustix::fs::fstat(&pinned)?).kind() == EntryKind::Symlink {
-            return Err(rustix::io::Errno::LOOP.into());
+            return Err(Errno::LOOP.into());
         }
         Ok(rustix::fs::chmod(through_proc(&pinned), Mode::from_raw_mode(mode))?)
     }
@@ -185,6 +185,12 @@ impl SafeTree {
     }
 }
 
+/// Whether opening a path in a [`SafeTree`] failed because nothing is there. Nothing is at a path that leads through
+/// a file or a link.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
+}
+
 /// Opens the regular file that an `O_PATH` descriptor pins, whatever has come to have its name since.
 pub fn open_pinned(pinned: &OwnedFd) -> io::Result<File> {
     if FileMeta::from(rustix::fs::fstat(pinned)?).kind() != EntryKind::File {
@@ -200,7 +206,7 @@ pub(crate) fn list_entries(folder: OwnedFd, mut each: impl FnMut(&CStr, FileMeta
         let name = entry.file_name();
         if name != c"." && name != c".." {
             match rustix::fs::statat(entries.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
-                Err(rustix::io::Errno::NOENT) => {}
+                Err(Errno::NOENT) => {}
                 stat => each(name, stat?.into()),
             }
         }

@@ -11,8 +11,8 @@ use belljar_analysis::{DecoySeed, DecoySet};
 use belljar_model::{
     Change, ChangeDetail, ChangeKind, ContentDiff, EntryKind, FileDiff, FileState, Problem, text,
 };
-use belljar_safe_fs::{FileMeta, SafeTree, hash_file, open_pinned};
-use rustix::{fs::OFlags, io::Errno};
+use belljar_safe_fs::{FileMeta, SafeTree, hash_file, is_absent, open_pinned};
+use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
 use super::diff::{MAX_TEXT_BYTES, as_binary, hunks, too_large};
@@ -187,11 +187,6 @@ fn read_first(
     check: impl Fn(&FileMeta) -> Result<(), String>,
 ) -> Result<Option<Version>, String> {
     let unreadable = |error: io::Error| format!("It could not be read: {}.", text::cause(&error));
-    // Nothing is at a path that leads through a file or a link.
-    let is_absent = |error: &io::Error| {
-        Errno::from_io_error(error)
-            .is_some_and(|errno| [Errno::NOENT, Errno::NOTDIR, Errno::LOOP].contains(&errno))
-    };
     for layer in layers {
         let tree = SafeTree::at(layer).map_err(unreadable)?;
         let pinned = match tree.open(path, OFlags::PATH) {

@@ -16,7 +16,7 @@ use std::{
 };
 
 use belljar_model::{EntryKind, FolderEntry, FolderEntryKind, Problem, ProblemCode, ViewedFile, text};
-use belljar_safe_fs::{FileMeta, ProjectSource, SafeTree, UnreadPath};
+use belljar_safe_fs::{FileMeta, ProjectSource, SafeTree, UnreadPath, is_absent};
 
 use self::{input::InputFiles, run::RunFolders};
 
@@ -162,13 +162,10 @@ impl SourceTree {
 
 /// Lists one layer of a folder, and returns whether that layer has it.
 fn list_layer(tree: &SafeTree, folder: &Path, each: &mut dyn FnMut(&OsStr, EntryKind)) -> io::Result<bool> {
-    use rustix::io::Errno;
     match tree.list_kinds(folder, each) {
         Ok(()) => Ok(true),
-        Err(error) => match Errno::from_io_error(&error) {
-            Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(false),
-            _ => Err(error),
-        },
+        Err(error) if is_absent(&error) => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
